@@ -1,0 +1,217 @@
+import { RoomError } from "./errors.ts";
+
+const encoder = new TextEncoder();
+const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+
+/** Appends little-endian values to a buffer that grows and is meant to be reused. */
+export class ByteWriter {
+  buffer: Uint8Array;
+  length = 0;
+  private data: DataView;
+
+  constructor(capacity = 256) {
+    this.buffer = new Uint8Array(capacity);
+    this.data = new DataView(this.buffer.buffer);
+  }
+
+  /** Makes room for `count` more bytes. `buffer` may be a new array afterwards. */
+  reserve(count: number): void {
+    if (this.length + count > this.buffer.length) this.grow(count);
+  }
+
+  private grow(count: number): void {
+    const grown = new Uint8Array(Math.max(this.length + count, this.buffer.length * 2));
+    grown.set(this.buffer);
+    this.buffer = grown;
+    this.data = new DataView(grown.buffer);
+  }
+
+  u8(value: number): void {
+    this.reserve(1);
+    this.buffer[this.length++] = value;
+  }
+
+  u32(value: number): void {
+    this.reserve(4);
+    this.data.setUint32(this.length, value, true);
+    this.length += 4;
+  }
+
+  f64(value: number): void {
+    this.reserve(8);
+    this.data.setFloat64(this.length, value, true);
+    this.length += 8;
+  }
+
+  /** A non-negative safe integer as LEB128. */
+  varint(value: number): void {
+    if (value < 0x80) this.u8(value);
+    else this.longVarint(value);
+  }
+
+  private longVarint(value: number): void {
+    this.reserve(8);
+    let rest = value;
+    while (rest >= 0x80) {
+      this.buffer[this.length++] = (rest & 0x7f) | 0x80;
+      rest = rest <= 0x7fffffff ? rest >>> 7 : Math.floor(rest / 0x80);
+    }
+    this.buffer[this.length++] = rest;
+  }
+
+  /** Any safe integer, zigzagged. The first byte is split off by hand, since doubling could pass 2^53. */
+  zigzag(value: number): void {
+    const magnitude = value < 0 ? -value - 1 : value;
+    const low = ((magnitude & 0x3f) << 1) | (value < 0 ? 1 : 0);
+    if (magnitude < 0x40) {
+      this.u8(low);
+    } else {
+      this.u8(low | 0x80);
+      this.varint(Math.floor(magnitude / 0x40));
+    }
+  }
+
+  raw(bytes: Uint8Array): void {
+    this.reserve(bytes.length);
+    this.buffer.set(bytes, this.length);
+    this.length += bytes.length;
+  }
+
+  /** Copies part of another buffer. For the few bytes of a record, a loop beats making a view. */
+  copy(source: Uint8Array, start: number, count: number): void {
+    if (count > 64) {
+      this.raw(source.subarray(start, start + count));
+      return;
+    }
+    this.reserve(count);
+    const { buffer, length } = this;
+    for (let i = 0; i < count; i++) buffer[length + i] = source[start + i];
+    this.length = length + count;
+  }
+
+  /** Bytes after their length. */
+  bytes(bytes: Uint8Array): void {
+    this.varint(bytes.length);
+    this.raw(bytes);
+  }
+
+  string(text: string): void {
+    this.bytes(encoder.encode(text));
+  }
+
+  /** Starts a section that `endSized` will prefix with its length. */
+  beginSized(): number {
+    this.u8(0);
+    return this.length;
+  }
+
+  endSized(start: number): void {
+    const size = this.length - start;
+    if (size < 0x80) {
+      this.buffer[start - 1] = size;
+      return;
+    }
+    const section = this.buffer.slice(start, this.length);
+    this.length = start - 1;
+    this.bytes(section);
+  }
+
+  /** What has been written, valid until the next write. */
+  view(): Uint8Array {
+    return this.buffer.subarray(0, this.length);
+  }
+
+  /** A copy of what has been written. */
+  finish(): Uint8Array {
+    return this.buffer.slice(0, this.length);
+  }
+}
+
+const scratch = new DataView(new ArrayBuffer(8));
+
+/** Reads what `ByteWriter` wrote. Anything short or malformed throws a `RoomError` with the given code. */
+export class ByteReader {
+  readonly buffer: Uint8Array;
+  offset = 0;
+  private readonly code: string;
+
+  constructor(buffer: Uint8Array, code = "corrupt") {
+    this.buffer = buffer;
+    this.code = code;
+  }
+
+  get remaining(): number {
+    return this.buffer.length - this.offset;
+  }
+
+  fail(problem: string): never {
+    throw new RoomError(this.code, `${problem} at byte ${this.offset}`);
+  }
+
+  skip(count: number): void {
+    if (!(count >= 0 && count <= this.remaining)) this.fail("The data ends too early");
+    this.offset += count;
+  }
+
+  u8(): number {
+    if (this.offset >= this.buffer.length) this.fail("The data ends too early");
+    return this.buffer[this.offset++];
+  }
+
+  u32(): number {
+    return (this.u8() | (this.u8() << 8) | (this.u8() << 16) | (this.u8() << 24)) >>> 0;
+  }
+
+  f64(): number {
+    scratch.setUint32(0, this.u32(), true);
+    scratch.setUint32(4, this.u32(), true);
+    return scratch.getFloat64(0, true);
+  }
+
+  varint(): number {
+    const first = this.u8();
+    return first < 0x80 ? first : this.longVarint(first);
+  }
+
+  private longVarint(first: number): number {
+    let value = first & 0x7f;
+    for (let scale = 0x80; scale <= 2 ** 49; scale *= 0x80) {
+      const byte = this.u8();
+      value += (byte & 0x7f) * scale;
+      if (byte < 0x80 && value <= Number.MAX_SAFE_INTEGER) return value;
+    }
+    return this.fail("An integer is too long");
+  }
+
+  zigzag(): number {
+    const first = this.u8();
+    let magnitude = (first & 0x7f) >>> 1;
+    if (first >= 0x80) magnitude += this.varint() * 0x40;
+    return first & 1 ? -magnitude - 1 : magnitude;
+  }
+
+  /** A view of the next `count` bytes, not a copy. */
+  raw(count: number): Uint8Array {
+    this.skip(count);
+    return this.buffer.subarray(this.offset - count, this.offset);
+  }
+
+  bytes(): Uint8Array {
+    return this.raw(this.varint());
+  }
+
+  string(): string {
+    const bytes = this.bytes();
+    try {
+      return decoder.decode(bytes);
+    } catch {
+      return this.fail("Text is not valid UTF-8");
+    }
+  }
+}
+
+export function sameBytes(a: Uint8Array, b: Uint8Array): boolean {
+  if (a.length !== b.length) return false;
+  for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;
+  return true;
+}

@@ -1,0 +1,22 @@
+/** An error with a stable `code`. Thrown from a command or `onJoin`, it reaches the caller with that code. */
+export class RoomError extends Error {
+  override readonly name = "RoomError";
+  readonly code: string;
+
+  constructor(code: string, message: string = code, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Shows a value that came from outside in an error message: quoted, and short. */
+export function show(value: unknown): string {
+  if (typeof value === "string") return JSON.stringify(value.length > 40 ? `${value.slice(0, 40)}…` : value);
+  if (Array.isArray(value)) return `a list of ${value.length}`;
+  if (typeof value === "function") return "a function";
+  return typeof value === "object" && value !== null ? "an object" : String(value);
+}

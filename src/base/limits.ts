@@ -1,0 +1,85 @@
+const KiB = 1024;
+const MiB = 1024 * KiB;
+
+/** The limits that a game may set, through `limits` in its rules. Each comment gives the outcome past the limit. */
+export const DEFAULT_LIMITS = {
+  /** One client message. The connection is closed with `too_large`. */
+  messageBytes: 64 * KiB,
+  /** Messages from one connection, sustained and in a burst. It is closed with `rate_limited`. */
+  messagesPerSecond: 120,
+  messageBurst: 240,
+  /** Commands that one client has sent and not seen answered. `call` rejects with `too_many_commands`. */
+  unansweredCommands: 256,
+  /** Live entities. `spawn` throws `too_many_entities`. */
+  entities: 200_000,
+  /** Tombstones. The oldest are pruned, and connections that still hold one get a snapshot. */
+  tombstones: 100_000,
+  /** Entries in all views together. Further entities wait to be disclosed, except to their owners. */
+  viewEntries: 1_000_000,
+  /** Cells that one handler writes, and the bytes that it adds to the journal. It rolls back with `too_large`. */
+  handlerCells: 16 * MiB,
+  handlerBytes: 16 * MiB,
+  /** Chunks in memory. Those not used lately are dropped, once they are stored. */
+  residentChunkBytes: 32 * MiB,
+  /** Durable events that a seat has not acknowledged, and their bytes. The seat ends with `seat_expired`. */
+  eventBacklog: 1024,
+  eventBacklogBytes: 4 * MiB,
+  /** Stored timers, and unfinished tasks. `schedule` throws `too_many_timers`, and `startTask` `too_many_tasks`. */
+  timers: 10_000,
+  tasks: 1000,
+  /** Runs of one task, and how long each may take. Then `failed` is called. */
+  taskAttempts: 5,
+  taskTimeoutMs: 30_000,
+  /** Bytes sent to a connection and not acknowledged. It is skipped until it catches up. */
+  unacknowledgedBytes: 512 * KiB,
+  /** How long a frame may stay unacknowledged. The connection is closed with `too_slow`. */
+  stallMs: 15_000,
+  /** How long a socket may send nothing, heartbeats included. It is closed with `timed_out`. */
+  silenceMs: 30_000,
+  /** The width of a generation. A slot that has used them all is retired. */
+  generationBits: 32,
+};
+
+export type Limits = typeof DEFAULT_LIMITS;
+
+/** The limits that the formats and the platform fix. */
+export const LIMITS = {
+  /** Nesting in a client message. The connection is closed with `bad_message`. */
+  messageDepth: 16,
+  /** Definitions past these are refused with `invalid_definition`. */
+  players: 1000,
+  tickRate: 60,
+  fieldsPerType: 64,
+  fieldDepth: 8,
+  entityTypes: 1000,
+  valueLength: MiB,
+  viewRadius: 256,
+  /** A room's name in UTF-8. Refused with `invalid_room_name`. */
+  roomNameBytes: 128,
+  /** A player's id or a team, and a player's name, in characters. Refused with `invalid_value`. */
+  idLength: 128,
+  nameLength: 64,
+  /** The magnitude of a coordinate. Refused with `invalid_value` for an entity and `out_of_bounds` for a cell. */
+  coordinate: 1_048_576,
+  /** An imported file, inflated. Refused with `too_large`. */
+  importBytes: 256 * MiB,
+  /** One SQLite row, which production caps at 2 MB. A larger blob is split over rows. */
+  rowBytes: 1_900_000,
+  /** Sockets beyond `maxPlayers` that have not yet said hello. The oldest is closed with `timed_out`. */
+  waitingSockets: 64,
+  /** Actions from outside that wait for the next tick. `act` rejects with `overloaded`. */
+  waitingActions: 1024,
+  /** Inputs that wait for their step: the oldest takes effect early. Presses: `setInput` throws `too_many_presses`. */
+  waitingInputs: 64,
+  waitingPresses: 256,
+  /** Frames and deltas that a replica holds back, and for how long. It drops them and asks for one snapshot. */
+  heldPackets: 64,
+  heldMs: 1000,
+  /** Events that wait on a client for a handler. The oldest is dropped and counted as `unhandled_event`. */
+  waitingEvents: 256,
+  /** Timers that take effect in one tick, and chunks generated for streaming in one. The rest wait for the next. */
+  timersPerTick: 1000,
+  generatedPerTick: 64,
+  /** Kicks remembered for clients that were offline. An older one is reported as `seat_expired`. */
+  rememberedKicks: 64,
+} as const;

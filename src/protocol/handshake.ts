@@ -1,0 +1,60 @@
+import { RoomError } from "../base/errors.ts";
+
+/** The WebSocket subprotocol. Its number is the version of the wire protocol. */
+export const SUBPROTOCOL = "edgeroom.1";
+
+/** The heartbeat: a text message and its answer, which the platform gives without waking the room. */
+export const PING = "ping";
+export const PONG = "pong";
+
+/** What a client proves itself with. It travels as a subprotocol, the one header that a browser lets a page set. */
+export interface Credentials {
+  token?: string;
+  guestKey?: string;
+}
+
+/** Who the Worker found a client to be. */
+export interface Identity {
+  playerId: string;
+  /** A name from a token, which wins over the one that the client asks for. */
+  name?: string;
+  claims?: Record<string, unknown>;
+}
+
+const PREFIXES = { token: "token.", guestKey: "guest." };
+
+/** The subprotocols that a client offers. */
+export function offerProtocols({ token, guestKey }: Credentials): string[] {
+  const offered = [SUBPROTOCOL];
+  if (token !== undefined) offered.push(PREFIXES.token + toBase64Url(token));
+  else if (guestKey !== undefined) offered.push(PREFIXES.guestKey + toBase64Url(guestKey));
+  return offered;
+}
+
+/** Reads a `Sec-WebSocket-Protocol` header. */
+export function readProtocols(header: string): Credentials {
+  const offered = header.split(",").map((protocol) => protocol.trim());
+  if (!offered.includes(SUBPROTOCOL)) {
+    throw new RoomError("unsupported_protocol", `Offer the subprotocol ${SUBPROTOCOL}.`);
+  }
+  const read = (prefix: string) => {
+    const found = offered.find((protocol) => protocol.startsWith(prefix));
+    return found === undefined ? undefined : fromBase64Url(found.slice(prefix.length));
+  };
+  return { token: read(PREFIXES.token), guestKey: read(PREFIXES.guestKey) };
+}
+
+function toBase64Url(text: string): string {
+  const binary = Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join("");
+  return btoa(binary).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
+}
+
+function fromBase64Url(encoded: string): string {
+  try {
+    const binary = atob(encoded.replaceAll("-", "+").replaceAll("_", "/"));
+    const bytes = Uint8Array.from(binary, (character) => character.charCodeAt(0));
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
+  } catch {
+    throw new RoomError("unauthorized", "The credentials are not base64url of UTF-8.");
+  }
+}

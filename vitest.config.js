@@ -1,0 +1,19 @@
+import { fileURLToPath } from "node:url";
+import { defineConfig } from "vitest/config";
+
+const source = fileURLToPath(new URL("./src", import.meta.url));
+
+export default defineConfig({
+  resolve: {
+    alias: [
+      { find: /^edgeroom$/, replacement: `${source}/index.ts` },
+      { find: /^edgeroom\/(\w+)$/, replacement: `${source}/$1/index.ts` },
+    ],
+  },
+  test: {
+    include: ["test/**/*.test.{js,ts}"],
+    // Tests wait for conditions, so these only bound a hang on a slow machine.
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+});
