@@ -82,4 +82,19 @@ export const LIMITS = {
   generatedPerTick: 64,
   /** Kicks remembered for clients that were offline. An older one is reported as `seat_expired`. */
   rememberedKicks: 64,
+  /** One body of the admin `chunks` route: its chunks, materials and bytes. Refused with `too_large`. */
+  transferChunks: 256,
+  transferMaterials: 65_535,
+  transferBytes: 8 * MiB,
+  /** A JSON body sent to the admin API, and one sent to `/match`. Refused with `too_large`. */
+  adminBodyBytes: MiB,
+  matchBodyBytes: 64 * KiB,
+  /** A token or guest key, and a player's claims as JSON, in bytes. Refused with `unauthorized`. */
+  credentialBytes: 8 * KiB,
+  claimsBytes: 4 * KiB,
+  /** A listing's tags, and the characters in a tag's name or value. Refused with `invalid_value`. */
+  tags: 8,
+  tagLength: 64,
+  /** Rooms, entities or tombstones in one page. A larger `limit` is refused with `invalid_value`. */
+  pageItems: 1000,
 } as const;
