@@ -63,6 +63,12 @@ export const LIMITS = {
   coordinate: 1_048_576,
   /** An imported file, inflated. Refused with `too_large`. */
   importBytes: 256 * MiB,
+  /** The cells that an imported file places, the nodes of its scene or its palette, and its nesting. The same. */
+  importCells: 256 * MiB,
+  importNodes: 500_000,
+  importDepth: 512,
+  /** NBT tags in a schematic, block entities included. The same. */
+  importTags: 32 * MiB,
   /** One SQLite row, which production caps at 2 MB. A larger blob is split over rows. */
   rowBytes: 1_900_000,
   /** Sockets beyond `maxPlayers` that have not yet said hello. The oldest is closed with `timed_out`. */
