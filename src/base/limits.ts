@@ -103,4 +103,10 @@ export const LIMITS = {
   tagLength: 64,
   /** Rooms, entities or tombstones in one page. A larger `limit` is refused with `invalid_value`. */
   pageItems: 1000,
+  /** Matches that wait in one directory shard: refused with `overloaded`. Rooms tried for one: a new room is made. */
+  waitingMatches: 1024,
+  matchCandidates: 16,
+  /** Shards read for one page of rooms, and stale listings checked for it. The rest wait for a later request. */
+  shardsPerPage: 16,
+  rechecksPerPage: 32,
 } as const;
