@@ -1,0 +1,3 @@
+export { readSchem } from "./schem.ts";
+export { readVox } from "./vox.ts";
+export { writeVox } from "./vox-writer.ts";
