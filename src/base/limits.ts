@@ -109,4 +109,33 @@ export const LIMITS = {
   /** Shards read for one page of rooms, and stale listings checked for it. The rest wait for a later request. */
   shardsPerPage: 16,
   rechecksPerPage: 32,
+  /** The inspector's map: a wider side, in cells, is refused with `invalid_value`; more markers or chunks are left out. */
+  mapSpan: 512,
+  mapMarkers: 5000,
+  mapChunks: 8192,
+  /** Materials in a world, air included. Refused with `invalid_definition`, or `too_large` from `paste`. */
+  materials: 65_536,
+  /** Chunks that one `fill` touches. Refused with `too_large`. */
+  fillChunks: 262_144,
+  /** The boxes of one entity's overlay, their cells, and the chunks they touch. Refused with `too_large`. */
+  overlayBoxes: 256,
+  overlayCells: 262_144,
+  overlayChunks: 1024,
+  /** Cells that a ray or a sweep travels inside the world, and a swept box's side. Refused with `too_large`. */
+  castDistance: 16_384,
+  sweptSide: 128,
+  /** An agent's radius and height: refused with `invalid_value`. A larger step or drop counts as `agentReach`. */
+  agentRadius: 16,
+  agentHeight: 64,
+  agentReach: 127,
+  /** Live pins and sliced searches, the old blocks they keep, and the searches' scratch. The oldest is cancelled. */
+  pins: 1024,
+  retainedBytes: 16 * MiB,
+  slicedSearchBytes: 40 * MiB,
+  /** One search's expansions by default, its pages of 512 cells, and its open list. It ends as `partial`. */
+  pathExpansions: 1_000_000,
+  pathPages: 4096,
+  pathOpen: 786_432,
+  /** Changed chunks remembered for `stale`. Past this, every earlier search counts as stale. */
+  rememberedChanges: 16_384,
 } as const;
