@@ -22,7 +22,7 @@ export const DEFAULT_LIMITS = {
   /** Chunks in memory. Those not used lately are dropped, once they are stored. */
   residentChunkBytes: 32 * MiB,
   /** Durable events that a seat has not acknowledged, and their bytes. The seat ends with `seat_expired`. */
-  eventBacklog: 1024,
+  eventBacklog: 4096,
   eventBacklogBytes: 4 * MiB,
   /** Stored timers, and unfinished tasks. `schedule` throws `too_many_timers`, and `startTask` `too_many_tasks`. */
   timers: 10_000,
@@ -33,7 +33,7 @@ export const DEFAULT_LIMITS = {
   /** Bytes sent to a connection and not acknowledged. It is skipped until it catches up. */
   unacknowledgedBytes: 512 * KiB,
   /** How long a frame may stay unacknowledged. The connection is closed with `too_slow`. */
-  stallMs: 15_000,
+  stallMs: 10_000,
   /** How long a socket may send nothing, heartbeats included. It is closed with `timed_out`. */
   silenceMs: 30_000,
   /** The width of a generation. A slot that has used them all is retired. */
@@ -54,6 +54,9 @@ export const LIMITS = {
   entityTypes: 1000,
   valueLength: MiB,
   viewRadius: 256,
+  rewindMs: 5000,
+  /** A timer's delay, or a grace period: ten years. Refused with `invalid_value`. */
+  delayMs: 10 * 365 * 24 * 3600 * 1000,
   /** A room's name in UTF-8. Refused with `invalid_room_name`. */
   roomNameBytes: 128,
   /** A player's id or a team, and a player's name, in characters. Refused with `invalid_value`. */

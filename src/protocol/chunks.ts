@@ -1,0 +1,35 @@
+// The chunk section of a frame: records of a chunk's key, a kind, and then by kind:
+//
+//   UNLOAD   nothing
+//   WHOLE    version, a patch from no block
+//   PATCH    version, the version that it applies to, a patch
+//   CORRUPT  nothing
+import { ByteReader, ByteWriter } from "../base/bytes.ts";
+
+export const UNLOAD = 0;
+export const WHOLE_CHUNK = 1;
+export const PATCH = 2;
+export const CORRUPT = 3;
+
+/** Chunk versions by key, as pairs of the gap from the previous key and the version. Those past `maxBytes` are left out. */
+export function encodeHeld(versions: ReadonlyMap<number, number>, maxBytes = Number.POSITIVE_INFINITY): Uint8Array {
+  const writer = new ByteWriter();
+  let previous = 0;
+  for (const [key, version] of [...versions].sort((a, b) => a[0] - b[0])) {
+    if (writer.length > maxBytes) break;
+    writer.varint(key - previous);
+    writer.varint(version);
+    previous = key;
+  }
+  return writer.finish();
+}
+
+export function decodeHeld(bytes: Uint8Array | undefined, errorCode: string): Map<number, number> {
+  const versions = new Map<number, number>();
+  const reader = new ByteReader(bytes ?? new Uint8Array(), errorCode);
+  for (let key = 0; reader.remaining > 0; ) {
+    key += reader.varint();
+    versions.set(key, reader.varint());
+  }
+  return versions;
+}

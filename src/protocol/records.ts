@@ -1,0 +1,85 @@
+// The binary section of a frame: a count of despawns, the despawns, then one record for each entity in order of id.
+//
+//   despawn  id, generation, reason
+//   record   gap from the previous id, generation × 4 + kind, and then by kind:
+//     STEP   differences                        (the baseline is the previous tick)
+//     DIFF   tick − baseline, differences
+//     SPAWN  type, length, values
+//     SET    tick − baseline, flags, length, values
+//
+// Differences and values are bodies. Every record can be skipped without knowing its entity.
+import type { ByteReader, ByteWriter } from "../base/bytes.ts";
+
+export const STEP = 0;
+export const DIFF = 1;
+export const SPAWN = 2;
+export const SET = 3;
+export const KINDS = 4;
+
+/** SET's flags. The body has every field that the connection may see, so it clears any other. */
+export const WHOLE = 1;
+/** The entity jumped: it is not to be interpolated from where it was. */
+export const RESET = 2;
+/** The connection missed changes, so these happened over the whole time since the baseline. */
+export const LATE = 4;
+
+/** The reasons on the wire, by number. A client adds `room_closed` and `resync` by itself. */
+export const DESPAWN_REASONS = ["destroyed", "out_of_range", "hidden"] as const;
+export const DESTROYED = 0;
+export const OUT_OF_RANGE = 1;
+export const HIDDEN = 2;
+
+/** A body is a chain of groups: a mask byte for seven fields, and then their values. Its top bit says that one follows. */
+export const GROUP_FIELDS = 7;
+export const MORE_GROUPS = 0x80;
+
+/** Writes a body's masks. The caller names each field, in rising order, and then writes its value. */
+export class BodyWriter {
+  private readonly writer: ByteWriter;
+  private maskAt = 0;
+  private firstField = 0;
+
+  constructor(writer: ByteWriter) {
+    this.writer = writer;
+  }
+
+  begin(): void {
+    this.maskAt = this.writer.length;
+    this.firstField = 0;
+    this.writer.u8(0);
+  }
+
+  field(index: number): void {
+    const { writer } = this;
+    while (index >= this.firstField + GROUP_FIELDS) {
+      writer.buffer[this.maskAt] |= MORE_GROUPS;
+      this.maskAt = writer.length;
+      this.firstField += GROUP_FIELDS;
+      writer.u8(0);
+    }
+    writer.buffer[this.maskAt] |= 1 << (index - this.firstField);
+  }
+}
+
+/** Reads a body's masks. The caller reads each field's value before asking for the next. */
+export class BodyReader {
+  private mask = 0;
+  private firstField = 0;
+
+  begin(reader: ByteReader): void {
+    this.mask = reader.u8();
+    this.firstField = 0;
+  }
+
+  /** The next field's index, or -1 at the end. */
+  next(reader: ByteReader): number {
+    while (this.mask === MORE_GROUPS) {
+      this.mask = reader.u8();
+      this.firstField += GROUP_FIELDS;
+    }
+    if (this.mask === 0) return -1;
+    const lowest = this.mask & -this.mask;
+    this.mask ^= lowest;
+    return this.firstField + 31 - Math.clz32(lowest);
+  }
+}

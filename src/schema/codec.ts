@@ -1,0 +1,77 @@
+import type { ByteReader, ByteWriter } from "../base/bytes.ts";
+import { trusted, type Values } from "../base/data.ts";
+import { type Scale, scaleOf } from "./scale.ts";
+import type { Ref, Spec } from "./spec.ts";
+import { mapFields } from "./values.ts";
+
+/** Storage keeps numbers `exact`. The wire carries them `rounded`. */
+export type Precision = "exact" | "rounded";
+
+function isFloat(scale: Scale, precision: Precision): boolean {
+  return precision === "exact" ? scale.continuous : !scale.integral;
+}
+
+/** Writes a number that is already at the given precision. */
+export function writeNumber(writer: ByteWriter, scale: Scale, number: number, precision: Precision): void {
+  if (isFloat(scale, precision)) writer.f64(number);
+  else writer.zigzag(number);
+}
+
+export function readNumber(reader: ByteReader, scale: Scale, precision: Precision): number {
+  const number = isFloat(scale, precision) ? reader.f64() : reader.zigzag();
+  const known = scale.labels ? number >= 0 && number < scale.labels.length : Number.isFinite(number);
+  return known ? number : reader.fail("A number is outside its field's type");
+}
+
+/** Writes a value that `checkValue` has passed. */
+export function writeValue(writer: ByteWriter, spec: Spec, value: unknown, precision: Precision): void {
+  const scale = scaleOf(spec);
+  if (scale) {
+    const number = scale.toNumber(value);
+    writeNumber(writer, scale, precision === "exact" ? number : scale.round(number), precision);
+  } else if (spec.kind === "bytes") {
+    writer.bytes(trusted(value));
+  } else if (spec.kind === "ref") {
+    const ref = trusted<Ref | null>(value);
+    writer.varint(ref ? ref.id + 1 : 0);
+    if (ref) writer.varint(ref.generation);
+  } else if (spec.kind === "list") {
+    const items = trusted<unknown[]>(value);
+    writer.varint(items.length);
+    for (const item of items) writeValue(writer, spec.of, item, precision);
+  } else if (spec.kind === "struct") {
+    for (const field of spec.fields) writeValue(writer, field, trusted<Values>(value)[field.name], precision);
+  } else if (spec.kind === "optional") {
+    writer.u8(value === undefined ? 0 : 1);
+    if (value !== undefined) writeValue(writer, spec.of, value, precision);
+  } else {
+    writer.string(String(value));
+  }
+}
+
+export function readValue(reader: ByteReader, spec: Spec, precision: Precision): unknown {
+  const scale = scaleOf(spec);
+  if (scale) {
+    const number = readNumber(reader, scale, precision);
+    return scale.fromNumber(precision === "exact" ? number : scale.unround(number));
+  }
+  switch (spec.kind) {
+    case "bytes":
+      return new Uint8Array(reader.bytes());
+    case "ref": {
+      const id = reader.varint() - 1;
+      return id < 0 ? null : Object.freeze({ type: spec.type, id, generation: reader.varint() });
+    }
+    case "list": {
+      const length = reader.varint();
+      if (length > spec.max || length > reader.remaining) reader.fail("A list is too long");
+      return Object.freeze(Array.from({ length }, () => readValue(reader, spec.of, precision)));
+    }
+    case "struct":
+      return mapFields(spec.fields, (field) => readValue(reader, field, precision));
+    case "optional":
+      return reader.u8() === 0 ? undefined : readValue(reader, spec.of, precision);
+    default:
+      return reader.string();
+  }
+}

@@ -1,0 +1,125 @@
+// How two versions of a game relate: what stored state needs no migration (ST6), and which clients still work (ST7).
+import { isValues, type Values } from "../base/data.ts";
+import { RoomError } from "../base/errors.ts";
+import { byName, type NamedSpec, type RecordSpec, type Schema, type Spec } from "./spec.ts";
+import { checkValue, defaultOf, isRequired, mapFields } from "./values.ts";
+
+/** Whether every value of `from` is also a value of `to`. Members that `to` adds to a struct take their defaults. */
+export function widens(from: Spec, to: Spec): boolean {
+  if (to.kind === "optional") return widens(from.kind === "optional" ? from.of : from, to.of);
+  switch (from.kind) {
+    case "int":
+    case "fixed": {
+      const ranged = to.kind === "fixed" || (to.kind === "int" && from.kind === "int");
+      return to.kind === "float" || (ranged && to.min <= boundOf(from, "min") && to.max >= boundOf(from, "max"));
+    }
+    case "string":
+    case "bytes":
+      return to.kind === from.kind && to.max >= from.max;
+    case "enum":
+      return to.kind === "enum" && from.values.every((value) => to.values.includes(value));
+    case "ref":
+      return to.kind === "ref" && to.type === from.type;
+    case "list":
+      return to.kind === "list" && to.max >= from.max && widens(from.of, to.of);
+    case "struct":
+      return to.kind === "struct" && narrowed(from.fields, to.fields) === undefined;
+    default:
+      return to.kind === from.kind;
+  }
+}
+
+/** An open side counts as ±2³¹, so that a finer step widens. Each stored value is still checked on loading. */
+function boundOf(spec: Spec & { min: number; max: number }, side: "min" | "max"): number {
+  const open = spec.kind === "fixed" ? spec.step * 2 ** 52 : Number.MAX_SAFE_INTEGER;
+  return Math.abs(spec[side]) < open ? spec[side] : Math.sign(spec[side]) * 2 ** 31;
+}
+
+/** The first of the old fields that is gone, retyped or narrower among the new. */
+function narrowed(from: readonly NamedSpec[], to: readonly NamedSpec[]): NamedSpec | undefined {
+  return from.find((field) => {
+    const next = byName(to, field.name);
+    return !next || !widens(field, next);
+  });
+}
+
+/** The type or field that stops stored entities from loading as they are, if there is one. */
+export function needsMigration(stored: readonly RecordSpec[], current: readonly RecordSpec[]): string | undefined {
+  for (const type of stored) {
+    const next = byName(current, type.name);
+    if (!next) return type.name;
+    const field = narrowed(type.fields, next.fields);
+    if (field) return `${type.name}.${field.name}`;
+  }
+  return undefined;
+}
+
+/** An old value as the new spec holds it, by name: new members take their defaults, and unknown ones are dropped. */
+export function carryValue(spec: Spec, value: unknown, path: string): unknown {
+  if (spec.kind === "optional" && value !== undefined && value !== null) return carryValue(spec.of, value, path);
+  if (spec.kind === "struct" && isValues(value)) return carryFields(spec.fields, value, path);
+  if (spec.kind === "list" && Array.isArray(value) && value.length <= spec.max) {
+    return Object.freeze(value.map((item, index) => carryValue(spec.of, item, `${path}[${index}]`)));
+  }
+  return checkValue(spec, value, path);
+}
+
+export function carryFields(fields: readonly NamedSpec[], values: Values, path: string): Values {
+  return mapFields(fields, (field) =>
+    field.name in values ? carryValue(field, values[field.name], `${path}.${field.name}`) : defaultOf(field),
+  );
+}
+
+/** Throws `schema_mismatch`, naming the field, unless a client built on `own` can play in a room that has `room`. */
+export function checkCompatible(own: Schema, room: Schema): void {
+  if (own.name !== room.name) throw mismatch(`the game, which is ${room.name} and not ${own.name}`);
+  for (const part of ["entities", "events"] as const) {
+    for (const { name, fields } of own[part]) {
+      const theirs = byName(room[part], name);
+      if (!theirs) throw mismatch(name);
+      checkReceived(fields, theirs.fields, name);
+    }
+  }
+  checkSent(own.input, room.input, "input");
+  for (const { name, args, returns } of own.commands) {
+    const theirs = byName(room.commands, name);
+    if (!theirs) throw mismatch(`the command ${name}`);
+    checkSent(args, theirs.args, name);
+    const added = theirs.args.find((arg) => isRequired(arg) && !byName(args, arg.name));
+    if (added) throw mismatch(`${name}.${added.name}`);
+    if (returns && !(theirs.returns && readable(returns, theirs.returns))) throw mismatch(`the result of ${name}`);
+  }
+}
+
+function checkReceived(own: readonly NamedSpec[], room: readonly NamedSpec[], path: string): void {
+  const open = (field: Spec) => (field.visibleTo ?? "everyone") === "everyone";
+  for (const field of own) {
+    const theirs = byName(room, field.name);
+    if (!theirs || !readable(field, theirs) || (open(field) && !open(theirs))) throw mismatch(`${path}.${field.name}`);
+  }
+}
+
+function checkSent(own: readonly NamedSpec[], room: readonly NamedSpec[], path: string): void {
+  const field = narrowed(own, room);
+  if (field) throw mismatch(`${path}.${field.name}`);
+}
+
+/** Whether what the room sends has the type that the client expects. Ranges, steps and an enum's names may differ. */
+function readable(own: Spec, room: Spec): boolean {
+  if (own.kind === "optional") return readable(own.of, room.kind === "optional" ? room.of : room);
+  if (own.kind === "list") return room.kind === "list" && readable(own.of, room.of);
+  if (own.kind === "ref") return room.kind === "ref" && room.type === own.type;
+  if (own.kind !== "struct" || room.kind !== "struct") return family(own) === family(room);
+  return own.fields.every((field) => {
+    const theirs = byName(room.fields, field.name);
+    return theirs !== undefined && readable(field, theirs);
+  });
+}
+
+function family({ kind }: Spec): string {
+  return kind === "int" || kind === "fixed" ? "float" : kind;
+}
+
+function mismatch(what: string): RoomError {
+  return new RoomError("schema_mismatch", `This client and the room differ on ${what}. Update the client.`);
+}

@@ -1,0 +1,117 @@
+import { isText, isValues, trusted, type Values } from "../base/data.ts";
+import { show } from "../base/errors.ts";
+import { LIMITS } from "../base/limits.ts";
+import { defineMaterials } from "../voxel/materials.ts";
+import type { ReadonlyWorld } from "../voxel/types.ts";
+import { demand, demandKeys, namedSpecs, specOf } from "./fields.ts";
+import type { Checked, Definition, Game, Input, MaterialName, Mover, TypeName } from "./infer.ts";
+import { byName, type CommandSpec, type NamedSpec, type RecordSpec, type Spec } from "./spec.ts";
+
+const PARTS = ["name", "entities", "avatar", "input", "commands", "events", "materials", "settings", "joinArgs"];
+const RESERVED = ["type", "id", "generation", "alive", "owner", "ownerId", "team", "toJSON"];
+
+/** Defines what the room and its clients share: entity types, input, commands, events and materials. */
+export function defineGame<const D extends Definition>(
+  definition: D & NoInfer<{ entities: Checked<D["entities"]>; avatar?: TypeName<Game<D>> }>,
+): Game<D> {
+  const given: Definition = definition;
+  demandKeys(trusted(given), PARTS, "The game");
+  const { name, avatar } = given;
+  demand(isText(name, LIMITS.idLength) && name !== "", `The game needs a name, not ${show(name)}.`);
+  const types = Object.keys(given.entities ?? {});
+  demand(types.length <= LIMITS.entityTypes, `The game has more than ${LIMITS.entityTypes} entity types.`);
+  demand(avatar === undefined || types.includes(avatar), `The avatar ${show(avatar)} is not an entity type.`);
+  const schema = {
+    name,
+    entities: mapNamed(given.entities, "entities", (type, fields) => entityType(type, fields, types)),
+    input: messageFields(given.input ?? {}, "input", types, true),
+    commands: mapNamed(given.commands ?? {}, "commands", (key, command) => commandSpec(key, command, types)),
+    events: mapNamed(given.events ?? {}, "events", (key, fields) => ({
+      name: key,
+      fields: messageFields(fields, `events.${key}`, types),
+    })),
+  };
+  const materials = defineMaterials(given.materials ?? {});
+  const settings = messageFields(given.settings ?? {}, "settings", types);
+  const joinArgs = messageFields(given.joinArgs ?? {}, "joinArgs", types);
+  return Object.freeze({ name, $: { schema, avatar, materials, settings, joinArgs } });
+}
+
+export function demandGame(game: unknown, caller: string): void {
+  demand(isValues(game) && isValues(game.$), `${caller} needs a game from defineGame, not ${show(game)}.`);
+}
+
+export function mapNamed<T>(parts: unknown, where: string, read: (name: string, part: unknown) => T): T[] {
+  demand(isValues(parts), `${where} must be an object, not ${show(parts)}.`);
+  return Object.entries(parts).map(([name, part]) => read(name, part));
+}
+
+function entityType(name: string, given: unknown, types: string[]): RecordSpec {
+  const fields = namedSpecs(given, name);
+  for (const field of fields) {
+    demand(!RESERVED.includes(field.name), `${name}.${field.name} has a reserved name.`);
+    checkSpec(field, `${name}.${field.name}`, types, 1);
+  }
+  if (fields.some((field) => field.position)) {
+    const kinds = ["x", "y", "z"].map((axis) => byName(fields, axis)?.kind);
+    const whole = kinds.every((kind) => kind === "fixed" || kind === "int" || kind === "float");
+    demand(whole, `${name} has part of a position. Spread all of t.position().`);
+  }
+  return { name, fields };
+}
+
+/** The fields of anything that is not an entity, where audiences and volatility mean nothing. */
+export function messageFields(given: unknown, where: string, types: string[], isInput = false): NamedSpec[] {
+  const fields = namedSpecs(given, where);
+  for (const field of fields) {
+    demand(!field.visibleTo, `${where}.${field.name} cannot have visibleTo, which is for the fields of entities.`);
+    if (!(isInput && field.kind === "trigger")) checkSpec(field, `${where}.${field.name}`, types, 1);
+  }
+  return fields;
+}
+
+export function resultSpec(field: unknown, where: string, types: string[]): Spec | undefined {
+  if (field === undefined) return undefined;
+  const spec = specOf(field, where);
+  checkSpec(spec, where, types, 1);
+  return spec;
+}
+
+function commandSpec(name: string, command: unknown, types: string[]): CommandSpec {
+  const where = `commands.${name}`;
+  demandKeys(command, ["args", "returns"], where);
+  const args = messageFields(command.args ?? {}, `${where}.args`, types);
+  return { name, args, returns: resultSpec(command.returns, `${where}.returns`, types) };
+}
+
+function checkSpec(spec: Spec, where: string, types: string[], depth: number): void {
+  demand(depth <= LIMITS.fieldDepth, `${where} is nested more than ${LIMITS.fieldDepth} deep.`);
+  demand(spec.kind !== "trigger", `${where} is a t.trigger(), which belongs in input.`);
+  if (spec.kind === "ref") demand(types.includes(spec.type), `${where} refers to the unknown type ${show(spec.type)}.`);
+  if (spec.kind === "list" || spec.kind === "optional") checkSpec(spec.of, where, types, depth + 1);
+  if (spec.kind === "struct")
+    for (const field of spec.fields) checkSpec(field, `${where}.${field.name}`, types, depth + 1);
+}
+
+export interface MoveContext<M extends string = string> {
+  /** The length of a tick in seconds. */
+  readonly dt: number;
+  readonly tick: number;
+  readonly world: ReadonlyWorld<M>;
+}
+
+/** One step of an avatar. It must be deterministic, since the room and the player's client both run it. */
+export type Move<G extends Game> = (
+  avatar: Mover<G>,
+  input: Input<G>,
+  context: MoveContext<MaterialName<G>>,
+) => undefined;
+export type AnyMove = (avatar: object, input: Values, context: MoveContext) => void;
+
+/** Defines how an avatar moves: once a tick in the room, and ahead of it on that player's client. */
+export function defineMove<G extends Game>(game: G, move: Move<G>): Move<G> {
+  demandGame(game, "defineMove");
+  demand(game.$.avatar !== undefined, "defineMove needs a game that names its avatar type.");
+  demand(typeof move === "function", `defineMove needs a function, not ${show(move)}.`);
+  return move;
+}

@@ -1,0 +1,141 @@
+// The types that follow from a game's definition. Nothing here exists at run time.
+import type { Material, MaterialOptions } from "../voxel/types.ts";
+import type { NamedSpec, Ref, Schema, Spec } from "./spec.ts";
+
+/** A field, made by `t`. `$type` only carries types. */
+export interface Field<V = unknown, O = unknown> {
+  readonly spec: Spec;
+  readonly $type?: { value: V; options: O };
+}
+export type Fields = Record<string, Field>;
+
+export interface Definition {
+  /** Names the game, so that a client of another game is refused. */
+  name: string;
+  entities: Record<string, Fields>;
+  /** The entity type that players steer. */
+  avatar?: string;
+  input?: Fields;
+  commands?: Record<string, { args?: Fields; returns?: Field }>;
+  events?: Record<string, Fields>;
+  materials?: Record<string, MaterialOptions>;
+  /** What a room is created with. */
+  settings?: Fields;
+  /** What a player joins with. */
+  joinArgs?: Fields;
+}
+
+/** What `defineGame` returns. */
+export interface Game<D extends Definition = Definition> {
+  readonly name: string;
+  readonly $definition?: D;
+  /** The checked definition, for Edgeroom's own use. */
+  readonly $: {
+    readonly schema: Schema;
+    readonly avatar: string | undefined;
+    readonly materials: readonly Material[];
+    readonly settings: readonly NamedSpec[];
+    readonly joinArgs: readonly NamedSpec[];
+  };
+}
+
+type Flat<T> = { [K in keyof T]: T[K] } & {};
+type None = Record<never, never>;
+
+export type Read<F> = F extends Field<infer V> ? V : undefined;
+export type OptionsOf<F> = F extends Field<unknown, infer O> ? O : never;
+export type ReadAll<F> = { readonly [K in keyof F]: Read<F[K]> };
+
+type KeysWith<F, O> = { [K in keyof F]: OptionsOf<F[K]> extends O ? K : never }[keyof F];
+type Omissible<F> =
+  KeysWith<F, { default: unknown }> | { [K in keyof F]: undefined extends Read<F[K]> ? K : never }[keyof F];
+
+/** Values to pass: those that are optional or have a default may be left out. */
+export type Given<F> = Flat<Omit<ReadAll<F>, Omissible<F>> & Partial<ReadAll<F>>>;
+
+/** The last parameter of a call, which may be left out when all of its values may. */
+export type Rest<F> = None extends Given<F> ? [args?: Given<F>] : [args: Given<F>];
+
+export type Part<T, K extends string> = T extends { [P in K]: infer V }
+  ? V
+  : K extends keyof T
+    ? NonNullable<T[K]>
+    : None;
+export type PartOf<G extends Game, K extends keyof Definition> = Part<NonNullable<G["$definition"]>, K>;
+
+export type TypeName<G extends Game> = keyof PartOf<G, "entities"> & string;
+export type MaterialName<G extends Game> = keyof PartOf<G, "materials"> & string;
+export type AvatarName<G extends Game> =
+  NonNullable<G["$definition"]> extends { avatar: infer A } ? A & TypeName<G> : TypeName<G>;
+export type FieldsOf<G extends Game, T> = PartOf<G, "entities">[T & TypeName<G>];
+export type Input<G extends Game> = ReadAll<PartOf<G, "input">>;
+export type Returned<C> = C extends { returns: infer F } ? Read<F> : undefined;
+
+/** What every entity has, in the room and on clients. */
+export interface EntityBase<T extends string> extends Ref<T> {
+  /** False once it is destroyed, or on a client once it has despawned. */
+  readonly alive: boolean;
+  readonly ownerId: string | null;
+  /** Its own team, or else its owner's. */
+  readonly team: string | null;
+}
+
+type Writable<F> = { -readonly [K in keyof F]: Read<F[K]> };
+type ServerKeys<F> = KeysWith<F, { visibleTo: "server" }>;
+type PrivateKeys<F> = KeysWith<F, { visibleTo: "owner" | "team" }>;
+
+/** An entity in the room. Assign to its fields to change it. */
+export type Entity<G extends Game = Game, T extends TypeName<G> = TypeName<G>> = T extends unknown
+  ? EntityBase<T> & Writable<FieldsOf<G, T>>
+  : never;
+
+/** An entity on a client. `owner` and `team` fields are there only for their audience. */
+export type ClientEntity<G extends Game = Game, T extends TypeName<G> = TypeName<G>> = T extends unknown
+  ? EntityBase<T> & Disclosed<FieldsOf<G, T>>
+  : never;
+type Disclosed<F> = Flat<ReadAll<Omit<F, ServerKeys<F> | PrivateKeys<F>>> & Partial<ReadAll<Omit<F, ServerKeys<F>>>>>;
+
+/** The avatar as `move` has it: only volatile fields are writable, and there are no `server` fields. */
+export type Mover<G extends Game> = EntityBase<AvatarName<G>> & Movable<FieldsOf<G, AvatarName<G>>>;
+type Movable<F> = Flat<
+  Writable<Omit<Pick<F, KeysWith<F, { volatile: true }>>, ServerKeys<F>>> &
+    ReadAll<Omit<F, ServerKeys<F> | KeysWith<F, { volatile: true }>>>
+>;
+
+/** An entity's numeric fields. */
+export type Pose<E> = E extends unknown
+  ? {
+      -readonly [K in keyof E as K extends "id" | "generation"
+        ? never
+        : NonNullable<E[K]> extends number
+          ? K
+          : never]: E[K];
+    }
+  : never;
+
+/** Arguments as a handler gets them, with each reference replaced by its live entity. */
+export type Live<G extends Game, F> = { readonly [K in keyof F]: Resolved<G, Read<F[K]>> };
+type Resolved<G extends Game, V> = V extends null
+  ? never
+  : V extends Ref<infer T>
+    ? Entity<G, T & TypeName<G>>
+    : V extends Uint8Array
+      ? V
+      : V extends object
+        ? { readonly [K in keyof V]: Resolved<G, V[K]> }
+        : V;
+
+type Reserved = "type" | "id" | "generation" | "alive" | "owner" | "ownerId" | "team" | `$${string}`;
+
+/** Turns a reserved field name, or a reference to an unknown type, into a compile error. */
+export type Checked<E> = {
+  [T in keyof E]: {
+    [K in keyof E[T]]: K extends Reserved
+      ? "This field name is reserved"
+      : Read<E[T][K]> extends Ref<keyof E & string> | null | undefined
+        ? unknown
+        : Read<E[T][K]> extends Ref | null | undefined
+          ? "This refers to a type that the game does not have"
+          : unknown;
+  };
+};

@@ -1,0 +1,80 @@
+import type { Spec } from "./spec.ts";
+
+const TURN = 2 * Math.PI;
+
+/**
+ * How a field that fits in one number is held (`toNumber`), and rounded to the integer that the wire carries (`round`).
+ * One class serves every such kind, so that the loops over columns see a single shape.
+ */
+export class Scale {
+  /** False for a float, which the wire carries whole. */
+  readonly integral: boolean;
+  /** Whether the wire loses precision, as it does for a fixed and an angle. */
+  readonly lossy: boolean;
+  /** Whether values between two others make sense, so that a client may interpolate. */
+  readonly continuous: boolean;
+  /** What each number stands for, in a bool or an enum. */
+  readonly labels: readonly unknown[] | undefined;
+  readonly min: number;
+  readonly max: number;
+  private readonly stepsPerUnit: number;
+  /** The high bits that an angle's integer does not use. 0 for the other kinds. */
+  private readonly spareBits: number;
+
+  constructor(spec: Spec) {
+    const { kind } = spec;
+    const ranged = kind === "int" || kind === "fixed";
+    this.integral = kind !== "float";
+    this.lossy = kind === "fixed" || kind === "angle";
+    this.continuous = this.lossy || kind === "float";
+    this.labels = kind === "enum" ? spec.values : kind === "bool" ? [false, true] : undefined;
+    this.min = ranged ? spec.min : -Number.MAX_VALUE;
+    this.max = ranged ? spec.max : Number.MAX_VALUE;
+    this.stepsPerUnit = kind === "fixed" ? 1 / spec.step : kind === "angle" ? 2 ** spec.bits / TURN : 1;
+    this.spareBits = kind === "angle" ? 32 - spec.bits : 0;
+  }
+
+  toNumber(value: unknown): number {
+    return this.labels ? this.labels.indexOf(value) : Number(value);
+  }
+
+  fromNumber(number: number): unknown {
+    return this.labels ? this.labels[number] : number;
+  }
+
+  round(exact: number): number {
+    // Not Math.round, which branches and can give -0.
+    return this.lossy ? this.wrap(Math.floor(exact * this.stepsPerUnit + 0.5)) : exact;
+  }
+
+  /** Takes an angle's integer, or a difference of two, the short way round. Other kinds pass through. */
+  wrap(rounded: number): number {
+    return this.spareBits === 0 ? rounded : (rounded << this.spareBits) >> this.spareBits;
+  }
+
+  /** The number that a rounded one stands for. It may lie between two integers, as it does while interpolating. */
+  unround(rounded: number): number {
+    if (!this.lossy) return rounded;
+    const number = rounded / this.stepsPerUnit;
+    return number < this.min ? this.min : number > this.max ? this.max : number;
+  }
+
+  /** The short way round for an exact angle or a difference of two. Other kinds pass through. */
+  shortWay(exact: number): number {
+    return this.spareBits === 0 ? exact : exact - TURN * Math.round(exact / TURN);
+  }
+}
+
+const NUMBER_KINDS = ["bool", "int", "fixed", "float", "angle", "enum"];
+const scales = new WeakMap<Spec, Scale>();
+
+/** The scale of a field, or undefined when its value does not fit in one number. */
+export function scaleOf(spec: Spec): Scale | undefined {
+  if (!NUMBER_KINDS.includes(spec.kind)) return undefined;
+  let scale = scales.get(spec);
+  if (!scale) {
+    scale = new Scale(spec);
+    scales.set(spec, scale);
+  }
+  return scale;
+}

@@ -1,0 +1,157 @@
+import { sameBytes } from "../base/bytes.ts";
+import { isCount, isFiniteNumber, isText, isValues, trusted, type Values } from "../base/data.ts";
+import { RoomError, show } from "../base/errors.ts";
+import { byName, type NamedSpec, type Ref, type Spec } from "./spec.ts";
+
+const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
+const NIL_UUID = "00000000-0000-0000-0000-000000000000";
+
+export function invalidValue(path: string, expected: string, value: unknown): RoomError {
+  return new RoomError("invalid_value", `${path} must be ${expected}, not ${show(value)}.`);
+}
+
+/** The value as a field holds it, a frozen copy where it is not a primitive. Otherwise throws `invalid_value`. */
+export function checkValue(spec: Spec, value: unknown, path: string): unknown {
+  switch (spec.kind) {
+    case "bool":
+    case "trigger":
+      if (typeof value === "boolean") return value;
+      throw invalidValue(path, "true or false", value);
+    case "int":
+    case "fixed": {
+      const whole = spec.kind === "int";
+      const fits = isFiniteNumber(value) && value >= spec.min && value <= spec.max;
+      if (fits && (!whole || Number.isInteger(value))) return value + 0;
+      throw invalidValue(path, `${whole ? "an integer" : "a number"} from ${spec.min} to ${spec.max}`, value);
+    }
+    case "float":
+    case "angle":
+      if (isFiniteNumber(value)) return value + 0;
+      throw invalidValue(path, "a finite number", value);
+    case "string":
+      if (isText(value, spec.max)) return value;
+      throw invalidValue(path, `well-formed text of at most ${spec.max} characters`, value);
+    case "bytes":
+      if (value instanceof Uint8Array && value.length <= spec.max) return new Uint8Array(value);
+      throw invalidValue(path, `a Uint8Array of at most ${spec.max} bytes`, value);
+    case "enum":
+      if (typeof value === "string" && spec.values.includes(value)) return value;
+      throw invalidValue(path, `one of ${spec.values.join(", ")}`, value);
+    case "uuid":
+      if (typeof value === "string" && UUID.test(value)) return value.toLowerCase();
+      throw invalidValue(path, "a UUID", value);
+    case "ref":
+      if (value === null) return null;
+      if (isRef(value) && value.type === spec.type) return refTo(value);
+      throw invalidValue(path, `a reference to a ${spec.type}`, value);
+    case "list":
+      if (!Array.isArray(value) || value.length > spec.max)
+        throw invalidValue(path, `a list of at most ${spec.max}`, value);
+      return Object.freeze(Array.from(value, (item, index) => checkValue(spec.of, item, `${path}[${index}]`)));
+    case "struct":
+      return checkFields(spec.fields, value, path);
+    case "optional":
+      return value === undefined || value === null ? undefined : checkValue(spec.of, value, path);
+  }
+}
+
+export function isRef(value: unknown): value is Ref {
+  return isValues(value) && typeof value.type === "string" && isCount(value.id) && isCount(value.generation);
+}
+
+export function refTo({ type, id, generation }: Ref): Ref {
+  return Object.freeze({ type, id, generation });
+}
+
+export function isRequired(spec: Spec): boolean {
+  return spec.default === undefined && spec.kind !== "optional";
+}
+
+/** Checks an object that must have every field which is neither optional nor has a default, and no others. */
+export function checkFields(fields: readonly NamedSpec[], value: unknown, path: string): Values {
+  const given = checkKeys(fields, value, path);
+  return mapFields(fields, (field) => {
+    const missing = given[field.name] === undefined && !isRequired(field);
+    return missing ? defaultOf(field) : checkValue(field, given[field.name], `${path}.${field.name}`);
+  });
+}
+
+/** Checks an object that may leave out any field. Those come from `base`, or else are their defaults. */
+export function checkSomeFields(fields: readonly NamedSpec[], value: unknown, path: string, base?: Values): Values {
+  const given = checkKeys(fields, value ?? {}, path);
+  return mapFields(fields, (field) => {
+    const { name } = field;
+    const clears = field.kind === "optional" && name in given;
+    if (given[name] !== undefined || clears) return checkValue(field, given[name], `${path}.${name}`);
+    return base ? base[name] : defaultOf(field);
+  });
+}
+
+export function checkKeys(fields: readonly NamedSpec[], value: unknown, path: string): Values {
+  if (!isValues(value)) throw invalidValue(path, "an object", value);
+  for (const key in value) {
+    if (!byName(fields, key)) throw new RoomError("invalid_value", `${path} has no field ${show(key)}.`);
+  }
+  return value;
+}
+
+export function mapFields(fields: readonly NamedSpec[], valueFor: (field: NamedSpec) => unknown): Values {
+  const values: Values = {};
+  for (const field of fields) values[field.name] = valueFor(field);
+  return Object.freeze(values);
+}
+
+export function defaultOf(spec: Spec): unknown {
+  if (spec.default !== undefined) return spec.default;
+  switch (spec.kind) {
+    case "bool":
+    case "trigger":
+      return false;
+    case "int":
+    case "fixed":
+      return Math.min(Math.max(0, spec.min), spec.max);
+    case "float":
+    case "angle":
+      return 0;
+    case "string":
+      return "";
+    case "bytes":
+      return new Uint8Array();
+    case "enum":
+      return spec.values[0];
+    case "uuid":
+      return NIL_UUID;
+    case "ref":
+      return null;
+    case "list":
+      return Object.freeze([]);
+    case "struct":
+      return mapFields(spec.fields, defaultOf);
+    case "optional":
+      return undefined;
+  }
+}
+
+type Replacer = (ref: Ref | null, path: string) => unknown;
+
+/** Checked fields, with every reference in them, however deep, replaced. */
+export function replaceRefs(fields: readonly NamedSpec[], values: Values, path: string, replace: Replacer): Values {
+  return mapFields(fields, (field) => replaceIn(field, values[field.name], `${path}.${field.name}`, replace));
+}
+
+function replaceIn(spec: Spec, value: unknown, path: string, replace: Replacer): unknown {
+  if (spec.kind === "ref") return replace(trusted(value), path);
+  if (spec.kind === "optional") return value === undefined ? value : replaceIn(spec.of, value, path, replace);
+  if (spec.kind === "struct") return replaceRefs(spec.fields, trusted(value), path, replace);
+  if (spec.kind !== "list") return value;
+  return Object.freeze(trusted<unknown[]>(value).map((item, i) => replaceIn(spec.of, item, `${path}[${i}]`, replace)));
+}
+
+/** Whether two checked values are equal. */
+export function sameValue(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return false;
+  if (a instanceof Uint8Array && b instanceof Uint8Array) return sameBytes(a, b);
+  const [left, right] = [Object.values(a), Object.values(b)];
+  return left.length === right.length && left.every((item, index) => sameValue(item, right[index]));
+}

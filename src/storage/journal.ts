@@ -1,0 +1,60 @@
+import { ByteReader, ByteWriter } from "../base/bytes.ts";
+import type { BlobTable } from "./blobs.ts";
+
+/** Enough for the 5 s between checkpoints at 60 ticks a second. */
+const RING_ROWS = 512;
+/** Bounds what a boot after a crash has to hold and replay. */
+const UNFOLDED_BYTES = 8 * 1024 * 1024;
+
+/** Numbered entries in a ring. Deletes are billed, so an entry is overwritten instead, once a checkpoint has folded it. */
+export class Journal {
+  /** The number of the last entry. */
+  last = 0;
+  private folded = 0;
+  private unfoldedBytes = 0;
+  private readonly table: BlobTable;
+
+  constructor(table: BlobTable) {
+    this.table = table;
+  }
+
+  /** Whether a checkpoint has to come before the next entry. */
+  get full(): boolean {
+    return this.last - this.folded >= RING_ROWS || this.unfoldedBytes >= UNFOLDED_BYTES;
+  }
+
+  append(entry: Uint8Array): void {
+    if (this.last - this.folded >= RING_ROWS)
+      throw new Error("The journal would overwrite an entry that is not folded.");
+    const writer = new ByteWriter(entry.length + 8);
+    writer.varint(++this.last);
+    writer.raw(entry);
+    this.table.write(this.last % RING_ROWS, writer.view());
+    this.unfoldedBytes += entry.length;
+  }
+
+  /** Notes that a checkpoint holds every entry so far. */
+  fold(): void {
+    this.folded = this.last;
+    this.unfoldedBytes = 0;
+  }
+
+  /** The entries after the folded one. A hole among them throws `corrupt`, since stopping there would lose the rest. */
+  replay(folded: number): Uint8Array[] {
+    const entries: Uint8Array[] = [];
+    this.folded = folded;
+    for (this.last = folded; ; this.last++) {
+      const next = this.last + 1;
+      const { number, entry } = this.read(next);
+      if (number === next) entries.push(entry);
+      else if (number === Math.max(0, next - RING_ROWS) && this.read(next + 1).number <= next) return entries;
+      else throw this.table.damaged(next % RING_ROWS, "is missing");
+    }
+  }
+
+  /** What is in an entry's place in the ring: number 0 where nothing is. */
+  private read(number: number): { number: number; entry: Uint8Array } {
+    const reader = new ByteReader(this.table.read(number % RING_ROWS) ?? Uint8Array.of(0));
+    return { number: reader.varint(), entry: reader.raw(reader.remaining) };
+  }
+}
