@@ -1,0 +1,91 @@
+// What the room and the page share: the game's definition, and how a hero moves.
+import { defineGame, defineMove, t } from "edgeroom";
+import { walk } from "edgeroom/voxel";
+
+const block = (color: string) => ({ solid: true, opaque: true, color });
+
+export const materials = {
+  grass: block("#7cb850"),
+  dirt: block("#96704c"),
+  stone: block("#9a9ca3"),
+  sand: block("#ead9a4"),
+  snow: block("#f4f8fc"),
+  basalt: block("#4a454f"),
+  log: block("#77553a"),
+  leaves: block("#4c9a48"),
+  blossom: block("#f6b3c8"),
+  planks: block("#cfa068"),
+  brick: block("#c65f47"),
+  plaster: block("#f6ecd8"),
+  slate: block("#56799c"),
+  door: block("#2f8f8a"),
+  glass: { solid: true, color: "#cdeefa" },
+  water: { fluid: true, color: "#2ba3cf" },
+  lava: { fluid: true, hazard: true, opaque: true, color: "#ff5a14" },
+};
+
+export type MaterialName = keyof typeof materials;
+
+/** What players may build with, in the order of the material bar. */
+export const BLOCKS = ["planks", "brick", "stone", "plaster", "slate", "glass", "log", "leaves", "blossom"] as const;
+
+export const NAME_LENGTH = 24;
+export const CHAT_LENGTH = 200;
+
+const name = t.string({ max: NAME_LENGTH });
+const hue = t.int({ min: 0, max: 359 });
+const cell = { x: t.int(), y: t.int(), z: t.int() };
+const point = t.struct({ x: t.float(), y: t.float(), z: t.float() });
+
+export const game = defineGame({
+  name: "sandbox",
+  materials,
+  entities: {
+    hero: {
+      ...t.position(),
+      ...t.body(),
+      name,
+      hue,
+      away: t.bool(),
+      tags: t.int(),
+      gold: t.int({ visibleTo: "owner" }),
+    },
+    creature: { ...t.position(), ...t.body(), kind: t.enum(["sheep", "duck", "bird"]) },
+    coin: { ...t.position(), value: t.int({ default: 1 }) },
+    door: { ...t.position(), open: t.bool() },
+  },
+  avatar: "hero",
+  input: {
+    dx: t.fixed({ min: -1, max: 1 }),
+    dz: t.fixed({ min: -1, max: 1 }),
+    // Optional, so that a hero keeps facing the same way when its input falls back to the defaults.
+    yaw: t.optional(t.angle({ bits: 8 })),
+    // The trigger catches a tap shorter than a tick, and `rise` is the same key held, to swim upwards.
+    jump: t.trigger(),
+    rise: t.bool(),
+  },
+  commands: {
+    build: { args: { ...cell, block: t.enum(BLOCKS) } },
+    dig: { args: cell },
+    swing: { args: { door: t.ref("door") } },
+    take: { args: { coin: t.ref("coin") }, returns: t.int() },
+    shoot: { args: { at: point }, returns: t.bool() },
+    say: { args: { text: t.string({ max: CHAT_LENGTH }) } },
+    rename: { args: { name } },
+    goHome: { args: {} },
+  },
+  events: {
+    said: { name, hue, text: t.string({ max: CHAT_LENGTH }) },
+    news: { text: t.string({ max: 100 }) },
+    shot: { by: t.ref("hero"), from: point, to: point, hit: t.bool() },
+  },
+});
+
+export type Game = typeof game;
+
+export const HERO = { radius: 0.3, height: 1.8, step: 1, swim: true, hazardProof: true, speed: 5.5, jumpHeight: 1.3 };
+
+export const move = defineMove(game, (hero, { dx, dz, yaw, jump, rise }, { dt, world }) => {
+  if (yaw !== undefined) hero.yaw = yaw;
+  walk(world, HERO, hero, { dx, dz, jump: jump || rise }, dt);
+});

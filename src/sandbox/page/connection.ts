@@ -1,0 +1,57 @@
+// Joining the room that the address names, and telling the player how the connection stands.
+import { RoomError } from "edgeroom";
+import { type ClientEntity, type ClientRoom, join } from "edgeroom/client";
+import { type Game, game, move } from "../game.ts";
+import { find, toast } from "./dom.ts";
+import { DelayedSocket } from "./latency.ts";
+import { savedName } from "./name.ts";
+
+export type Session = ClientRoom<Game>;
+export type Seen = ClientEntity<Game>;
+
+const ENDINGS: Record<string, [title: string, advice: string]> = {
+  room_full: ["This room is full", "Wait for a seat, or start a room of your own."],
+  room_closed: ["This room has closed", "Joining again starts it afresh."],
+  replaced: ["You are playing in another tab", "Joining here takes your seat back."],
+  seat_expired: ["You were away too long", "Your seat was given up. What you built is still there."],
+  schema_mismatch: ["The game has been updated", "Join again to load the new version."],
+  unreachable: ["The room cannot be reached", "Check your connection, and that the server is running."],
+};
+
+export const roomUrl = location.origin + location.pathname;
+
+/** Covers the game with the reason that it cannot go on. */
+export function showEnding(title: string, advice: string): void {
+  document.body.dataset.status = "closed";
+  document.exitPointerLock?.();
+  find("curtain-title").textContent = title;
+  find("curtain-text").textContent = advice;
+}
+
+function showRefusal(error: unknown): void {
+  const known = error instanceof RoomError && Object.hasOwn(ENDINGS, error.code) ? ENDINGS[error.code] : undefined;
+  showEnding(...(known ?? ["You are not in this room", error instanceof Error ? error.message : ""]));
+}
+
+/** Joins the room. If that is refused, says why and gives undefined. */
+export async function connect(): Promise<Session | undefined> {
+  globalThis.WebSocket = DelayedSocket;
+  try {
+    const room = await join(game, roomUrl, { name: savedName(), move });
+    document.body.dataset.status = room.status;
+    room.on("status", (status, error) => {
+      document.body.dataset.status = status;
+      if (status === "closed") showRefusal(error);
+    });
+    return room;
+  } catch (error) {
+    showRefusal(error);
+    return undefined;
+  }
+}
+
+/** Shows the player why the room refused a command. */
+export function explain(error: unknown): void {
+  if (!(error instanceof RoomError)) throw error;
+  toast(error.message);
+}

@@ -1,0 +1,165 @@
+// What each entity looks like: a few boxes, standing on the origin and facing -z.
+import { BoxGeometry, CylinderGeometry, Group, MathUtils, Mesh, MeshLambertMaterial, type Object3D } from "three";
+import { materials } from "../game.ts";
+import type { Point } from "../space.ts";
+import type { Seen } from "./connection.ts";
+
+export interface Figure {
+  readonly parts: Object3D[];
+  /** `pace` runs from 0, standing still, to 1. */
+  animate(seconds: number, pace: number, dt: number): void;
+}
+
+const CUBE = new BoxGeometry();
+const DISC = new CylinderGeometry(0.3, 0.3, 0.08, 12).rotateX(Math.PI / 2);
+const GOLD = new MeshLambertMaterial({ color: "#ffc933", emissive: "#a86a00" });
+const INK = "#2b2733";
+const paints = new Map<string, MeshLambertMaterial>();
+
+export const colorOf = (hue: number, lightness = 58): string => `hsl(${hue}, 72%, ${lightness}%)`;
+
+function box(color: string, size: Point, centre: Point): Mesh {
+  const paint = paints.get(color) ?? new MeshLambertMaterial({ color });
+  paints.set(color, paint);
+  const mesh = new Mesh(CUBE, paint);
+  mesh.scale.set(...size);
+  mesh.position.set(...centre);
+  mesh.receiveShadow = true;
+  return mesh;
+}
+
+/** Parts that turn together about a point. */
+function joint(at: Point, ...parts: Object3D[]): Group {
+  const group = new Group().add(...parts);
+  group.position.set(...at);
+  return group;
+}
+
+const pair = <T>(make: (side: number) => T): T[] => [make(-1), make(1)];
+
+function swing(limbs: Group[], angle: number): void {
+  for (const [index, limb] of limbs.entries()) limb.rotation.x = index % 2 ? angle : -angle;
+}
+
+function hero(hue: number): Figure {
+  const [shirt, dark, skin] = [colorOf(hue), colorOf(hue, 36), "#f2c9a0"];
+  const legs = pair((side) => joint([side * 0.13, 0.66, 0], box("#3b4463", [0.22, 0.66, 0.24], [0, -0.33, 0])));
+  const arms = pair((side) =>
+    joint(
+      [side * 0.35, 1.24, 0],
+      box(shirt, [0.17, 0.42, 0.2], [0, -0.17, 0]),
+      box(skin, [0.15, 0.2, 0.17], [0, -0.48, 0]),
+    ),
+  );
+  const body = [
+    box(shirt, [0.52, 0.64, 0.3], [0, 0.98, 0]),
+    box(skin, [0.48, 0.42, 0.46], [0, 1.51, 0]),
+    box(dark, [0.52, 0.16, 0.5], [0, 1.74, 0]),
+    box(dark, [0.52, 0.05, 0.18], [0, 1.685, -0.33]),
+    ...pair((side) => box(INK, [0.07, 0.1, 0.02], [side * 0.11, 1.53, -0.235])),
+  ];
+  return {
+    parts: [...body, ...legs, ...arms],
+    animate(seconds, pace) {
+      swing(legs, Math.sin(seconds * 10) * 0.8 * pace);
+      swing(arms, Math.sin(seconds * 10) * -0.7 * pace);
+    },
+  };
+}
+
+function sheep(): Figure {
+  const [wool, face] = ["#fbf7ee", "#5b4d4a"];
+  const leg = (x: number, z: number) => joint([x, 0.36, z], box(face, [0.13, 0.36, 0.13], [0, -0.18, 0]));
+  const legs = [...pair((side) => leg(side * 0.2, -0.28)), ...pair((side) => leg(side * -0.2, 0.3))];
+  const head = joint(
+    [0, 0.72, -0.42],
+    box(face, [0.3, 0.32, 0.34], [0, 0.04, -0.16]),
+    box(wool, [0.36, 0.14, 0.28], [0, 0.23, -0.1]),
+    box(face, [0.56, 0.07, 0.1], [0, 0.12, -0.08]),
+    ...pair((side) => box(wool, [0.05, 0.05, 0.02], [side * 0.08, 0.09, -0.335])),
+  );
+  return {
+    parts: [box(wool, [0.68, 0.56, 0.92], [0, 0.62, 0]), box(wool, [0.16, 0.16, 0.12], [0, 0.74, 0.5]), head, ...legs],
+    animate(seconds, pace) {
+      swing(legs, Math.sin(seconds * 8) * 0.6 * pace);
+      head.rotation.x = (pace - 1) * (0.7 + 0.1 * Math.sin(seconds * 5));
+    },
+  };
+}
+
+/** The body that the duck and the bird share. */
+function fowl(at: Point, feathers: string): Group {
+  return joint(
+    at,
+    box(feathers, [0.4, 0.3, 0.58], [0, 0.1, 0]),
+    box(feathers, [0.26, 0.1, 0.22], [0, 0.24, 0.34]),
+    box(feathers, [0.27, 0.28, 0.27], [0, 0.36, -0.24]),
+    box("#ff8a2b", [0.16, 0.07, 0.16], [0, 0.32, -0.44]),
+    box(INK, [0.28, 0.05, 0.05], [0, 0.41, -0.3]),
+  );
+}
+
+function duck(): Figure {
+  const body = fowl([0, 0.88, 0], "#ffe066");
+  return {
+    parts: [body],
+    animate(seconds) {
+      body.rotation.set(Math.sin(seconds * 2.1) * 0.07, 0, Math.sin(seconds * 1.6) * 0.07);
+    },
+  };
+}
+
+function bird(): Figure {
+  const wings = pair((side) => joint([side * 0.18, 0.2, 0], box("#b3303a", [0.6, 0.04, 0.36], [side * 0.3, 0, 0])));
+  return {
+    parts: [fowl([0, 0.25, 0], "#f0524f").add(...wings)],
+    animate(seconds) {
+      wings[0].rotation.z = Math.sin(seconds * 11) * 0.7;
+      wings[1].rotation.z = -wings[0].rotation.z;
+    },
+  };
+}
+
+function coin(value: number): Figure {
+  const disc = new Mesh(DISC, GOLD);
+  disc.scale.setScalar(1 + Math.log10(value) * 0.5);
+  return {
+    parts: [disc],
+    animate(seconds) {
+      disc.rotation.y = seconds * 2;
+      disc.position.y = Math.sin(seconds * 2.4) * 0.08;
+    },
+  };
+}
+
+function door(entity: { readonly open: boolean }): Figure {
+  const leaves = pair((side) =>
+    joint(
+      [side * 0.95, 0, 0.2],
+      box(materials.door.color, [0.98, 3, 0.12], [side * -0.45, 1.5, 0]),
+      box("#46aaa2", [0.6, 1.1, 0.16], [side * -0.45, 2.15, 0]),
+      box("#46aaa2", [0.6, 0.8, 0.16], [side * -0.45, 0.7, 0]),
+      box("#ffd166", [0.1, 0.1, 0.26], [side * -0.82, 1.35, 0]),
+    ),
+  );
+  return {
+    parts: leaves,
+    animate(_seconds, _pace, dt) {
+      leaves[0].rotation.y = MathUtils.damp(leaves[0].rotation.y, entity.open ? Math.PI / 2 : 0, 9, dt);
+      leaves[1].rotation.y = -leaves[0].rotation.y;
+    },
+  };
+}
+
+export function figureOf(entity: Seen): Figure {
+  switch (entity.type) {
+    case "hero":
+      return hero(entity.hue);
+    case "creature":
+      return { sheep, duck, bird }[entity.kind]();
+    case "coin":
+      return coin(entity.value);
+    case "door":
+      return door(entity);
+  }
+}

@@ -1,0 +1,51 @@
+// The top of the screen: the room, the invite link, and the player's name and scores.
+import { NAME_LENGTH } from "../game.ts";
+import { explain, roomUrl, type Session } from "./connection.ts";
+import type { Controls } from "./controls.ts";
+import { find, toast } from "./dom.ts";
+import { colorOf } from "./figures.ts";
+import { saveName } from "./name.ts";
+
+async function invite(): Promise<void> {
+  try {
+    await navigator.clipboard.writeText(roomUrl);
+    toast("Link copied. Whoever opens it joins this room.");
+  } catch {
+    // There is no clipboard over plain HTTP, which is how a phone reaches a laptop on the same network.
+    prompt("Whoever opens this link joins this room.", roomUrl);
+  }
+}
+
+function setUpName(room: Session): void {
+  const input = find("name", HTMLInputElement);
+  const show = () => {
+    input.value = room.avatar?.name ?? "";
+    if (!room.avatar) return;
+    input.style.setProperty("--tint", colorOf(room.avatar.hue, 76));
+    saveName(room.avatar.name);
+  };
+  input.maxLength = NAME_LENGTH;
+  input.addEventListener("change", () => room.call("rename", { name: input.value }).catch(explain).then(show));
+  input.addEventListener("keydown", ({ key }) => {
+    if (key === "Enter") input.blur();
+  });
+  show();
+}
+
+export function setUpHeader(room: Session, controls: Controls): void {
+  document.title = `${room.name} · Edgeroom`;
+  find("room-name").textContent = room.name;
+  controls.onPress("invite", invite);
+  setUpName(room);
+
+  const showCounts = () => {
+    find("nearby").textContent = `${room.all("hero").length} nearby`;
+    find("gold").textContent = String(room.avatar?.gold ?? 0);
+    find("tagged").textContent = String(room.avatar?.tags ?? 0);
+  };
+  room.on("spawn", showCounts);
+  room.on("despawn", showCounts);
+  room.on("change", (entity, fields) => {
+    if (entity === room.avatar && (fields.includes("gold") || fields.includes("tags"))) showCounts();
+  });
+}

@@ -1,0 +1,98 @@
+// Keeps a mesh for each chunk that the client holds, and rebuilds the changed ones a few at a time, nearest first.
+import { Group, Mesh } from "three";
+import { distance, type Point, type Position } from "../space.ts";
+import type { Session } from "./connection.ts";
+import { type Look, lookOf } from "./looks.ts";
+import { CHUNK, meshChunk } from "./mesher.ts";
+import { createSurfaces } from "./surfaces.ts";
+
+interface Piece {
+  readonly coordinates: Point;
+  readonly centre: Position;
+  cells: Uint16Array;
+  meshes: Mesh[];
+}
+
+const AROUND = Array.from(
+  { length: 27 },
+  (_, n): Point => [(n % 3) - 1, (Math.floor(n / 3) % 3) - 1, Math.floor(n / 9) - 1],
+);
+
+export class Landscape {
+  readonly group = new Group();
+  readonly #room: Session;
+  readonly #seconds = { value: 0 };
+  readonly #surfaces = createSurfaces(this.#seconds);
+  readonly #pieces = new Map<string, Piece>();
+  readonly #stale = new Set<Piece>();
+  #materials: unknown;
+  #looks: Look[] = [];
+
+  constructor(room: Session) {
+    this.#room = room;
+    room.on("chunk", ([cx, cy, cz]) => this.#refresh([cx, cy, cz]));
+  }
+
+  /** How many chunks are waiting for a new mesh. */
+  get backlog(): number {
+    return this.#stale.size;
+  }
+
+  /** Rebuilds stale meshes for about `budgetMs`, and says whether there were any. */
+  update(eye: Position, seconds: number, budgetMs: number): boolean {
+    this.#seconds.value = seconds;
+    if (this.#stale.size === 0) return false;
+    const { materials } = this.#room.world;
+    if (materials !== this.#materials) this.#looks = materials.map(lookOf);
+    this.#materials = materials;
+
+    const deadline = performance.now() + budgetMs;
+    for (const piece of [...this.#stale].sort((a, b) => distance(a.centre, eye) - distance(b.centre, eye))) {
+      this.#rebuild(piece);
+      if (performance.now() > deadline) break;
+    }
+    return true;
+  }
+
+  #refresh(coordinates: Point): void {
+    const key = coordinates.join();
+    const cells = this.#room.world.chunk(...coordinates);
+    const piece = this.#pieces.get(key);
+    if (!cells) {
+      if (piece) this.#clear(piece);
+      this.#pieces.delete(key);
+      return;
+    }
+    const [x, y, z] = coordinates.map((coordinate) => (coordinate + 0.5) * CHUNK);
+    this.#pieces.set(key, Object.assign(piece ?? { coordinates, centre: { x, y, z }, meshes: [] }, { cells }));
+    // Faces and their shading depend on the cells across each border.
+    for (const neighbour of this.#neighbours(coordinates)) if (neighbour) this.#stale.add(neighbour);
+  }
+
+  #neighbours([cx, cy, cz]: Point): (Piece | undefined)[] {
+    return AROUND.map(([dx, dy, dz]) => this.#pieces.get(`${cx + dx},${cy + dy},${cz + dz}`));
+  }
+
+  #clear(piece: Piece): void {
+    this.#stale.delete(piece);
+    for (const mesh of piece.meshes.splice(0)) mesh.removeFromParent().geometry.dispose();
+  }
+
+  #rebuild(piece: Piece): void {
+    this.#clear(piece);
+    if (!piece.cells.some(Boolean)) return;
+    const around = this.#neighbours(piece.coordinates);
+    const [cx, cy, cz] = piece.coordinates;
+    const origin: Point = [cx * CHUNK, cy * CHUNK, cz * CHUNK];
+    const layers = meshChunk(origin, (dx, dy, dz) => around[13 + dx + 3 * dy + 9 * dz]?.cells, this.#looks);
+    for (const [layer, quads] of layers) {
+      const mesh = new Mesh(quads.toGeometry(), this.#surfaces[layer]);
+      mesh.position.set(...origin);
+      mesh.castShadow = layer === "solid";
+      mesh.receiveShadow = true;
+      mesh.renderOrder = layer === "glass" ? 1 : 0;
+      piece.meshes.push(mesh);
+      this.group.add(mesh);
+    }
+  }
+}

@@ -1,0 +1,52 @@
+// What the connection is doing, and a slider that makes it worse.
+import type { Session } from "./connection.ts";
+import type { Controls } from "./controls.ts";
+import { create, find } from "./dom.ts";
+import { latency } from "./latency.ts";
+
+const REFRESH_MS = 500;
+
+function rate(bytes: number, seconds: number): string {
+  const perSecond = bytes / seconds;
+  return perSecond < 1000 ? `${Math.round(perSecond)} B/s` : `${(perSecond / 1000).toFixed(1)} kB/s`;
+}
+
+function watch(room: Session): void {
+  let before = { at: performance.now(), bytesIn: room.stats.bytesIn, bytesOut: room.stats.bytesOut };
+  setInterval(() => {
+    const { bytesIn, bytesOut, rttMs, snapshots, corrections, rejected } = room.stats;
+    const at = performance.now();
+    const seconds = (at - before.at) / 1000;
+    const dropped = Object.entries(rejected).filter(([, count]) => count > 0);
+    const rows = [
+      ["Epoch", room.epoch],
+      ["Tick", room.tick],
+      ["Round trip", `${Math.round(rttMs)} ms`],
+      ["Down", rate(bytesIn - before.bytesIn, seconds)],
+      ["Up", rate(bytesOut - before.bytesOut, seconds)],
+      ["Snapshots", snapshots],
+      ["Corrections", corrections],
+      ["Dropped records", dropped.reduce((sum, [, count]) => sum + count, 0)],
+      ...dropped.map(([reason, count]) => [`· ${reason}`, count]),
+    ];
+    before = { at, bytesIn, bytesOut };
+    find("ping").textContent = `${Math.round(rttMs)} ms`;
+    find("figures").replaceChildren(
+      ...rows.flatMap(([label, value]) => [create("dt", "", String(label)), create("dd", "", String(value))]),
+    );
+  }, REFRESH_MS);
+}
+
+export function setUpNetworkPanel(room: Session, controls: Controls): void {
+  const panel = find("network");
+  controls.onPress("network", () => {
+    panel.hidden = !panel.hidden;
+    find("ping").ariaExpanded = String(!panel.hidden);
+  });
+  const slider = find("latency", HTMLInputElement);
+  slider.addEventListener("input", () => {
+    latency.roundTripMs = slider.valueAsNumber;
+    find("latency-value").textContent = `+${slider.value} ms`;
+  });
+  watch(room);
+}

@@ -1,0 +1,111 @@
+// The renderer, the camera, the light and the air.
+import {
+  Color,
+  DirectionalLight,
+  Fog,
+  HemisphereLight,
+  MathUtils,
+  PerspectiveCamera,
+  Scene,
+  ShaderChunk,
+  Vector3,
+  WebGLRenderer,
+} from "three";
+import { VIEW_RADIUS } from "../space.ts";
+import { createSky, HORIZON, TO_SUN } from "./sky.ts";
+
+const DEEP_WATER = new Color("#1b7fae");
+const SHADOW_RADIUS = 72;
+const SHADOW_TEXELS = 2048;
+const SHADOW_REDRAW_SECONDS = 0.15;
+const SLOW_FRAME_SECONDS = 1 / 40;
+
+// Chunks end at a distance, not at a depth. With three's own fog their edge would show at the sides of the screen.
+ShaderChunk.fog_vertex = "#ifdef USE_FOG\nvFogDepth = length(mvPosition.xyz);\n#endif";
+
+function createSun(): DirectionalLight {
+  const sun = new DirectionalLight("#fff0d2", 2.15);
+  const [near, far] = [-SHADOW_RADIUS, SHADOW_RADIUS];
+  sun.castShadow = true;
+  sun.shadow.mapSize.setScalar(SHADOW_TEXELS);
+  Object.assign(sun.shadow, { normalBias: 0.06, autoUpdate: false, needsUpdate: true });
+  Object.assign(sun.shadow.camera, { left: near, right: far, bottom: near, top: far, near: -120, far: 120 });
+  return sun;
+}
+
+export class Stage {
+  readonly scene = new Scene();
+  readonly camera = new PerspectiveCamera(65, 1, 0.08, VIEW_RADIUS + 30);
+  readonly #renderer: WebGLRenderer;
+  readonly #seconds = { value: 0 };
+  readonly #sky = createSky(this.#seconds);
+  readonly #sun = createSun();
+  readonly #fog = new Fog(HORIZON);
+  #shadowsStale = true;
+  #shadowsDrawnAt = 0;
+  #slowFrames = 0;
+
+  /** Throws when the browser has no WebGL 2. */
+  constructor(canvas: HTMLCanvasElement) {
+    this.#renderer = new WebGLRenderer({ canvas, antialias: true, powerPreference: "high-performance" });
+    this.#renderer.setPixelRatio(Math.min(devicePixelRatio, 2));
+    this.#renderer.shadowMap.enabled = true;
+    this.camera.rotation.order = "YXZ";
+    this.scene.fog = this.#fog;
+    this.scene.background = this.#fog.color;
+    this.scene.add(this.#sky, this.#sun, this.#sun.target, new HemisphereLight("#d5e6ff", "#b5a88c", 1.65));
+    canvas.addEventListener("webglcontextrestored", () => this.invalidateShadows());
+    addEventListener("resize", () => this.#fit());
+    this.#fit();
+  }
+
+  /** Only the land casts shadows, so they are drawn when it changes and not in every frame. */
+  invalidateShadows(): void {
+    this.#shadowsStale = true;
+  }
+
+  draw(seconds: number, underwater: boolean): void {
+    this.#keepUp(seconds - this.#seconds.value);
+    this.#seconds.value = seconds;
+    this.#sky.visible = !underwater;
+    this.#fog.color.copy(underwater ? DEEP_WATER : HORIZON);
+    this.#fog.near = underwater ? -6 : VIEW_RADIUS * 0.33;
+    this.#fog.far = underwater ? 20 : VIEW_RADIUS;
+    this.#placeShadows(seconds);
+    this.#renderer.render(this.scene, this.camera);
+  }
+
+  #fit(): void {
+    this.camera.aspect = innerWidth / innerHeight;
+    // An upright phone gets a taller field of view, or it would show only a sliver from side to side.
+    this.camera.fov = MathUtils.clamp(65 / this.camera.aspect ** 0.6, 62, 98);
+    this.camera.updateProjectionMatrix();
+    this.#renderer.setSize(innerWidth, innerHeight, false);
+  }
+
+  /** On a dense screen that keeps missing frames, trades sharpness for speed. */
+  #keepUp(frameSeconds: number): void {
+    this.#slowFrames = Math.max(0, this.#slowFrames + (frameSeconds > SLOW_FRAME_SECONDS ? 1 : -1));
+    const ratio = this.#renderer.getPixelRatio();
+    if (this.#slowFrames < 90 || ratio <= 1) return;
+    this.#slowFrames = 0;
+    this.#renderer.setPixelRatio(Math.max(1, ratio - 0.5));
+  }
+
+  #placeShadows(seconds: number): void {
+    const { position, target, shadow } = this.#sun;
+    if (target.position.distanceTo(this.camera.position) > 10) this.#shadowsStale = true;
+    if (!this.#shadowsStale || seconds - this.#shadowsDrawnAt < SHADOW_REDRAW_SECONDS) return;
+    // Moving by whole texels, as the sun sees them, keeps the shadows' edges from crawling.
+    const texel = (2 * SHADOW_RADIUS) / SHADOW_TEXELS;
+    const across = new Vector3(0, 1, 0).cross(TO_SUN).normalize();
+    target.position.copy(this.camera.position);
+    for (const axis of [across, TO_SUN.clone().cross(across)]) {
+      target.position.addScaledVector(axis, -(target.position.dot(axis) % texel));
+    }
+    position.copy(target.position).add(TO_SUN);
+    shadow.needsUpdate = true;
+    this.#shadowsStale = false;
+    this.#shadowsDrawnAt = seconds;
+  }
+}

@@ -1,0 +1,113 @@
+// The sandbox's rules. They run only in the room.
+import { defineRoom, RoomError, t } from "edgeroom";
+import { build, dig, hangDoor, swing } from "./building.ts";
+import { actor, checkReach } from "./checks.ts";
+import { moveCreatures, spawnCreatures } from "./creatures.ts";
+import { game, HERO, move, NAME_LENGTH } from "./game.ts";
+import { createMemory, type Guest, type Hero, type Sandbox } from "./memory.ts";
+import { type Position, pointOf, REACH, VIEW_RADIUS } from "./space.ts";
+import { shoot } from "./tag.ts";
+import { generate } from "./terrain.ts";
+import { BOUNDS, COINS, SPAWN } from "./village.ts";
+
+export const COIN_RETURN_MS = 20_000;
+
+/** Somewhere on the knoll, on top of whatever has been built there. */
+function spawnPoint(room: Sandbox): Position {
+  const x = SPAWN.x + Math.floor(room.random() * 5) - 2;
+  const z = SPAWN.z + Math.floor(room.random() * 3) - 1;
+  const top = BOUNDS.max[1] - Math.ceil(HERO.height);
+  const ground = room.world.raycast([x + 0.5, top + 0.5, z + 0.5], [0, -1, 0], { maxDistance: top - BOUNDS.min[1] });
+  return { x: x + 0.5, y: ground.status === "hit" ? ground.cell[1] + 1 : top, z: z + 0.5 };
+}
+
+function sendHome(room: Sandbox, hero: Hero): void {
+  room.teleport(hero, pointOf(spawnPoint(room)));
+  hero.vy = 0;
+}
+
+/** One line of text, with no control characters and none that would reverse the text around it. */
+function oneLine(text: string): string {
+  return text.replace(/[\p{Cc}\p{Bidi_Control}\s]+/gu, " ").trim();
+}
+
+function announce(room: Sandbox, text: string): void {
+  room.emit("news", { text }, { volatile: true });
+}
+
+function setAway(player: Guest, away: boolean): void {
+  if (player.avatar) player.avatar.away = away;
+}
+
+export const rules = defineRoom(game, {
+  move,
+  maxPlayers: 50,
+  interest: { radius: VIEW_RADIUS },
+  world: { bounds: BOUNDS, viewRadius: VIEW_RADIUS, generate },
+  memory: createMemory,
+
+  onCreate(room) {
+    for (const [x, y, z, value] of COINS) room.spawn("coin", { x, y, z, value });
+    hangDoor(room);
+    spawnCreatures(room);
+  },
+  onJoin(room, player) {
+    const name = oneLine(player.name).slice(0, NAME_LENGTH).toWellFormed() || "Guest";
+    const hue = Math.floor(room.random() * 360);
+    player.avatar = room.spawn("hero", { ...spawnPoint(room), name, hue }, { owner: player });
+    room.memory.stirredAt = room.now;
+    announce(room, `${name} arrived`);
+  },
+  onDisconnect: (_room, player) => void setAway(player, true),
+  onReconnect: (_room, player) => void setAway(player, false),
+  onLeave(room, player) {
+    room.memory.allowances.delete(player.id);
+    if (!player.avatar) return;
+    announce(room, `${player.avatar.name} left`);
+    room.destroy(player.avatar);
+  },
+  onTick(room, dt) {
+    moveCreatures(room, dt);
+    for (const hero of room.all("hero")) {
+      if (!room.world.get(Math.floor(hero.x), Math.floor(hero.y + 0.1), Math.floor(hero.z))?.hazard) continue;
+      sendHome(room, hero);
+      announce(room, `${hero.name} fell in the lava`);
+    }
+  },
+
+  commands: {
+    build: (room, player, { block, ...cell }) => void build(room, actor(room, player, "build"), cell, block),
+    dig: (room, player, cell) => void dig(room, actor(room, player, "dig"), cell),
+    swing: (room, player, { door }) => void swing(room, actor(room, player, "swing"), door),
+    shoot: (room, player, { at }) => shoot(room, player, actor(room, player, "shoot"), at),
+    goHome: (room, player) => void sendHome(room, actor(room, player, "goHome")),
+    take(room, player, { coin }) {
+      const hero = actor(room, player, "take");
+      checkReach(hero, coin, REACH.coin);
+      hero.gold += coin.value;
+      room.schedule(COIN_RETURN_MS, "mint", { x: coin.x, y: coin.y, z: coin.z, value: coin.value });
+      room.destroy(coin);
+      return hero.gold;
+    },
+    say(room, player, args) {
+      const { name, hue } = actor(room, player, "say");
+      const text = oneLine(args.text);
+      if (!text) throw new RoomError("blank", "Type something to say.");
+      room.emit("said", { name, hue, text });
+    },
+    rename(room, player, args) {
+      const hero = actor(room, player, "rename");
+      const name = oneLine(args.name);
+      if (!name) throw new RoomError("blank", "A name cannot be blank.");
+      announce(room, `${hero.name} is now ${name}`);
+      hero.name = name;
+    },
+  },
+
+  actions: {
+    mint: {
+      args: { x: t.float(), y: t.float(), z: t.float(), value: t.int() },
+      run: (room, coin) => void room.spawn("coin", coin),
+    },
+  },
+});

@@ -1,0 +1,42 @@
+// Sizes and reaches, shared so that the page offers only what the room will accept.
+import { HERO } from "./game.ts";
+
+export type Point = [number, number, number];
+export type Position = { readonly x: number; readonly y: number; readonly z: number };
+export type Box = { min: Point; max: Point };
+
+export const EYE_HEIGHT = 1.62;
+export const VIEW_RADIUS = 96;
+
+/** How far from a hero's eye each thing can be done, in cells. */
+export const REACH = { block: 7, door: 4, coin: 1.8, shot: 60 };
+
+/** The boxes that shots hit and blocks keep out of. A duck's is tall because it rides on top of its cell of water. */
+const SHAPES = {
+  hero: HERO,
+  sheep: { radius: 0.45, height: 1 },
+  duck: { radius: 0.4, height: 1.5 },
+  bird: { radius: 0.45, height: 0.8 },
+};
+
+export const pointOf = ({ x, y, z }: Position): Point => [x, y, z];
+export const positionOf = ([x, y, z]: Readonly<Point>): Position => ({ x, y, z });
+export const cellOf = ({ x, y, z }: Position): Point => [Math.floor(x), Math.floor(y), Math.floor(z)];
+export const eyeOf = ({ x, y, z }: Position): Position => ({ x, y: y + EYE_HEIGHT, z });
+export const distance = (a: Position, b: Position): number => Math.hypot(a.x - b.x, a.y - b.y, a.z - b.z);
+
+export function along([x, y, z]: Point, [dx, dy, dz]: Point, length: number): Position {
+  return { x: x + dx * length, y: y + dy * length, z: z + dz * length };
+}
+
+/** The box of a hero or creature whose feet are at `feet`. */
+export function boxOf(body: { type: "hero" } | { type: "creature"; kind: keyof typeof SHAPES }, feet: Position): Box {
+  const { radius, height } = SHAPES[body.type === "hero" ? "hero" : body.kind];
+  const { x, y, z } = feet;
+  return { min: [x - radius, y, z - radius], max: [x + radius, y + height, z + radius] };
+}
+
+/** Whether a box reaches into an inclusive range of cells. Touching a face does not count. */
+export function intrudes(box: Box, cells: Box): boolean {
+  return [0, 1, 2].every((axis) => box.max[axis] > cells.min[axis] + 0.01 && box.min[axis] < cells.max[axis] + 0.99);
+}
