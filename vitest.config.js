@@ -12,6 +12,7 @@ export default defineConfig({
   },
   test: {
     include: ["test/**/*.test.{js,ts}"],
+    globalSetup: ["scripts/build-inspector.js"],
     // Tests wait for conditions, so these only bound a hang on a slow machine.
     testTimeout: 120_000,
     hookTimeout: 120_000,

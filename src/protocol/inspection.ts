@@ -1,0 +1,87 @@
+// What the admin API says about a room, as the inspector and the command line read it.
+
+export interface RoomStatus {
+  name: string;
+  game: string;
+  instance: string;
+  epoch: number;
+  tick: number;
+  now: number;
+  phase: string;
+  players: number;
+  connected: number;
+  entities: number;
+  /** Live entities by type. */
+  types: Record<string, number>;
+  tombstones: number;
+  chunks: number;
+  bounds: { min: readonly number[]; max: readonly number[] } | null;
+  rowsWritten: number;
+  bytesSent: number;
+  messagesReceived: number;
+  rejected: Record<string, number>;
+}
+
+export interface EntityKey {
+  type: string;
+  id: number;
+  generation: number;
+}
+
+export interface InspectedPlayer {
+  id: string;
+  name: string;
+  connected: boolean;
+  team: string | null;
+  avatar: EntityKey | null;
+  /** The entities in its view. */
+  sees: number;
+}
+
+export interface InspectedEntity extends EntityKey {
+  ownerId: string | null;
+  team: string | null;
+  fields: Record<string, unknown>;
+}
+
+export interface InspectedTombstone {
+  id: number;
+  generation: number;
+  /** The tick, epoch and Unix milliseconds of the destroy. */
+  version: number;
+  epoch: number;
+  at: number;
+}
+
+/** A square of the world seen from above, from its lowest corner. */
+export interface Area {
+  x: number;
+  z: number;
+  span: number;
+}
+
+export interface Marker extends EntityKey {
+  x: number;
+  z: number;
+  /** The name of the player whose avatar it is. */
+  player?: string;
+  /** Whether the chosen player has it in view. */
+  seen?: boolean;
+}
+
+export interface RoomMap {
+  markers: Marker[];
+  /** Entities in the area beyond the limit on markers. */
+  omitted: number;
+  /** The centre of the chosen player's view, and its reach if distance hides anything. */
+  view?: { x: number; z: number; radius?: number };
+}
+
+/** The highest cell of each sampled column, row by row along x. */
+export interface Terrain extends Area {
+  /** Samples along one side. */
+  samples: number;
+  /** Null where nothing is known, or there is only air. */
+  colors: (string | null)[];
+  heights: number[];
+}

@@ -1,0 +1,144 @@
+import { type Context, Hono } from "hono";
+import { cors } from "hono/cors";
+import { routePath } from "hono/route";
+import { timingSafeEqual } from "hono/utils/buffer";
+import { RoomError } from "../base/errors.ts";
+import { LIMITS } from "../base/limits.ts";
+import { roomNameFromSegment } from "../base/room-name.ts";
+import { encodeClose } from "../protocol/close.ts";
+import { readProtocols, SUBPROTOCOL } from "../protocol/handshake.ts";
+import { checkTags } from "../protocol/listing.ts";
+import { Admission } from "./admission.ts";
+import { type Env, joinRequest, ROOM_ORIGIN, roomStub, secret } from "./bindings.ts";
+import { errorResponse, optionalText, pageLimit, parseObject, publicError, readJson } from "./http.ts";
+import { INSPECTOR_PAGE, INSPECTOR_POLICY } from "./inspector.generated.ts";
+import { log } from "./log.ts";
+import type { AppOptions } from "./options.ts";
+import { declareDirectory, Shards } from "./shards.ts";
+
+type App<E extends Env> = Hono<{ Bindings: E }>;
+
+/** The Worker's routes, as a Hono app to export or to mount in another. Call it at the top level of the Worker. */
+export function createApp<E extends object = Record<string, unknown>>(options: AppOptions<E>): Hono<{ Bindings: E }>;
+export function createApp(options: AppOptions<Env>): App<Env> {
+  if (typeof options?.binding !== "string") {
+    throw new RoomError(
+      "invalid_definition",
+      'createApp needs the name of the rooms\' binding, as { binding: "ROOMS" }.',
+    );
+  }
+  if (options.directory !== undefined) declareDirectory(options.binding, options.directory);
+  const admission = new Admission(options);
+  const app: App<Env> = new Hono();
+  app.onError(errorResponse);
+  app.get("/health", (c) => c.json({ ok: true }));
+  addJoinRoute(app, options, admission);
+  addDirectoryRoutes(app, options, admission);
+  addAdminRoutes(app, options);
+  return app;
+}
+
+function addJoinRoute(app: App<Env>, options: AppOptions<Env>, admission: Admission<Env>): void {
+  app.on("GET", ["/rooms/:room", "/rooms/:room/"], async (c, next) => {
+    if (!isUpgrade(c)) return next();
+    let room: string | undefined;
+    try {
+      room = roomInPath(c).name;
+      const identity = await admission.admit(c.req.raw, c.env, readProtocols(offeredProtocols(c)), room);
+      return await roomStub(c.env, options.binding, room).fetch(joinRequest(identity));
+    } catch (error) {
+      return refuseUpgrade(c, publicError(error), room);
+    }
+  });
+  app.get("/rooms/*", async (c, next) => {
+    if (!isUpgrade(c) || !offeredProtocols(c).includes(SUBPROTOCOL)) return next();
+    const advice = "Join /rooms/NAME, with the name escaped by encodeURIComponent.";
+    return refuseUpgrade(c, new RoomError("invalid_room_name", advice), undefined);
+  });
+}
+
+function isUpgrade(c: Context): boolean {
+  return c.req.header("Upgrade")?.toLowerCase() === "websocket";
+}
+
+function offeredProtocols(c: Context): string {
+  return c.req.header("Sec-WebSocket-Protocol") ?? "";
+}
+
+/** A browser hides a failed handshake's status from the page, so the socket is accepted and then closed with the cause. */
+function refuseUpgrade(c: Context, error: RoomError, room: string | undefined): Response {
+  log({ event: "join_refused", level: "info", room, code: error.code });
+  const { 0: client, 1: server } = new WebSocketPair();
+  const { code, reason } = encodeClose(error);
+  server.accept();
+  server.close(code, reason);
+  const protocol = offeredProtocols(c).match(/(?<=^|[, ])edgeroom\.\d+(?=$|[, ])/)?.[0];
+  const headers = new Headers(protocol === undefined ? {} : { "Sec-WebSocket-Protocol": protocol });
+  return new Response(null, { status: 101, webSocket: client, headers });
+}
+
+/** The route's `:room` and the segments after it, from the raw URL, since Hono's own decoding forgives bad escapes. */
+function roomInPath(c: Context): { name: string; rest: string[] } {
+  const segments = (path: string) => path.split("/").filter((segment) => segment !== "");
+  const [name, ...rest] = segments(new URL(c.req.url).pathname).slice(segments(routePath(c)).lastIndexOf(":room"));
+  return { name: roomNameFromSegment(name), rest };
+}
+
+function addDirectoryRoutes(app: App<Env>, options: AppOptions<Env>, admission: Admission<Env>): void {
+  const shards = (env: Env) => {
+    if (options.directory !== undefined) return new Shards(env, options.directory, options.binding);
+    throw new RoomError("no_directory", "This server has no directory: pass `directory` to createApp.");
+  };
+  // Any page may read these answers, so that a foreign one can learn why it was refused.
+  const anyOrigin = cors({ allowMethods: ["GET", "POST"], maxAge: 86_400 });
+  app.on(["GET", "OPTIONS"], ["/rooms", "/rooms/"], anyOrigin, async (c) => {
+    admission.checkOrigin(c.req.raw);
+    const query = new URL(c.req.url).searchParams;
+    const tags = checkTags(parseObject(query.get("tags") ?? "{}", "tags"));
+    return c.json(await shards(c.env).list({ tags, openOnly: true, limit: pageLimit(query) }, query.get("cursor")));
+  });
+  app.on(["POST", "OPTIONS"], "/match", anyOrigin, async (c) => {
+    const directory = shards(c.env);
+    const body = await readJson(c.req.raw, LIMITS.matchBodyBytes);
+    const credentials = { token: optionalText(body, "token"), guestKey: optionalText(body, "guestKey") };
+    const { playerId } = await admission.admit(c.req.raw, c.env, credentials, undefined);
+    return c.json({ room: await directory.match(playerId, checkTags(body.tags), body.settings) });
+  });
+}
+
+function addAdminRoutes(app: App<Env>, options: AppOptions<Env>): void {
+  app.on("GET", ["/admin", "/admin/"], (c) => {
+    adminKey(c.env);
+    return c.html(INSPECTOR_PAGE, 200, { "Content-Security-Policy": INSPECTOR_POLICY });
+  });
+  app.on("GET", ["/admin/rooms", "/admin/rooms/"], async (c) => {
+    await checkAdmin(c);
+    if (options.directory === undefined) return c.json({ rooms: [] });
+    const query = new URL(c.req.url).searchParams;
+    const shards = new Shards(c.env, options.directory, options.binding);
+    return c.json(await shards.list({ tags: {}, openOnly: false, limit: pageLimit(query) }, query.get("cursor")));
+  });
+  app.all("/admin/rooms/:room/*", async (c) => {
+    await checkAdmin(c);
+    const { name, rest } = roomInPath(c);
+    const { method, body, url } = c.req.raw;
+    const forwarded = new Request(`${ROOM_ORIGIN}/${rest.join("/")}${new URL(url).search}`, { method, body });
+    const answer = await roomStub(c.env, options.binding, name).fetch(forwarded);
+    // A copy has headers that an app's middleware can add to.
+    return new Response(answer.body, answer);
+  });
+}
+
+function adminKey(env: Env): string {
+  const key = secret(env, "EDGEROOM_ADMIN_KEY");
+  if (key === undefined)
+    throw new RoomError("admin_disabled", "There is no admin API until EDGEROOM_ADMIN_KEY is set.");
+  return key;
+}
+
+async function checkAdmin(c: Context<{ Bindings: Env }>): Promise<void> {
+  const offered = c.req.header("Authorization")?.match(/^Bearer +(.*)$/i)?.[1] ?? "";
+  if (await timingSafeEqual(adminKey(c.env), offered)) return;
+  log({ event: "admin_refused", level: "warn" });
+  throw new RoomError("unauthorized", "Send the admin key as Authorization: Bearer KEY.");
+}

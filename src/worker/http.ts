@@ -1,0 +1,81 @@
+import { isValues } from "../base/data.ts";
+import { RoomError, show } from "../base/errors.ts";
+import { LIMITS } from "../base/limits.ts";
+import { log } from "./log.ts";
+
+/** Any other code is the request's fault, and answered with 400. */
+const STATUSES = new Map([
+  ["unauthorized", 401],
+  ["forbidden_origin", 403],
+  ["not_found", 404],
+  ["admin_disabled", 404],
+  ["no_directory", 404],
+  ["room_closed", 409],
+  ["busy", 409],
+  ["schema_mismatch", 409],
+  ["too_large", 413],
+  ["rate_limited", 429],
+  ["internal", 500],
+  ["corrupt", 500],
+  ["misconfigured", 500],
+  ["overloaded", 503],
+]);
+
+/** The error that a caller may be told. A `RoomError` that crossed RPC has kept its name and code, but not its class. */
+export function publicError(error: unknown): RoomError {
+  if (error instanceof Error && error.name === "RoomError" && "code" in error && typeof error.code === "string") {
+    return new RoomError(error.code, error.message);
+  }
+  log({ event: "request_failed", level: "error", error });
+  if (isValues(error) && error.overloaded) return new RoomError("overloaded", "The room is too busy: try again later.");
+  return new RoomError("internal", "The server failed: see its log.");
+}
+
+export function errorResponse(error: unknown): Response {
+  const { code, message } = publicError(error);
+  return Response.json({ error: { code, message } }, { status: STATUSES.get(code) ?? 400 });
+}
+
+export async function readBody(request: Request, maxBytes: number): Promise<Uint8Array> {
+  const parts: Uint8Array<ArrayBuffer>[] = [];
+  let length = 0;
+  for await (const part of request.body ?? []) {
+    length += part.length;
+    if (length > maxBytes) throw new RoomError("too_large", `The body is over ${maxBytes} bytes.`);
+    parts.push(part);
+  }
+  return new Blob(parts).bytes();
+}
+
+/** Reads a JSON object. No body is an empty one. */
+export async function readJson(request: Request, maxBytes: number): Promise<Record<string, unknown>> {
+  const text = new TextDecoder().decode(await readBody(request, maxBytes));
+  return text === "" ? {} : parseObject(text, "The body");
+}
+
+export function parseObject(text: string, what: string): Record<string, unknown> {
+  try {
+    const value: unknown = JSON.parse(text);
+    if (isValues(value)) return value;
+  } catch {
+    // The parser's message quotes the text, which may hold a token.
+  }
+  throw new RoomError("invalid_value", `${what} must be a JSON object.`);
+}
+
+export function optionalText(body: Record<string, unknown>, name: string): string | undefined {
+  const value = body[name];
+  if (value === undefined || typeof value === "string") return value;
+  throw new RoomError("invalid_value", `${name} must be text.`);
+}
+
+export function integerParameter(query: URLSearchParams, name: string, min: number, max: number): number | undefined {
+  const text = query.get(name);
+  if (text === null) return undefined;
+  if (/^-?\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+  throw new RoomError("invalid_value", `${name} must be an integer from ${min} to ${max}, not ${show(text)}.`);
+}
+
+export function pageLimit(query: URLSearchParams): number {
+  return integerParameter(query, "limit", 1, LIMITS.pageItems) ?? 100;
+}

@@ -1,0 +1,26 @@
+/** What `authenticate` is asked. */
+export interface Login<Env> {
+  /** What the client passed to `join`, if anything. */
+  token: string | undefined;
+  request: Request;
+  env: Env;
+  /** The room's name, or undefined when the client asks the directory for a match. */
+  room: string | undefined;
+}
+
+type Verdict = { playerId: string; name?: string; claims?: Record<string, unknown> } | null;
+
+export interface AppOptions<Env> {
+  /** The name of the binding to the class that `roomObject` made. */
+  binding: string;
+  /** The name of the binding to `Directory`. Without it there is no matchmaking. */
+  directory?: string;
+  /** Admits clients that have no token. */
+  guests?: boolean;
+  /** Replaces the check against `EDGEROOM_SECRET`. Null refuses with `unauthorized`, and a `RoomError` with its code. */
+  authenticate?(login: Login<Env>): Verdict | Promise<Verdict>;
+  /** The other origins whose pages may connect, such as `https://example.com`. Left out, any may. */
+  origins?: readonly string[];
+  /** The name of a rate-limit binding, which counts each address's joins and matches. */
+  rateLimit?: string;
+}
