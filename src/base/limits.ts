@@ -72,6 +72,8 @@ export const LIMITS = {
   importDepth: 512,
   /** NBT tags in a schematic, block entities included. The same. */
   importTags: 32 * MiB,
+  /** How long `edgeroom bots` plays. A longer run is refused before it starts. */
+  botSeconds: 3600,
   /** One SQLite row, which production caps at 2 MB. A larger blob is split over rows. */
   rowBytes: 1_900_000,
   /** Sockets beyond `maxPlayers` that have not yet said hello. The oldest is closed with `timed_out`. */
