@@ -1,0 +1,58 @@
+import { RoomError, show } from "../base/errors.ts";
+import { LIMITS } from "../base/limits.ts";
+import type { Box, Point } from "./types.ts";
+
+export function invalid(what: string, expected: string, value: unknown): RoomError {
+  const shown = Array.isArray(value) && value.length === 3 ? `[${value.map(show).join(", ")}]` : show(value);
+  return new RoomError("invalid_value", `${what} must be ${expected}, not ${shown}`);
+}
+
+export function checkPoint(point: Point, what: string): void {
+  if (!(point && Number.isFinite(point[0]) && Number.isFinite(point[1]) && Number.isFinite(point[2]))) {
+    throw invalid(what, "three finite numbers", point);
+  }
+}
+
+/** The cell that holds a point. Adding zero turns -0 into 0. */
+export function cellOf(point: Point, what: string): Point {
+  checkPoint(point, what);
+  return [Math.floor(point[0]) + 0, Math.floor(point[1]) + 0, Math.floor(point[2]) + 0];
+}
+
+export function checkBox(box: Box): void {
+  checkPoint(box?.min, "A box's min");
+  checkPoint(box.max, "A box's max");
+  const { min, max } = box;
+  if (min[0] > max[0] || min[1] > max[1] || min[2] > max[2]) throw invalid("A box's max", `at least [${min}]`, max);
+}
+
+/** A checked copy of a box, in whole cells. */
+export function cellBox(box: Box): Box {
+  checkBox(box);
+  return { min: cellOf(box.min, "min"), max: cellOf(box.max, "max") };
+}
+
+export function holds({ min, max }: Box, x: number, y: number, z: number): boolean {
+  return x >= min[0] && x <= max[0] && y >= min[1] && y <= max[1] && z >= min[2] && z <= max[2];
+}
+
+/** The cells in a box, or with a `shift` of 4 the chunks that it touches. */
+export function volume({ min, max }: Box, shift = 0): number {
+  return min.reduce((product, low, axis) => product * ((max[axis] >> shift) - (low >> shift) + 1), 1);
+}
+
+/** A frozen copy of a world's bounds. Throws `invalid_definition` when they are not a box of whole cells. */
+export function checkBounds(bounds: Box): Box {
+  const isCell = (point: Point) =>
+    Array.isArray(point) &&
+    point.length === 3 &&
+    point.every((value) => Number.isInteger(value) && Math.abs(value) <= LIMITS.coordinate);
+  if (!(isCell(bounds?.min) && isCell(bounds.max) && bounds.min.every((low, axis) => low <= bounds.max[axis]))) {
+    throw new RoomError(
+      "invalid_definition",
+      `A world's bounds must be { min: [x, y, z], max: [x, y, z] } in whole cells within ±${LIMITS.coordinate}, with min at most max`,
+    );
+  }
+  const { min, max } = cellBox(bounds);
+  return Object.freeze({ min: Object.freeze(min), max: Object.freeze(max) });
+}

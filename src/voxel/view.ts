@@ -1,0 +1,57 @@
+import { Grid } from "./grid.ts";
+import { Search } from "./path.ts";
+import { SlicedSearch } from "./path-slices.ts";
+import type { Pin } from "./pin.ts";
+import { raycast } from "./ray.ts";
+import { sweep } from "./sweep.ts";
+import type {
+  Agent,
+  Box,
+  MoveVerdict,
+  Occupant,
+  Path,
+  PathOptions,
+  PathSearch,
+  Point,
+  RayOptions,
+  RayResult,
+  ReadonlyWorld,
+  SweepResult,
+  Verdict,
+} from "./types.ts";
+import { moveVerdict } from "./verdict.ts";
+import { VerdictCache } from "./verdict-cache.ts";
+
+/** The public queries, which a live world and a pinned one answer alike. */
+export abstract class View<M extends string = string> extends Grid<M> implements ReadonlyWorld<M> {
+  protected verdicts: VerdictCache | undefined = undefined;
+
+  abstract pin(): Pin<M>;
+
+  raycast(from: Point, direction: Point, options: RayOptions): RayResult {
+    return raycast(this, from, direction, options);
+  }
+
+  sweep(box: Box & Partial<Occupant>, motion: Point): SweepResult {
+    return sweep(this, box, motion);
+  }
+
+  verdict(agent: Agent, x: number, y: number, z: number): Verdict {
+    this.verdicts ??= new VerdictCache(this);
+    return this.verdicts.verdict(agent, x, y, z);
+  }
+
+  moveVerdict(agent: Agent, from: Point, to: Point): MoveVerdict {
+    return moveVerdict(this, agent, from, to);
+  }
+
+  findPath(agent: Agent, from: Point, to: Point, options?: PathOptions): Path {
+    const search = new Search(this, agent, from, to, options);
+    return search.advance(Infinity) ?? search.stop();
+  }
+
+  startPath(agent: Agent, from: Point, to: Point, options?: PathOptions): PathSearch {
+    const pin = this.pin();
+    return new SlicedSearch(pin, () => new Search(pin, agent, from, to, options));
+  }
+}
