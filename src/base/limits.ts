@@ -118,6 +118,11 @@ export const LIMITS = {
   mapSpan: 512,
   mapMarkers: 5000,
   mapChunks: 8192,
+  /** Backups being downloaded at once, and the overwritten rows kept for them. The oldest is cut off. */
+  backups: 4,
+  backupKeptBytes: 32 * MiB,
+  /** How long a backup or a restore may make no progress. It is cut off. */
+  transferStallMs: 30_000,
   /** Materials in a world, air included. Refused with `invalid_definition`, or `too_large` from `paste`. */
   materials: 65_536,
   /** Chunks that one `fill` touches. Refused with `too_large`. */

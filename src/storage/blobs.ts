@@ -9,7 +9,7 @@ export const FORMAT = 1;
 /** A blob starts with its checksum and its format. That much is the same in every format. */
 const HEADER_BYTES = 5;
 /** A row's key is its blob's index times this, plus the number of its part. */
-const PARTS = 64;
+export const PARTS = 64;
 
 export type BlobKind = "meta" | "journal" | "pages" | "regions";
 
@@ -62,6 +62,7 @@ export class BlobTable {
   }
 
   write(index: number, blob: Uint8Array): void {
+    this.sql.beforeOverwrite?.(this.name, index);
     const sealed = new Uint8Array(HEADER_BYTES + blob.length);
     sealed[4] = FORMAT;
     sealed.set(blob, HEADER_BYTES);

@@ -6,4 +6,6 @@ export interface Sql {
   transaction<T>(run: () => T): T;
   /** The billed count so far. */
   readonly rowsWritten: number;
+  /** Set while a backup is being read, which has to keep what a write is about to replace. */
+  beforeOverwrite?: (table: string, index: number) => void;
 }
