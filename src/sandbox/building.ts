@@ -1,9 +1,10 @@
 // Building, digging and the door.
 import { RoomError } from "edgeroom";
+import type { Box } from "edgeroom/voxel";
 import { checkReach, checkVacant } from "./checks.ts";
 import type { MaterialName } from "./game.ts";
 import type { Door, Hero, Sandbox } from "./memory.ts";
-import { type Box, intrudes, type Position, pointOf, REACH } from "./space.ts";
+import { intrudes, type Position, pointOf, REACH } from "./space.ts";
 import { BOUNDS, DOORWAY } from "./village.ts";
 
 const DOOR_FRAME: Box = {

@@ -1,13 +1,11 @@
 // What the room asks before it lets a player act. A refusal's message is shown to the player.
 import { RoomError } from "edgeroom";
-import type { Game } from "./game.ts";
+import type { Box } from "edgeroom/voxel";
 import type { Guest, Hero, Sandbox } from "./memory.ts";
-import { type Box, boxOf, distance, eyeOf, intrudes, type Position } from "./space.ts";
-
-type Action = keyof Game["commands"];
+import { boxOf, distance, eyeOf, intrudes, type Position } from "./space.ts";
 
 /** Each action may be done `burst` times at once, and then once in every `everyMs`. */
-const RATES: Record<Action, { everyMs: number; burst: number }> = {
+const RATES = {
   build: { everyMs: 125, burst: 10 },
   dig: { everyMs: 125, burst: 10 },
   swing: { everyMs: 400, burst: 3 },
@@ -22,7 +20,7 @@ const RATES: Record<Action, { everyMs: number; burst: number }> = {
 const REACH_SLACK = 1.5;
 
 /** Counts an action against the player's rate, and gives the hero that does it. Refused attempts count too. */
-export function actor(room: Sandbox, player: Guest, action: Action): Hero {
+export function actor(room: Sandbox, player: Guest, action: keyof typeof RATES): Hero {
   if (!player.avatar) throw new RoomError("no_hero", "You have no hero in this room. Join it again.");
   const { everyMs, burst } = RATES[action];
   const allowances = room.memory.allowances.get(player.id) ?? new Map<string, number>();

@@ -1,7 +1,9 @@
 // A walker, a swimmer and a flyer. They differ only in their agent profile and where they like to go.
+
+import type { Point } from "edgeroom/voxel";
 import { walk } from "edgeroom/voxel";
 import type { Creature, Errand, Sandbox } from "./memory.ts";
-import { cellOf, distance, type Point, type Position } from "./space.ts";
+import { cellOf, distance, type Position } from "./space.ts";
 import { LAKE, WATER_LEVEL } from "./village.ts";
 
 /** Creatures rest this long after the last player moved. Otherwise they would keep the room from hibernating. */
@@ -18,7 +20,7 @@ const SPECIES = {
     pauseTicks: 70,
   },
   duck: {
-    agent: { radius: 0.4, height: 1, step: 0, swim: true, speed: 1.3 },
+    agent: { radius: 0.4, height: 1, step: 0, swim: true, speed: 2.2 },
     range: { x: [LAKE.x - 9, LAKE.x + 5], y: [WATER_LEVEL, WATER_LEVEL], z: [LAKE.z - 5, LAKE.z + 8] },
     pauseTicks: 40,
   },
@@ -47,28 +49,21 @@ function setOff(room: Sandbox, creature: Creature, errand: Errand): void {
 
 /** A search runs a slice in each tick, on a pinned view of the world, so a long one never delays the room. */
 function think(errand: Errand, search: NonNullable<Errand["search"]>): void {
-  search.advance(EXPANSIONS_PER_TICK);
-  if (!search.result) return;
+  const path = search.advance(EXPANSIONS_PER_TICK);
+  if (!path) return;
   errand.search = undefined;
-  errand.route = search.result.cells.map(([x, y, z]): Point => [x, y, z]).reverse();
+  errand.route = path.cells.toReversed();
   errand.patience = TICKS_PER_CELL;
 }
 
-/** Moves towards a point, on foot or in a straight line through water or air, and says whether it got there. */
+/** Walks, swims or flies towards a point, and says whether the creature is there. */
 function approach(room: Sandbox, creature: Creature, target: Position, dt: number): boolean {
   const { agent } = SPECIES[creature.kind];
+  const stride = agent.speed * dt;
+  const scale = Math.max(distance(creature, target), stride);
   const [dx, dy, dz] = [target.x - creature.x, target.y - creature.y, target.z - creature.z];
-  const [level, stride] = [Math.hypot(dx, dz), agent.speed * dt];
-  if (level > stride) creature.yaw = Math.atan2(-dx, -dz);
-  if (creature.kind === "sheep") {
-    const scale = Math.max(level, stride);
-    walk(room.world, agent, creature, { dx: dx / scale, dz: dz / scale, jump: false }, dt);
-  } else {
-    const part = stride / Math.max(distance(creature, target), stride);
-    creature.x += dx * part;
-    creature.y += dy * part;
-    creature.z += dz * part;
-  }
+  if (Math.hypot(dx, dz) > stride) creature.yaw = Math.atan2(-dx, -dz);
+  walk(room.world, agent, creature, { dx: dx / scale, dy: dy / scale, dz: dz / scale }, dt);
   return distance(creature, target) < stride;
 }
 
@@ -84,9 +79,9 @@ function follow(room: Sandbox, creature: Creature, errand: Errand, next: Point, 
   }
 }
 
-/** A sheep that is going nowhere still falls when the ground is dug from under it. */
+/** Standing still changes nothing, unless the ground has been dug from under it. */
 function stand(room: Sandbox, creature: Creature, dt: number): void {
-  if (creature.kind === "sheep") walk(room.world, SPECIES.sheep.agent, creature, { dx: 0, dz: 0, jump: false }, dt);
+  walk(room.world, SPECIES[creature.kind].agent, creature, { dy: 0 }, dt);
 }
 
 function roam(room: Sandbox, creature: Creature, dt: number): void {

@@ -11,7 +11,7 @@ export const materials = {
   sand: block("#ead9a4"),
   snow: block("#f4f8fc"),
   basalt: block("#4a454f"),
-  log: block("#77553a"),
+  log: block("#85603f"),
   leaves: block("#4c9a48"),
   blossom: block("#f6b3c8"),
   planks: block("#cfa068"),
@@ -20,7 +20,7 @@ export const materials = {
   slate: block("#56799c"),
   door: block("#2f8f8a"),
   glass: { solid: true, color: "#cdeefa" },
-  water: { fluid: true, color: "#2ba3cf" },
+  water: { fluid: true, color: "#1fa5dc" },
   lava: { fluid: true, hazard: true, opaque: true, color: "#ff5a14" },
 };
 

@@ -1,8 +1,7 @@
 // The room's scratch state. Hibernation wipes it, so it holds only what can start again from nothing.
 import type { Entity, Player, Room } from "edgeroom";
-import type { World } from "edgeroom/voxel";
+import type { Point, World } from "edgeroom/voxel";
 import type { Game } from "./game.ts";
-import type { Point } from "./space.ts";
 
 /** What a creature is in the middle of. */
 export interface Errand {

@@ -26,9 +26,9 @@ function sendHome(room: Sandbox, hero: Hero): void {
   hero.vy = 0;
 }
 
-/** One line of text, with no control characters and none that would reverse the text around it. */
+/** One line of text, without control characters, halves of a cut emoji, or marks that reverse what follows. */
 function oneLine(text: string): string {
-  return text.replace(/[\p{Cc}\p{Bidi_Control}\s]+/gu, " ").trim();
+  return text.replace(/[\p{Cc}\p{Cs}\p{Bidi_Control}\s]+/gu, " ").trim();
 }
 
 function announce(room: Sandbox, text: string): void {
@@ -52,7 +52,7 @@ export const rules = defineRoom(game, {
     spawnCreatures(room);
   },
   onJoin(room, player) {
-    const name = oneLine(player.name).slice(0, NAME_LENGTH).toWellFormed() || "Guest";
+    const name = oneLine(player.name.slice(0, NAME_LENGTH)) || "Guest";
     const hue = Math.floor(room.random() * 360);
     player.avatar = room.spawn("hero", { ...spawnPoint(room), name, hue }, { owner: player });
     room.memory.stirredAt = room.now;

@@ -1,9 +1,8 @@
 // Sizes and reaches, shared so that the page offers only what the room will accept.
+import type { Box, Point } from "edgeroom/voxel";
 import { HERO } from "./game.ts";
 
-export type Point = [number, number, number];
 export type Position = { readonly x: number; readonly y: number; readonly z: number };
-export type Box = { min: Point; max: Point };
 
 export const EYE_HEIGHT = 1.62;
 export const VIEW_RADIUS = 96;
@@ -20,7 +19,7 @@ const SHAPES = {
 };
 
 export const pointOf = ({ x, y, z }: Position): Point => [x, y, z];
-export const positionOf = ([x, y, z]: Readonly<Point>): Position => ({ x, y, z });
+export const positionOf = ([x, y, z]: Point): Position => ({ x, y, z });
 export const cellOf = ({ x, y, z }: Position): Point => [Math.floor(x), Math.floor(y), Math.floor(z)];
 export const eyeOf = ({ x, y, z }: Position): Position => ({ x, y: y + EYE_HEIGHT, z });
 export const distance = (a: Position, b: Position): number => Math.hypot(a.x - b.x, a.y - b.y, a.z - b.z);

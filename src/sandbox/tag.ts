@@ -1,8 +1,9 @@
 // The tag shot. It is judged against what the shooter saw, so nobody has to aim ahead of a target.
 import { RoomError } from "edgeroom";
+import type { Point } from "edgeroom/voxel";
 import { rayBox } from "edgeroom/voxel";
 import type { Creature, Guest, Hero, Sandbox } from "./memory.ts";
-import { along, boxOf, distance, eyeOf, type Point, type Position, pointOf, REACH } from "./space.ts";
+import { along, boxOf, distance, eyeOf, type Position, pointOf, REACH } from "./space.ts";
 
 /** Shoots from the hero's eye through the point `at`, and says whether that tagged anyone. */
 export function shoot(room: Sandbox, player: Guest, hero: Hero, at: Position): boolean {

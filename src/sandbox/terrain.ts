@@ -38,12 +38,12 @@ function heightAt(noise: NoiseFunction2D, x: number, z: number): number {
   const ridges = 1 - Math.abs(noise(x / 75 + 40, z / 75));
   const peaks = (6 + 21 * ridges * ridges) * ramp(from(CENTRE, x, z), 36, 68);
   const wild = ramp(from(CENTRE, x, z), 21, 38) * ramp(shore, 1, 10) * ramp(fromPlain(x, z), 0, 36);
-  const knoll = 2 * ramp(from(SPAWN, x, z), 7.5, 1);
+  const knoll = 3 * ramp(from(SPAWN, x, z), 9, 1);
   return Math.round(-1 + knoll + (rolling + peaks) * wild);
 }
 
 function surfaceAt(noise: NoiseFunction2D, x: number, z: number, height: number): MaterialName {
-  const onPath = z > -26 && z < -16 && Math.abs(x + 30.5 - 4.5 * ramp(z, -26, -16)) < 1.3;
+  const onPath = z > -26 && z < -12 && height < 0 && Math.abs(x + 30.5 - 5 * ramp(z, -26, -14)) < 1.3;
   if (onPath || fromShore(x, z) < 1.8) return "sand";
   if (from(LAVA, x, z) < LAVA.radius) return "lava";
   if (from(LAVA, x, z) < LAVA.radius + 1.3) return "basalt";
@@ -58,8 +58,9 @@ function layGround(chunk: Canvas, noise: NoiseFunction2D, x: number, z: number):
   const surface = surfaceAt(noise, x, z, height);
   const subsoil = surface === "grass" ? "dirt" : surface === "lava" ? "basalt" : surface;
   chunk.fill([x, BOUNDS.min[1], z], [x, height, z], "stone");
-  chunk.fill([x, height - 2, z], [x, height, z], subsoil);
-  chunk.set(x, height, z, surface);
+  chunk.fill([x, height - 3, z], [x, height, z], subsoil);
+  // On a hill the turf is two cells deep, so that a steep side stays green.
+  chunk.fill([x, height > 0 ? height - 1 : height, z], [x, height, z], surface);
   chunk.set(x, BOUNDS.min[1], z, "basalt");
   if (height < WATER_LEVEL) chunk.fill([x, height + 1, z], [x, WATER_LEVEL, z], "water");
 }
@@ -86,7 +87,8 @@ function growWoods(chunk: Canvas, noise: NoiseFunction2D): void {
       const x = i * TREE_SPACING + Math.floor(hash(chunk.seed + 1, i, j) * 5);
       const z = j * TREE_SPACING + Math.floor(hash(chunk.seed + 2, i, j) * 5);
       const luck = hash(chunk.seed + 3, i, j);
-      if (luck > 0.42 || from(CENTRE, x, z) < 23 || fromShore(x, z) < 3 || fromPlain(x, z) < 6) continue;
+      if (luck > 0.42 || from(CENTRE, x, z) < 23 || from(SPAWN, x, z) < 9 || fromShore(x, z) < 3 || fromPlain(x, z) < 6)
+        continue;
       const ground = heightAt(noise, x, z);
       if (ground < TREE_LINE) growTree(chunk, x, ground, z, luck < 0.07 ? "blossom" : "leaves");
     }

@@ -1,11 +1,12 @@
 // Where everything stands, and the buildings. The ground's top cell is y = -1, and north is -z.
+
+import type { Box, Point } from "edgeroom/voxel";
 import type { MaterialName } from "./game.ts";
-import type { Box, Point } from "./space.ts";
 
 /** The chunk that is being generated. It takes world coordinates, and ignores what lies outside itself. */
 export interface Canvas {
-  readonly min: Readonly<Point>;
-  readonly max: Readonly<Point>;
+  readonly min: Point;
+  readonly max: Point;
   readonly seed: number;
   set(x: number, y: number, z: number, material: MaterialName | "air"): void;
   fill(min: Point, max: Point, material: MaterialName | "air"): void;
@@ -15,21 +16,21 @@ export const BOUNDS: Box = { min: [-128, -16, -128], max: [127, 79, 127] };
 export const WATER_LEVEL = -1;
 
 export const CENTRE = { x: -26, z: -24 };
-export const SPAWN = { x: -24, z: -10 };
-export const LAKE = { x: -11, z: -31, radius: 11 };
-export const LAVA = { x: -43, z: -24, radius: 3 };
+export const SPAWN = { x: -25, z: -5 };
+export const LAKE = { x: -11, z: -30, radius: 11 };
+export const LAVA = { x: -42, z: -24, radius: 3 };
 export const DOORWAY: Box = { min: [-31, 0, -27], max: [-30, 2, -27] };
 
 /** Each coin's place and worth: the harder to reach, the more it pays. */
 export const COINS: [...Point, number][] = [
-  [-26.5, 0.9, -18.5, 1],
+  [-26, 0.9, -17, 1],
   [-28, 0.9, -21, 1],
   [-29.5, 0.9, -23.5, 1],
   [-30, 0.9, -31, 5],
-  [-14.5, 1.9, -28, 3],
+  [-14.5, 0.9, -27.5, 3],
   [-9, -3.5, -33, 10],
-  [-42.5, 1.6, -23.5, 10],
-  [-30, 10.9, -30.5, 25],
+  [-41.5, 1.6, -23.5, 10],
+  [-30, 11.2, -30.5, 25],
 ];
 
 function buildWalls(chunk: Canvas): void {
@@ -58,13 +59,13 @@ function buildRoof(chunk: Canvas): void {
 }
 
 function buildJetty(chunk: Canvas): void {
-  chunk.fill([-16, 0, -28], [-14, 0, -20], "planks");
-  for (const z of [-28, -24]) for (const x of [-17, -13]) chunk.fill([x, -6, z], [x, 0, z], "log");
+  chunk.fill([-16, -1, -28], [-14, -1, -19], "planks");
+  for (const x of [-17, -13]) chunk.fill([x, -6, -28], [x, 0, -28], "log");
 }
 
 function buildGlassWall(chunk: Canvas): void {
-  chunk.fill([-42, -1, -19], [-37, -1, -19], "stone");
-  chunk.fill([-42, 0, -19], [-37, 2, -19], "glass");
+  chunk.fill([-40, -1, -19], [-35, -1, -19], "stone");
+  chunk.fill([-40, 0, -19], [-35, 1, -19], "glass");
 }
 
 export function buildVillage(chunk: Canvas): void {

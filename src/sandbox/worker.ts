@@ -12,4 +12,4 @@ export default new Hono<{ Bindings: Bindings }>()
   .route("/", createApp({ binding: "ROOMS", directory: "DIRECTORY", guests: true }))
   .get("/", (c) => c.redirect("/rooms/lobby"))
   // A join is an upgrade, and was answered above. Any other visit to a room's URL gets the page, which then joins it.
-  .get("/rooms/:room", (c) => c.env.ASSETS.fetch(new URL("/room.html", c.req.url)));
+  .on("GET", ["/rooms/:room", "/rooms/:room/"], (c) => c.env.ASSETS.fetch(new URL("/room.html", c.req.url)));

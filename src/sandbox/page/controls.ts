@@ -35,7 +35,7 @@ export function isForPage({ target, code, ctrlKey, metaKey, altKey }: KeyboardEv
 
 export class Controls {
   yaw = 0;
-  pitch = -0.04;
+  pitch = -0.08;
   readonly held = new Set<string>();
   /** Called when steering may have changed, so that input need not wait for the next frame. */
   onSteer = () => {};

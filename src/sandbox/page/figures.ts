@@ -1,7 +1,8 @@
 // What each entity looks like: a few boxes, standing on the origin and facing -z.
+
+import type { Point } from "edgeroom/voxel";
 import { BoxGeometry, CylinderGeometry, Group, MathUtils, Mesh, MeshLambertMaterial, type Object3D } from "three";
 import { materials } from "../game.ts";
-import type { Point } from "../space.ts";
 import type { Seen } from "./connection.ts";
 
 export interface Figure {

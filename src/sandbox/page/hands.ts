@@ -1,7 +1,9 @@
 // What the player does to the world: aiming, building, digging, shooting, the door and the coins.
+
+import type { Point } from "edgeroom/voxel";
 import { rayBox } from "edgeroom/voxel";
 import { BoxGeometry, type Camera, EdgesGeometry, LineBasicMaterial, LineSegments, Vector3 } from "three";
-import { along, boxOf, distance, type Point, pointOf, positionOf, REACH } from "../space.ts";
+import { along, boxOf, distance, pointOf, positionOf, REACH } from "../space.ts";
 import { explain, type Seen, type Session } from "./connection.ts";
 import type { Controls } from "./controls.ts";
 import { find, toast } from "./dom.ts";
@@ -84,7 +86,7 @@ export class Hands {
   #edit(tool: "build" | "dig"): void {
     const hit = this.#blockInReach();
     if (!hit) return;
-    const outside = along([...hit.cell], [...hit.normal], 1);
+    const outside = along(hit.cell, hit.normal, 1);
     if (tool === "dig") this.#room.call("dig", positionOf(hit.cell)).catch(explain);
     else this.#room.call("build", { ...outside, block: this.#bar.block }).catch(explain);
   }

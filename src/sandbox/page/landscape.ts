@@ -1,6 +1,8 @@
 // Keeps a mesh for each chunk that the client holds, and rebuilds the changed ones a few at a time, nearest first.
+
+import type { Point } from "edgeroom/voxel";
 import { Group, Mesh } from "three";
-import { distance, type Point, type Position } from "../space.ts";
+import { distance, type Position } from "../space.ts";
 import type { Session } from "./connection.ts";
 import { type Look, lookOf } from "./looks.ts";
 import { CHUNK, meshChunk } from "./mesher.ts";
@@ -30,7 +32,7 @@ export class Landscape {
 
   constructor(room: Session) {
     this.#room = room;
-    room.on("chunk", ([cx, cy, cz]) => this.#refresh([cx, cy, cz]));
+    room.on("chunk", (coordinates) => this.#refresh(coordinates));
   }
 
   /** How many chunks are waiting for a new mesh. */

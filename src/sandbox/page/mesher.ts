@@ -1,6 +1,7 @@
 // Turns a chunk into quads: only the faces that show, with ambient occlusion, and equal neighbours merged.
+
+import type { Point } from "edgeroom/voxel";
 import { Color } from "three";
-import type { Point } from "../space.ts";
 import type { Layer, Look } from "./looks.ts";
 import { speckle } from "./patterns.ts";
 import { CORNERS, Quads } from "./quads.ts";
@@ -88,7 +89,7 @@ function mergeFaces(looks: Look[], axis: number, sign: number, slice: number, qu
     for (let row = 0; row < height; row++) faces.fill(0, index + row * CHUNK, index + row * CHUNK + width);
 
     const { layer = "solid", color, pattern } = looks[face >> 8];
-    const corner: Point = [0, 0, 0];
+    const corner = [0, 0, 0];
     corner[axis] = sign > 0 ? slice + 1 : slice;
     corner[(axis + 1) % 3] = index & 15;
     corner[(axis + 2) % 3] = index >> 4;

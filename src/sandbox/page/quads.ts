@@ -1,12 +1,12 @@
+import type { Point } from "edgeroom/voxel";
 import { BufferGeometry, type Color, Float32BufferAttribute } from "three";
-import type { Point } from "../space.ts";
 
 /** A rectangle that faces along an axis. */
 export interface Quad {
   axis: number;
   /** 1 when it faces up the axis, and -1 when it faces down it. */
   sign: number;
-  corner: Point;
+  corner: number[];
   /** Its extent along the next axis, and along the one after that. */
   width: number;
   height: number;
@@ -56,7 +56,7 @@ export class Quads {
     const size = [side, tall, side];
     for (let axis = 0; axis < 3; axis++) {
       for (const sign of axis === 1 ? [1] : [-1, 1]) {
-        const corner: Point = [x - side / 2, y, z - side / 2];
+        const corner = [x - side / 2, y, z - side / 2];
         if (sign > 0) corner[axis] += size[axis];
         const [width, height] = [size[(axis + 1) % 3], size[(axis + 2) % 3]];
         this.add({ axis, sign, corner, width, height, light: EVEN_LIGHT, color, pattern: 0 });

@@ -12,7 +12,7 @@ import {
   WebGLRenderer,
 } from "three";
 import { VIEW_RADIUS } from "../space.ts";
-import { createSky, HORIZON, TO_SUN } from "./sky.ts";
+import { createSky, HORIZON, SKY_RADIUS, TO_SUN } from "./sky.ts";
 
 const DEEP_WATER = new Color("#1b7fae");
 const SHADOW_RADIUS = 72;
@@ -24,7 +24,7 @@ const SLOW_FRAME_SECONDS = 1 / 40;
 ShaderChunk.fog_vertex = "#ifdef USE_FOG\nvFogDepth = length(mvPosition.xyz);\n#endif";
 
 function createSun(): DirectionalLight {
-  const sun = new DirectionalLight("#fff0d2", 2.15);
+  const sun = new DirectionalLight("#fff2d8", 2.3);
   const [near, far] = [-SHADOW_RADIUS, SHADOW_RADIUS];
   sun.castShadow = true;
   sun.shadow.mapSize.setScalar(SHADOW_TEXELS);
@@ -35,12 +35,12 @@ function createSun(): DirectionalLight {
 
 export class Stage {
   readonly scene = new Scene();
-  readonly camera = new PerspectiveCamera(65, 1, 0.08, VIEW_RADIUS + 30);
+  readonly camera = new PerspectiveCamera(65, 1, 0.1, SKY_RADIUS);
   readonly #renderer: WebGLRenderer;
-  readonly #seconds = { value: 0 };
-  readonly #sky = createSky(this.#seconds);
+  readonly #sky = createSky();
   readonly #sun = createSun();
   readonly #fog = new Fog(HORIZON);
+  #drawnAt = 0;
   #shadowsStale = true;
   #shadowsDrawnAt = 0;
   #slowFrames = 0;
@@ -53,7 +53,7 @@ export class Stage {
     this.camera.rotation.order = "YXZ";
     this.scene.fog = this.#fog;
     this.scene.background = this.#fog.color;
-    this.scene.add(this.#sky, this.#sun, this.#sun.target, new HemisphereLight("#d5e6ff", "#b5a88c", 1.65));
+    this.scene.add(this.#sky, this.#sun, this.#sun.target, new HemisphereLight("#dceaff", "#cfc4ac", 1.85));
     canvas.addEventListener("webglcontextrestored", () => this.invalidateShadows());
     addEventListener("resize", () => this.#fit());
     this.#fit();
@@ -65,11 +65,12 @@ export class Stage {
   }
 
   draw(seconds: number, underwater: boolean): void {
-    this.#keepUp(seconds - this.#seconds.value);
-    this.#seconds.value = seconds;
+    this.#keepUp(seconds - this.#drawnAt);
+    this.#drawnAt = seconds;
+    this.#sky.rotation.y = seconds * 0.003;
     this.#sky.visible = !underwater;
     this.#fog.color.copy(underwater ? DEEP_WATER : HORIZON);
-    this.#fog.near = underwater ? -6 : VIEW_RADIUS * 0.33;
+    this.#fog.near = underwater ? -6 : VIEW_RADIUS * 0.46;
     this.#fog.far = underwater ? 20 : VIEW_RADIUS;
     this.#placeShadows(seconds);
     this.#renderer.render(this.scene, this.camera);

@@ -34,7 +34,7 @@ const FUNCTIONS = /* glsl */ `
 
 const SOLID = /* glsl */ `
   vec3 cell = floor(vPlace - vFacing * 0.01);
-  float sunny = clouds(cell.xz / 7.0) - 0.5;
+  float sunny = clouds(cell.xz / 7.0 + cell.y * 0.6) - 0.5;
   diffuseColor.rgb *= vColor.rgb * vColor.a * patterned() * (0.96 + 0.08 * speckle(cell.xz + cell.y * 17.0));
   diffuseColor.rgb *= 1.0 + sunny * vec3(0.7, 0.25, 0.0) * max(0.0, vColor.g - vColor.r) * 3.0;`;
 
