@@ -114,14 +114,14 @@ export class Search {
     const x = Math.abs(dx);
     const y = Math.abs(dy);
     const z = Math.abs(dz);
-    const short = x < z ? x : z;
+    const short = Math.min(x, z);
     const long = x + z - short;
     if (!this.profile.fly) {
       const level = long + (ROOT2 - 1) * short;
       return Math.sqrt(level * level + y * y);
     }
-    const least = y < short ? y : short;
-    const most = y > long ? y : long;
+    const least = Math.min(y, short);
+    const most = Math.max(y, long);
     return most + (ROOT2 - 1) * (x + y + z - least - most) + (ROOT3 - ROOT2) * least;
   }
 

@@ -61,7 +61,7 @@ export function rayBox(from: Point, direction: Point, box: Box): number | undefi
 }
 
 function clamp(value: number, low: number, high: number): number {
-  return (value < low ? low : value > high ? high : value) | 0;
+  return (value < low ? low : Math.min(value, high)) | 0;
 }
 
 export function tooFar(): RoomError {

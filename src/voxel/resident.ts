@@ -35,7 +35,12 @@ export class ResidentWorld<M extends string = string> extends View<M> {
   private readonly limitBytes: number;
   private trimAtBytes: number;
 
-  constructor(materials: readonly Material[], bounds: Box | undefined, source: ChunkSource, limitBytes: number) {
+  constructor(
+    materials: readonly Readonly<Material>[],
+    bounds: Box | undefined,
+    source: ChunkSource,
+    limitBytes: number,
+  ) {
     super(materials, bounds);
     this.source = source;
     this.limitBytes = this.trimAtBytes = limitBytes;
@@ -137,7 +142,7 @@ export class ResidentWorld<M extends string = string> extends View<M> {
   }
 
   /** Replaces the materials. If an id changes its predicates, pins are cancelled rather than left to mix the two. */
-  setMaterials(materials: readonly Material[]): void {
+  setMaterials(materials: readonly Readonly<Material>[]): void {
     const before = this.table.flags;
     this.materials = materials;
     this.table = new MaterialTable(materials);
