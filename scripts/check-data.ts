@@ -5,6 +5,7 @@ import { parseArgs } from "node:util";
 import { messageOf, RoomError } from "../src/base/errors.ts";
 import { readSchem, readVox, writeVox } from "../src/formats/index.ts";
 import type { Model } from "../src/voxel/types.ts";
+import { checkPaths } from "./check-paths.ts";
 
 /** MurmurHash3's finalizer. */
 function mix(value: number): number {
@@ -68,12 +69,12 @@ async function report(name: string, check: () => Promise<string>): Promise<void>
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { scenarios: { type: "string", default: "200" } },
+  options: { scenarios: { type: "string", default: "20" } },
 });
 const scenarios = Number(values.scenarios);
 // npm runs scripts from the package's root, and says where it was called.
 const folder = resolve(process.env.INIT_CWD ?? ".", positionals[0] ?? "");
-if (positionals.length !== 1 || !(scenarios >= 0) || !existsSync(join(folder, "expected.json"))) {
+if (positionals.length !== 1 || !(scenarios >= 1) || !existsSync(join(folder, "expected.json"))) {
   console.error("Usage: npm run check-data -- FOLDER [--scenarios COUNT], where FOLDER holds an expected.json.");
   process.exit(2);
 }
@@ -86,4 +87,11 @@ for (const refused of ["vox/unsupported", "schem/unsupported"].filter((path) => 
   for (const file of readdirSync(join(folder, refused))) {
     await report(`${refused}/${file}`, () => checkRefusal(`${refused}/${file}`));
   }
+}
+if (existsSync(join(folder, "movingai"))) {
+  await report("movingai", async () => {
+    const failures = checkPaths(join(folder, "movingai"), { scenarios });
+    if (failures.length > 0) throw new Error(failures.join("\n      "));
+    return `the first ${scenarios} scenarios of each map`;
+  });
 }
