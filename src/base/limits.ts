@@ -146,6 +146,6 @@ export const LIMITS = {
   pathExpansions: 1_000_000,
   pathPages: 4096,
   pathOpen: 786_432,
-  /** Changed chunks remembered for `stale`. Past this, every earlier search counts as stale. */
+  /** Changed chunks remembered for `stale`. A search older than them all counts as stale. */
   rememberedChanges: 16_384,
 } as const;

@@ -1,3 +1,4 @@
+import { chunkAt } from "./keys.ts";
 import type { Search } from "./path.ts";
 import type { Pin } from "./pin.ts";
 import { checkRange } from "./profile.ts";
@@ -29,10 +30,10 @@ export class SlicedSearch implements PathSearch {
   }
 
   get stale(): boolean {
-    const { live, readers, serial } = this.pin;
-    if (!this.changed && this.checkedVersion !== live.version)
-      this.changed = readers.changedSince(serial, this.visited);
+    const { live, readers, moment } = this.pin;
+    if (this.changed || this.checkedVersion === live.version) return this.changed;
     this.checkedVersion = live.version;
+    this.changed = readers.changedSince(moment, (key) => this.visited.has(key) || !!this.search?.nears(chunkAt(key)));
     return this.changed;
   }
 

@@ -6,7 +6,7 @@ import { FLUID, SOLID } from "./materials.ts";
 import { Nodes } from "./path-nodes.ts";
 import { checkRange, type Profile, profileOf } from "./profile.ts";
 import type { Agent, Path, PathOptions, Point } from "./types.ts";
-import { bodyFlags, groundVerdict, roomVerdict, standVerdict } from "./verdict.ts";
+import { bodyFlags, FIRM, groundVerdict, roomVerdict, standVerdict } from "./verdict.ts";
 
 /** A node's mark. Above these bits is the move that reached it: its column in four bits, then `dy + 128`. */
 const JUDGED = 1;
@@ -15,6 +15,9 @@ const WET = 4;
 const CLOSED = 8;
 /** The body has room here, and is held up. `JUDGED` alone is blocked, and `ROOM` alone is mid-air. */
 const STANDS = JUDGED | ROOM;
+/** Without `ROOM`, the bit of `WET` says that something solid is in the way. */
+const WALL = WET;
+const SWIMS = ROOM | WET;
 
 /** Costs are multiples of 2⁻²⁸, so that their sums are exact and equally long ways tie. */
 const exact = (cost: number) => Math.round(cost * 2 ** 28) / 2 ** 28;
@@ -104,6 +107,16 @@ export class Search {
     return open.length > 0 ? undefined : { status: this.metUnknown ? "unknown" : "unreachable", cells: [], length: 0 };
   }
 
+  /** Whether a chunk is in or beside the box from the start to the goal, where the search is likely to go. */
+  nears(chunk: Point): boolean {
+    const { nodes, start } = this;
+    const from = [nodes.x(start), nodes.y(start), nodes.z(start)];
+    return [this.goalX, this.goalY, this.goalZ].every(
+      (to, axis) =>
+        chunk[axis] >= (Math.min(from[axis], to) >> 4) - 1 && chunk[axis] <= (Math.max(from[axis], to) >> 4) + 1,
+    );
+  }
+
   /** The way to the cell that came nearest to the goal. */
   stop(): Path {
     return this.start === 0 ? { status: "partial", cells: [], length: 0 } : this.trace("partial", this.nearest);
@@ -139,7 +152,7 @@ export class Search {
     const verdict = room === "passable" ? groundVerdict(grid, profile, x, y, z, flags) : room;
     if (verdict === "unknown") this.metUnknown = true;
     const fit = verdict === "passable" ? STANDS : room === "passable" ? ROOM : JUDGED;
-    const mark = fit | (flags & FLUID && profile.swim ? WET : 0);
+    const mark = fit | (fit === JUDGED ? (flags & FIRM ? WALL : 0) : flags & FLUID ? WET : 0);
     nodes.marks[node] = mark;
     return mark;
   }
@@ -174,21 +187,19 @@ export class Search {
 
   private expandWalker(node: number, x: number, y: number, z: number): void {
     const { nodes } = this;
+    const swims = (nodes.marks[node] & SWIMS) === SWIMS;
     for (let i = 9; i < 18; i++) {
       if (i === 13) continue;
-      const there = nodes.beside(node, DX[i], 0, DZ[i]);
+      const dx = DX[i];
+      const dz = DZ[i];
+      const there = nodes.beside(node, dx, 0, dz);
       const mark = this.markOf(there);
-      const diagonal = (i & 1) === 1;
-      if (diagonal && !this.hasCorners(node, DX[i], DZ[i])) continue;
-      if ((mark & (STANDS | CLOSED)) === STANDS)
-        this.relax(there, nodes.costs[node] + COST[i], x, y, z, DX[i], 0, DZ[i]);
-      // Standing there puts ground just below and room just above, so no level within the body's height can hold it.
-      if ((mark & STANDS) === STANDS && !this.profile.swim && this.profile.step <= this.profile.cells) continue;
-      if (mark & ROOM) this.climb(node, there, x, y, z, DX[i], -1, DZ[i]);
-      this.climb(node, there, x, y, z, DX[i], 1, DZ[i]);
+      if (dx !== 0 && dz !== 0 && !this.hasCorners(node, dx, dz)) continue;
+      if ((mark & (STANDS | CLOSED)) === STANDS) this.relax(there, nodes.costs[node] + COST[i], x, y, z, dx, 0, dz);
+      if (mark & ROOM && (mark & (STANDS | WET)) !== STANDS) this.climb(node, there, x, y, z, dx, -1, dz);
+      if (swims || (mark & SWIMS) === WALL) this.climb(node, there, x, y, z, dx, 1, dz);
     }
-    if (!(nodes.marks[node] & WET)) return;
-    for (let dy = -1; dy <= 1; dy += 2) {
+    for (let dy = -1; swims && dy <= 1; dy += 2) {
       const next = nodes.beside(node, 0, dy, 0);
       if ((this.markOf(next) & (STANDS | CLOSED)) === STANDS)
         this.relax(next, nodes.costs[node] + 1, x, y, z, 0, dy, 0);
@@ -206,10 +217,14 @@ export class Search {
     const run = dx * dx + dz * dz;
     let here = node;
     let there = level;
+    let ledge = true;
     for (let rise = 1; rise <= (sign > 0 ? profile.step : profile.drop); rise++) {
+      ledge &&= (nodes.marks[there] & SWIMS) === WALL;
       here = nodes.beside(here, 0, sign, 0);
       there = nodes.beside(there, 0, sign, 0);
-      if (!(this.markOf(sign > 0 ? here : there) & ROOM) || (run === 2 && !this.hasCorners(here, dx, dz))) return;
+      const passing = this.markOf(sign > 0 ? here : there);
+      if (!(passing & ROOM) || (sign > 0 && !ledge && !(rise === 1 && passing & WET))) return;
+      if (run === 2 && !this.hasCorners(here, dx, dz)) return;
       if ((this.markOf(there) & (STANDS | CLOSED)) !== STANDS) continue;
       this.relax(there, nodes.costs[node] + exact(Math.sqrt(run + rise * rise)), x, y, z, dx, sign * rise, dz);
     }

@@ -17,9 +17,13 @@ export class Readers {
   serial = 0;
   private readonly holders = new Map<Block, number>();
   private blockBytes = 0;
-  /** For a changed chunk, the newest pin at the time. */
-  private readonly changes = new Map<number, number>();
-  private forgottenUpTo = 0;
+  /** The keys of changed chunks, oldest first, and how many came before these. */
+  private readonly changes: number[] = [];
+  private forgotten = 0;
+
+  get changeCount(): number {
+    return this.forgotten + this.changes.length;
+  }
 
   /** Blocks that the world has moved on from and some pin still reads. */
   get retainedBlocks(): number {
@@ -42,21 +46,21 @@ export class Readers {
 
   /** Called before a chunk changes, with what it holds. `content` is undefined when only its layers will change. */
   keep(cx: number, cy: number, cz: number, content: Block | Missing | undefined, layers: readonly Layer[]): void {
-    if (this.changes.size >= LIMITS.rememberedChanges) this.forgetChanges();
-    this.changes.set(chunkKey(cx, cy, cz), this.serial);
+    if (this.changes.push(chunkKey(cx, cy, cz)) > LIMITS.rememberedChanges) {
+      this.forgotten += this.changes.splice(0, LIMITS.rememberedChanges / 4).length;
+    }
     for (const pin of this.pins) pin.keep(cx, cy, cz, content, layers);
     this.enforce();
   }
 
-  forgetChanges(): void {
-    this.changes.clear();
-    this.forgottenUpTo = this.serial;
+  /** Counts as a change to every chunk. */
+  changeAll(): void {
+    this.forgotten += this.changes.splice(0).length + 1;
   }
 
-  changedSince(serial: number, keys: Iterable<number>): boolean {
-    if (serial <= this.forgottenUpTo) return true;
-    for (const key of keys) if ((this.changes.get(key) ?? 0) >= serial) return true;
-    return false;
+  /** Whether one that `matters` has changed since `changeCount` was `count`, or may have. */
+  changedSince(count: number, matters: (key: number) => boolean): boolean {
+    return count < this.forgotten || this.changes.slice(count - this.forgotten).some(matters);
   }
 
   /** Cancels the oldest readers until the rest are within the limits. */
@@ -78,7 +82,8 @@ export class Readers {
 export class Pin<M extends string = string> extends View<M> implements PinnedWorld<M> {
   readonly live: Grid<M>;
   readonly readers: Readers;
-  readonly serial: number;
+  /** The readers' `changeCount` at the pinned moment. */
+  readonly moment: number;
   readonly meter = { bytes: 0 };
   /** What a search on this pin has allocated, and how to end it. */
   scratchBytes = 0;
@@ -94,7 +99,7 @@ export class Pin<M extends string = string> extends View<M> implements PinnedWor
     this.live = live;
     this.readers = readers;
     readers.serial++;
-    this.serial = parent?.serial ?? readers.serial;
+    this.moment = parent?.moment ?? readers.changeCount;
     for (const { cx, cy, cz, missing, block, layers } of parent?.kept.all() ?? []) {
       this.keep(cx, cy, cz, missing ?? block, layers);
     }

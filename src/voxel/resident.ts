@@ -149,7 +149,7 @@ export class ResidentWorld<M extends string = string> extends View<M> {
     this.ruleVersion = ++this.version;
     if (this.table.flags.some((flags, id) => id < before.length && flags !== before[id])) {
       for (const pin of this.readers.pins) pin.cancel("the materials changed");
-      this.readers.forgetChanges();
+      this.readers.changeAll();
     }
     this.overlay.follow(this.table);
     for (const chunk of this.chunks.all()) chunk.dropDerived();

@@ -112,7 +112,10 @@ export interface PathSearch {
   /** Frees the search. One that had not finished ends as `partial`. */
   cancel(): void;
   readonly result: Path | undefined;
-  /** Whether a chunk that the search looked at has changed since it started. Still answers after it has finished. */
+  /**
+   * Whether the world has changed where the search has looked or, until it ends, between its start and its goal.
+   * It still answers afterwards, so it tells a walker when to search again.
+   */
   readonly stale: boolean;
 }
 

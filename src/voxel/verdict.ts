@@ -4,7 +4,7 @@ import { DYNAMIC, FLUID, HAZARD, SOLID, UNKNOWN } from "./materials.ts";
 import { type Profile, profileOf } from "./profile.ts";
 import type { Agent, MoveVerdict, Point, Verdict } from "./types.ts";
 
-const FIRM = SOLID | DYNAMIC;
+export const FIRM = SOLID | DYNAMIC;
 
 /** The predicate bits of all that the body covers, with its feet in this cell. */
 export function bodyFlags(grid: Grid, { side, cells }: Profile, x: number, y: number, z: number): number {
@@ -81,12 +81,20 @@ export function moveVerdict(grid: Grid, agent: Agent, from: Point, to: Point): M
   const there = standVerdict(grid, profile, bx, by, bz);
   if (there !== "passable") return there;
   if (!profile.fly) {
-    const here = profile.swim ? bodyFlags(grid, profile, ax, ay, az) : 0;
-    if (here & UNKNOWN) return "unknown";
+    const swimsAt = (y: number) => {
+      const flags = bodyFlags(grid, profile, ax, y, az);
+      return (flags & FLUID) !== 0 && roomVerdict(profile, flags) === "passable";
+    };
+    if (profile.swim && bodyFlags(grid, profile, ax, ay, az) & UNKNOWN) return "unknown";
     const straight = ax === bx && az === bz;
-    const stroke = here & FLUID && straight ? 1 : 0;
+    const stroke = straight && swimsAt(ay) ? 1 : 0;
     if (by - ay > (straight ? stroke : profile.step)) return "step";
     if (ay - by > (straight ? stroke : profile.drop)) return "drop";
+    // `walk` climbs what it runs into. With nothing there it would pass underneath, unless it can swim up.
+    for (let y = ay; y < by && !straight && !(by === ay + 1 && swimsAt(ay) && swimsAt(by)); y++) {
+      const ledge = bodyFlags(grid, profile, bx, y, bz);
+      if (!(ledge & FIRM)) return ledge & UNKNOWN ? "unknown" : "step";
+    }
   }
   let flags = 0;
   for (let y = Math.min(ay, by); y <= Math.max(ay, by); y++) {
