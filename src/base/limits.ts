@@ -135,7 +135,7 @@ export const LIMITS = {
   castDistance: 16_384,
   sweptSide: 128,
   /** An agent's radius and height: refused with `invalid_value`. A larger step or drop counts as `agentReach`. */
-  agentRadius: 16,
+  agentRadius: 10,
   agentHeight: 64,
   agentReach: 127,
   /** Live pins and sliced searches, the old blocks they keep, and the searches' scratch. The oldest is cancelled. */

@@ -26,6 +26,13 @@ function bitsFor(ids: number): number {
   return ids <= 2 ? ids - 1 : ids <= 4 ? 2 : ids <= 16 ? 4 : ids <= 256 ? 8 : RAW;
 }
 
+/** Reads a cell from a block's `data`. */
+export function cellIn(data: Uint16Array, bits: number, index: number): number {
+  if (bits === RAW) return data[index];
+  const bit = index * bits;
+  return data[(data[(2 << bits) + (bit >> 4)] >> (bit & 15)) & ((1 << bits) - 1)];
+}
+
 const slots = new Uint16Array(CELLS);
 
 /**
@@ -35,7 +42,7 @@ const slots = new Uint16Array(CELLS);
 export class Block {
   bits = 0;
   /** The palette, then how many cells use each entry, then the cells: one array, so that a read touches one. */
-  private data: Uint16Array = unpacked;
+  data: Uint16Array = unpacked;
   /** Palette entries that some cell uses. A raw block does not count them. */
   private used = 0;
   published = true;
@@ -57,10 +64,16 @@ export class Block {
   }
 
   get(index: number): number {
+    return cellIn(this.data, this.bits, index);
+  }
+
+  /** False only when no cell's id has one of these bits in the table. */
+  mayHave(table: Uint8Array, flags: number): boolean {
     const { bits, data } = this;
-    if (bits === RAW) return data[index];
-    const bit = index * bits;
-    return data[(data[(2 << bits) + (bit >> 4)] >> (bit & 15)) & ((1 << bits) - 1)];
+    if (bits === RAW) return true;
+    for (let slot = 0; slot < 1 << bits; slot++)
+      if (data[(1 << bits) + slot] > 0 && table[data[slot]] & flags) return true;
+    return false;
   }
 
   readInto(cells: Uint16Array): void {

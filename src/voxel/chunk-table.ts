@@ -49,14 +49,11 @@ export class ChunkTable {
     return chunks;
   }
 
-  /** Turns the clock hand, offering the chunks not read since it last passed, while `wanted` and for two turns at most. */
-  offerIdle(wanted: () => boolean, offer: (chunk: Chunk) => void): void {
+  /** Turns the clock hand past the chunks while `wanted`, for two turns at most. `visit` may delete its chunk. */
+  turn(wanted: () => boolean, visit: (chunk: Chunk) => void): void {
     for (let left = 2 * this.buckets.length; left > 0 && wanted(); left--) {
       this.hand = (this.hand + 1) % this.buckets.length;
-      for (let chunk = this.buckets[this.hand]; chunk; chunk = chunk.next) {
-        if (chunk.recent) chunk.recent = false;
-        else offer(chunk);
-      }
+      for (let chunk = this.buckets[this.hand]; chunk; chunk = chunk.next) visit(chunk);
     }
   }
 }

@@ -1,15 +1,17 @@
 import { Block } from "./block.ts";
 import { CELLS, cellIndex, forEachRow } from "./keys.ts";
-import { DYNAMIC, SOLID } from "./materials.ts";
+import { DYNAMIC, type MaterialTable, OPAQUE, SOLID } from "./materials.ts";
 import { covers, isOwn, type Layer, NO_LAYERS } from "./overlay.ts";
 import type { Occupant } from "./types.ts";
+import type { ReadWindow } from "./window.ts";
 
 /** Why a chunk has no block. */
 export type Missing = "loading" | "corrupt" | "absent";
 
-/** Whoever pays for a chunk's memory. */
+/** Whoever pays for a chunk's memory, and may hold on to its block's array. */
 export interface Meter {
   bytes: number;
+  readonly window?: ReadWindow;
 }
 
 /** Past this many overlay boxes, a chunk's cells are read from one merged block. */
@@ -19,15 +21,15 @@ const BITMAP_BYTES = 512 + 192;
 
 /** Bitmaps have a word for each row along x, at `z + 16 * y`. These two are shared, and never written. */
 export const NONE = new Uint16Array(256);
-const ALL = new Uint16Array(256).fill(0xffff);
+export const ALL = new Uint16Array(256).fill(0xffff);
 
 const cells = new Uint16Array(CELLS);
 
 /** A place in the world: its static block, the layers over it, and what has been derived from the two. */
 export class Chunk {
-  readonly cx: number;
-  readonly cy: number;
-  readonly cz: number;
+  readonly cx: number = 0;
+  readonly cy: number = 0;
+  readonly cz: number = 0;
   /** The next in its hash bucket. */
   next: Chunk | undefined = undefined;
   block: Block;
@@ -35,16 +37,18 @@ export class Chunk {
   /** Read since the eviction clock last passed. */
   recent = true;
   private solid: Uint16Array | undefined = undefined;
-  layers: readonly Layer[] = NO_LAYERS;
+  private derived = false;
   /** The world's version when the block or the layers last changed, or came into memory. */
   version = 0;
   /** The newest pin that has been given this chunk's old state. */
   keptFor = 0;
   /** The predicate bits of the block and all layers together, for the present `version`. */
   merged: Block | undefined = undefined;
+  layers: readonly Layer[] = NO_LAYERS;
   private deep = false;
   private bitmaps: (Uint16Array | undefined)[] | undefined = undefined;
   private derivedBytes = 0;
+  private blockBytes = 0;
   private meter: Meter;
 
   constructor(cx: number, cy: number, cz: number, content: Block | Missing, meter: Meter) {
@@ -54,21 +58,25 @@ export class Chunk {
     this.block = typeof content === "string" ? Block.uniform(0) : content;
     this.missing = typeof content === "string" ? content : undefined;
     this.meter = meter;
+    this.blockBytes = this.block.byteLength;
   }
 
   /** The block, immutable from here on, or why there is none. */
   publish(): Block | Missing {
-    if (!this.block.published) {
-      const before = this.block.byteLength;
-      this.block = this.block.publish();
-      this.meter.bytes += this.block.byteLength - before;
-    }
+    if (!this.block.published) this.hold(this.block.publish());
     return this.missing ?? this.block;
   }
 
-  replace(block: Block): void {
-    this.meter.bytes += block.byteLength - this.block.byteLength;
+  /** Takes a new block, or notes that the present one has a new array. */
+  private hold(block: Block): void {
+    this.meter.bytes += block.byteLength - this.blockBytes;
+    this.meter.window?.forget(this.cx, this.cy, this.cz);
+    this.blockBytes = block.byteLength;
     this.block = block;
+  }
+
+  replace(block: Block): void {
+    this.hold(block);
     this.missing = undefined;
     this.dropDerived();
   }
@@ -79,13 +87,17 @@ export class Chunk {
     this.dropDerived();
   }
 
-  write(index: number, id: number, flags: number): void {
-    const before = this.block.byteLength;
-    if (this.block.published) this.block = this.block.draft();
-    this.block.set(index, id);
-    this.meter.bytes += this.block.byteLength - before;
+  write(index: number, id: number, table: MaterialTable): void {
+    if (this.block.published) this.hold(this.block.draft());
+    const { block } = this;
+    const { data } = block;
+    block.set(index, id);
+    if (block.data !== data) this.hold(block);
+    if (this.derived) this.mend(index, table.flags[id]);
+  }
+
+  private mend(index: number, flags: number): void {
     const { solid } = this;
-    if (!solid && !this.bitmaps && !this.merged) return;
     // Digging and building alternate with rays and sweeps, so the one bitmap that they use is mended in place.
     if (solid && solid !== NONE && solid !== ALL && !this.bitmaps && this.layers.length === 0) {
       solid[index >> 4] = (solid[index >> 4] & ~(1 << (index & 15))) | ((flags & SOLID) << (index & 15));
@@ -96,12 +108,14 @@ export class Chunk {
 
   dropDerived(): void {
     this.solid = this.bitmaps = this.merged = undefined;
+    this.derived = false;
     this.charge(-this.derivedBytes);
   }
 
   /** Stops counting this chunk. A query that still holds it may go on deriving, at nobody's cost. */
   discard(): void {
-    this.meter.bytes -= CHUNK_BYTES + this.block.byteLength + this.derivedBytes;
+    this.meter.bytes -= CHUNK_BYTES + this.blockBytes + this.derivedBytes;
+    this.meter.window?.forget(this.cx, this.cy, this.cz);
     this.meter = { bytes: 0 };
   }
 
@@ -135,14 +149,16 @@ export class Chunk {
       this.solid ??= this.derive(flag, table);
       return this.solid;
     }
-    this.bitmaps ??= [];
+    this.bitmaps ??= new Array(OPAQUE + 1);
     const bitmap = this.bitmaps[flag] ?? this.derive(flag, table);
     this.bitmaps[flag] = bitmap;
     return bitmap;
   }
 
   private derive(flag: number, table: Uint8Array): Uint16Array {
-    if (this.block.bits === 0 && this.layers.length === 0) return table[this.block.get(0)] & flag ? ALL : NONE;
+    this.derived = true;
+    if (!this.layers.some((layer) => layer.flags & widen(flag)) && !this.block.mayHave(table, flag)) return NONE;
+    if (this.block.bits === 0 && table[this.block.get(0)] & flag) return ALL;
     const rows = new Uint16Array(256);
     const shift = 31 - Math.clz32(flag);
     this.block.readInto(cells);
@@ -162,6 +178,7 @@ export class Chunk {
     this.forEachLayerRow((start, end, flags) => {
       for (let i = start; i < end; i++) cells[i] |= flags;
     });
+    this.derived = true;
     this.merged = Block.from(cells);
     this.charge(this.merged.byteLength);
     return this.merged;

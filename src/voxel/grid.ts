@@ -12,12 +12,12 @@ export abstract class Grid<M extends string = string> {
   version = 1;
   /** The `version` at which the materials last changed. */
   ruleVersion = 0;
-  readonly minX: number;
-  readonly minY: number;
-  readonly minZ: number;
-  readonly maxX: number;
-  readonly maxY: number;
-  readonly maxZ: number;
+  readonly minX: number = 0;
+  readonly minY: number = 0;
+  readonly minZ: number = 0;
+  readonly maxX: number = 0;
+  readonly maxY: number = 0;
+  readonly maxZ: number = 0;
 
   constructor(materials: readonly Material<M>[], bounds: Box | undefined, table = new MaterialTable(materials)) {
     this.bounds = bounds;
@@ -56,8 +56,14 @@ export abstract class Grid<M extends string = string> {
     const y = Math.floor(py);
     const z = Math.floor(pz);
     if (!this.contains(x, y, z)) return undefined;
+    const id = this.idAt(x, y, z);
+    return id < 0 ? undefined : this.table.byId[id];
+  }
+
+  /** The static material id of a cell inside the bounds, or -1 when it is not known. */
+  protected idAt(x: number, y: number, z: number): number {
     const chunk = this.chunkAt(x >> 4, y >> 4, z >> 4);
-    return chunk.missing === undefined ? this.materials[chunk.block.get(cellIndex(x, y, z))] : undefined;
+    return chunk.missing === undefined ? chunk.block.get(cellIndex(x, y, z)) : -1;
   }
 
   chunkState(px: number, py: number, pz: number): ChunkState {

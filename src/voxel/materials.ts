@@ -50,11 +50,14 @@ export function defineMaterials(options: Record<string, MaterialOptions>): Mater
 
 /** One version of a world's materials, indexed for the queries. */
 export class MaterialTable {
+  /** A copy, since the list that users see may be frozen, and V8 indexes frozen arrays slowly. */
+  readonly byId: readonly Readonly<Material>[];
   /** The predicate bits, by id. */
   readonly flags: Uint8Array;
   readonly ids: ReadonlyMap<string, number>;
 
   constructor(materials: readonly Material[]) {
+    this.byId = [...materials];
     this.flags = Uint8Array.from(materials, (material) =>
       FLAG_NAMES.reduce((flags, name, bit) => flags | (material[name] ? 1 << bit : 0), 0),
     );
@@ -63,9 +66,11 @@ export class MaterialTable {
 
   idOf(name: string): number {
     const id = this.ids.get(name);
-    if (id === undefined) {
-      throw new RoomError("invalid_value", `There is no material ${show(name)}: add it to the game's materials`);
-    }
+    if (id === undefined) throw noSuchMaterial(name);
     return id;
   }
+}
+
+function noSuchMaterial(name: string): RoomError {
+  return new RoomError("invalid_value", `There is no material ${show(name)}: add it to the game's materials`);
 }

@@ -49,7 +49,7 @@ export class SlicedSearch implements PathSearch {
   }
 
   cancel(): void {
-    if (this.search) this.end(this.search.stop());
+    if (this.search) this.end(this.search.end("partial"));
   }
 
   private end(result: Path): void {

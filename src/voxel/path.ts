@@ -1,23 +1,12 @@
-import FlatQueue from "flatqueue";
 import { LIMITS } from "../base/limits.ts";
 import { cellOf } from "./boxes.ts";
 import type { Grid } from "./grid.ts";
-import { FLUID, SOLID } from "./materials.ts";
-import { Nodes } from "./path-nodes.ts";
+import { SOLID } from "./materials.ts";
+import { DX, DY, DZ, Nodes, SURVEY_ROWS } from "./path-nodes.ts";
+import { DETAIL, KNOWN, STANDS, survey } from "./path-survey.ts";
 import { checkRange, type Profile, profileOf } from "./profile.ts";
 import type { Agent, Path, PathOptions, Point } from "./types.ts";
-import { bodyFlags, FIRM, groundVerdict, roomVerdict, standVerdict } from "./verdict.ts";
-
-/** A node's mark. Above these bits is the move that reached it: its column in four bits, then `dy + 128`. */
-const JUDGED = 1;
-const ROOM = 2;
-const WET = 4;
-const CLOSED = 8;
-/** The body has room here, and is held up. `JUDGED` alone is blocked, and `ROOM` alone is mid-air. */
-const STANDS = JUDGED | ROOM;
-/** Without `ROOM`, the bit of `WET` says that something solid is in the way. */
-const WALL = WET;
-const SWIMS = ROOM | WET;
+import { isBridged, standVerdict } from "./verdict.ts";
 
 /** Costs are multiples of 2⁻²⁸, so that their sums are exact and equally long ways tie. */
 const exact = (cost: number) => Math.round(cost * 2 ** 28) / 2 ** 28;
@@ -26,33 +15,44 @@ const ROOT3 = exact(Math.sqrt(3));
 /** Breaks those ties towards the goal, by less than any real difference. */
 const EAGER = 1 + 2 ** -38;
 
-/** The 27 cells around a flyer, with 13 its own: each one's offset, cost, and the cells in that move's bounding box. */
-const DX = Int8Array.from({ length: 27 }, (_, i) => (i % 3) - 1);
-const DZ = DX.map((_, i) => (Math.floor(i / 3) % 3) - 1);
-const DY = DX.map((_, i) => Math.floor(i / 9) - 1);
-const COST = Float64Array.from(DX, (dx, i) => exact(Math.sqrt(dx * dx + DY[i] * DY[i] + DZ[i] * DZ[i])));
+/** Sets of columns are nine bits, at `dx + 3 * dz + 4`. A move is its column, plus 9 times `dy + 128`. */
+const OWN = 1 << 4;
+const LEVEL = 9 * 128;
+const BELOW = 4;
+const ABOVE = 22;
+const COSTS = Float64Array.from({ length: 2 * LEVEL }, (_, move) =>
+  exact(Math.sqrt(DX[move % 9] ** 2 + DZ[move % 9] ** 2 + (Math.floor(move / 9) - 128) ** 2)),
+);
+
+/** For each of the 27 directions, the others in its bounding box, and itself. */
 const SPANNED = Int32Array.from(DX, (_, i) => {
   const within = (j: number) => [DX, DY, DZ].every((offsets) => offsets[j] === 0 || offsets[j] === offsets[i]);
   return DX.reduce((mask, _, j) => mask | (within(j) ? 1 << j : 0), 0);
 });
 
-const around = new Int32Array(27);
+/** For the columns with room, those that a move may head for: a diagonal needs both columns beside it. */
+const CORNERED = new Uint16Array(512).map((_, room) =>
+  [0, 2, 6, 8].reduce((open, i) => ((SPANNED[9 + i] >> 9) & ~(room | OWN | (1 << i)) ? open : open | (1 << i)), 0xaa),
+);
 
-/** A* over the moves that `moveVerdict` passes, judging each cell once, when it is first reached. */
+/** A* over the moves that `moveVerdict` passes. Its scratch memory goes back when it gives a result. */
 export class Search {
   private readonly grid: Grid;
   private readonly profile: Profile;
   private readonly nodes: Nodes;
-  private readonly open = new FlatQueue<number>();
-  private readonly goalX: number;
-  private readonly goalY: number;
-  private readonly goalZ: number;
-  private readonly weight: number;
+  private readonly from: Point;
+  private readonly goal: Int32Array;
+  private readonly weight: number = 1.5;
   private readonly maxExpansions: number;
   private start = 0;
   private nearest = 0;
   private nearestEstimate = Infinity;
   private metUnknown = false;
+  /** The node being expanded: its offset from the goal, and the length of the way to it. */
+  private x = 0;
+  private y = 0;
+  private z = 0;
+  private cost = 0.5;
   expansions = 0;
 
   constructor(grid: Grid, agent: Agent, from: Point, to: Point, options: PathOptions = {}) {
@@ -60,66 +60,59 @@ export class Search {
     this.profile = profileOf(agent);
     this.weight = EAGER * checkRange(options.weight ?? 1, 1, 1000, "weight");
     this.maxExpansions = checkRange(options.maxExpansions ?? LIMITS.pathExpansions, 0, Infinity, "maxExpansions");
-    const start = cellOf(from, "A path's start");
+    this.from = cellOf(from, "A path's start");
     const goal = cellOf(to, "A path's goal");
-    this.goalX = goal[0] | 0;
-    this.goalY = goal[1] | 0;
-    this.goalZ = goal[2] | 0;
-    this.nodes = new Nodes(...start, JUDGED);
+    this.goal = Int32Array.of(...goal);
+    this.nodes = Nodes.take();
     // The start need not be passable, so that a body in mid-air or in a puddle still gets a way out.
-    if (grid.flagsAt(...start) & SOLID) return;
+    if (grid.flagsAt(...this.from) & SOLID) return;
     const atGoal = standVerdict(grid, this.profile, ...goal);
-    this.metUnknown = atGoal === "unknown" || standVerdict(grid, this.profile, ...start) === "unknown";
+    this.metUnknown = atGoal === "unknown" || standVerdict(grid, this.profile, ...this.from) === "unknown";
     if (this.metUnknown || atGoal !== "passable") return;
-    this.start = this.nearest = this.nodes.at(...start);
-    this.judge(this.start);
-    this.open.push(this.start, 0);
+    this.start = this.nearest = this.nodes.at(...this.from);
+    this.nodes.costs[this.start] = 0;
+    this.nodes.open.push(this.start, 0);
   }
 
   get byteLength(): number {
-    return this.nodes.byteLength + 16 * this.open.ids.length;
+    return this.nodes.byteLength;
   }
 
   /** Runs at most this many expansions, and gives the result if the search has ended. */
   advance(budget: number): Path | undefined {
-    const { nodes, open } = this;
-    for (let left = budget; left >= 1; ) {
+    const { nodes, goal } = this;
+    const { open } = nodes;
+    const last = this.expansions + Math.floor(budget);
+    while (this.expansions < last) {
       const node = open.pop();
       if (node === undefined) break;
-      if (nodes.marks[node] & CLOSED) continue;
-      nodes.marks[node] |= CLOSED;
-      const x = nodes.x(node) - this.goalX;
-      const y = nodes.y(node) - this.goalY;
-      const z = nodes.z(node) - this.goalZ;
-      const estimate = this.estimate(x, y, z);
-      if (estimate === 0) return this.trace("found", node);
+      this.cost = nodes.costs[node];
+      if (this.cost < 0) continue;
+      nodes.costs[node] = -1;
+      this.x = nodes.x(node) - goal[0];
+      this.y = nodes.y(node) - goal[1];
+      this.z = nodes.z(node) - goal[2];
+      const estimate = this.estimate(this.x, this.y, this.z);
       if (estimate < this.nearestEstimate) {
         this.nearest = node;
         this.nearestEstimate = estimate;
       }
-      if (this.expansions >= this.maxExpansions || open.length > LIMITS.pathOpen) return this.stop();
+      if (estimate === 0) return this.end("found");
+      if (this.expansions >= this.maxExpansions || open.length > LIMITS.pathOpen) return this.end("partial");
       this.expansions++;
-      left--;
-      if (this.profile.fly) this.expandFlyer(node, x, y, z);
-      else this.expandWalker(node, x, y, z);
-      if (nodes.full) return this.stop();
+      if (this.profile.fly) this.expandFlyer(node);
+      else this.expandWalker(node);
+      if (nodes.full) return this.end("partial");
     }
-    return open.length > 0 ? undefined : { status: this.metUnknown ? "unknown" : "unreachable", cells: [], length: 0 };
+    return open.length > 0 ? undefined : this.end(this.metUnknown ? "unknown" : "unreachable");
   }
 
   /** Whether a chunk is in or beside the box from the start to the goal, where the search is likely to go. */
   nears(chunk: Point): boolean {
-    const { nodes, start } = this;
-    const from = [nodes.x(start), nodes.y(start), nodes.z(start)];
-    return [this.goalX, this.goalY, this.goalZ].every(
-      (to, axis) =>
-        chunk[axis] >= (Math.min(from[axis], to) >> 4) - 1 && chunk[axis] <= (Math.max(from[axis], to) >> 4) + 1,
-    );
-  }
-
-  /** The way to the cell that came nearest to the goal. */
-  stop(): Path {
-    return this.start === 0 ? { status: "partial", cells: [], length: 0 } : this.trace("partial", this.nearest);
+    return this.from.every((from, axis) => {
+      const to = this.goal[axis];
+      return chunk[axis] >= (Math.min(from, to) >> 4) - 1 && chunk[axis] <= (Math.max(from, to) >> 4) + 1;
+    });
   }
 
   /** The length of the shortest way across this offset, were nothing in it. */
@@ -138,114 +131,130 @@ export class Search {
     return most + (ROOT2 - 1) * (x + y + z - least - most) + (ROOT3 - ROOT2) * least;
   }
 
-  private markOf(node: number): number {
-    return this.nodes.marks[node] || this.judge(node);
+  /** The survey of the nine columns around a node, at its level: three sets, in the places of a row's three runs. */
+  private around(node: number): number {
+    const { nodes } = this;
+    if (nodes.surveyed[node >> 9] !== KNOWN) this.look(node);
+    const { rows } = nodes;
+    const row = (node >> 9) * SURVEY_ROWS + ((node >> 6) & 7) * 10 + ((node >> 3) & 7);
+    const x = node & 7;
+    const three = 0x701c07;
+    return ((rows[row] >> x) & three) | (((rows[row + 1] >> x) & three) << 3) | (((rows[row + 2] >> x) & three) << 6);
   }
 
-  private judge(node: number): number {
+  private look(node: number): void {
     const { grid, profile, nodes } = this;
+    const page = node >> 9;
     const x = nodes.x(node);
     const y = nodes.y(node);
     const z = nodes.z(node);
-    const flags = bodyFlags(grid, profile, x, y, z);
-    const room = roomVerdict(profile, flags);
-    const verdict = room === "passable" ? groundVerdict(grid, profile, x, y, z, flags) : room;
-    if (verdict === "unknown") this.metUnknown = true;
-    const fit = verdict === "passable" ? STANDS : room === "passable" ? ROOM : JUDGED;
-    const mark = fit | (fit === JUDGED ? (flags & FIRM ? WALL : 0) : flags & FLUID ? WET : 0);
-    nodes.marks[node] = mark;
-    return mark;
+    nodes.surveyed[page] ||= survey(grid, profile, x & ~7, y & ~7, z & ~7, nodes.rows, page * SURVEY_ROWS);
+    for (let i = 0; i < 9 && nodes.surveyed[page] !== KNOWN && !this.metUnknown; i++) {
+      this.metUnknown = standVerdict(grid, profile, x + DX[i], y, z + DZ[i]) === "unknown";
+    }
   }
 
-  /** Offers `next` the way through a move of (dx, dy, dz) from (x, y, z), which is measured from the goal. */
-  private relax(next: number, cost: number, x: number, y: number, z: number, dx: number, dy: number, dz: number): void {
-    const { costs, marks } = this.nodes;
-    const mark = marks[next];
-    if (mark > 255 && costs[next] <= cost) return;
-    costs[next] = cost;
-    marks[next] = (mark & 15) | ((dx + 3 * dz + 4) << 4) | ((dy + 128) << 8);
-    this.open.push(next, cost + this.weight * this.estimate(x + dx, y + dy, z + dz));
-  }
-
-  private expandFlyer(node: number, x: number, y: number, z: number): void {
+  /** Offers the way through the node being expanded to some columns around `level`, which is `dy` above it. */
+  private offer(level: number, columns: number, dy: number): void {
     const { nodes } = this;
-    let free = 0;
-    let closed = 0;
-    for (let i = 0; i < 27; i++) {
-      const next = nodes.beside(node, DX[i], DY[i], DZ[i]);
-      const mark = this.markOf(next);
-      around[i] = next;
-      free |= ((mark >> 1) & 1) << i;
-      closed |= ((mark >> 3) & 1) << i;
-    }
-    const cost = nodes.costs[node];
-    for (let left = free & ~closed; left !== 0; left &= left - 1) {
-      const i = 31 - Math.clz32(left & -left);
-      if ((SPANNED[i] & ~free) === 0) this.relax(around[i], cost + COST[i], x, y, z, DX[i], DY[i], DZ[i]);
+    for (let left = columns; left !== 0; left &= left - 1) {
+      const column = 31 - Math.clz32(left & -left);
+      const move = column + LEVEL + 9 * dy;
+      const next = nodes.beside(level, 9 + column);
+      const cost = this.cost + COSTS[move];
+      if (nodes.costs[next] <= cost) continue;
+      nodes.costs[next] = cost;
+      nodes.moves[next] = move;
+      nodes.open.push(next, cost + this.weight * this.estimate(this.x + DX[column], this.y + dy, this.z + DZ[column]));
     }
   }
 
-  private expandWalker(node: number, x: number, y: number, z: number): void {
-    const { nodes } = this;
-    const swims = (nodes.marks[node] & SWIMS) === SWIMS;
-    for (let i = 9; i < 18; i++) {
-      if (i === 13) continue;
-      const dx = DX[i];
-      const dz = DZ[i];
-      const there = nodes.beside(node, dx, 0, dz);
-      const mark = this.markOf(there);
-      if (dx !== 0 && dz !== 0 && !this.hasCorners(node, dx, dz)) continue;
-      if ((mark & (STANDS | CLOSED)) === STANDS) this.relax(there, nodes.costs[node] + COST[i], x, y, z, dx, 0, dz);
-      if (mark & ROOM && (mark & (STANDS | WET)) !== STANDS) this.climb(node, there, x, y, z, dx, -1, dz);
-      if (swims || (mark & SWIMS) === WALL) this.climb(node, there, x, y, z, dx, 1, dz);
+  private expandFlyer(node: number): void {
+    const below = this.nodes.beside(node, BELOW);
+    const above = this.nodes.beside(node, ABOVE);
+    const free = (this.around(below) & 511) | ((this.around(node) & 511) << 9) | ((this.around(above) & 511) << 18);
+    let allowed = 0;
+    if (free === 0x7ffffff && this.weight === EAGER && node !== this.start) {
+      // In the open, some shortest way to every cell takes its most diagonal moves first, so no other turn is needed.
+      allowed = SPANNED[this.nodes.moves[node] - LEVEL + 9];
+    } else {
+      for (let i = 0; i < 27; i++) allowed |= +((SPANNED[i] & ~free) === 0) << i;
     }
+    this.offer(below, allowed & 511, -1);
+    this.offer(node, (allowed >> 9) & 511 & ~OWN, 0);
+    this.offer(above, allowed >> 18, 1);
+  }
+
+  private expandWalker(node: number): void {
+    const cells = this.around(node);
+    const open = CORNERED[cells & 511];
+    const stands = cells >> STANDS;
+    const detail = cells >> DETAIL;
+    const swims = (cells & detail & OWN) !== 0;
+    const wide = this.profile.side > 0 && !swims;
+    this.offer(node, open & stands & ~(wide ? this.gaps(node, open & stands & ~detail) : 0), 0);
+    this.descend(node, open & cells & (detail | ~stands));
+    this.ascend(node, open & detail & ~cells, swims ? open : 0);
     for (let dy = -1; swims && dy <= 1; dy += 2) {
-      const next = nodes.beside(node, 0, dy, 0);
-      if ((this.markOf(next) & (STANDS | CLOSED)) === STANDS)
-        this.relax(next, nodes.costs[node] + 1, x, y, z, 0, dy, 0);
+      const level = this.nodes.beside(node, 13 + 9 * dy);
+      this.offer(level, (this.around(level) >> STANDS) & OWN, dy);
     }
   }
 
-  private hasCorners(node: number, dx: number, dz: number): boolean {
-    const { nodes } = this;
-    return (this.markOf(nodes.beside(node, dx, 0, 0)) & this.markOf(nodes.beside(node, 0, 0, dz)) & ROOM) !== 0;
-  }
-
-  /** Tries the levels of a neighbouring column above or below the node's, as far as the agent reaches and fits. */
-  private climb(node: number, level: number, x: number, y: number, z: number, dx: number, sign: number, dz: number) {
-    const { nodes, profile } = this;
-    const run = dx * dx + dz * dz;
-    let here = node;
-    let there = level;
-    let ledge = true;
-    for (let rise = 1; rise <= (sign > 0 ? profile.step : profile.drop); rise++) {
-      ledge &&= (nodes.marks[there] & SWIMS) === WALL;
-      here = nodes.beside(here, 0, sign, 0);
-      there = nodes.beside(there, 0, sign, 0);
-      const passing = this.markOf(sign > 0 ? here : there);
-      if (!(passing & ROOM) || (sign > 0 && !ledge && !(rise === 1 && passing & WET))) return;
-      if (run === 2 && !this.hasCorners(here, dx, dz)) return;
-      if ((this.markOf(there) & (STANDS | CLOSED)) !== STANDS) continue;
-      this.relax(there, nodes.costs[node] + exact(Math.sqrt(run + rise * rise)), x, y, z, dx, sign * rise, dz);
+  /** Follows columns down for as long as the body fits in them and has not landed. */
+  private descend(node: number, columns: number): void {
+    for (let dy = -1, level = node, falling = columns; falling !== 0 && -dy <= this.profile.drop; dy--) {
+      level = this.nodes.beside(level, BELOW);
+      const cells = this.around(level);
+      falling &= cells & CORNERED[cells & 511];
+      this.offer(level, falling & (cells >> STANDS), dy);
+      falling &= (cells >> DETAIL) | ~(cells >> STANDS);
     }
   }
 
-  private trace(status: "found" | "partial", end: number): Path {
+  /** Follows walls up to their tops. A swimmer needs no wall to rise by one cell. */
+  private ascend(node: number, walls: number, strokes: number): void {
+    let rising = walls;
+    for (let dy = 1, level = node; (rising !== 0 || (dy === 1 && strokes !== 0)) && dy <= this.profile.step; dy++) {
+      level = this.nodes.beside(level, ABOVE);
+      const cells = this.around(level);
+      if (!(cells & OWN)) return;
+      const open = CORNERED[cells & 511];
+      const swum = dy === 1 && (cells >> DETAIL) & OWN ? strokes : 0;
+      this.offer(level, (rising | swum) & open & (cells >> STANDS), dy);
+      rising &= open & (cells >> DETAIL) & ~cells;
+    }
+  }
+
+  private gaps(node: number, columns: number): number {
+    const { grid, profile, nodes } = this;
+    let gaps = 0;
+    for (let i = 0; i < 9; i++) {
+      const tried = (columns >> i) & 1;
+      if (tried && !isBridged(grid, profile, nodes.x(node), nodes.y(node), nodes.z(node), DX[i], DZ[i])) gaps |= 1 << i;
+    }
+    return gaps;
+  }
+
+  /** Ends the search. `found` and `partial` come with the way to the cell that came nearest to the goal. */
+  end(status: Path["status"]): Path {
     const { nodes } = this;
     const cells: Point[] = [];
     let length = 0;
-    for (let node = end; ; ) {
+    for (let node = status === "found" || status === "partial" ? this.nearest : 0; node !== 0; ) {
       const x = nodes.x(node);
       const y = nodes.y(node);
       const z = nodes.z(node);
       cells.push([x, y, z]);
-      if (node === this.start) return { status, cells: cells.reverse(), length };
-      const mark = nodes.marks[node];
-      const dx = DX[(mark >> 4) & 15];
-      const dy = (mark >> 8) - 128;
-      const dz = DZ[(mark >> 4) & 15];
+      if (node === this.start) break;
+      const move = nodes.moves[node];
+      const dx = DX[move % 9];
+      const dy = Math.floor(move / 9) - 128;
+      const dz = DZ[move % 9];
       length += Math.sqrt(dx * dx + dy * dy + dz * dz);
       node = nodes.at(x - dx, y - dy, z - dz);
     }
+    nodes.release();
+    return { status, cells: cells.reverse(), length };
   }
 }

@@ -1,12 +1,13 @@
 import type { Block } from "./block.ts";
 import { CHUNK_BYTES, Chunk, type Missing } from "./chunk.ts";
 import { ChunkTable } from "./chunk-table.ts";
-import { chunkAt, chunkKey } from "./keys.ts";
+import { cellIndex, chunkAt, chunkKey } from "./keys.ts";
 import { MaterialTable } from "./materials.ts";
 import { Overlay } from "./overlay.ts";
 import { Pin, Readers } from "./pin.ts";
 import type { Box, Material, Occupant } from "./types.ts";
 import { View } from "./view.ts";
+import { ReadWindow } from "./window.ts";
 
 /** Where a world's chunks come from, and who is told of edits. */
 export interface ChunkSource {
@@ -31,7 +32,8 @@ export class ResidentWorld<M extends string = string> extends View<M> {
   protected readonly source: ChunkSource;
   private readonly chunks = new ChunkTable();
   private readonly overlay = new Overlay();
-  private readonly meter = { bytes: 0 };
+  protected readonly window = new ReadWindow(this.bounds !== undefined);
+  private readonly meter = { bytes: 0, window: this.window };
   private readonly limitBytes: number;
   private trimAtBytes: number;
 
@@ -53,6 +55,18 @@ export class ResidentWorld<M extends string = string> extends View<M> {
 
   get residentChunks(): number {
     return this.chunks.size;
+  }
+
+  protected override idAt(x: number, y: number, z: number): number {
+    const id = this.window.idAt(x, y, z);
+    return id >= 0 ? id : this.showCell(x, y, z);
+  }
+
+  private showCell(x: number, y: number, z: number): number {
+    const { missing, block } = this.chunkAt(x >> 4, y >> 4, z >> 4);
+    if (missing) return -1;
+    this.window.show(x >> 4, y >> 4, z >> 4, block);
+    return block.get(cellIndex(x, y, z));
   }
 
   chunkAt(cx: number, cy: number, cz: number): Chunk {
@@ -85,7 +99,13 @@ export class ResidentWorld<M extends string = string> extends View<M> {
     const { source } = this;
     const over = () => this.meter.bytes > this.limitBytes;
     if (source.canEvict) {
-      this.chunks.offerIdle(over, (chunk) => {
+      this.chunks.turn(over, (chunk) => {
+        if (chunk.recent) {
+          // A read through the window leaves no mark, so the next one has to come by the chunk.
+          this.window.forget(chunk.cx, chunk.cy, chunk.cz);
+          chunk.recent = false;
+          return;
+        }
         const key = chunkKey(chunk.cx, chunk.cy, chunk.cz);
         if (!source.canEvict?.(key, chunk.block)) return;
         this.drop(chunk);
@@ -104,8 +124,11 @@ export class ResidentWorld<M extends string = string> extends View<M> {
   /** Comes before every change to a chunk in memory. */
   protected touch(chunk: Chunk): void {
     chunk.version = ++this.version;
+    if (chunk.keptFor !== this.readers.serial) this.keep(chunk);
+  }
+
+  private keep(chunk: Chunk): void {
     const { readers } = this;
-    if (chunk.keptFor === readers.serial) return;
     chunk.keptFor = readers.serial;
     readers.keep(chunk.cx, chunk.cy, chunk.cz, readers.pins.size > 0 ? chunk.publish() : undefined, chunk.layers);
   }

@@ -4,17 +4,17 @@ import { DYNAMIC, FLUID, HAZARD, SOLID, UNKNOWN } from "./materials.ts";
 import { type Profile, profileOf } from "./profile.ts";
 import type { Agent, MoveVerdict, Point, Verdict } from "./types.ts";
 
-export const FIRM = SOLID | DYNAMIC;
+const FIRM = SOLID | DYNAMIC;
 
 /** The predicate bits of all that the body covers, with its feet in this cell. */
-export function bodyFlags(grid: Grid, { side, cells }: Profile, x: number, y: number, z: number): number {
+function bodyFlags(grid: Grid, { side, cells }: Profile, x: number, y: number, z: number): number {
   // Far outside the bounds, adding one to a coordinate may not change it.
   if (!grid.contains(x, y, z)) return SOLID;
   return grid.flagsIn(x - side, y, z - side, x + side, y + cells - 1, z + side);
 }
 
 /** Whether a body may be among cells with these bits, whatever is under it. */
-export function roomVerdict(profile: Profile, flags: number): Verdict {
+function roomVerdict(profile: Profile, flags: number): Verdict {
   if (flags & UNKNOWN) return "unknown";
   if (flags & SOLID) return "clearance";
   if (flags & DYNAMIC) return "dynamic";
@@ -67,6 +67,36 @@ export function standVerdict(grid: Grid, profile: Profile, x: number, y: number,
   return room === "passable" ? groundVerdict(grid, profile, x, y, z, flags) : room;
 }
 
+/** Whether a wide body has ground under it halfway through a level move, when only the columns of both ends are. */
+export function isBridged(grid: Grid, { side }: Profile, x: number, y: number, z: number, dx: number, dz: number) {
+  const [x0, x1] = [x - side + Math.max(dx, 0), x + side + Math.min(dx, 0)];
+  const [z0, z1] = [z - side + Math.max(dz, 0), z + side + Math.min(dz, 0)];
+  return (grid.flagsIn(x0, y - 1, z0, x1, y - 1, z1) & FIRM) !== 0;
+}
+
+/** Whether `walk` can take a body that does not fly from one level to the other. */
+function reachVerdict(grid: Grid, profile: Profile, [ax, ay, az]: Point, [bx, by, bz]: Point): MoveVerdict {
+  const swimsAt = (x: number, y: number, z: number) => {
+    const flags = profile.swim ? bodyFlags(grid, profile, x, y, z) : 0;
+    return (flags & FLUID) !== 0 && roomVerdict(profile, flags) === "passable";
+  };
+  if (bodyFlags(grid, profile, ax, ay, az) & UNKNOWN) return "unknown";
+  const swims = swimsAt(ax, ay, az);
+  if (ax === bx && az === bz) return Math.abs(by - ay) <= (swims ? 1 : 0) ? "passable" : by > ay ? "step" : "drop";
+  if (by - ay > profile.step) return "step";
+  if (ay - by > profile.drop) return "drop";
+  if (ay === by && profile.side > 0 && !swims && !swimsAt(bx, by, bz)) {
+    return isBridged(grid, profile, ax, ay, az, bx - ax, bz - az) ? "passable" : "unsupported";
+  }
+  if (by === ay + 1 && swims && swimsAt(ax, by, az)) return "passable";
+  // It climbs what it runs into. With nothing there, it would pass underneath.
+  for (let y = ay; y < by; y++) {
+    const ledge = bodyFlags(grid, profile, bx, y, bz);
+    if (!(ledge & FIRM)) return ledge & UNKNOWN ? "unknown" : "step";
+  }
+  return "passable";
+}
+
 /**
  * A walker rises in its own column, crosses at the higher level and comes down in the other. On a diagonal it needs
  * both columns beside it too, at every level of the move. A flyer needs the move's whole bounding box.
@@ -80,22 +110,8 @@ export function moveVerdict(grid: Grid, agent: Agent, from: Point, to: Point): M
   }
   const there = standVerdict(grid, profile, bx, by, bz);
   if (there !== "passable") return there;
-  if (!profile.fly) {
-    const swimsAt = (y: number) => {
-      const flags = bodyFlags(grid, profile, ax, y, az);
-      return (flags & FLUID) !== 0 && roomVerdict(profile, flags) === "passable";
-    };
-    if (profile.swim && bodyFlags(grid, profile, ax, ay, az) & UNKNOWN) return "unknown";
-    const straight = ax === bx && az === bz;
-    const stroke = straight && swimsAt(ay) ? 1 : 0;
-    if (by - ay > (straight ? stroke : profile.step)) return "step";
-    if (ay - by > (straight ? stroke : profile.drop)) return "drop";
-    // `walk` climbs what it runs into. With nothing there it would pass underneath, unless it can swim up.
-    for (let y = ay; y < by && !straight && !(by === ay + 1 && swimsAt(ay) && swimsAt(by)); y++) {
-      const ledge = bodyFlags(grid, profile, bx, y, bz);
-      if (!(ledge & FIRM)) return ledge & UNKNOWN ? "unknown" : "step";
-    }
-  }
+  const reach = profile.fly ? "passable" : reachVerdict(grid, profile, [ax, ay, az], [bx, by, bz]);
+  if (reach !== "passable") return reach;
   let flags = 0;
   for (let y = Math.min(ay, by); y <= Math.max(ay, by); y++) {
     if (profile.fly || y > ay) flags |= bodyFlags(grid, profile, ax, y, az);

@@ -47,7 +47,7 @@ export abstract class View<M extends string = string> extends Grid<M> implements
 
   findPath(agent: Agent, from: Point, to: Point, options?: PathOptions): Path {
     const search = new Search(this, agent, from, to, options);
-    return search.advance(Infinity) ?? search.stop();
+    return search.advance(Infinity) ?? search.end("partial");
   }
 
   startPath(agent: Agent, from: Point, to: Point, options?: PathOptions): PathSearch {

@@ -2,7 +2,7 @@ import { RoomError } from "../base/errors.ts";
 import { DEFAULT_LIMITS, LIMITS } from "../base/limits.ts";
 import { Block } from "./block.ts";
 import { cellBox, cellOf, checkBounds, checkPoint, invalid, volume } from "./boxes.ts";
-import type { Chunk } from "./chunk.ts";
+import type { Chunk, Missing } from "./chunk.ts";
 import { CELLS, cellIndex, chunkAt, chunkKey, forEachChunk, forEachRow } from "./keys.ts";
 import { defineMaterial, defineMaterials } from "./materials.ts";
 import { type ChunkSource, ResidentWorld } from "./resident.ts";
@@ -36,10 +36,9 @@ export class VoxelWorld<M extends string = string> extends ResidentWorld<M> impl
     const id = this.table.idOf(name);
     this.source.beforeWrite?.(1);
     const chunk = this.writable(x >> 4, y >> 4, z >> 4);
-    const index = cellIndex(x, y, z);
-    if (chunk.block.get(index) === id) return;
+    if (this.idAt(x, y, z) === id) return;
     this.announce(chunk);
-    chunk.write(index, id, this.table.flags[id]);
+    chunk.write(cellIndex(x, y, z), id, this.table);
   }
 
   fill(min: Point, max: Point, name: M | "air"): void {
@@ -67,7 +66,7 @@ export class VoxelWorld<M extends string = string> extends ResidentWorld<M> impl
       chunk.replace(Block.uniform(id));
     } else if (count < SMALL_FILL) {
       forEachRow(box, cx, cy, cz, (start, end) => {
-        for (let i = start; i < end; i++) chunk.write(i, id, this.table.flags[id]);
+        for (let i = start; i < end; i++) chunk.write(i, id, this.table);
       });
     } else {
       const cells = new Uint16Array(CELLS);
@@ -173,16 +172,20 @@ export class VoxelWorld<M extends string = string> extends ResidentWorld<M> impl
 
   private writable(cx: number, cy: number, cz: number): Chunk {
     const chunk = this.chunkAt(cx, cy, cz);
-    if (chunk.missing === undefined) return chunk;
-    throw chunk.missing === "corrupt"
-      ? new RoomError("corrupt", `The chunk [${[cx, cy, cz]}] is damaged, and is not written over`)
-      : new RoomError("chunk_unavailable", `The chunk [${[cx, cy, cz]}] is still loading: try again later`);
+    if (chunk.missing !== undefined) throw unwritable(chunk.missing, [cx, cy, cz]);
+    return chunk;
   }
 
   private announce(chunk: Chunk): void {
     this.source.beforeEdit?.(chunkKey(chunk.cx, chunk.cy, chunk.cz), publisher(chunk));
     this.touch(chunk);
   }
+}
+
+function unwritable(missing: Missing, chunk: Point): RoomError {
+  return missing === "corrupt"
+    ? new RoomError("corrupt", `The chunk [${chunk}] is damaged, and is not written over`)
+    : new RoomError("chunk_unavailable", `The chunk [${chunk}] is still loading: try again later`);
 }
 
 function publisher(chunk: Chunk): () => Block {
