@@ -7,15 +7,25 @@ const OVERHEAD_BYTES = 256;
 /** One more than an id's place in the palette being collected. All zero between uses. */
 const places = new Uint16Array(65_536);
 const unpacked = new Uint16Array(CELLS);
+const slots = new Uint16Array(CELLS);
+const counts = new Uint16Array(CELLS);
+const homes = new Uint8Array(256);
 const uniforms: Block[] = [];
 
-/** The distinct ids in order of appearance. `slots` is given each cell's place among them. */
+/** The distinct ids in order of appearance. `slots` is given each cell's place among them, and `counts` their uses. */
 export function collectPalette(cells: Uint16Array, slots: Uint16Array): number[] {
   const palette: number[] = [];
-  for (let i = 0; i < CELLS; i++) {
+  for (let i = 0; i < CELLS; ) {
     const id = cells[i];
-    if (places[id] === 0) places[id] = palette.push(id);
-    slots[i] = places[id] - 1;
+    if (places[id] === 0) {
+      counts[palette.length] = 0;
+      places[id] = palette.push(id);
+    }
+    const place = places[id] - 1;
+    const start = i;
+    do slots[i++] = place;
+    while (i < CELLS && cells[i] === id);
+    counts[place] += i - start;
   }
   for (const id of palette) places[id] = 0;
   return palette;
@@ -32,8 +42,6 @@ export function cellIn(data: Uint16Array, bits: number, index: number): number {
   const bit = index * bits;
   return data[(data[(2 << bits) + (bit >> 4)] >> (bit & 15)) & ((1 << bits) - 1)];
 }
-
-const slots = new Uint16Array(CELLS);
 
 /**
  * The 4,096 material ids of a chunk: uniform (0 bits a cell), paletted (1, 2, 4 or 8) or raw (16).
@@ -108,38 +116,41 @@ export class Block {
 
   set(index: number, id: number): void {
     const { bits, data } = this;
-    if (bits === RAW) {
-      data[index] = id;
-      return;
-    }
     const size = 1 << bits;
-    const slot = this.slotFor(id);
+    const home = id & (size - 1);
+    const slot = bits === RAW ? -1 : data[home] === id ? home : this.slotFor(id);
     if (slot < 0) {
-      this.repack(1);
-      this.set(index, id);
+      this.setBeyondPalette(index, id);
       return;
     }
     const at = 2 * size + ((index * bits) >> 4);
     const shift = (index * bits) & 15;
-    const old = (data[at] >> shift) & (size - 1);
-    data[at] ^= (old ^ slot) << shift;
+    const word = data[at];
+    const old = (word >> shift) & (size - 1);
+    data[at] = word ^ ((old ^ slot) << shift);
     if (data[size + slot]++ === 0) this.used++;
     // Narrowing waits until half the narrower palette is free, so that toggling one cell does not repack each time.
     if (--data[size + old] === 0 && bitsFor(2 * --this.used) < bits) this.repack(this.used);
   }
 
-  /** The id's palette entry, or an unused one given to it, or -1. */
+  private setBeyondPalette(index: number, id: number): void {
+    if (this.bits !== RAW) this.repack(1);
+    if (this.bits === RAW) this.data[index] = id;
+    else this.set(index, id);
+  }
+
+  /** The id's palette entry, or an unused one given to it, or -1. Entries lie at the id's low bits, or soon after. */
   private slotFor(id: number): number {
     const { data } = this;
     const size = 1 << this.bits;
-    for (let slot = 0; slot < size; slot++) if (data[slot] === id) return slot;
-    for (let slot = 0; slot < size; slot++) {
-      if (data[size + slot] === 0) {
-        data[slot] = id;
-        return slot;
-      }
+    let unused = -1;
+    for (let probe = 0; probe < size; probe++) {
+      const slot = (id + probe) & (size - 1);
+      if (data[slot] === id) return slot;
+      if (unused < 0 && data[size + slot] === 0) unused = slot;
     }
-    return -1;
+    if (unused >= 0) data[unused] = id;
+    return unused;
   }
 
   private repack(spare: number): void {
@@ -158,10 +169,17 @@ export class Block {
     }
     const size = 1 << bits;
     const data = new Uint16Array(2 * size + Math.max(256 * bits, 1));
-    data.set(palette);
-    for (let i = 0, bit = 0; i < CELLS; i++, bit += bits) {
-      data[size + slots[i]]++;
-      data[2 * size + (bit >> 4)] |= slots[i] << (bit & 15);
+    for (const [place, id] of palette.entries()) {
+      let slot = id & (size - 1);
+      while (data[size + slot] > 0) slot = (slot + 1) & (size - 1);
+      data[slot] = id;
+      data[size + slot] = counts[place];
+      homes[place] = slot;
+    }
+    for (let i = 0, at = 2 * size; i < CELLS && bits > 0; at++) {
+      let word = 0;
+      for (let shift = 0; shift < 16; shift += bits) word |= homes[slots[i++]] << shift;
+      data[at] = word;
     }
     this.data = data;
     return this;

@@ -55,6 +55,9 @@ export class MaterialTable {
   /** The predicate bits, by id. */
   readonly flags: Uint8Array;
   readonly ids: ReadonlyMap<string, number>;
+  /** Edits come in runs of one material. */
+  private lastName = "air";
+  private lastId = 0;
 
   constructor(materials: readonly Material[]) {
     this.byId = [...materials];
@@ -65,8 +68,11 @@ export class MaterialTable {
   }
 
   idOf(name: string): number {
+    if (name === this.lastName) return this.lastId;
     const id = this.ids.get(name);
     if (id === undefined) throw noSuchMaterial(name);
+    this.lastName = name;
+    this.lastId = id;
     return id;
   }
 }

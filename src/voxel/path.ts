@@ -191,10 +191,11 @@ export class Search {
     const stands = cells >> STANDS;
     const detail = cells >> DETAIL;
     const swims = (cells & detail & OWN) !== 0;
-    const wide = this.profile.side > 0 && !swims;
-    this.offer(node, open & stands & ~(wide ? this.gaps(node, open & stands & ~detail) : 0), 0);
+    const walls = open & detail & ~cells;
+    const gaps = this.profile.side > 0 && !swims ? this.gaps(node, walls | (open & stands & ~detail)) : 0;
+    this.offer(node, open & stands & ~gaps, 0);
     this.descend(node, open & cells & (detail | ~stands));
-    this.ascend(node, open & detail & ~cells, swims ? open : 0);
+    this.ascend(node, walls & ~gaps, swims ? open : 0);
     for (let dy = -1; swims && dy <= 1; dy += 2) {
       const level = this.nodes.beside(node, 13 + 9 * dy);
       this.offer(level, (this.around(level) >> STANDS) & OWN, dy);

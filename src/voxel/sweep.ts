@@ -10,6 +10,8 @@ import type { Box, Occupant, Point, SweepResult } from "./types.ts";
 /** An overlap thinner than this is touching. It is far above the rounding error at the largest coordinate. */
 export const SKIN = 1e-7;
 
+const SHORT = 8;
+
 /** The cell that `obstacleIn` last found. */
 const found = new Int32Array(3);
 
@@ -63,7 +65,7 @@ export function firstCell(low: number): number {
 }
 
 export function lastCell(low: number, high: number): number {
-  return Math.max(Math.floor(high - SKIN), Math.floor(low + SKIN)) | 0;
+  return Math.max(Math.floor(high - SKIN) | 0, firstCell(low));
 }
 
 function checkSweep(box: Box, motion: Point): void {
@@ -77,6 +79,17 @@ function checkSweep(box: Box, motion: Point): void {
       throw new RoomError("out_of_bounds", `A swept box must start within ±${LIMITS.coordinate}`);
     }
   }
+}
+
+/** Whether nothing is in the box around a whole motion, which for a short one is quicker to test than to follow. */
+function isOpen(grid: Grid, { min, max }: Box, mx: number, my: number, mz: number): boolean {
+  const x0 = firstCell(min[0] + (mx - Math.abs(mx)) / 2);
+  const y0 = firstCell(min[1] + (my - Math.abs(my)) / 2);
+  const z0 = firstCell(min[2] + (mz - Math.abs(mz)) / 2);
+  const x1 = lastCell(x0, max[0] + (mx + Math.abs(mx)) / 2);
+  const y1 = lastCell(y0, max[1] + (my + Math.abs(my)) / 2);
+  const z1 = lastCell(z0, max[2] + (mz + Math.abs(mz)) / 2);
+  return obstacleIn(grid, x0, y0, z0, x1, y1, z1, undefined) === 0;
 }
 
 /** When a leading face, in cell `lead`, enters the next, as a share of the motion. One that ends touching never does. */
@@ -99,6 +112,8 @@ export function sweep(grid: Grid, box: Box & Partial<Occupant>, motion: Point): 
   const mz = motion[2];
   const length = Math.sqrt(mx * mx + my * my + mz * mz);
   if (length === Infinity) throw tooFar();
+  if (length <= SHORT && isOpen(grid, box, mx, my, mz))
+    return { status: "clear", box: moved(box, motion, 1), distance: length };
   let x0 = firstCell(min[0]);
   let y0 = firstCell(min[1]);
   let z0 = firstCell(min[2]);

@@ -67,7 +67,7 @@ export function standVerdict(grid: Grid, profile: Profile, x: number, y: number,
   return room === "passable" ? groundVerdict(grid, profile, x, y, z, flags) : room;
 }
 
-/** Whether a wide body has ground under it halfway through a level move, when only the columns of both ends are. */
+/** Whether a wide body has ground under it halfway through a move, when it covers only what both ends do. */
 export function isBridged(grid: Grid, { side }: Profile, x: number, y: number, z: number, dx: number, dz: number) {
   const [x0, x1] = [x - side + Math.max(dx, 0), x + side + Math.min(dx, 0)];
   const [z0, z1] = [z - side + Math.max(dz, 0), z + side + Math.min(dz, 0)];
@@ -85,8 +85,8 @@ function reachVerdict(grid: Grid, profile: Profile, [ax, ay, az]: Point, [bx, by
   if (ax === bx && az === bz) return Math.abs(by - ay) <= (swims ? 1 : 0) ? "passable" : by > ay ? "step" : "drop";
   if (by - ay > profile.step) return "step";
   if (ay - by > profile.drop) return "drop";
-  if (ay === by && profile.side > 0 && !swims && !swimsAt(bx, by, bz)) {
-    return isBridged(grid, profile, ax, ay, az, bx - ax, bz - az) ? "passable" : "unsupported";
+  if (profile.side > 0 && !swims && (by > ay || (by === ay && !swimsAt(bx, by, bz)))) {
+    if (!isBridged(grid, profile, ax, ay, az, bx - ax, bz - az)) return "unsupported";
   }
   if (by === ay + 1 && swims && swimsAt(ax, by, az)) return "passable";
   // It climbs what it runs into. With nothing there, it would pass underneath.

@@ -36,9 +36,10 @@ export class VoxelWorld<M extends string = string> extends ResidentWorld<M> impl
     const id = this.table.idOf(name);
     this.source.beforeWrite?.(1);
     const chunk = this.writable(x >> 4, y >> 4, z >> 4);
-    if (this.idAt(x, y, z) === id) return;
+    const index = cellIndex(x, y, z);
+    if (chunk.block.get(index) === id) return;
     this.announce(chunk);
-    chunk.write(cellIndex(x, y, z), id, this.table);
+    chunk.write(index, id, this.table);
   }
 
   fill(min: Point, max: Point, name: M | "air"): void {

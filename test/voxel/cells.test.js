@@ -57,11 +57,32 @@ test("VX1 the largest world holds cells at its corners", () => {
   expect(() => world.fill(world.bounds.min, world.bounds.max, "stone")).toThrow(coded("too_large"));
 });
 
+test("VX1 chunks that share a place in the read window are not mistaken for each other", () => {
+  const world = createWorld({ materials, bounds: box([-1024, -1024, -1024], [1024, 1024, 1024]) });
+  const cells = [
+    [0, 0, 0],
+    [512, 0, 0],
+    [0, -128, 0],
+    [0, 0, -512],
+    [-512, 0, 512],
+  ];
+  const names = Object.keys(materials).slice(0, cells.length);
+  for (const [i, cell] of cells.entries()) world.set(...cell, names[i]);
+  expect([...cells, ...cells].map((cell) => world.get(...cell).name)).toEqual([...names, ...names]);
+});
+
 test("VX1 a world equals a plain map under any edits", async () => {
   const bounds = box([-9, -3, -18], [17, 9, 2]);
   await holdsFor(20, editsIn(bounds, 25, 20), (edits) => {
-    const { world, plain } = twins(bounds, edits);
-    expect(cellsOf(bounds).filter((cell) => world.get(...cell).name !== plain.nameAt(cell))).toEqual([]);
+    const { world, plain, apply } = twins(bounds);
+    const wrong = (cells) => cells.filter((cell) => world.get(...cell).name !== plain.nameAt(cell));
+    const cells = cellsOf(bounds);
+    for (const [turn, edit] of edits.entries()) {
+      apply(edit);
+      if (turn % 4 === 0) world.chunkState(0, 0, 0);
+      expect(wrong(cells.filter((_, i) => i % 37 === turn))).toEqual([]);
+    }
+    expect(wrong(cells)).toEqual([]);
   });
 });
 

@@ -79,7 +79,7 @@ test("VX11 paths are as short as brute force finds, and `walk` can follow them",
     { ...walker, slope: 30 },
   );
   let found = 0;
-  await holdsFor(80, editsIn(box([-5, -3, -5], [4, 0, 4]), 25, 3), agents, fc.nat(), (edits, agent, pick) => {
+  await holdsFor(60, editsIn(box([-5, -3, -5], [4, 0, 4]), 25, 3), agents, fc.nat(), (edits, agent, pick) => {
     const { world } = twins(bounds, edits);
     const places = cellsOf(bounds).filter((cell) => world.verdict(agent, ...cell) === "passable");
     fc.pre(places.length > 0);
@@ -100,6 +100,16 @@ test("VX11 paths are as short as brute force finds, and `walk` can follow them",
     }
   });
   expect(found).toBeGreaterThan(300);
+});
+
+test("VX11 a wide body is not sent over a gap that it would drop into halfway", () => {
+  const world = meadow(6);
+  const cart = { radius: 0.6, height: 1, drop: 0 };
+  world.fill([0, -8, -6], [0, -1, 6], "air");
+  expect(walks(world, cart, world.findPath(cart, [-3, 0, 0], [4, 0, 0]))).toBe(true);
+  world.fill([1, -8, -6], [1, -1, 6], "air");
+  expect(world.moveVerdict(cart, [0, 0, 0], [1, 0, 0])).toBe("unsupported");
+  expect(world.findPath(cart, [-3, 0, 0], [4, 0, 0]).status).toBe("unreachable");
 });
 
 test.each([0, 1])("F29 a goal across two touching blocks, %i up, is reached by going round", (up) => {

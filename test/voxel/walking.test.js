@@ -5,8 +5,8 @@ import { Block } from "../../src/voxel/block.ts";
 import {
   bodyAt,
   box,
-  cellsOf,
   coded,
+  covered,
   DT,
   door,
   editsIn,
@@ -20,16 +20,6 @@ import {
   twins,
   walker,
 } from "./worlds.js";
-
-function covered({ x, y, z }, { radius, height }) {
-  const min = [x - radius, y, z - radius].map((value) => Math.floor(value + 1e-6));
-  return cellsOf(
-    box(
-      min,
-      [x + radius, y + height, z + radius].map((value) => Math.floor(value - 1e-6)),
-    ),
-  );
-}
 
 test("a body falls, lands, walks at its speed and then does not change by a bit", () => {
   const world = meadow();

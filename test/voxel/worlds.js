@@ -1,7 +1,7 @@
 import { createWorld, walk } from "edgeroom/voxel";
 import * as fc from "fast-check";
 import { Block } from "../../src/voxel/block.ts";
-import { defineMaterials } from "../../src/voxel/materials.ts";
+import { defineMaterials, FLUID } from "../../src/voxel/materials.ts";
 import { VoxelWorld } from "../../src/voxel/world.ts";
 
 export const materials = {
@@ -46,6 +46,18 @@ export function steps(world, agent, body, input, count) {
   return body;
 }
 
+export function covered({ x, y, z }, { radius, height }) {
+  const min = [x - radius, y, z - radius].map((value) => Math.floor(value + 1e-6));
+  return cellsOf(
+    box(
+      min,
+      [x + radius, y + height, z + radius].map((value) => Math.floor(value - 1e-6)),
+    ),
+  );
+}
+
+const isWet = (world, agent, body) => agent.swim && covered(body, agent).some((cell) => world.flagsAt(...cell) & FLUID);
+
 /** Steers a body from cell to cell with `walk`, jumping only to swim upwards, and gives whether it reached the last. */
 export function follow(world, agent, body, cells) {
   return cells.every(([x, y, z]) => {
@@ -53,7 +65,7 @@ export function follow(world, agent, body, cells) {
       const dx = x + 0.5 - body.x;
       const dz = z + 0.5 - body.z;
       if (Math.hypot(dx, dz) < 0.01 && Math.floor(body.y) === y) return true;
-      walk(world, agent, body, { dx: dx * 4, dz: dz * 4, jump: agent.swim && body.y < y }, DT);
+      walk(world, agent, body, { dx: dx * 4, dz: dz * 4, jump: body.y < y && isWet(world, agent, body) }, DT);
     }
     return false;
   });

@@ -1,0 +1,4 @@
+export { type LayoutRow, layouts, layoutTables } from "./layouts.ts";
+export type { Options, Row } from "./measure.ts";
+export { paths } from "./paths.ts";
+export { voxels } from "./queries.ts";
