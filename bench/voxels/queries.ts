@@ -176,7 +176,9 @@ export async function voxels({ quick }: Options): Promise<Row[]> {
     const starts = openPoints(world, scene.size, quick ? 5000 : 50_000, grounded);
     rows.push(casting(world, scene, starts, place, rounds), sweeping(world, scene, starts, place, rounds));
   }
-  rows.push(writing(world, peer, cells, rounds), building(scene, !quick));
+  // The peer derives nothing, so it races a world that has not been asked for bitmaps.
+  rows.push(writing(worldOf(scene), peer, cells, rounds), building(scene, !quick));
+  rows.push({ ...writing(world, undefined, cells, rounds), name: "random set, with bitmaps to keep up" });
   if (peer) {
     const [ours, theirs] = [() => worldOf(scene), () => new Prismarine(scene)].map(
       (build) => retainedBytes(build) / 2 ** 20,

@@ -153,35 +153,64 @@ export class Block {
     return unused;
   }
 
+  /** Moves to the narrowest width with room for `spare` more ids. Between palettes, only the slots are rewritten. */
   private repack(spare: number): void {
-    this.readInto(unpacked);
-    this.pack(unpacked, spare);
+    const { bits, data } = this;
+    const width = bitsFor(this.used + spare);
+    if (bits === RAW || width === RAW) {
+      this.readInto(unpacked);
+      this.pack(unpacked, spare);
+      return;
+    }
+    const size = 1 << bits;
+    const next = this.startPalette(width, data.subarray(0, size), data.subarray(size, 2 * size));
+    const first = 2 << width;
+    if (this.used === 1) {
+      const slot = next.subarray(first / 2, first).indexOf(CELLS);
+      next.fill(slot && (slot * 0xffff) / ((1 << width) - 1), first);
+      return;
+    }
+    for (let at = first, from = 0; at < next.length; at++) {
+      let word = 0;
+      for (let shift = 0; shift < 16; shift += width, from += bits) {
+        word |= homes[(data[2 * size + (from >> 4)] >> (from & 15)) & (size - 1)] << shift;
+      }
+      next[at] = word;
+    }
   }
 
   private pack(cells: Uint16Array, spare: number): this {
     const palette = collectPalette(cells, slots);
     const bits = bitsFor(palette.length + spare);
-    this.bits = bits;
     this.used = palette.length;
     if (bits === RAW) {
+      this.bits = RAW;
       this.data = cells.slice();
       return this;
     }
-    const size = 1 << bits;
-    const data = new Uint16Array(2 * size + Math.max(256 * bits, 1));
-    for (const [place, id] of palette.entries()) {
-      let slot = id & (size - 1);
-      while (data[size + slot] > 0) slot = (slot + 1) & (size - 1);
-      data[slot] = id;
-      data[size + slot] = counts[place];
-      homes[place] = slot;
-    }
-    for (let i = 0, at = 2 * size; i < CELLS && bits > 0; at++) {
+    const data = this.startPalette(bits, Uint16Array.from(palette), counts);
+    for (let i = 0, at = 2 << bits; i < CELLS && bits > 0; at++) {
       let word = 0;
       for (let shift = 0; shift < 16; shift += bits) word |= homes[slots[i++]] << shift;
       data[at] = word;
     }
-    this.data = data;
     return this;
+  }
+
+  /** Takes a new array with the used ids in its palette and no cells yet. `homes` is given each id's slot. */
+  private startPalette(bits: number, ids: Uint16Array, uses: Uint16Array): Uint16Array {
+    const size = 1 << bits;
+    const data = new Uint16Array(2 * size + Math.max(256 * bits, 1));
+    for (let place = 0; place < ids.length; place++) {
+      if (uses[place] === 0) continue;
+      let slot = ids[place] & (size - 1);
+      while (data[size + slot] > 0) slot = (slot + 1) & (size - 1);
+      data[slot] = ids[place];
+      data[size + slot] = uses[place];
+      homes[place] = slot;
+    }
+    this.bits = bits;
+    this.data = data;
+    return data;
   }
 }

@@ -5,9 +5,10 @@ const SLOTS = 8192;
 const VACANT = 2 ** 30;
 const NO_DATA = new Uint16Array(0);
 
-function slotOf(cx: number, cy: number, cz: number): number {
-  return (cx & 31) | ((cz & 31) << 5) | ((cy & 7) << 10);
-}
+// V8 folds a module's own constants into the code, but checks a declared or imported function at every call.
+const slotOf = (cx: number, cy: number, cz: number) => (cx & 31) | ((cz & 31) << 5) | ((cy & 7) << 10);
+const read = cellIn;
+const indexOf = cellIndex;
 
 /**
  * The arrays of the blocks read lately, found by position alone. A random read costs its cache misses, and this one
@@ -28,7 +29,7 @@ export class ReadWindow {
     const slot = slotOf(x >> 4, y >> 4, z >> 4);
     const tag = this.tags[2 * slot + 1];
     if (this.tags[2 * slot] !== ((x >> 9) << 14) + (z >> 9) || tag >> 5 !== y >> 7) return -1;
-    return cellIn(this.arrays[slot], tag & 31, cellIndex(x, y, z));
+    return read(this.arrays[slot], tag & 31, indexOf(x, y, z));
   }
 
   show(cx: number, cy: number, cz: number, block: Block): void {

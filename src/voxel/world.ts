@@ -35,11 +35,10 @@ export class VoxelWorld<M extends string = string> extends ResidentWorld<M> impl
     if (!this.contains(x, y, z)) this.refuse([px, py, pz]);
     const id = this.table.idOf(name);
     this.source.beforeWrite?.(1);
+    if (this.idAt(x, y, z) === id) return;
     const chunk = this.writable(x >> 4, y >> 4, z >> 4);
-    const index = cellIndex(x, y, z);
-    if (chunk.block.get(index) === id) return;
     this.announce(chunk);
-    chunk.write(index, id, this.table);
+    chunk.write(cellIndex(x, y, z), id, this.table);
   }
 
   fill(min: Point, max: Point, name: M | "air"): void {
