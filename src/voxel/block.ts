@@ -43,6 +43,21 @@ export function cellIn(data: Uint16Array, bits: number, index: number): number {
   return data[(data[(2 << bits) + (bit >> 4)] >> (bit & 15)) & ((1 << bits) - 1)];
 }
 
+/** Writes a cell in a paletted draft's `data`, unless the palette has to be searched or would gain or lose an id. */
+export function swapIn(data: Uint16Array, bits: number, index: number, id: number): boolean {
+  const size = 1 << bits;
+  const slot = id & (size - 1);
+  const at = 2 * size + ((index * bits) >> 4);
+  const shift = (index * bits) & 15;
+  const word = data[at];
+  const old = (word >> shift) & (size - 1);
+  if (data[slot] !== id || data[size + slot] === 0 || data[size + old] === 1) return false;
+  data[at] = word ^ ((old ^ slot) << shift);
+  data[size + old]--;
+  data[size + slot]++;
+  return true;
+}
+
 /**
  * The 4,096 material ids of a chunk: uniform (0 bits a cell), paletted (1, 2, 4 or 8) or raw (16).
  * A block is immutable once published; only the chunk that made a `draft` may `set` it.
@@ -117,8 +132,7 @@ export class Block {
   set(index: number, id: number): void {
     const { bits, data } = this;
     const size = 1 << bits;
-    const home = id & (size - 1);
-    const slot = bits === RAW ? -1 : data[home] === id ? home : this.slotFor(id);
+    const slot = bits === RAW ? -1 : this.slotFor(id);
     if (slot < 0) {
       this.setBeyondPalette(index, id);
       return;

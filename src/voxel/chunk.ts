@@ -3,7 +3,7 @@ import { CELLS, cellIndex, forEachRow } from "./keys.ts";
 import { DYNAMIC, type MaterialTable, OPAQUE, SOLID } from "./materials.ts";
 import { covers, isOwn, type Layer, NO_LAYERS } from "./overlay.ts";
 import type { Occupant } from "./types.ts";
-import type { ReadWindow } from "./window.ts";
+import type { BlockWindow } from "./window.ts";
 
 /** Why a chunk has no block. */
 export type Missing = "loading" | "corrupt" | "absent";
@@ -11,7 +11,7 @@ export type Missing = "loading" | "corrupt" | "absent";
 /** Whoever pays for a chunk's memory, and may hold on to its block's array. */
 export interface Meter {
   bytes: number;
-  readonly window?: ReadWindow;
+  readonly window?: BlockWindow;
 }
 
 /** Past this many overlay boxes, a chunk's cells are read from one merged block. */
@@ -37,7 +37,9 @@ export class Chunk {
   /** Read since the eviction clock last passed. */
   recent = true;
   private solid: Uint16Array | undefined = undefined;
-  private derived = false;
+  derived = false;
+  /** It may have been written through the window, which leaves `version` behind. */
+  open = false;
   /** The world's version when the block or the layers last changed, or came into memory. */
   version = 0;
   /** The newest pin that has been given this chunk's old state. */
@@ -106,6 +108,19 @@ export class Chunk {
     }
   }
 
+  /** Sends the next write through this chunk, which may have changed as late as the world's present `version`. */
+  close(version: number): void {
+    if (!this.open) return;
+    this.meter.window?.forget(this.cx, this.cy, this.cz);
+    this.open = false;
+    this.version = version;
+  }
+
+  private startDeriving(): void {
+    if (this.open) this.meter.window?.forget(this.cx, this.cy, this.cz);
+    this.derived = true;
+  }
+
   dropDerived(): void {
     this.solid = this.bitmaps = this.merged = undefined;
     this.derived = false;
@@ -156,7 +171,7 @@ export class Chunk {
   }
 
   private derive(flag: number, table: Uint8Array): Uint16Array {
-    this.derived = true;
+    this.startDeriving();
     if (!this.layers.some((layer) => layer.flags & widen(flag)) && !this.block.mayHave(table, flag)) return NONE;
     if (this.block.bits === 0 && table[this.block.get(0)] & flag) return ALL;
     const rows = new Uint16Array(256);
@@ -178,7 +193,7 @@ export class Chunk {
     this.forEachLayerRow((start, end, flags) => {
       for (let i = start; i < end; i++) cells[i] |= flags;
     });
-    this.derived = true;
+    this.startDeriving();
     this.merged = Block.from(cells);
     this.charge(this.merged.byteLength);
     return this.merged;

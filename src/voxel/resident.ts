@@ -7,7 +7,7 @@ import { Overlay } from "./overlay.ts";
 import { Pin, Readers } from "./pin.ts";
 import type { Box, Material, Occupant } from "./types.ts";
 import { View } from "./view.ts";
-import { ReadWindow } from "./window.ts";
+import { BlockWindow } from "./window.ts";
 
 /** Where a world's chunks come from, and who is told of edits. */
 export interface ChunkSource {
@@ -32,7 +32,7 @@ export class ResidentWorld<M extends string = string> extends View<M> {
   protected readonly source: ChunkSource;
   private readonly chunks = new ChunkTable();
   private readonly overlay = new Overlay();
-  protected readonly window = new ReadWindow(this.bounds !== undefined);
+  protected readonly window = new BlockWindow(this.bounds !== undefined);
   private readonly meter = { bytes: 0, window: this.window };
   private readonly limitBytes: number;
   private trimAtBytes: number;
@@ -123,6 +123,7 @@ export class ResidentWorld<M extends string = string> extends View<M> {
 
   /** Comes before every change to a chunk in memory. */
   protected touch(chunk: Chunk): void {
+    chunk.close(this.version);
     chunk.version = ++this.version;
     if (chunk.keptFor !== this.readers.serial) this.keep(chunk);
   }

@@ -60,6 +60,7 @@ export class VerdictCache {
       for (let cz = (z - side) >> 4; cz <= (z + side) >> 4; cz++) {
         for (let cx = (x - side) >> 4; cx <= (x + side) >> 4; cx++) {
           const chunk = grid.chunkAt(cx, cy, cz);
+          chunk.close(grid.version);
           if (chunk.version > version || chunk.missing === "loading") return false;
         }
       }

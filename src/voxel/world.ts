@@ -35,10 +35,20 @@ export class VoxelWorld<M extends string = string> extends ResidentWorld<M> impl
     if (!this.contains(x, y, z)) this.refuse([px, py, pz]);
     const id = this.table.idOf(name);
     this.source.beforeWrite?.(1);
-    if (this.idAt(x, y, z) === id) return;
+    if (this.source.beforeEdit && this.idAt(x, y, z) !== id) this.tell(this.writable(x >> 4, y >> 4, z >> 4));
+    // The pass is the newest pin's number, so taking a pin closes every chunk.
+    if (this.window.write(x, y, z, id, this.readers.serial)) this.version++;
+    else this.setThroughChunk(x, y, z, id);
+  }
+
+  private setThroughChunk(x: number, y: number, z: number, id: number): void {
     const chunk = this.writable(x >> 4, y >> 4, z >> 4);
-    this.announce(chunk);
-    chunk.write(cellIndex(x, y, z), id, this.table);
+    const index = cellIndex(x, y, z);
+    if (chunk.block.get(index) === id) return;
+    this.touch(chunk);
+    chunk.write(index, id, this.table);
+    chunk.open = !chunk.derived;
+    if (chunk.open) this.window.show(chunk.cx, chunk.cy, chunk.cz, chunk.block, this.readers.serial);
   }
 
   fill(min: Point, max: Point, name: M | "air"): void {
@@ -61,7 +71,8 @@ export class VoxelWorld<M extends string = string> extends ResidentWorld<M> impl
       for (let i = start; i < end && !differs; i++) differs = block.get(i) !== id;
     });
     if (!differs) return;
-    this.announce(chunk);
+    this.tell(chunk);
+    this.touch(chunk);
     if (count === CELLS) {
       chunk.replace(Block.uniform(id));
     } else if (count < SMALL_FILL) {
@@ -87,7 +98,8 @@ export class VoxelWorld<M extends string = string> extends ResidentWorld<M> impl
     if (materials.length > this.materials.length) this.setMaterials(Object.freeze(materials));
     for (const [key, draft] of drafts) {
       const chunk = this.writable(...chunkAt(key));
-      this.announce(chunk);
+      this.tell(chunk);
+      this.touch(chunk);
       chunk.replace(draft.publish());
     }
   }
@@ -176,9 +188,8 @@ export class VoxelWorld<M extends string = string> extends ResidentWorld<M> impl
     return chunk;
   }
 
-  private announce(chunk: Chunk): void {
+  private tell(chunk: Chunk): void {
     this.source.beforeEdit?.(chunkKey(chunk.cx, chunk.cy, chunk.cz), publisher(chunk));
-    this.touch(chunk);
   }
 }
 

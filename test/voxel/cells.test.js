@@ -57,7 +57,7 @@ test("VX1 the largest world holds cells at its corners", () => {
   expect(() => world.fill(world.bounds.min, world.bounds.max, "stone")).toThrow(coded("too_large"));
 });
 
-test("VX1 chunks that share a place in the read window are not mistaken for each other", () => {
+test("VX1 chunks that share a place in the window are not mistaken for each other", () => {
   const world = createWorld({ materials, bounds: box([-1024, -1024, -1024], [1024, 1024, 1024]) });
   const cells = [
     [0, 0, 0],
@@ -69,6 +69,32 @@ test("VX1 chunks that share a place in the read window are not mistaken for each
   const names = Object.keys(materials).slice(0, cells.length);
   for (const [i, cell] of cells.entries()) world.set(...cell, names[i]);
   expect([...cells, ...cells].map((cell) => world.get(...cell).name)).toEqual([...names, ...names]);
+});
+
+test("VX7 VX8 a run of edits to one chunk is seen by each kind of reader, and by no pin or published block", () => {
+  const world = meadow();
+  const run = (z, name) => {
+    for (let x = 0; x < 8; x++) world.set(x, 0, z, name);
+  };
+  const dig = () => world.set(6, 0, 0, "air");
+  const readers = [
+    [() => world.verdict(walker, 6, 0, 0), "solid", "passable"],
+    [() => world.raycast([6.5, 5, 0.5], [0, -1, 0], { maxDistance: 9 }).distance, 4, 5],
+  ];
+  for (const [read, before, after] of readers) {
+    run(0, "stone");
+    expect(read()).toBe(before);
+    dig();
+    expect(read()).toBe(after);
+  }
+  const keepers = [() => world.pin(), () => world.block(0, 0, 0)].map((keep, i) => {
+    world.install(0, 0, 0, air());
+    run(0, "stone");
+    const kept = keep();
+    dig();
+    return i === 0 ? kept.get(6, 0, 0).name : world.materials[kept.get(6)].name;
+  });
+  expect([...keepers, world.get(6, 0, 0).name]).toEqual(["stone", "stone", "air"]);
 });
 
 test("VX1 a world equals a plain map under any edits", async () => {

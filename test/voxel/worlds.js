@@ -155,8 +155,12 @@ export const editsIn = (bounds, count, largest) =>
 export function twins(bounds, edits = []) {
   const world = createWorld({ materials, bounds });
   const plain = new PlainWorld(bounds);
+  let fills = 0;
   const apply = ([method, ...args]) => {
-    world[method](...args);
+    // Every other fill goes a cell at a time, since runs of `set` have a path of their own.
+    if (method === "fill" && fills++ % 2)
+      for (const cell of cellsOf(box(args[0], args[1]))) world.set(...cell, args[2]);
+    else world[method](...args);
     plain[method](...args);
   };
   edits.forEach(apply);
