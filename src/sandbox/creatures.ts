@@ -20,12 +20,12 @@ const SPECIES = {
     pauseTicks: 70,
   },
   duck: {
-    agent: { radius: 0.4, height: 1, step: 0, swim: true, speed: 2.2 },
+    agent: { radius: 0.4, height: 0.8, step: 0, swim: true, speed: 2.2 },
     range: { x: [LAKE.x - 9, LAKE.x + 5], y: [WATER_LEVEL, WATER_LEVEL], z: [LAKE.z - 5, LAKE.z + 8] },
     pauseTicks: 40,
   },
   bird: {
-    agent: { radius: 0.4, height: 1, fly: true, speed: 4 },
+    agent: { radius: 0.4, height: 0.8, fly: true, speed: 4 },
     range: { x: [-40, -6], y: [4, 11], z: [-40, -16] },
     pauseTicks: 0,
   },
@@ -34,8 +34,8 @@ const SPECIES = {
 export function spawnCreatures(room: Sandbox): void {
   room.spawn("creature", { kind: "sheep", x: -22.5, y: 0, z: -20.5, yaw: 2 });
   room.spawn("creature", { kind: "sheep", x: -33.5, y: 0, z: -21.5, yaw: 4 });
-  room.spawn("creature", { kind: "duck", x: -18.5, y: WATER_LEVEL, z: -29.5 });
-  room.spawn("creature", { kind: "duck", x: -10.5, y: WATER_LEVEL, z: -24.5 });
+  room.spawn("creature", { kind: "duck", x: -18.5, y: WATER_LEVEL + 0.1, z: -29.5 });
+  room.spawn("creature", { kind: "duck", x: -10.5, y: WATER_LEVEL + 0.1, z: -24.5 });
   room.spawn("creature", { kind: "bird", x: -20.5, y: 6, z: -24.5 });
 }
 
@@ -71,9 +71,11 @@ function approach(room: Sandbox, creature: Creature, target: Position, dt: numbe
 function follow(room: Sandbox, creature: Creature, errand: Errand, next: Point, dt: number): void {
   const { agent, pauseTicks } = SPECIES[creature.kind];
   const [x, y, z] = next;
+  // The middle of the cell leaves room on every side, so that a wing does not catch on an edge.
+  const middle = { x: x + 0.5, y: y + (1 - agent.height) / 2, z: z + 0.5 };
   if (errand.patience <= 0 || room.world.verdict(agent, x, y, z) !== "passable") {
     errand.route = [];
-  } else if (approach(room, creature, { x: x + 0.5, y, z: z + 0.5 }, dt)) {
+  } else if (approach(room, creature, middle, dt)) {
     errand.route.pop();
     errand.patience = errand.route.length > 0 ? TICKS_PER_CELL : room.random() * pauseTicks;
   }

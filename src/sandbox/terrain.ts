@@ -5,6 +5,8 @@ import { BOUNDS, buildVillage, type Canvas, CENTRE, LAKE, LAVA, SPAWN, WATER_LEV
 
 const TREE_LINE = 15;
 const SNOW_LINE = 23;
+/** No hill is higher, so the chunks above cost nothing to generate. */
+const SUMMIT = 31;
 const TREE_SPACING = 7;
 const CROWN_RADIUS = 3;
 
@@ -36,10 +38,10 @@ function heightAt(noise: NoiseFunction2D, x: number, z: number): number {
   if (shore < 0) return WATER_LEVEL - 1 - Math.floor(4.5 * ramp(-shore, 0, 7));
   const rolling = 4 + 3.5 * noise(x / 34, z / 34) + noise(x / 13, z / 13);
   const ridges = 1 - Math.abs(noise(x / 75 + 40, z / 75));
-  const peaks = (6 + 21 * ridges * ridges) * ramp(from(CENTRE, x, z), 36, 68);
+  const peaks = (5 + 20 * ridges * ridges) * ramp(from(CENTRE, x, z), 36, 68);
   const wild = ramp(from(CENTRE, x, z), 21, 38) * ramp(shore, 1, 10) * ramp(fromPlain(x, z), 0, 36);
   const knoll = 3 * ramp(from(SPAWN, x, z), 9, 1);
-  return Math.round(-1 + knoll + (rolling + peaks) * wild);
+  return Math.min(SUMMIT, Math.round(-1 + knoll + (rolling + peaks) * wild));
 }
 
 function surfaceAt(noise: NoiseFunction2D, x: number, z: number, height: number): MaterialName {
@@ -96,6 +98,7 @@ function growWoods(chunk: Canvas, noise: NoiseFunction2D): void {
 }
 
 export function generate(chunk: Canvas): void {
+  if (chunk.min[1] > SUMMIT) return;
   let draws = 0;
   const noise = createNoise2D(() => hash(chunk.seed, draws++, 0));
   for (let x = chunk.min[0]; x <= chunk.max[0]; x++) {

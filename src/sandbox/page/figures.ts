@@ -101,7 +101,7 @@ function fowl(at: Point, feathers: string): Group {
 }
 
 function duck(): Figure {
-  const body = fowl([0, 0.88, 0], "#ffe066");
+  const body = fowl([0, 0.78, 0], "#ffe066");
   return {
     parts: [body],
     animate(seconds) {
