@@ -88,7 +88,7 @@ function building(scene: Terrain, withPeer: boolean): Row {
       return columns?.get(5, 0, 5) ?? 0;
     },
   };
-  const times = race("building", 3, withPeer ? [ours, theirs] : [ours]);
+  const times = race("building", withPeer ? 7 : 1, withPeer ? [ours, theirs] : [ours]);
   return row("set, building the terrain", times, cells.filter((id) => id !== 0).length, "prismarine-chunk", 2);
 }
 
