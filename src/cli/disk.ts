@@ -1,0 +1,44 @@
+import { rmSync } from "node:fs";
+import { type FileHandle, open, rename, stat } from "node:fs/promises";
+import { constants } from "node:os";
+import { messageOf, RoomError } from "../base/errors.ts";
+
+function fileError(verb: string, path: string, error: unknown): RoomError {
+  // Node's messages run "ENOENT: no such file or directory, open 'path'".
+  const reason = messageOf(error).replace(/^E[A-Z]+: ([^,]+).*/s, "$1");
+  return new RoomError("file_error", `Cannot ${verb} ${path}: ${reason}.`);
+}
+
+export async function fileSize(path: string): Promise<number> {
+  const found = await stat(path).catch((error) => {
+    throw fileError("read", path, error);
+  });
+  if (!found.isFile()) throw fileError("read", path, "it is not a file");
+  return found.size;
+}
+
+/** Writes beside `path` and renames at the end, so that a failure or an interrupt leaves an earlier file as it was. */
+export async function replaceFile<T>(path: string, write: (file: FileHandle) => Promise<T>): Promise<T> {
+  const existing = await stat(path).catch(() => undefined);
+  if (existing && !existing.isFile()) throw fileError("write", path, "it is not a file");
+  const partial = `${path}.${process.pid}.partial`;
+  const file = await open(partial, "wx", existing?.mode).catch((error) => {
+    throw fileError("write", path, error);
+  });
+  const interrupted = (signal: NodeJS.Signals) => {
+    rmSync(partial, { force: true });
+    process.exit(128 + constants.signals[signal]);
+  };
+  process.once("SIGINT", interrupted).once("SIGTERM", interrupted);
+  try {
+    const result = await write(file);
+    await file.sync();
+    await file.close();
+    await rename(partial, path);
+    return result;
+  } finally {
+    process.off("SIGINT", interrupted).off("SIGTERM", interrupted);
+    await file.close();
+    rmSync(partial, { force: true });
+  }
+}

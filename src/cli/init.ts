@@ -1,0 +1,119 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { isValues, type Values } from "../base/data.ts";
+import { messageOf, RoomError } from "../base/errors.ts";
+import { filesUnder, manifest, packSelf } from "./own-package.ts";
+import { freshSecrets, readText, SECRETS_FILE } from "./secrets.ts";
+import type { Report } from "./terminal.ts";
+
+const STARTER = fileURLToPath(new URL("starter", import.meta.url));
+/** A project may have its own of these already. Any other file in the way stops `init`. */
+const OPTIONAL = ["README.md", SECRETS_FILE];
+/** What `npm init` leaves as a test script. */
+const PLACEHOLDER = /no test specified/;
+
+type Files = Map<string, Buffer | string>;
+
+/** A name that both npm and Cloudflare accept, and that does not shadow the package it depends on. */
+function projectName(folder: string): string {
+  const name = basename(folder)
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, "-")
+    .slice(0, 54)
+    .replace(/^-|-$/g, "");
+  return name === "" || name === "edgeroom" ? "vault" : name;
+}
+
+function readManifest(path: string): Values {
+  try {
+    const parsed: unknown = existsSync(path) ? JSON.parse(readText(path)) : {};
+    if (isValues(parsed)) return parsed;
+    throw new Error("it is not an object");
+  } catch (error) {
+    throw new RoomError("invalid_value", `Mend ${path} first: ${messageOf(error)}.`);
+  }
+}
+
+/** The starter's package.json under the project's own, with a dependency on this copy of Edgeroom. */
+function addManifest(files: Files, folder: string): void {
+  const starter = readManifest(join(STARTER, "package.json"));
+  const own = readManifest(join(folder, "package.json"));
+  const section = (from: Values, name: string): Values => (isValues(from[name]) ? from[name] : {});
+  const dependencies = { ...section(own, "dependencies") };
+  const { edgeroom = dependencies.edgeroom, ...devDependencies } = {
+    ...section(starter, "devDependencies"),
+    ...section(own, "devDependencies"),
+  };
+  for (const name of Object.keys(dependencies)) delete devDependencies[name];
+  dependencies.edgeroom = edgeroom;
+  // A path or a URL names a copy. A bare version would fetch whatever has taken the name on npm.
+  if (!/[:/]/.test(String(edgeroom))) {
+    const tarball = `vendor/edgeroom-${manifest.version}.tgz`;
+    files.set(tarball, packSelf());
+    dependencies.edgeroom = `file:${tarball}`;
+  }
+  const ownScripts = Object.entries(section(own, "scripts")).filter(([, script]) => !PLACEHOLDER.test(String(script)));
+  const scripts = { ...section(starter, "scripts"), ...Object.fromEntries(ownScripts) };
+  const merged = {
+    name: projectName(folder),
+    ...starter,
+    ...own,
+    type: "module",
+    scripts,
+    dependencies,
+    devDependencies,
+  };
+  files.set("package.json", `${JSON.stringify(merged, null, 2)}\n`);
+}
+
+/** Adds the lines that the project's .gitignore lacks, since the secrets must not be committed. */
+function addIgnores(files: Files, folder: string): void {
+  const path = join(folder, ".gitignore");
+  const own = existsSync(path) ? readText(path).trimEnd().split(/\r?\n/) : [];
+  // npm leaves a .gitignore out of a package, so the starter's has no dot.
+  const missing = readText(join(STARTER, "gitignore"))
+    .split(/\r?\n/)
+    .filter((line) => line !== "" && !own.includes(line));
+  files.set(".gitignore", `${[...own, ...missing].join("\n")}\n`);
+}
+
+function starterFiles(folder: string): Files {
+  const copied = filesUnder(STARTER).filter((path) => path !== "package.json" && path !== "gitignore");
+  const files: Files = new Map(copied.map((path) => [path, readFileSync(join(STARTER, path))]));
+  files.set("wrangler.toml", String(files.get("wrangler.toml")).replace('"vault"', `"${projectName(folder)}"`));
+  files.set(SECRETS_FILE, freshSecrets());
+  for (const path of OPTIONAL) if (existsSync(join(folder, path))) files.delete(path);
+  const inTheWay = [...files]
+    .filter(([path, content]) => existsSync(join(folder, path)) && readText(join(folder, path)) !== String(content))
+    .map(([path]) => path)
+    // wrangler would read one of these and ignore the starter's.
+    .concat(["wrangler.json", "wrangler.jsonc"].filter((path) => existsSync(join(folder, path))));
+  if (inTheWay.length > 0) {
+    throw new RoomError(
+      "file_exists",
+      `${folder} already has ${inTheWay.join(", ")}: move them, or use an empty folder.`,
+    );
+  }
+  addManifest(files, folder);
+  addIgnores(files, folder);
+  return files;
+}
+
+export function init(target: string): Report {
+  const folder = resolve(target);
+  const files = starterFiles(folder);
+  for (const [path, content] of files) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), content, { mode: path === SECRETS_FILE ? 0o600 : 0o666 });
+  }
+  return {
+    data: { folder, files: [...files.keys()].sort() },
+    lines: [
+      `Wrote a game to ${folder}. In that folder, under Node 22.19 or later:`,
+      "  npm install",
+      "  npm start      serves it at http://localhost:8787",
+      "  npm test",
+    ],
+  };
+}

@@ -1,0 +1,42 @@
+import progress from "cli-progress";
+
+/** What a command found: for `--json`, and as lines for people. */
+export interface Report {
+  data: object;
+  lines: string[];
+}
+
+export interface Progress {
+  start(total: number): void;
+  update(done: number): void;
+}
+
+/** Text from files and servers must not break lines or drive the terminal. */
+export function oneLine(text: string): string {
+  return text.replace(/\p{Cc}+/gu, " ");
+}
+
+export function print({ data, lines }: Report, json: boolean | undefined): void {
+  console.log(json ? JSON.stringify(data) : lines.map(oneLine).join("\n"));
+}
+
+export function table(rows: [string, unknown][]): string[] {
+  const width = Math.max(...rows.map(([label]) => label.length));
+  return rows.map(([label, value]) => `${label.padEnd(width)}  ${value}`);
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** Runs `work` with a bar on standard error, which is drawn only on a terminal and is gone afterwards. */
+export async function withProgress<T>(unit: string, work: (bar: Progress) => Promise<T>): Promise<T> {
+  const format = `[{bar}] {percentage}%  {value}/{total} ${unit}`;
+  // With line wrapping left on, an interrupt leaves the terminal as it was.
+  const bar = new progress.SingleBar({ format, clearOnComplete: true, linewrap: true });
+  try {
+    return await work({ start: (total) => bar.start(total, 0), update: (done) => bar.update(done) });
+  } finally {
+    bar.stop();
+  }
+}

@@ -1,0 +1,103 @@
+import { once } from "node:events";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { expect, onTestFinished, test } from "vitest";
+import { verifyToken } from "../../src/auth/token.ts";
+import { shell } from "./run.js";
+
+async function serve(handler) {
+  const server = createServer(handler).listen(0, "127.0.0.1");
+  onTestFinished(() => server.close());
+  await once(server, "listening");
+  return `http://127.0.0.1:${server.address().port}/rooms/lobby`;
+}
+
+test("init joins an existing project without losing anything of it, and can be run again", async () => {
+  const { json, path } = shell();
+  const own = {
+    name: "mine",
+    type: "commonjs",
+    scripts: { lint: "true" },
+    devDependencies: { edgeroom: "file:../e.tgz" },
+  };
+  writeFileSync(path("package.json"), `\ufeff${JSON.stringify(own)}`);
+  writeFileSync(path(".gitignore"), "notes.txt\r\n");
+  writeFileSync(path("README.md"), "Mine");
+  const read = () =>
+    Object.fromEntries(
+      readdirSync(path("."))
+        .filter((name) => name !== "public")
+        .map((name) => [name, readFileSync(path(name), "utf8")]),
+    );
+
+  await json("init");
+  const files = read();
+  expect(Object.keys(files)).toEqual(expect.arrayContaining(["game.ts", "play.ts", "wrangler.toml", "rules.test.ts"]));
+  expect(JSON.parse(files["package.json"])).toMatchObject({
+    name: "mine",
+    type: "module",
+    scripts: { lint: "true", start: "wrangler dev" },
+    dependencies: { edgeroom: "file:../e.tgz" },
+  });
+  expect(files["README.md"]).toBe("Mine");
+  expect(files[".gitignore"].split("\n")).toEqual(expect.arrayContaining(["notes.txt", ".dev.vars"]));
+  expect(files[".dev.vars"]).toMatch(/EDGEROOM_ADMIN_KEY=\w{64}/);
+
+  await json("init");
+  expect(read()).toEqual(files);
+});
+
+test("init writes nothing when it would overwrite a file", async () => {
+  const { refusal, path } = shell();
+  writeFileSync(path("game.ts"), "mine");
+  expect(await refusal("init", ".")).toMatch(/file_exists.*game\.ts/);
+  expect(readdirSync(path("."))).toEqual(["game.ts"]);
+});
+
+test("token signs with the secret in .dev.vars, however Windows saved it", async () => {
+  const { run, refusal, path } = shell({});
+  expect(await refusal("token", "ann")).toMatch(/EDGEROOM_SECRET/);
+  writeFileSync(path(".dev.vars"), '\ufeffEDGEROOM_SECRET="two words"\r\n# more\r\n', "utf16le");
+  const { stdout } = await run("token", "ann", "--room", "a b", "--name", "Ann", "--claims", '{"level":3}');
+  const identity = await verifyToken("two words", stdout.trim(), "a b");
+  expect(identity).toEqual({ playerId: "ann", name: "Ann", claims: { level: 3 } });
+  await expect(verifyToken("two words", stdout.trim(), "other")).rejects.toThrow(/another room/);
+});
+
+test("bad arguments are refused in one line, before any request", async () => {
+  const { refusal, path } = shell();
+  let requests = 0;
+  const url = await serve((_, response) => response.end(`${requests++}`));
+  writeFileSync(path("notes.vox"), "not a model");
+  const cases = [
+    [/unknown command.*status/, "stats"],
+    [/looks like http/, "status", "lobby"],
+    [/three whole numbers/, "import", "notes.vox", url, "--at", "1,2"],
+    [/Cannot read gone.vox: no such file/, "import", "gone.vox", url],
+    [/unsupported_file/, "import", "notes.vox", url],
+    [/Cannot write/, "backup", url, "no/such/folder"],
+    [/from 1 to 1000/, "bots", url, "--count", "1001"],
+  ];
+  await Promise.all(cases.map(async ([cause, ...args]) => expect(await refusal(...args)).toMatch(cause)));
+  expect(requests).toBe(0);
+});
+
+test("a backup that is cut off leaves the earlier one as it was", async () => {
+  const { refusal, path } = shell();
+  const url = await serve((_, response) => response.setHeader("Edgeroom-Bytes", 100).end("short"));
+  writeFileSync(path("room.backup"), "earlier");
+  expect(await refusal("backup", url, "room.backup")).toMatch(/cut off at 5 of 100/);
+  expect(readdirSync(path("."))).toEqual(["room.backup"]);
+  expect(readFileSync(path("room.backup"), "utf8")).toBe("earlier");
+});
+
+test("a server's words cannot break the line or drive the terminal, and a busy room is asked again", async () => {
+  const { refusal } = shell();
+  const errors = [
+    { code: "busy", message: "Wait." },
+    { code: "nope", message: "a\n\x1b[2Jb" },
+  ];
+  const url = await serve((_, response) => response.writeHead(409).end(JSON.stringify({ error: errors.shift() })));
+  expect(await refusal("status", url)).toBe("error: nope: a [2Jb\n");
+  expect(await refusal("status", url)).toMatch(/bad_answer.*409/);
+});

@@ -1,0 +1,37 @@
+import { execFile } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { expect, onTestFinished } from "vitest";
+import { ADMIN_KEY, SECRET } from "../workerd/harness.js";
+
+const bin = fileURLToPath(new URL("../../src/cli/bin.ts", import.meta.url));
+
+/** An empty folder for one test, and the `edgeroom` command running in it. */
+export function shell(secrets = { EDGEROOM_ADMIN_KEY: ADMIN_KEY, EDGEROOM_SECRET: SECRET }) {
+  const cwd = mkdtempSync(join(tmpdir(), "edgeroom-cli-"));
+  onTestFinished(() => rmSync(cwd, { recursive: true, force: true }));
+  const env = { ...process.env, EDGEROOM_ADMIN_KEY: "", EDGEROOM_SECRET: "", NODE_NO_WARNINGS: "1", ...secrets };
+  const run = (...args) =>
+    new Promise((resolve) => {
+      execFile(process.execPath, [bin, ...args], { cwd, env }, (error, stdout, stderr) =>
+        resolve({ status: error?.code ?? 0, stdout, stderr }),
+      );
+    });
+  return {
+    run,
+    path: (name) => join(cwd, name),
+    async json(...args) {
+      const { status, stdout, stderr } = await run(...args, "--json");
+      expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
+      return JSON.parse(stdout);
+    },
+    /** Expects a failure, told in one line, and gives that line. */
+    async refusal(...args) {
+      const result = await run(...args);
+      expect(result).toEqual({ status: 1, stdout: "", stderr: expect.stringMatching(/^error: .+\n$/) });
+      return result.stderr;
+    },
+  };
+}
