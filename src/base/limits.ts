@@ -108,6 +108,8 @@ export const LIMITS = {
   tagLength: 64,
   /** Rooms, entities or tombstones in one page. A larger `limit` is refused with `invalid_value`. */
   pageItems: 1000,
+  /** The characters of JSON in a page of entities. The page ends early. */
+  pageLength: MiB,
   /** Matches that wait in one directory shard: refused with `overloaded`. Rooms tried for one: a new room is made. */
   waitingMatches: 1024,
   matchCandidates: 16,
