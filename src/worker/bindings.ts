@@ -10,7 +10,7 @@ export interface RoomStub {
   fetch(request: Request): Promise<Response>;
   create(settings?: unknown, tags?: Tags): Promise<boolean>;
   holdSeat(playerId: string, tags?: Tags): Promise<boolean>;
-  relist(shard: string): Promise<void>;
+  relist(shard?: string): Promise<void>;
 }
 
 export interface Namespace<Stub> {

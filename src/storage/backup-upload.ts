@@ -1,0 +1,111 @@
+import { ByteReader } from "../base/bytes.ts";
+import { crc32 } from "../base/checksum.ts";
+import { isCount } from "../base/data.ts";
+import { RoomError } from "../base/errors.ts";
+import { LIMITS } from "../base/limits.ts";
+import { BACKUP_MAGIC, BACKUP_TABLES, BACKUP_VERSION, HEADER_BYTES, ROW_HEADER_BYTES } from "./backup.ts";
+import { BlobTable } from "./blobs.ts";
+import type { Sql } from "./sql.ts";
+
+/** The prefix of the tables that hold an upload until it has been checked. */
+export const STAGING = "restore";
+
+/** Gives the next piece of an upload, or undefined at its end. */
+export type ReadPiece = () => Promise<Uint8Array | undefined>;
+
+export function badBackup(problem: string): RoomError {
+  return new RoomError("bad_backup", `${problem} Nothing was replaced.`);
+}
+
+/** An uploaded backup, in tables beside the room's. Only one row of it is in memory at a time. */
+export class StagedBackup {
+  private readonly sql: Sql;
+  private readonly tables: BlobTable[];
+
+  constructor(sql: Sql) {
+    this.sql = sql;
+    this.tables = BACKUP_TABLES.map((kind) => new BlobTable(sql, STAGING, kind));
+  }
+
+  /** Stores the upload and checks its checksums: the file's, and every blob's. */
+  async receive(read: ReadPiece): Promise<{ rows: number; bytes: number }> {
+    const upload = new Upload(read);
+    const rows = readHeader(new ByteReader(await upload.take(HEADER_BYTES)));
+    this.discard();
+    for (const table of this.tables) table.create();
+    for (let row = 0, lastTable = 0, lastKey = -1; row < rows; row++) {
+      const header = new ByteReader(await upload.take(ROW_HEADER_BYTES));
+      const [table, key, length] = [header.u8(), header.f64(), header.u32()];
+      const inOrder = table > lastTable || (table === lastTable && key > lastKey);
+      if (table >= this.tables.length || !isCount(key) || !inOrder || length > LIMITS.rowBytes) {
+        throw badBackup(`The backup is damaged before byte ${upload.taken}.`);
+      }
+      const data = await upload.take(length);
+      this.sql.exec(`INSERT INTO ${this.tables[table].name} (key, data) VALUES (?, ?)`, key, data);
+      [lastTable, lastKey] = [table, key];
+    }
+    const { checksum } = upload;
+    if (new ByteReader(await upload.take(4)).u32() !== checksum) throw badBackup("The backup fails its checksum.");
+    if (await upload.hasMore()) throw badBackup("There are bytes after the backup's end.");
+    for (const table of this.tables) for (const index of table.indexes()) table.require(index);
+    return { rows, bytes: upload.taken };
+  }
+
+  /** Inside a transaction, puts the upload in the room's place. Renaming copies no row. */
+  install(): void {
+    for (const table of this.tables) {
+      const current = new BlobTable(this.sql, "room", table.kind);
+      current.drop();
+      this.sql.exec(`ALTER TABLE ${table.name} RENAME TO ${current.name}`);
+    }
+  }
+
+  discard(): void {
+    for (const table of this.tables) table.drop();
+  }
+}
+
+/** Gives the number of rows. */
+function readHeader(header: ByteReader): number {
+  if (header.u32() !== BACKUP_MAGIC) throw badBackup("This is not an Edgeroom backup.");
+  const version = header.u8();
+  if (version !== BACKUP_VERSION) {
+    throw badBackup(`The backup is of version ${version}, and this Edgeroom reads version ${BACKUP_VERSION}.`);
+  }
+  return header.u32();
+}
+
+/** Cuts a stream's pieces into the lengths asked for, and sums what it has handed out. */
+class Upload {
+  taken = 0;
+  checksum = 0;
+  private piece: Uint8Array = new Uint8Array();
+  private readonly read: ReadPiece;
+
+  constructor(read: ReadPiece) {
+    this.read = read;
+  }
+
+  async take(count: number): Promise<Uint8Array> {
+    const bytes = new Uint8Array(count);
+    for (let filled = 0; filled < count; ) {
+      if (!(await this.hasMore())) throw badBackup(`The backup ends too early, at byte ${this.taken + filled}.`);
+      const part = this.piece.subarray(0, count - filled);
+      bytes.set(part, filled);
+      filled += part.length;
+      this.piece = this.piece.subarray(part.length);
+    }
+    this.taken += count;
+    this.checksum = crc32(bytes, this.checksum);
+    return bytes;
+  }
+
+  async hasMore(): Promise<boolean> {
+    while (this.piece.length === 0) {
+      const piece = await this.read();
+      if (!piece) return false;
+      this.piece = piece;
+    }
+    return true;
+  }
+}

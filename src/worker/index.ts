@@ -1,0 +1,2 @@
+export { createApp } from "./app.ts";
+export { Directory, roomObject } from "./objects.ts";

@@ -1,0 +1,96 @@
+import { DurableObject } from "cloudflare:workers";
+import type { DurableObjectState, WebSocket } from "@cloudflare/workers-types/index.ts";
+import { RoomError, show } from "../base/errors.ts";
+import { canonicalRoomName } from "../base/room-name.ts";
+import { PING, PONG, SUBPROTOCOL } from "../protocol/handshake.ts";
+import { checkTags, type Tags } from "../protocol/listing.ts";
+import { Lifecycle } from "../room/lifecycle.ts";
+import type { Rules } from "../room/rules.ts";
+import { type Env, joiningIdentity, ROOM_ORIGIN, type RoomStub } from "./bindings.ts";
+import { errorResponse } from "./http.ts";
+import { ObjectPlatform } from "./platform.ts";
+import { RoomAdmin } from "./room-admin.ts";
+import { RoomListing } from "./room-listing.ts";
+import { Shards } from "./shards.ts";
+
+/** One room's Durable Object. It is constructed at every wake, so it loads nothing until an event needs it. */
+export class RoomHost extends DurableObject<Env> implements RoomStub {
+  readonly #platform: ObjectPlatform;
+  readonly #lifecycle: Lifecycle;
+  readonly #listing: RoomListing | undefined;
+  readonly #admin: RoomAdmin;
+
+  constructor(ctx: DurableObjectState, env: Env, rules: Rules) {
+    super(ctx, env);
+    const name = ctx.id.name ?? "";
+    const shards = name ? Shards.ofRoom(env, name, ctx.id.toString()) : undefined;
+    const listing = shards && new RoomListing(name, shards);
+    this.#listing = listing;
+    this.#platform = new ObjectPlatform(ctx, env, name);
+    if (listing) this.#platform.list = (current) => void listing.publish(current);
+    this.#lifecycle = new Lifecycle(rules, this.#platform);
+    this.#admin = new RoomAdmin(rules, this.#platform, this.#lifecycle, this);
+    ctx.setWebSocketAutoResponse(new WebSocketRequestResponsePair(PING, PONG));
+  }
+
+  async fetch(request: Request): Promise<Response> {
+    if (new URL(request.url).origin !== ROOM_ORIGIN) {
+      return errorResponse(new RoomError("unauthorized", "A room takes requests only through createApp's routes."));
+    }
+    const identity = joiningIdentity(request);
+    if (!identity) return this.#admin.answer(request).catch(errorResponse);
+    const { 0: client, 1: server } = new WebSocketPair();
+    this.ctx.acceptWebSocket(server);
+    this.#lifecycle.accept(this.#platform.wrap(server), identity);
+    return new Response(null, { status: 101, webSocket: client, headers: { "Sec-WebSocket-Protocol": SUBPROTOCOL } });
+  }
+
+  webSocketMessage(socket: WebSocket, data: ArrayBuffer | string): void {
+    this.#lifecycle.message(this.#platform.wrap(socket), typeof data === "string" ? data : new Uint8Array(data));
+  }
+
+  webSocketClose(socket: WebSocket): void {
+    const wrapped = this.#platform.wrap(socket);
+    // Unanswered, the client would wait 10 s. Its own code cannot be echoed, since 1005 and 1006 may not be sent.
+    wrapped.close(1000, "");
+    this.#lifecycle.closed(wrapped);
+  }
+
+  webSocketError(socket: WebSocket): void {
+    this.webSocketClose(socket);
+  }
+
+  alarm(): void {
+    this.#lifecycle.alarm();
+  }
+
+  async create(settings?: unknown, tags?: Tags): Promise<boolean> {
+    this.#checkName();
+    const created = this.#lifecycle.create(settings, checkTags(tags));
+    await this.relist();
+    return created;
+  }
+
+  async act(name: string, args?: unknown): Promise<unknown> {
+    this.#checkName();
+    return this.#lifecycle.act(name, args ?? {});
+  }
+
+  async holdSeat(playerId: string, tags?: Tags): Promise<boolean> {
+    return this.#listing?.hold(this.#lifecycle.listing(), playerId, tags) ?? false;
+  }
+
+  async relist(shard?: string): Promise<void> {
+    await this.#listing?.publish(this.#lifecycle.listing(), shard);
+  }
+
+  /** A stub can be had for any name or id, but no URL leads to a room under one that is not canonical. */
+  #checkName(): void {
+    const { name } = this.#platform;
+    if (name !== "" && canonicalRoomName(name) === name) return;
+    throw new RoomError(
+      "invalid_room_name",
+      `Get a room's stub with getByName(name.normalize()), not by ${show(name)}.`,
+    );
+  }
+}
