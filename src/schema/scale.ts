@@ -56,7 +56,7 @@ export class Scale {
   unround(rounded: number): number {
     if (!this.lossy) return rounded;
     const number = rounded / this.stepsPerUnit;
-    return number < this.min ? this.min : number > this.max ? this.max : number;
+    return Math.min(Math.max(number, this.min), this.max);
   }
 
   /** The short way round for an exact angle or a difference of two. Other kinds pass through. */

@@ -1,0 +1,77 @@
+import type { Mirror } from "./mirror.ts";
+
+/** A motion is: the place of the entity's previous one, its first and last tick, a count, and pairs of field and difference. */
+const HEADER = 4;
+const LONGEST_MOTION = HEADER + 2 * 65;
+
+/**
+ * The recent changes to every entity's numbers, in one ring. An earlier pose is the present one less the changes that
+ * came after it, so applying a frame costs a few stores, and an entity that nobody draws costs nothing more.
+ */
+export class Trail {
+  /** How many ticks of motion are kept. */
+  keptTicks = 20;
+  private ring = new Float64Array(1024);
+  private mask = 1023;
+  /** Places count up for ever, and are taken modulo the ring's length. */
+  private oldest = 0;
+  private end = 0;
+  private countAt = 0;
+
+  /** Starts a motion that runs evenly between two ticks. */
+  begin(mirror: Mirror, fromTick: number, toTick: number): void {
+    if (this.end - this.oldest + LONGEST_MOTION > this.ring.length) this.makeRoom(toTick);
+    const { ring, mask, end } = this;
+    ring[end & mask] = mirror.motion;
+    ring[(end + 1) & mask] = fromTick;
+    ring[(end + 2) & mask] = toTick;
+    this.countAt = (end + 3) & mask;
+    ring[this.countAt] = 0;
+    mirror.motion = end;
+    this.end = end + HEADER;
+  }
+
+  add(field: number, difference: number): void {
+    const { ring, mask, end } = this;
+    ring[end & mask] = field;
+    ring[(end + 1) & mask] = difference;
+    ring[this.countAt]++;
+    this.end = end + 2;
+  }
+
+  private makeRoom(tick: number): void {
+    const { ring, mask } = this;
+    while (this.oldest < this.end && ring[(this.oldest + 2) & mask] < tick - this.keptTicks) {
+      this.oldest += HEADER + 2 * ring[(this.oldest + 3) & mask];
+    }
+    if (this.end - this.oldest + LONGEST_MOTION <= ring.length * 0.75) return;
+    // Two copies side by side have every place where the longer mask looks for it.
+    this.ring = new Float64Array(ring.length * 2);
+    this.ring.set(ring);
+    this.ring.set(ring, ring.length);
+    this.mask = this.ring.length - 1;
+  }
+
+  clear(): void {
+    this.oldest = this.end;
+  }
+
+  /** An entity's rounded numbers as they were at a fractional tick. Those with nothing between two values step. */
+  at(mirror: Mirror, tick: number): number[] {
+    const { ring, mask } = this;
+    const rounded = mirror.rounded.slice();
+    for (
+      let place = mirror.motion;
+      place >= this.oldest && ring[(place + 2) & mask] > tick;
+      place = ring[place & mask]
+    ) {
+      const [from, to] = [ring[(place + 1) & mask], ring[(place + 2) & mask]];
+      const ahead = Math.min(1, (to - tick) / (to - from));
+      for (let pair = place + HEADER, left = ring[(place + 3) & mask]; left > 0; pair += 2, left--) {
+        const field = ring[pair & mask];
+        rounded[field] -= ring[(pair + 1) & mask] * (mirror.type.fields[field].scale?.continuous ? ahead : 1);
+      }
+    }
+    return rounded;
+  }
+}

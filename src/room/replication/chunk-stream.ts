@@ -1,0 +1,160 @@
+import { CORRUPT, PATCH, UNLOAD, WHOLE_CHUNK } from "../../protocol/chunks.ts";
+import { chunkAt, chunkKey } from "../../voxel/keys.ts";
+import type { Point } from "../../voxel/types.ts";
+import type { Terrain } from "../terrain/terrain.ts";
+import type { Flow } from "./flow.ts";
+
+/** In place of a version: the client has been told that the chunk is corrupt. */
+const TOLD_CORRUPT = -1;
+/** Chunks are kept this much further out than they are sent, so that pacing at a border costs nothing. */
+const MARGIN_CHUNKS = 1;
+const CHUNKS_PER_FRAME = 512;
+
+/** Keeps one client's chunks current: the nearest first, edits as patches, and those left behind unloaded (VX10). */
+export class ChunkStream {
+  /** The version that the client has of each chunk. */
+  held = new Map<number, number>();
+  /** The tick since which chunks have been waiting for the budget, or 0. */
+  owedSince = 0;
+  /** The chunks in range that the client lacks, the nearest last. */
+  private wanted: number[] = [];
+  private readonly stale = new Set<number>();
+  /** The chunks that its own commands edited, which go with their results whatever the budget (CM3). */
+  private readonly promised = new Set<number>();
+  private readonly unloads: number[] = [];
+  private centre: Point | undefined;
+  private readonly terrain: Terrain;
+
+  constructor(terrain: Terrain) {
+    this.terrain = terrain;
+  }
+
+  /** Takes a client's word for what it holds, until `verify`. */
+  assume(held: Map<number, number>): void {
+    this.held = held;
+    this.centre = undefined;
+    this.wanted = [];
+    this.unloads.length = 0;
+    this.stale.clear();
+  }
+
+  promise(key: number): void {
+    this.promised.add(key);
+  }
+
+  noteEdits(): void {
+    for (const key of this.terrain.patches.keys()) if (this.held.has(key)) this.stale.add(key);
+  }
+
+  /** Before a snapshot: keeps the held chunks that the room can vouch for, and promises those that are out of date. */
+  verify(): Map<number, number> {
+    const { centre } = this;
+    for (const [key, version] of this.held) {
+      const near = centre && this.inRange(chunkAt(key), centre, MARGIN_CHUNKS);
+      const current = near && version !== TOLD_CORRUPT ? this.terrain.knownVersion(key) : undefined;
+      if (current === undefined) this.held.delete(key);
+      else if (current !== version) this.promised.add(key);
+    }
+    this.unloads.length = 0;
+    if (centre) this.plan(centre);
+    return this.held;
+  }
+
+  /** A view with no centre has chunks only in a game without interest, where it is at the origin. */
+  lookFrom({ x, y, z, limited }: { x: number; y: number; z: number; limited: boolean }): void {
+    if (!this.terrain.world.bounds || (x === Infinity && limited)) return;
+    const [cx, cy, cz] = [x === Infinity ? 0 : x, y, z].map((at) => Math.floor(at / 16));
+    if (this.centre?.[0] === cx && this.centre[1] === cy && this.centre[2] === cz) return;
+    this.centre = [cx, cy, cz];
+    for (const key of this.held.keys()) {
+      if (this.inRange(chunkAt(key), this.centre, MARGIN_CHUNKS)) continue;
+      this.held.delete(key);
+      this.stale.delete(key);
+      this.unloads.push(key);
+    }
+    this.plan(this.centre);
+  }
+
+  /** Whether any cell of a chunk may be within the view radius, a cylinder, of any point in the centre's chunk. */
+  private inRange([cx, cy, cz]: Point, centre: Point, margin: number): boolean {
+    const reach = this.terrain.viewRadius / 16 + margin;
+    const gap = (offset: number) => Math.max(0, Math.abs(offset) - 1);
+    const near = gap(cx - centre[0]) ** 2 + gap(cz - centre[2]) ** 2 < reach ** 2 && gap(cy - centre[1]) < reach;
+    return near && this.terrain.world.containsChunk(cx, cy, cz);
+  }
+
+  private plan(centre: Point): void {
+    const { bounds } = this.terrain.world;
+    if (!bounds) return;
+    const reach = Math.ceil(this.terrain.viewRadius / 16);
+    const low = (axis: number) => Math.max(centre[axis] - reach, bounds.min[axis] >> 4);
+    const high = (axis: number) => Math.min(centre[axis] + reach, bounds.max[axis] >> 4);
+    const wanted: [key: number, distance: number][] = [];
+    for (let cy = low(1); cy <= high(1); cy++) {
+      for (let cz = low(2); cz <= high(2); cz++) {
+        for (let cx = low(0); cx <= high(0); cx++) {
+          const key = chunkKey(cx, cy, cz);
+          if (this.held.has(key) || !this.inRange([cx, cy, cz], centre, 0)) continue;
+          wanted.push([key, (cx - centre[0]) ** 2 + (cy - centre[1]) ** 2 + (cz - centre[2]) ** 2]);
+        }
+      }
+    }
+    this.wanted = wanted.sort((a, b) => b[1] - a[1]).map(([key]) => key);
+  }
+
+  /** This frame's chunk section, good until the next connection's. */
+  write(flow: Flow, tick: number): Uint8Array | undefined {
+    const { terrain, stale, wanted, promised, centre } = this;
+    if (this.unloads.length + promised.size + stale.size + wanted.length === 0) return undefined;
+    const { section } = terrain;
+    section.length = 0;
+    for (const key of this.unloads.splice(0)) {
+      section.varint(key);
+      section.u8(UNLOAD);
+    }
+    for (const key of promised)
+      if (this.held.has(key) || (centre && this.inRange(chunkAt(key), centre, 0))) this.send(key);
+    promised.clear();
+    const exempt = section.length;
+    const affordable = () => section.length - exempt < flow.allowance;
+    for (const key of stale) if (affordable()) this.send(key);
+    for (let count = 0; count < CHUNKS_PER_FRAME && wanted.length > 0 && affordable(); count++) {
+      // Each connection gets one chunk, so that none waits on the others' generation for ever.
+      if (count > 0 && !terrain.canAfford(wanted[wanted.length - 1])) break;
+      this.send(wanted.pop() ?? 0);
+    }
+    const spent = section.length - exempt;
+    flow.allowance -= spent;
+    this.owedSince = stale.size + wanted.length === 0 ? 0 : spent > 0 ? tick : this.owedSince || tick;
+    return section.length > 0 ? section.view() : undefined;
+  }
+
+  private send(key: number): void {
+    const { terrain, held } = this;
+    const { section } = terrain;
+    const version = terrain.versionOf(key) ?? TOLD_CORRUPT;
+    const had = held.get(key);
+    this.stale.delete(key);
+    if (version === had) return;
+    const patch = terrain.patches.get(key);
+    held.set(key, version);
+    section.varint(key);
+    if (version === TOLD_CORRUPT) {
+      section.u8(CORRUPT);
+    } else if (patch && patch.from === had) {
+      section.u8(PATCH);
+      section.varint(version);
+      section.varint(had);
+      section.raw(patch.bytes);
+    } else {
+      section.u8(WHOLE_CHUNK);
+      section.varint(version);
+      section.raw(terrain.encode(key));
+    }
+  }
+
+  /** What is stored of this stream when the room parks. */
+  current(): Map<number, number> {
+    return new Map([...this.held].filter(([, version]) => version !== TOLD_CORRUPT));
+  }
+}

@@ -1,0 +1,60 @@
+import type { Config } from "../rules.ts";
+
+/** After this long without an acknowledgement a connection is skipped, and its input falls back to the defaults. */
+const LAPSE_MS = 2000;
+/** How much of the budget can be saved up. */
+const BURST_MS = 250;
+
+/** One connection's frames in flight (FL1) and its byte budget (FL2). The platform never pushes back, so this has to. */
+export class Flow {
+  /** The number of the last frame. */
+  sent = 0;
+  /** What may be spent in this tick. One large record can leave it in debt. */
+  allowance: number;
+  /** When each unacknowledged frame was sent, and its size. */
+  private readonly times: number[] = [];
+  private readonly sizes: number[] = [];
+  private bytes = 0;
+  private readonly config: Config;
+
+  constructor(config: Config) {
+    this.config = config;
+    this.allowance = this.burstBytes;
+  }
+
+  private get burstBytes(): number {
+    return (this.config.bytesPerSecond * Math.max(BURST_MS, this.config.tickMs)) / 1000;
+  }
+
+  /** When the connection is closed as too slow, unless it acknowledges. */
+  get deadlineMs(): number {
+    return this.times.length > 0 ? this.times[0] + this.config.limits.stallMs : Infinity;
+  }
+
+  lapsed(nowMs: number): boolean {
+    return this.times.length > 0 && nowMs - this.times[0] >= LAPSE_MS;
+  }
+
+  congested(nowMs: number): boolean {
+    return this.lapsed(nowMs) || this.bytes >= this.config.limits.unacknowledgedBytes;
+  }
+
+  /** Adds one tick's share to the budget. */
+  earn(): void {
+    this.allowance = Math.min(this.burstBytes, this.allowance + this.config.bytesPerSecond / this.config.tickRate);
+  }
+
+  send(size: number, nowMs: number): void {
+    this.sent++;
+    this.times.push(nowMs);
+    this.sizes.push(size);
+    this.bytes += size;
+  }
+
+  acknowledge(frame: number): void {
+    while (this.times.length > this.sent - frame) {
+      this.times.shift();
+      this.bytes -= this.sizes.shift() ?? 0;
+    }
+  }
+}

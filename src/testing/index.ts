@@ -1,0 +1,1 @@
+export { testRoom } from "./simulation.ts";

@@ -1,0 +1,10 @@
+/** A seeded generator of numbers in [0, 1): a Weyl sequence through an integer hash. */
+export function seededRandom(seed: number): () => number {
+  let state = Math.imul(seed, 0x2c1b3c6d);
+  return () => {
+    state = (state + 0x9e3779b9) | 0;
+    let bits = Math.imul(state ^ (state >>> 16), 0x85ebca6b);
+    bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);
+    return ((bits ^ (bits >>> 16)) >>> 0) / 2 ** 32;
+  };
+}

@@ -1,0 +1,49 @@
+import { DatabaseSync, type StatementSync } from "node:sqlite";
+import type { Sql } from "../storage/sql.ts";
+
+/** What production allows, though neither local workerd nor Node insists. */
+const MOST_BINDINGS = 100;
+const LARGEST_VALUE = 2_000_000;
+
+/** The room's SQL port on an in-memory SQLite. */
+export class MemorySql implements Sql {
+  rowsWritten = 0;
+  /** Called before each statement, so that a test can make one fail. */
+  beforeExec: ((query: string) => void) | undefined;
+  private readonly database = new DatabaseSync(":memory:");
+  private readonly statements = new Map<string, StatementSync>();
+
+  exec(query: string, ...bindings: (number | string | Uint8Array)[]): Record<string, unknown>[] {
+    if (
+      bindings.length > MOST_BINDINGS ||
+      bindings.some((value) => typeof value !== "number" && value.length > LARGEST_VALUE)
+    ) {
+      throw new Error("A statement is past the limits of a Durable Object's SQLite.");
+    }
+    this.beforeExec?.(query);
+    const statement = this.prepare(query);
+    if (!/^(INSERT|UPDATE|DELETE)/.test(query)) return statement.all(...bindings);
+    this.rowsWritten += Number(statement.run(...bindings).changes);
+    return [];
+  }
+
+  transaction<T>(run: () => T): T {
+    const { rowsWritten } = this;
+    this.prepare("SAVEPOINT work").run();
+    try {
+      return run();
+    } catch (error) {
+      this.prepare("ROLLBACK TO work").run();
+      this.rowsWritten = rowsWritten;
+      throw error;
+    } finally {
+      this.prepare("RELEASE work").run();
+    }
+  }
+
+  private prepare(query: string): StatementSync {
+    const statement = this.statements.get(query) ?? this.database.prepare(query);
+    this.statements.set(query, statement);
+    return statement;
+  }
+}
