@@ -1,5 +1,4 @@
 // Builds dist. npm runs this to pack the package and to install it from git, so it has to work on Node 20 too.
-// It prints nothing on standard output, where `npm pack` gives the tarball's name.
 import { chmodSync, cpSync, rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { buildInspector } from "./build-inspector.js";

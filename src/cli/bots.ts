@@ -3,19 +3,21 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { signToken } from "../auth/index.ts";
 import { trusted, type Values } from "../base/data.ts";
 import { RoomError, show } from "../base/errors.ts";
-import { join } from "../client/index.ts";
+import { LIMITS } from "../base/limits.ts";
+import { type Host, realHost, socketUrl } from "../client/host.ts";
+import { guestKeyFor } from "../client/join.ts";
+import { joinThrough } from "../client/room.ts";
 import type { Game } from "../schema/infer.ts";
 import { byName, type CommandSpec, type Ref } from "../schema/spec.ts";
+import { seededRandom } from "../testing/random.ts";
 import { parseRoomUrl } from "./admin.ts";
 import { discoverGame } from "./discover.ts";
-import { Tally, Times, timeTicks } from "./measurements.ts";
-import { randomValues, seededRandom } from "./random-values.ts";
+import { Tally, Times, watchedHost } from "./measurements.ts";
+import { randomValues } from "./random-values.ts";
 import { readSecret } from "./secrets.ts";
 import { counted, type Report, table, withProgress } from "./terminal.ts";
 
 const JOINS_AT_ONCE = 16;
-/** Leaving waits for the room, which may be gone. */
-const LEAVE_MS = 5000;
 
 interface Options {
   count: number;
@@ -30,7 +32,7 @@ interface Options {
 /** A client's room, for a game whose types are known only at run time. */
 interface Bot {
   readonly status: string;
-  readonly stats: { bytesIn: number; bytesOut: number; rttMs: number };
+  readonly stats: { bytesIn: number; bytesOut: number };
   all(type: string): Iterable<Ref>;
   on(name: "status", handler: (status: string, error?: RoomError) => void): void;
   onEvent(name: string, handler: () => void): void;
@@ -49,7 +51,7 @@ class LoadTest {
   readonly tickIntervalMs = new Times();
   readonly roundTripMs = new Times();
   readonly commandMs = new Times();
-  playing = false;
+  private playing = false;
   private readonly game: Game;
   private readonly options: Options;
   private readonly called: CommandSpec[];
@@ -66,8 +68,12 @@ class LoadTest {
     });
   }
 
-  async joinAll(url: string, tokenFor: (name: string) => Promise<string> | undefined): Promise<void> {
+  async joinAll(unwatched: Host, tokenFor: (name: string) => Promise<string> | undefined): Promise<void> {
     const { count, args } = this.options;
+    const host = watchedHost(unwatched, {
+      tickInterval: (ms) => this.playing && this.tickIntervalMs.add(ms),
+      roundTrip: (ms) => this.playing && this.roundTripMs.add(ms),
+    });
     let next = 0;
     let failure: unknown;
     await withProgress("joined", async (bar) => {
@@ -77,7 +83,8 @@ class LoadTest {
           const name = `bot-${++next}`;
           const start = performance.now();
           try {
-            this.add(trusted(await join(this.game, url, trusted({ name, token: await tokenFor(name), args }))));
+            const who = { name, token: await tokenFor(name), guestKey: guestKeyFor(), args };
+            this.add(trusted(await joinThrough(this.game, host, trusted(who))));
             this.joinMs.add(performance.now() - start);
           } catch (error) {
             failure = error;
@@ -121,8 +128,7 @@ class LoadTest {
 
   async leaveAll(): Promise<void> {
     this.stop.abort();
-    const left = Promise.allSettled(this.bots.map((bot) => bot.leave()));
-    await Promise.race([left, sleep(LEAVE_MS, undefined, { ref: false })]);
+    await Promise.allSettled(this.bots.map((bot) => bot.leave()));
   }
 
   private add(bot: Bot): void {
@@ -138,7 +144,7 @@ class LoadTest {
 
   private async drive(bot: Bot, index: number): Promise<void> {
     const { rate, seed } = this.options;
-    const chance = { random: seededRandom(seed, index), refs: (type: string) => [...bot.all(type)] };
+    const chance = { random: seededRandom(seed * LIMITS.players + index), refs: (type: string) => [...bot.all(type)] };
     // Bots start out of step, as players do.
     await sleep((chance.random() * 1000) / rate);
     for (let turn = index; this.playing; turn++) {
@@ -149,7 +155,6 @@ class LoadTest {
           // Presses pile up while a room is stalled, which the tick intervals show.
           if (!(error instanceof RoomError && error.code === "too_many_presses")) throw error;
         }
-        if (bot.stats.rttMs > 0) this.roundTripMs.add(bot.stats.rttMs);
         const command = this.called[Math.floor(chance.random() * this.called.length)];
         if (command && turn % rate === 0) this.call(bot, command.name, randomValues(command.args, chance));
       }
@@ -193,23 +198,14 @@ function report(test: LoadTest, played: Awaited<ReturnType<LoadTest["play"]>>): 
 
 export async function bots(given: string, options: Options): Promise<Report> {
   const { base, name: room } = parseRoomUrl(given);
-  const url = `${base}/rooms/${encodeURIComponent(room)}`;
-  if (typeof WebSocket === "undefined") throw new RoomError("old_node", "bots needs Node 22.19 or later.");
+  const host = realHost(socketUrl(`${base}/rooms/${encodeURIComponent(room)}`));
   const secret = options.tokens ? readSecret("EDGEROOM_SECRET") : undefined;
   const expiresInS = options.seconds + 3600;
   const tokenFor = (playerId: string) => (secret ? signToken(secret, { playerId, room, expiresInS }) : undefined);
-  const test = new LoadTest(await discoverGame(url, await tokenFor("bot-1")), options);
-
-  // A client does not say when its frames arrive, and in this process every socket is a bot's.
-  globalThis.WebSocket = class extends WebSocket {
-    constructor(address: string | URL, protocols?: string | string[]) {
-      super(address, protocols);
-      timeTicks(this, (ms) => test.playing && test.tickIntervalMs.add(ms));
-    }
-  };
+  const test = new LoadTest(await discoverGame(host, await tokenFor("bot-1"), options.args), options);
   process.once("SIGINT", () => test.stop.abort());
   try {
-    await test.joinAll(url, tokenFor);
+    await test.joinAll(host, tokenFor);
     return report(test, await test.play());
   } finally {
     await test.leaveAll();

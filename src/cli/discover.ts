@@ -1,39 +1,52 @@
-import { trusted } from "../base/data.ts";
+import { isValues, trusted, type Values } from "../base/data.ts";
 import { RoomError } from "../base/errors.ts";
-import { decodeClose } from "../protocol/close.ts";
+import type { Host } from "../client/host.ts";
+import { guestKeyFor } from "../client/join.ts";
+import { Transport } from "../client/transport.ts";
 import { decodeFrame } from "../protocol/frames.ts";
-import { offerProtocols } from "../protocol/handshake.ts";
 import { encodeMessage } from "../protocol/messages.ts";
 import type { Game } from "../schema/infer.ts";
-import type { Schema } from "../schema/spec.ts";
+import type { NamedSpec, Schema, Spec } from "../schema/spec.ts";
 import { defineMaterials } from "../voxel/materials.ts";
 
-const ANSWER_MS = 15_000;
-
-/** A hello that names no schema is answered with the room's, and takes no seat. */
-function askSchema(socket: WebSocket, url: string): Promise<Schema> {
-  return new Promise((resolve, reject) => {
-    const unreachable = () =>
-      reject(new RoomError("unreachable", `No room answered at ${url}. Is the Worker running there?`));
-    setTimeout(unreachable, ANSWER_MS).unref();
-    socket.binaryType = "arraybuffer";
-    socket.onopen = () => socket.send(encodeMessage({ kind: "hello", predicts: false, clockMs: 0 }).slice());
-    socket.onerror = unreachable;
-    socket.onclose = ({ code, reason }) => reject(decodeClose(code, reason));
-    socket.onmessage = ({ data }) => {
+/** A hello that names the wrong schema is answered with the room's, and takes no seat. */
+function askSchema(host: Host, token: string | undefined): Promise<Schema> {
+  const { promise, resolve, reject } = Promise.withResolvers<Schema>();
+  const transport: Transport = new Transport(host, () => ({ token, guestKey: guestKeyFor() }), {
+    open: () => transport.send(encodeMessage({ kind: "hello", fingerprint: 2 ** 32, predicts: false, clockMs: 0 })),
+    message(bytes) {
       try {
-        const frame = decodeFrame(new Uint8Array(data));
+        const frame = decodeFrame(bytes);
         if (frame.kind === "schema") resolve(frame.schema);
       } catch (error) {
         reject(error);
       }
-    };
+    },
+    lost(error) {
+      const advice =
+        error.code === "unauthorized" ? "Bots that are not guests need --tokens." : "Is a room at that URL?";
+      reject(new RoomError(error.code, `${error.message} ${advice}`));
+    },
+    roundTrip() {},
   });
+  void transport.connect();
+  return promise.finally(() => transport.abandon());
+}
+
+/** A room does not publish its join arguments, so the client is given fields that fit, and the room is the judge. */
+function fieldsFitting(values: Values): NamedSpec[] {
+  const specOf = (value: unknown): Spec => {
+    if (Array.isArray(value)) return { kind: "list", of: specOf(value[0]), max: Infinity };
+    if (isValues(value)) return { kind: "struct", fields: fieldsFitting(value) };
+    if (typeof value === "string") return { kind: "string", max: Infinity };
+    return { kind: typeof value === "boolean" ? "bool" : "float" };
+  };
+  return Object.entries(values).map(([name, value]) => ({ name, kind: "optional", of: specOf(value) }));
 }
 
 /** As much of a room's game as a client needs, without its source. */
-export async function discoverGame(url: string, token: string | undefined): Promise<Game> {
-  const socket = new WebSocket(url.replace(/^http/, "ws"), offerProtocols({ token, guestKey: crypto.randomUUID() }));
-  const schema = await askSchema(socket, url).finally(() => socket.close());
-  return trusted({ name: schema.name, $: { schema, materials: defineMaterials({}), settings: [], joinArgs: [] } });
+export async function discoverGame(host: Host, token: string | undefined, args: Values = {}): Promise<Game> {
+  const schema = await askSchema(host, token);
+  const known = { schema, materials: defineMaterials({}), settings: [], joinArgs: fieldsFitting(args) };
+  return trusted({ name: schema.name, $: known });
 }

@@ -1,6 +1,8 @@
 import { createHistogram } from "node:perf_hooks";
 import { RoomError } from "../base/errors.ts";
+import type { Host, Link, LinkEvents } from "../client/host.ts";
 import { decodeFrame } from "../protocol/frames.ts";
+import { PING, PONG } from "../protocol/handshake.ts";
 
 /** Durations in a histogram, so that a long run takes no more memory than a short one. */
 export class Times {
@@ -40,15 +42,48 @@ export class Tally {
   }
 }
 
-/** Calls back with the time between the frames of consecutive ticks on a socket. A skipped tick had nothing to send. */
-export function timeTicks(socket: WebSocket, onInterval: (ms: number) => void): void {
-  let last = { epoch: -1, tick: -1, at: 0 };
-  socket.addEventListener("message", ({ data }) => {
-    if (!(data instanceof ArrayBuffer)) return;
-    const at = performance.now();
-    const frame = decodeFrame(new Uint8Array(data));
-    if (frame.kind !== "changes") return;
-    if (frame.epoch === last.epoch && frame.tick === last.tick + 1) onInterval(at - last.at);
-    last = { epoch: frame.epoch, tick: frame.tick, at };
+const PING_MS = 1000;
+
+export interface Watcher {
+  /** The time between the frames of consecutive ticks. A tick that was skipped had nothing to send. */
+  tickInterval(ms: number): void;
+  roundTrip(ms: number): void;
+}
+
+function watchedLink(host: Host, watcher: Watcher, protocols: string[], events: LinkEvents): Link {
+  let last = { epoch: -1, tick: -1, atMs: 0 };
+  // A client's heartbeat is too rare to give a distribution. The answers to the pings added here are kept from it.
+  const pings: { atMs: number; added: boolean }[] = [];
+  const send = (data: Uint8Array | string, added = false) => {
+    if (data === PING) pings.push({ atMs: host.now(), added });
+    link.send(data);
+  };
+  const message = (data: Uint8Array | string) => {
+    const atMs = host.now();
+    const ping = data === PONG ? pings.shift() : undefined;
+    if (ping) watcher.roundTrip(atMs - ping.atMs);
+    if (!ping?.added) events.message(data);
+    const frame = typeof data === "string" ? undefined : decodeFrame(data);
+    if (frame?.kind !== "changes") return;
+    if (frame.epoch === last.epoch && frame.tick === last.tick + 1) watcher.tickInterval(atMs - last.atMs);
+    last = { epoch: frame.epoch, tick: frame.tick, atMs };
+  };
+  let pinging: NodeJS.Timeout | undefined;
+  const link = host.connect(protocols, {
+    open() {
+      pinging = setInterval(() => send(PING, true), PING_MS).unref();
+      events.open();
+    },
+    message,
+    close(code, reason) {
+      clearInterval(pinging);
+      events.close(code, reason);
+    },
   });
+  return { send, close: () => link.close() };
+}
+
+/** A host whose sockets are timed. */
+export function watchedHost(host: Host, watcher: Watcher): Host {
+  return { ...host, connect: (protocols, events) => watchedLink(host, watcher, protocols, events) };
 }

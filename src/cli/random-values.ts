@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import type { Values } from "../base/data.ts";
 import type { NamedSpec, Ref, Spec } from "../schema/spec.ts";
 
@@ -63,10 +62,4 @@ function randomValue(spec: Spec, chance: Chance): unknown {
 /** A value for each field, within its type and range. */
 export function randomValues(fields: readonly NamedSpec[], chance: Chance): Values {
   return Object.fromEntries(fields.map((field) => [field.name, randomValue(field, chance)]));
-}
-
-/** One of a seed's streams of numbers from 0 up to 1. Each is a hash of its place, so no stream depends on another. */
-export function seededRandom(seed: number, stream: number): () => number {
-  let drawn = 0;
-  return () => createHash("sha256").update(`${seed} ${stream} ${drawn++}`).digest().readUInt32LE() / 2 ** 32;
 }

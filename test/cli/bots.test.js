@@ -1,7 +1,8 @@
 import { defineGame, t } from "edgeroom";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { randomValues, seededRandom } from "../../src/cli/random-values.ts";
+import { randomValues } from "../../src/cli/random-values.ts";
 import { checkFields } from "../../src/schema/values.ts";
+import { seededRandom } from "../../src/testing/random.ts";
 import { startWorker } from "../workerd/harness.js";
 import { shell } from "./run.js";
 
@@ -59,7 +60,7 @@ test("random input is valid for every kind of field", () => {
     nested: t.list(t.struct({ maybe: t.optional(far) }), { max: 2 }),
   };
   const fields = defineGame({ name: "all", entities: { thing: {} }, input }).$.schema.input;
-  const chance = { random: seededRandom(1, 0), refs: (type) => [{ type, id: 1, generation: 1 }] };
+  const chance = { random: seededRandom(1), refs: (type) => [{ type, id: 1, generation: 1 }] };
   const drawn = Array.from({ length: 200 }, () => checkFields(fields, randomValues(fields, chance), "input"));
   expect(new Set(drawn.map(({ small }) => small))).toEqual(new Set([-3, -2]));
 });
