@@ -1,7 +1,7 @@
 import type { Values } from "../base/data.ts";
 import { RoomError, show } from "../base/errors.ts";
-import { packBriefly } from "../base/msgpack.ts";
 import type { Result, Welcome } from "../protocol/frames.ts";
+import { packMessage } from "../protocol/message-packer.ts";
 import type { Command } from "../protocol/messages.ts";
 import { carryValue } from "../schema/compatibility.ts";
 import { byName, type Schema, type Spec } from "../schema/spec.ts";
@@ -51,7 +51,7 @@ export class Calls {
     if (!spec) throw new RoomError("unknown_command", `The game has no command ${show(name)}.`);
     const args: Values = checkFields(spec.args, given ?? {}, name);
     const command: Command = [this.answered + this.waiting.length + 1, name, args, viewTick];
-    const bytes = packBriefly(command).length;
+    const bytes = packMessage(command).length;
     if (bytes + ENVELOPE_BYTES > messageBytes)
       throw new RoomError("too_large", `A message may have ${messageBytes} bytes.`);
     if (this.waiting.length >= unansweredCommands) {

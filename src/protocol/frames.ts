@@ -2,7 +2,8 @@
 import { crc32 } from "../base/checksum.ts";
 import { isCount, isValues, trusted } from "../base/data.ts";
 import { RoomError } from "../base/errors.ts";
-import { pack, packBriefly, unpack } from "../base/msgpack.ts";
+import { pack, packBriefly } from "../base/msgpack.ts";
+import { unpack } from "../base/unpack.ts";
 import type { Schema } from "../schema/spec.ts";
 import type { Box, Material } from "../voxel/types.ts";
 
@@ -68,7 +69,7 @@ export interface SchemaOffer {
 }
 
 export function fingerprintOf(schema: Schema): number {
-  return crc32(packBriefly(schema));
+  return crc32(new TextEncoder().encode(JSON.stringify(schema)));
 }
 
 /** The bytes are good only until anything else is packed. */

@@ -2,7 +2,8 @@
 import { isCount, isFiniteNumber, isValues, type Values } from "../base/data.ts";
 import { RoomError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
-import { pack, unpack } from "../base/msgpack.ts";
+import { unpack } from "../base/unpack.ts";
+import { packMessage } from "./message-packer.ts";
 
 const HELLO = 0;
 const UPDATE = 1;
@@ -52,16 +53,16 @@ export function encodeMessage(message: Message): Uint8Array {
   switch (message.kind) {
     case "hello": {
       const { kind: _, ...fields } = message;
-      return pack([HELLO, fields]);
+      return packMessage([HELLO, fields]);
     }
     case "update": {
       const { epoch, frame, answered, event, clockMs, viewTick, inputs, presses, commands } = message;
-      return pack([UPDATE, epoch, frame, answered, event, clockMs, viewTick, inputs, presses, commands]);
+      return packMessage([UPDATE, epoch, frame, answered, event, clockMs, viewTick, inputs, presses, commands]);
     }
     case "resync":
-      return pack([RESYNC, message.held]);
+      return packMessage([RESYNC, message.held]);
     case "leave":
-      return pack([LEAVE]);
+      return packMessage([LEAVE]);
   }
 }
 
