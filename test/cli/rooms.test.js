@@ -67,7 +67,8 @@ test("a model's air is left alone, unless it replaces", async () => {
   expect(await ground()).toBe(19);
   // The schematic's stone became the game's own.
   expect(new Set(Object.values(await cellsIn(path("out.vox"))))).toEqual(new Set(["#8a8a8a"]));
-  expect(await json("export", url, "out.vox")).toMatchObject({ cells: 2 * 256 - 2 });
+  // The box above touched four chunks of ground, and a generated chunk is stored (VX9).
+  expect(await json("export", url, "out.vox")).toMatchObject({ cells: 4 * 256 - 2 });
   expect(await refusal("export", url, "out.vox", ...ABOVE_GROUND)).toMatch(/only air/);
 });
 

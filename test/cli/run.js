@@ -7,12 +7,21 @@ import { expect, onTestFinished } from "vitest";
 import { ADMIN_KEY, SECRET } from "../workerd/harness.js";
 
 const bin = fileURLToPath(new URL("../../src/cli/bin.ts", import.meta.url));
+// Stripping the types afresh would be most of each run's time.
+const NODE_COMPILE_CACHE = fileURLToPath(new URL("../../.build/compile-cache", import.meta.url));
 
 /** An empty folder for one test, and the `edgeroom` command running in it. */
 export function shell(secrets = { EDGEROOM_ADMIN_KEY: ADMIN_KEY, EDGEROOM_SECRET: SECRET }) {
   const cwd = mkdtempSync(join(tmpdir(), "edgeroom-cli-"));
   onTestFinished(() => rmSync(cwd, { recursive: true, force: true }));
-  const env = { ...process.env, EDGEROOM_ADMIN_KEY: "", EDGEROOM_SECRET: "", NODE_NO_WARNINGS: "1", ...secrets };
+  const env = {
+    ...process.env,
+    EDGEROOM_ADMIN_KEY: "",
+    EDGEROOM_SECRET: "",
+    NODE_NO_WARNINGS: "1",
+    NODE_COMPILE_CACHE,
+    ...secrets,
+  };
   const run = (...args) =>
     new Promise((resolve) => {
       execFile(process.execPath, [bin, ...args], { cwd, env }, (error, stdout, stderr) =>
