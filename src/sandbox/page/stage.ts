@@ -14,6 +14,9 @@ import {
 import { VIEW_RADIUS } from "../space.ts";
 import { createSky, HORIZON, SKY_RADIUS, TO_SUN } from "./sky.ts";
 
+/** `?lite` in the address is for a device with no graphics card: no shadows, smoothing or sky, and a short view. */
+const LITE = new URLSearchParams(location.search).has("lite");
+const SIGHT = LITE ? 36 : VIEW_RADIUS;
 const DEEP_WATER = new Color("#1b7fae");
 const SHADOW_RADIUS = 72;
 const SHADOW_TEXELS = 2048;
@@ -35,7 +38,7 @@ function createSun(): DirectionalLight {
 
 export class Stage {
   readonly scene = new Scene();
-  readonly camera = new PerspectiveCamera(65, 1, 0.1, SKY_RADIUS);
+  readonly camera = new PerspectiveCamera(65, 1, 0.1, LITE ? SIGHT : SKY_RADIUS);
   readonly #renderer: WebGLRenderer;
   readonly #sky = createSky();
   readonly #sun = createSun();
@@ -47,9 +50,9 @@ export class Stage {
 
   /** Throws when the browser has no WebGL 2. */
   constructor(canvas: HTMLCanvasElement) {
-    this.#renderer = new WebGLRenderer({ canvas, antialias: true, powerPreference: "high-performance" });
+    this.#renderer = new WebGLRenderer({ canvas, antialias: !LITE, powerPreference: "high-performance" });
     this.#renderer.setPixelRatio(Math.min(devicePixelRatio, 2));
-    this.#renderer.shadowMap.enabled = true;
+    this.#renderer.shadowMap.enabled = !LITE;
     this.camera.rotation.order = "YXZ";
     this.scene.fog = this.#fog;
     this.scene.background = this.#fog.color;
@@ -68,10 +71,10 @@ export class Stage {
     this.#keepUp(seconds - this.#drawnAt);
     this.#drawnAt = seconds;
     this.#sky.rotation.y = seconds * 0.003;
-    this.#sky.visible = !underwater;
+    this.#sky.visible = !underwater && !LITE;
     this.#fog.color.copy(underwater ? DEEP_WATER : HORIZON);
-    this.#fog.near = underwater ? -6 : VIEW_RADIUS * 0.46;
-    this.#fog.far = underwater ? 20 : VIEW_RADIUS;
+    this.#fog.near = underwater ? -6 : SIGHT * 0.46;
+    this.#fog.far = underwater ? 20 : SIGHT;
     this.#placeShadows(seconds);
     this.#renderer.render(this.scene, this.camera);
   }
