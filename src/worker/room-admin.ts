@@ -1,3 +1,4 @@
+import { tryDecode } from "hono/utils/url";
 import { RoomError, show } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { decodeChunkBatch, encodeChunkBatch, NEXT_PAGE_HEADER } from "../protocol/chunk-transfer.ts";
@@ -90,7 +91,7 @@ export class RoomAdmin {
     const action = route.match(/^\/actions\/([^/]+)$/)?.[1];
     return action === undefined
       ? undefined
-      : { result: (await this.lifecycle.act(decodeURIComponent(action), body)) ?? null };
+      : { result: (await this.lifecycle.act(tryDecode(action, decodeURIComponent), body)) ?? null };
   }
 
   private async kick(playerId: string | undefined, reason: string | undefined): Promise<object> {

@@ -81,8 +81,7 @@ export const options = {
     hoard: {
       args: { count: t.int() },
       run(room, { count }) {
-        const digits = () => Array.from({ length: 40_000 }, () => room.random().toFixed(10).slice(2)).join("");
-        for (let i = 0; i < count; i++) room.spawn("bank", { note: digits() });
+        for (let i = 0; i < count; i++) room.spawn("bank", { note: "x".repeat(400_000) });
       },
     },
     list: {

@@ -94,6 +94,23 @@ test("a backup that is downloaded slowly under load holds one tick", async () =>
   expect((await admin("busy-copy")).types.coin).toBe(0);
 });
 
+test("a download is cut off by four newer ones and by a restore, and never ends as if it were whole", async () => {
+  const { server } = arena;
+  await smallRoom("crowded");
+  const small = await backupOf("crowded");
+  for (let i = 0; i < 3; i++) await admin("crowded", "/actions/hoard", { count: 10 });
+  const downloads = [];
+  for (let i = 0; i < 5; i++) downloads.push(await server.adminFetch("crowded", "/backup"));
+  const isWhole = (response) =>
+    response.bytes().then(
+      (bytes) => bytes.length === Number(response.headers.get("Edgeroom-Bytes")),
+      () => false,
+    );
+  expect([await isWhole(downloads[0]), await isWhole(downloads[1])]).toEqual([false, true]);
+  await admin("crowded", "/restore", small);
+  expect(await Promise.all(downloads.slice(2).map(isWhole))).toEqual([false, false, false]);
+});
+
 test("a restore over a room in play ends its clients, and survives a kill", async () => {
   await smallRoom("rollback");
   const [backup, entities] = [await backupOf("rollback"), await entitiesOf("rollback")];

@@ -105,6 +105,20 @@ test("a stale listing expires: its room is asked, and only one that exists stays
   await expect(arena.server.admin("ghost")).rejects.toMatchObject({ code: "not_found" });
 });
 
+test("a hibernated room is matched without being loaded, and reports again once it is joined", async () => {
+  const { server } = arena;
+  const tags = { mode: "asleep" };
+  const boots = () => server.logs.filter((line) => line.event === "boot" && line.room === "sleeper").length;
+  await server.admin("sleeper", "/create", { tags });
+  await until(async () => (await server.admin("sleeper")).phase === "parked");
+  await server.hibernate("sleeper");
+  const response = await server.fetch("/match", { method: "POST", body: JSON.stringify({ guestKey: "key", tags }) });
+  expect(await response.json()).toEqual({ room: "sleeper" });
+  expect(boots()).toBe(0);
+  expect((await match({ tags, guestKey: "key" })).epoch).toBe(2);
+  await until(async () => boots() === 1 && (await listed(tags))[0].players === 1);
+});
+
 test("each tag has its own shard, and one that is only searched stores nothing", async () => {
   await Promise.all(["red", "blue"].map((side) => arena.server.admin(side, "/create", { tags: { side } })));
   expect(await shardSql(["side", "red"], "SELECT name FROM rooms")).toEqual([{ name: "red" }]);

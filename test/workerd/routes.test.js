@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { join } from "edgeroom/client";
 import { expect, test } from "vitest";
 import { offerProtocols } from "../../src/protocol/handshake.ts";
@@ -98,6 +99,11 @@ test("CM3 the stub creates a room once and runs its actions, and error codes sur
   });
   const client = await arena.join("stub");
   expect([client.first("bank").level, client.all("coin").length]).toEqual([3, 2]);
+});
+
+test("the stub's create and act are typed from the rules", () => {
+  const args = ["node_modules/typescript/bin/tsc", "--project", "test/workerd/types"];
+  expect(spawnSync(process.execPath, args, { encoding: "utf8" })).toMatchObject({ status: 0, stdout: "" });
 });
 
 test("admin routes refuse a wrong key, and do not exist without one", async () => {
