@@ -38,7 +38,10 @@ describe.skipIf(!chromiumPath)("the sandbox in Chromium", { timeout: 300_000 }, 
 
   async function play(path, device) {
     const page = await open(path, device);
-    await until(page, () => globalThis.sandbox?.landscape.group.children.length > 0);
+    // The chunk under the spawn point is among the first to come, and must not be missed for that.
+    await until(page, () =>
+      globalThis.sandbox?.landscape.group.children.some(({ position }) => position.equals({ x: -32, y: 0, z: -16 })),
+    );
     return page;
   }
 
