@@ -14,6 +14,10 @@ export interface HeldSocket extends Socket {
   sever(): void;
 }
 
+/** What the platform calls an object for, and what the object does to the world in return, apart from SQL. */
+export type Turn = "accept" | "message" | "close" | "alarm" | "timer";
+export type Effect = "send" | "close" | "attach" | "alarm" | "free" | "reset";
+
 /** A Durable Object, simulated: storage, an alarm and sockets that last, around a `Lifecycle` that does not. */
 export class VirtualObject {
   rules: Rules;
@@ -21,6 +25,9 @@ export class VirtualObject {
   readonly sockets = new Set<HeldSocket>();
   alarmAtMs: number | undefined;
   onLog = ({ level, ...entry }: LogEntry) => (level === "info" ? undefined : console[level](entry));
+  /** Every call into the room goes through `turn`, and every effect asks `allows`, so a test can stop it anywhere. */
+  turn: (turn: Turn, run: () => void, data?: Uint8Array | string) => void = (_turn, run) => run();
+  allows: (effect: Effect) => boolean = () => true;
   private loaded: Lifecycle | undefined;
   private readonly timers = new Set<() => void>();
   private cancelAlarm = () => {};
@@ -44,6 +51,10 @@ export class VirtualObject {
   /** The room, if it is in memory. */
   get authority(): Lifecycle["authority"] {
     return this.loaded?.authority;
+  }
+
+  get nowMs(): number {
+    return START_MS + this.scheduler.nowMs;
   }
 
   get timerCount(): number {
@@ -76,7 +87,7 @@ export class VirtualObject {
     if (atMs === undefined) return;
     this.cancelAlarm = this.onStep(atMs - START_MS, () => {
       this.alarmAtMs = undefined;
-      this.lifecycle.alarm();
+      this.turn("alarm", () => this.lifecycle.alarm());
     });
   }
 
@@ -87,7 +98,7 @@ export class VirtualObject {
       name: "test",
       sql: this.sql,
       env: this.env,
-      now: () => START_MS + scheduler.nowMs,
+      now: () => this.nowMs,
       random: this.random,
       setTimer: (run, delayMs) => {
         const cancel = () => {
@@ -96,15 +107,15 @@ export class VirtualObject {
         };
         const unschedule = this.onStep(scheduler.nowMs + delayMs, () => {
           timers.delete(cancel);
-          if (current()) run();
+          if (current()) this.turn("timer", run);
         });
         timers.add(cancel);
         return cancel;
       },
-      setAlarm: (atMs) => current() && this.setAlarm(atMs),
+      setAlarm: (atMs) => current() && this.allows("alarm") && this.setAlarm(atMs),
       sockets: () => [...this.sockets],
-      reset: () => current() && this.crash(),
-      freeStorage: () => current() && this.setAlarm(undefined),
+      reset: () => current() && this.allows("reset") && this.crash(),
+      freeStorage: () => current() && this.allows("free") && this.setAlarm(undefined),
       log: (entry) => this.onLog(entry),
     };
     const lifecycle: Lifecycle = new Lifecycle(this.rules, platform);

@@ -10,6 +10,8 @@ export class MemorySql implements Sql {
   rowsWritten = 0;
   /** Called before each statement, so that a test can make one fail. */
   beforeExec: ((query: string) => void) | undefined;
+  /** How many transactions are open. */
+  depth = 0;
   private readonly database = new DatabaseSync(":memory:");
   private readonly statements = new Map<string, StatementSync>();
 
@@ -30,6 +32,7 @@ export class MemorySql implements Sql {
   transaction<T>(run: () => T): T {
     const { rowsWritten } = this;
     this.prepare("SAVEPOINT work").run();
+    this.depth++;
     try {
       return run();
     } catch (error) {
@@ -37,6 +40,7 @@ export class MemorySql implements Sql {
       this.rowsWritten = rowsWritten;
       throw error;
     } finally {
+      this.depth--;
       this.prepare("RELEASE work").run();
     }
   }

@@ -1,0 +1,126 @@
+import { RoomError } from "../base/errors.ts";
+import type { Link, LinkEvents } from "../client/host.ts";
+import { encodeClose } from "../protocol/close.ts";
+import { type Identity, PING, PONG, readProtocols } from "../protocol/handshake.ts";
+import type { HeldSocket, VirtualObject } from "./object.ts";
+import type { Lane, Wire } from "./wire.ts";
+
+/** One WebSocket. It is itself the room's end, and `link` is the client's. */
+export class VirtualSocket implements HeldSocket {
+  readonly link: Link = {
+    send: (data) => {
+      if (typeof data === "string") this.wire.push(this.up, () => this.reachRoom(data));
+      else this.wire.carry(this.up, data, this.wire.tamperUp, (bytes) => this.reachRoom(bytes));
+    },
+    close: () => {
+      this.wire.push(this.up, () => this.closeRoomEnd());
+      this.closeClientEnd(1000);
+    },
+  };
+  private readonly up: Lane = [];
+  private readonly down: Lane = [];
+  private attachment: unknown = null;
+  private heartbeatAtMs = 0;
+  private clientOpen = true;
+  private readonly wire: Wire;
+  private readonly object: VirtualObject;
+  private readonly events: LinkEvents;
+
+  constructor(wire: Wire, object: VirtualObject, events: LinkEvents) {
+    this.wire = wire;
+    this.object = object;
+    this.events = events;
+  }
+
+  /** Whether either end has yet to learn that it is closed. */
+  get open(): boolean {
+    return this.clientOpen || this.held;
+  }
+
+  private get held(): boolean {
+    return this.object.sockets.has(this);
+  }
+
+  /** Stands in for the Worker, which here takes the test's word for who the player is. */
+  dial(protocols: string[], identity: Identity, onArrival: () => void): void {
+    const { wire, object } = this;
+    wire.push(this.up, () => {
+      if (wire.state === "cut") return this.closeClientEnd(1006);
+      object.sockets.add(this);
+      onArrival();
+      wire.push(this.down, () => this.clientOpen && this.events.open());
+      if (readProtocols(protocols.join()).guestKey !== "")
+        return object.turn("accept", () => object.lifecycle.accept(this, identity));
+      const { code, reason } = encodeClose(new RoomError("unauthorized", "The guest key is empty."));
+      this.hangUp(code, reason);
+    });
+  }
+
+  send(bytes: Uint8Array): void {
+    const { wire } = this;
+    if (!this.held || !this.object.allows("send")) return;
+    wire.bytesSent += bytes.length;
+    wire.carry(this.down, new Uint8Array(bytes), wire.tamperDown, (copy) => this.reachClient(copy));
+  }
+
+  close(code: number, reason: string): void {
+    if (this.object.allows("close")) this.hangUp(code, reason);
+  }
+
+  /** A crash takes with it what the room had sent and the network had not yet delivered. */
+  sever(): void {
+    this.down.length = 0;
+    this.hangUp(1006, "");
+  }
+
+  /** The network fails, and both ends notice. */
+  cut(): void {
+    this.up.length = this.down.length = 0;
+    this.wire.soon(() => this.closeClientEnd(1006));
+    this.wire.soon(() => this.closeRoomEnd());
+  }
+
+  readAttachment(): unknown {
+    return this.attachment;
+  }
+
+  writeAttachment(value: unknown): void {
+    if (this.object.allows("attach")) this.attachment = structuredClone(value);
+  }
+
+  heartbeatAt(): number {
+    return this.heartbeatAtMs;
+  }
+
+  private hangUp(code: number, reason: string): void {
+    if (this.object.sockets.delete(this)) this.wire.push(this.down, () => this.closeClientEnd(code, reason));
+  }
+
+  private reachClient(bytes: Uint8Array): void {
+    if (!this.clientOpen || this.wire.state === "cut") return;
+    for (const listener of this.wire.listeners) listener(bytes);
+    this.events.message(bytes);
+  }
+
+  private reachRoom(data: Uint8Array | string): void {
+    const { object, wire } = this;
+    if (!this.held || wire.state === "cut") return;
+    if (data === PING) {
+      this.heartbeatAtMs = object.nowMs;
+      wire.push(this.down, () => this.clientOpen && this.events.message(PONG));
+    } else {
+      object.turn("message", () => object.lifecycle.message(this, data), data);
+    }
+  }
+
+  private closeClientEnd(code: number, reason = ""): void {
+    if (!this.clientOpen) return;
+    this.clientOpen = false;
+    this.events.close(code, reason);
+  }
+
+  private closeRoomEnd(): void {
+    const { object } = this;
+    if (object.sockets.delete(this)) object.turn("close", () => object.lifecycle.closed(this));
+  }
+}
