@@ -1,4 +1,3 @@
 export { type LayoutRow, layouts, layoutTables } from "./layouts.ts";
-export type { Options, Row } from "./measure.ts";
 export { paths } from "./paths.ts";
 export { voxels } from "./queries.ts";

@@ -1,6 +1,6 @@
 import { deflateRawSync } from "node:zlib";
 import type { Point } from "../../src/voxel/index.ts";
-import { type Options, percentile, type Row, race, seeded } from "./measure.ts";
+import { type Options, percentile, type Row, race, seeded } from "../measure.ts";
 import { Octree } from "./octree.ts";
 import { house, islands, randomCells, randomDirection, type Scene, terrain } from "./scenes.ts";
 import { Bitmaps, Dense, Paletted, RawChunks, type Store } from "./stores.ts";

@@ -4,7 +4,7 @@ import { FLYER, mapFiles, readMap, type Scenario, TOLERANCE } from "../../script
 import { Grid } from "../../src/voxel/grid.ts";
 import type { Point, World } from "../../src/voxel/index.ts";
 import { Search } from "../../src/voxel/path.ts";
-import { cpuNs, type Options, type Row, race, seeded } from "./measure.ts";
+import { cpuNs, type Options, type Row, race, seeded } from "../measure.ts";
 import { PlainSearch } from "./plain-astar.ts";
 import { terrain, worldOf } from "./scenes.ts";
 

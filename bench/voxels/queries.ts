@@ -1,7 +1,7 @@
 import peerRay from "fast-voxel-raycast";
 import peerSweep from "voxel-aabb-sweep";
 import type { Point, World } from "../../src/voxel/index.ts";
-import { type Options, type Row, race, retainedBytes, seeded } from "./measure.ts";
+import { type Options, type Row, race, retainedBytes, seeded } from "../measure.ts";
 import { Prismarine } from "./prismarine.ts";
 import { NAMES, randomCells, randomDirection, terrain, worldOf } from "./scenes.ts";
 

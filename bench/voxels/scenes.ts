@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { createNoise2D, createNoise3D } from "simplex-noise";
 import { readVox } from "../../src/formats/index.ts";
 import { createWorld, type Point, type World } from "../../src/voxel/index.ts";
-import { seeded } from "./measure.ts";
+import { seeded } from "../measure.ts";
 
 /** Air is 0, and every other id is solid. */
 export const NAMES = ["air", ...Array.from({ length: 299 }, (_, i) => `m${i + 1}`)];

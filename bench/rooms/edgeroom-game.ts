@@ -1,0 +1,60 @@
+import { defineGame, defineRoom, type Entity, t } from "../../src/index.ts";
+import { Plane, type Workload } from "./plane.ts";
+
+/** Positions and yaw are volatile. `hp`, spawns and destroys are durable, so every tick commits a row. */
+export const game = defineGame({
+  name: "plane",
+  entities: {
+    unit: { ...t.position(), yaw: t.angle({ bits: 8, volatile: true }), hp: t.int({ min: 0, max: 255 }) },
+  },
+});
+
+type Unit = Entity<typeof game, "unit">;
+
+/** A player's name is the number of the mover that it follows. The action `freeze` stops the plane. */
+export function planeRules(workload: Workload, { graceMs = 30_000 } = {}) {
+  const { radius, clients } = workload;
+  const valuesOf = ({ x, z, yaw, hp }: Plane, i: number) => ({ x: x[i], z: z[i], yaw: yaw[i], hp: hp[i] });
+  return defineRoom(game, {
+    maxPlayers: Math.max(1, clients),
+    graceMs,
+    idleMs: Infinity,
+    interest: radius > 0 ? { radius, margin: 0 } : undefined,
+    memory: () => ({ plane: new Plane(workload), units: [] as Unit[], steps: 0, frozen: false }),
+    onCreate(room) {
+      const { plane, units } = room.memory;
+      for (let i = 0; i < workload.entities; i++) units.push(room.spawn("unit", valuesOf(plane, i)));
+    },
+    onJoin(room, player) {
+      player.viewAt = room.memory.units[Number(player.name)];
+    },
+    onTick(room) {
+      const { plane, units, frozen } = room.memory;
+      if (frozen || room.players.length < clients) return;
+      room.memory.steps++;
+      plane.step();
+      for (const i of plane.replaced) {
+        room.destroy(units[i]);
+        units[i] = room.spawn("unit", valuesOf(plane, i));
+      }
+      for (const i of plane.hurt) units[i].hp = plane.hp[i];
+      const { x, z, yaw, movers } = plane;
+      for (let i = 0; i < movers; i++) {
+        const unit = units[i];
+        unit.x = x[i];
+        unit.z = z[i];
+        unit.yaw = yaw[i];
+      }
+    },
+    actions: {
+      steps: { args: {}, run: (room) => room.memory.steps },
+      freeze: {
+        args: {},
+        run(room) {
+          room.memory.frozen = true;
+          return room.memory.steps;
+        },
+      },
+    },
+  });
+}

@@ -1,0 +1,143 @@
+// The real room, its SQLite and real clients, wired so that the room's CPU can be timed apart from theirs.
+import { trusted } from "../../src/base/data.ts";
+import type { Host, LinkEvents } from "../../src/client/host.ts";
+import type { ClientRoom } from "../../src/client/index.ts";
+import { joinThrough } from "../../src/client/room.ts";
+import { PONG } from "../../src/protocol/handshake.ts";
+import { type HeldSocket, START_MS, VirtualObject } from "../../src/testing/object.ts";
+import { CLIENT, ROOM, Scheduler } from "../../src/testing/scheduler.ts";
+import { seeded } from "../measure.ts";
+import { game, planeRules } from "./edgeroom-game.ts";
+import { type Plane, TICK_MS, type Workload } from "./plane.ts";
+import { BATCH_TICKS, type Side, Wire } from "./side.ts";
+
+/** A client's host. It has a clock of its own, since it lives through each batch of ticks after the room has. */
+class Seat implements Host {
+  readonly wire = new Wire();
+  readonly clock = new Scheduler();
+  readonly random = Math.random;
+  readonly socket: HeldSocket;
+  /** What the client has sent, and how many ticks into its batch. */
+  readonly said: { tick: number; bytes: Uint8Array }[] = [];
+  private events: LinkEvents | undefined;
+  private tick = 0;
+
+  constructor(nowMs: () => number) {
+    let attachment: unknown = null;
+    const fail = (code?: number, reason?: string) => {
+      throw new Error(`The room closed a socket: ${code} ${reason}`);
+    };
+    this.socket = {
+      send: (bytes) => this.wire.send(bytes),
+      close: fail,
+      sever: fail,
+      readAttachment: () => attachment,
+      writeAttachment: (value) => {
+        attachment = structuredClone(value);
+      },
+      heartbeatAt: nowMs,
+    };
+  }
+
+  now(): number {
+    return this.clock.nowMs;
+  }
+
+  setTimer(run: () => void, delayMs: number): () => void {
+    return this.clock.at(this.clock.nowMs + delayMs, CLIENT, run);
+  }
+
+  connect(_protocols: string[], events: LinkEvents) {
+    this.events = events;
+    this.setTimer(() => events.open(), 0);
+    const send = (data: Uint8Array | string) => {
+      // The platform answers a heartbeat without the room.
+      if (typeof data === "string") this.setTimer(() => events.message(PONG), 0);
+      else this.said.push({ tick: this.tick, bytes: data.slice() });
+    };
+    return { send, close() {} };
+  }
+
+  live(frames: Uint8Array[], ticks: number): void {
+    for (this.tick = 0; this.tick < ticks; this.tick++) {
+      if (this.tick < frames.length) this.events?.message(frames[this.tick]);
+      const untilMs = this.clock.nowMs + TICK_MS;
+      while (this.clock.runNext(untilMs, CLIENTS) !== undefined);
+    }
+  }
+}
+
+const CLIENTS = [CLIENT];
+const ROOMS = [ROOM];
+
+export class EdgeroomSide implements Side {
+  readonly object: VirtualObject;
+  readonly wires: Wire[] = [];
+  readonly clients: ClientRoom<typeof game>[] = [];
+  private readonly clock = new Scheduler();
+  private readonly seats: Seat[] = [];
+  /** The messages that reach the room before each of the next ticks: its clients' acknowledgements. */
+  private readonly arrivals: { socket: HeldSocket; bytes: Uint8Array }[][] = [];
+
+  private constructor(workload: Workload, options?: { graceMs: number }) {
+    this.object = new VirtualObject(trusted(planeRules(workload, options)), this.clock, seeded(1), {});
+    // The warning that `hp` costs a row a tick is expected.
+    this.object.onLog = ({ level, ...entry }) => (level === "error" ? console.error(entry) : undefined);
+  }
+
+  static async start(workload: Workload, options?: { graceMs: number }): Promise<EdgeroomSide> {
+    const side = new EdgeroomSide(workload, options);
+    for (let i = 0; i < workload.clients; i++) side.join(i);
+    for (let ticks = 0; side.clients.filter(Boolean).length < workload.clients; ticks++) {
+      if (ticks > BATCH_TICKS) throw new Error("The clients did not join.");
+      await new Promise(setImmediate);
+      side.step();
+    }
+    return side;
+  }
+
+  private join(client: number): void {
+    const seat = new Seat(() => START_MS + this.clock.nowMs);
+    this.seats.push(seat);
+    this.wires.push(seat.wire);
+    this.object.sockets.add(seat.socket);
+    this.object.lifecycle.accept(seat.socket, { playerId: `player ${client}` });
+    void joinThrough(game, seat, { name: String(client) }).then((room) => {
+      this.clients[client] = room;
+    });
+  }
+
+  /** One tick of the room and of every client. */
+  step(): void {
+    this.tick();
+    for (const [client, wire] of this.wires.entries()) this.receive(client, wire.take(), 1);
+  }
+
+  tick(): void {
+    for (const { socket, bytes } of this.arrivals.shift() ?? []) this.object.lifecycle.message(socket, bytes);
+    const untilMs = this.clock.nowMs + TICK_MS;
+    while (this.clock.runNext(untilMs, ROOMS) !== undefined);
+  }
+
+  receive(client: number, frames: Uint8Array[], ticks: number): void {
+    const seat = this.seats[client];
+    seat.live(frames, ticks);
+    for (const { tick, bytes } of seat.said.splice(0)) {
+      while (this.arrivals.length <= tick) this.arrivals.push([]);
+      this.arrivals[tick].push({ socket: seat.socket, bytes });
+    }
+  }
+
+  get state() {
+    return this.object.lifecycle.open().state;
+  }
+
+  check(): void {
+    const { plane } = trusted<{ plane: Plane }>(this.state.room.memory);
+    for (const [client, room] of this.clients.entries()) {
+      plane.check("Edgeroom", client, room.all("unit"));
+      const rejected = Object.keys(room.stats.rejected);
+      if (rejected.length > 0) throw new Error(`Edgeroom: client ${client} rejected frames: ${rejected}`);
+    }
+  }
+}
