@@ -19,6 +19,6 @@ test("msgpackr reads back whatever the client's own packer writes", async () => 
       }),
     ),
   }));
-  const roundTrip = (given) => expect(unpack(packMessage(given), "bad_message")).toEqual(given);
+  const roundTrip = (given) => void expect(unpack(packMessage(given), "bad_message")).toEqual(given);
   await fc.assert(fc.property(value, roundTrip), { seed: 1, numRuns: 100 });
 });

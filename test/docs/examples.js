@@ -1,0 +1,27 @@
+// Writes each page's TypeScript blocks into a folder of its own, where they can import each other.
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const root = fileURLToPath(new URL("../..", import.meta.url));
+export const folder = join(root, ".build/examples");
+
+const manual = readdirSync(join(root, "docs")).filter((name) => name.endsWith(".md"));
+export const pages = ["README.md", "CONTRIBUTING.md", ...manual.map((name) => `docs/${name}`)].map((path) => ({
+  path,
+  text: readFileSync(join(root, path), "utf8"),
+}));
+
+/** A block that starts with `// name.ts` gets that name. */
+export function extractExamples() {
+  rmSync(folder, { recursive: true, force: true });
+  return pages.flatMap(({ path: page, text }) => {
+    const home = join(folder, basename(page, ".md"));
+    return [...text.matchAll(/^```ts\n(.*?)^```$/gms)].map(([, code], index) => {
+      const name = code.match(/^\/\/ ([\w.-]+\.ts)/)?.[1] ?? `example-${index + 1}.ts`;
+      mkdirSync(home, { recursive: true });
+      writeFileSync(join(home, name), code);
+      return { page, name, home, code, file: join(home, name) };
+    });
+  });
+}
