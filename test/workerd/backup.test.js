@@ -60,7 +60,7 @@ test("ID1 a backup restores into another room with equal state, under a new inst
 test("a backup that is downloaded slowly under load holds one tick", async () => {
   const { server } = arena;
   const players = await Promise.all([1, 2, 3].map(() => arena.join("busy")));
-  // More than the sockets between the room and this test can buffer, so that the download really waits.
+  // More than sockets usually buffer, so that the download waits. downloads.test.js does not depend on that.
   await admin("busy", "/actions/drop", { x: 100, count: 3000 });
   for (let i = 0; i < 3; i++) await admin("busy", "/actions/hoard", { count: 10 });
   let playing = true;
@@ -92,23 +92,6 @@ test("a backup that is downloaded slowly under load holds one tick", async () =>
   expect((await admin("busy-copy")).types.coin).toBe(3000);
   await admin("busy-copy", "/restore", later);
   expect((await admin("busy-copy")).types.coin).toBe(0);
-});
-
-test("a download is cut off by four newer ones and by a restore, and never ends as if it were whole", async () => {
-  const { server } = arena;
-  await smallRoom("crowded");
-  const small = await backupOf("crowded");
-  for (let i = 0; i < 3; i++) await admin("crowded", "/actions/hoard", { count: 10 });
-  const downloads = [];
-  for (let i = 0; i < 5; i++) downloads.push(await server.adminFetch("crowded", "/backup"));
-  const isWhole = (response) =>
-    response.bytes().then(
-      (bytes) => bytes.length === Number(response.headers.get("Edgeroom-Bytes")),
-      () => false,
-    );
-  expect([await isWhole(downloads[0]), await isWhole(downloads[1])]).toEqual([false, true]);
-  await admin("crowded", "/restore", small);
-  expect(await Promise.all(downloads.slice(2).map(isWhole))).toEqual([false, false, false]);
 });
 
 test("a restore over a room in play ends its clients, and survives a kill", async () => {
