@@ -14,11 +14,14 @@ import { readSummary } from "./persistence/parking.ts";
 import type { Listing, Platform, Socket } from "./platform.ts";
 import { receive } from "./players/receiving.ts";
 import { admit, hangUp, startGrace } from "./players/seating.ts";
-import { attach, attachmentOf, dismiss } from "./players/sockets.ts";
+import { attach, attachmentOf, dismiss, dismissStray } from "./players/sockets.ts";
 import type { Config, Rules } from "./rules.ts";
 import type { RoomState } from "./state.ts";
 import { runAction } from "./timers.ts";
 import { alarmTime, heardAtMs, silence } from "./watchdog.ts";
+
+/** How soon a room that failed to load for no fault of its data tries again. */
+const RETRY_MS = 30_000;
 
 /** A room's entry points, in whatever state it is. It is the lifecycle table of docs/architecture.md, column by column. */
 export class Lifecycle {
@@ -42,7 +45,10 @@ export class Lifecycle {
 
   message(socket: Socket, data: Uint8Array | string): void {
     const stage = this.authority?.state.connections.has(socket) ? "seated" : attachmentOf(socket)?.stage;
-    if (!stage) return;
+    if (!stage) {
+      dismissStray(socket);
+      return;
+    }
     try {
       const message = this.gate.read(socket, data);
       if (stage === "waiting") {
@@ -117,7 +123,7 @@ export class Lifecycle {
   }
 
   /** Returns false, and changes nothing, if there is a room already. */
-  create(settings?: unknown, tags: Tags = {}): boolean {
+  create(settings?: unknown, tags?: Tags): boolean {
     if (this.authority) return false;
     const store = new Store(this.platform.sql);
     if (store.boot) return false;
@@ -192,6 +198,8 @@ export class Lifecycle {
     } catch (error) {
       const refused = this.explain(error);
       if (refused.code !== "not_found") this.unload(refused);
+      // Storage may work next time, and the alarm that stood for the room's timers and seats may just have been spent.
+      if (refused.code === "internal") this.platform.setAlarm(this.platform.now() + RETRY_MS);
       return undefined;
     }
   }

@@ -1,7 +1,7 @@
 import { buryDestroyed, capTombstones, expireTombstones } from "./entities/lives.ts";
 import { callHook, runUnattended } from "./handlers.ts";
 import type { Archive } from "./persistence/archive.ts";
-import { moveAvatars, stepInputs } from "./players/movement.ts";
+import { moveAvatars, spendPresses, stepInputs } from "./players/movement.ts";
 import { endSeat, endSeats } from "./players/seating.ts";
 import { dropStalled, sendFrames } from "./replication/sending.ts";
 import type { RoomState } from "./state.ts";
@@ -18,6 +18,7 @@ export function runTick(state: RoomState, archive: Archive): boolean {
   stepInputs(state);
   for (const job of state.inbox.splice(0)) job();
   dropStalled(state);
+  spendPresses(state);
   fireTimers(state);
   if (!state.closing) moveAvatars(state);
   if (!state.closing) callHook(state, "onTick", 1 / state.config.tickRate);

@@ -1,14 +1,13 @@
 // A clean stop (HB2), and picking its connections up again without a snapshot (EP5).
 import { ByteReader, ByteWriter } from "../../base/bytes.ts";
 import type { Values } from "../../base/data.ts";
-import { RoomError } from "../../base/errors.ts";
 import { packBriefly } from "../../base/msgpack.ts";
 import { decodeHeld, encodeHeld } from "../../protocol/chunks.ts";
 import { checkSomeFields } from "../../schema/values.ts";
 import { CONNECTIONS, readPacked, type Store, SUMMARY } from "../../storage/store.ts";
 import type { Listing } from "../platform.ts";
 import { Connection } from "../players/connection.ts";
-import { attachmentOf, dismiss } from "../players/sockets.ts";
+import { attachmentOf, dismissStray } from "../players/sockets.ts";
 import { AUDIENCE, BASELINE, ENTRY, type View } from "../replication/view.ts";
 import type { RoomState } from "../state.ts";
 
@@ -68,10 +67,10 @@ export function adoptSockets(state: RoomState, parked: ParkedConnection[], intac
   const byEpoch = new Map(parked.map((connection) => [connection.connectionEpoch, connection]));
   for (const socket of state.platform.sockets()) {
     const attachment = attachmentOf(socket);
-    if (attachment?.stage !== "seated") continue;
-    const seat = attachment.instance === state.instance ? state.seats.get(attachment.playerId) : undefined;
-    if (seat?.connectionEpoch !== attachment.connectionEpoch || seat.expiresAtMs !== undefined) {
-      dismiss(socket, new RoomError("restarted", "The room has restarted without this connection."));
+    if (attachment?.stage === "waiting") continue;
+    const seat = attachment?.instance === state.instance ? state.seats.get(attachment.playerId) : undefined;
+    if (!attachment || seat?.connectionEpoch !== attachment.connectionEpoch || seat.expiresAtMs !== undefined) {
+      dismissStray(socket);
       continue;
     }
     seat.connection = new Connection(state, socket, seat, attachment.predicts);

@@ -3,8 +3,13 @@ import type { RoomState } from "../state.ts";
 /** Gives each connection its input for this tick. */
 export function stepInputs(state: RoomState): void {
   for (const connection of state.connections.values()) {
-    const { input, flow, seat } = connection;
-    input.advance(state.tickAtMs, connection.still, flow.lapsed(state.nowMs));
+    connection.input.advance(state.tickAtMs, connection.still, connection.flow.lapsed(state.nowMs));
+  }
+}
+
+/** Only once the connections are settled for the tick: the press of one that was dropped meanwhile is sent again. */
+export function spendPresses(state: RoomState): void {
+  for (const { input, seat } of state.connections.values()) {
     if (!input.press) continue;
     seat.pressed = input.press[0];
     // If the press leads to anything durable, the same entry says that it is spent.

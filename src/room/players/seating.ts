@@ -167,6 +167,8 @@ export function endSeat(state: RoomState, seat: Seat, reason: RoomError): void {
   callHook(state, "onLeave", seat.player);
   seats.delete(seat.id);
   seats.ended.push(seat.id);
+  // Its last frame must not carry what the team is told later in this tick (DS3).
+  seat.team = null;
   if (reason.code === "kicked")
     seats.kicks = [...seats.kicks, [seat.client, reason.message] as const].slice(-LIMITS.rememberedKicks);
   if (seat.connection) seat.connection.farewell = reason;

@@ -1,6 +1,6 @@
 // What a socket carries through hibernation, and how one is sent away.
 import { isValues, trusted } from "../../base/data.ts";
-import type { RoomError } from "../../base/errors.ts";
+import { RoomError } from "../../base/errors.ts";
 import { encodeClose } from "../../protocol/close.ts";
 import type { Identity } from "../../protocol/handshake.ts";
 import type { Socket } from "../platform.ts";
@@ -24,6 +24,11 @@ export function attachmentOf(socket: Socket): Attachment | undefined {
 
 export function attach(socket: Socket, attachment: Attachment): void {
   socket.writeAttachment(attachment);
+}
+
+/** Closes a socket that the room has no place for. A stop may have come between dismissing it and its close frame. */
+export function dismissStray(socket: Socket): void {
+  dismiss(socket, new RoomError("restarted", "The room has restarted without this connection."));
 }
 
 /** Closes a socket, first clearing its attachment so that nothing more from it wakes the room. */
