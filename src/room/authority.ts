@@ -97,7 +97,16 @@ export class Authority {
   listing(): Listing {
     const { instance, listing, seats, config, closing } = this.state;
     const playerIds = [...seats.keys()];
-    return { instance, ...listing, players: seats.size, maxPlayers: config.maxPlayers, playerIds, closed: !!closing };
+    const open = listing.open === true;
+    return {
+      instance,
+      open,
+      tags: listing.tags,
+      players: seats.size,
+      maxPlayers: config.maxPlayers,
+      playerIds,
+      closed: !!closing,
+    };
   }
 
   private tick(): void {

@@ -27,13 +27,13 @@ export function drawInstance(platform: Platform): string {
 }
 
 /** If `onCreate` throws, nothing has been stored and there is still no room. */
-export function createRoom(config: Config, platform: Platform, store: Store, settings: unknown, tags: Tags): Booted {
+export function createRoom(config: Config, platform: Platform, store: Store, settings: unknown, tags?: Tags): Booted {
   const boot: Boot = { instance: drawInstance(platform), epoch: 1, intactSince: 1, parked: false };
   const state = new RoomState(config, platform, store, boot);
   const archive = new Archive(state);
   state.settings = checkSomeFields(config.game.settings, settings, "settings");
   state.seed = Math.floor(platform.random() * 2 ** 32);
-  state.listing = { open: true, tags };
+  if (tags) state.listing = { open: true, tags };
   try {
     runHandler(state, () => config.hooks.onCreate?.(state.room));
   } catch (error) {

@@ -156,7 +156,7 @@ export class RoomFacade {
   setListing(given: { open?: unknown; tags?: unknown }): void {
     const state = this.#state;
     const { listing } = state;
-    const { open = listing.open, tags = listing.tags } = given;
+    const { open = listing.open ?? true, tags = listing.tags } = given;
     if (typeof open !== "boolean") throw invalidValue("A listing's open", "true or false", open);
     const next = { open, tags: checkTags(tags) };
     if (JSON.stringify(next) === JSON.stringify(listing)) return;

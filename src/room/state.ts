@@ -41,7 +41,8 @@ export class RoomState {
   serial = 0;
   seed = 0;
   settings: Values = {};
-  listing: { open: boolean; tags: Tags } = { open: true, tags: {} };
+  /** `open` is null until the room is offered to the directory, so that one known only by its URL stays private. */
+  listing: { open: boolean | null; tags: Tags } = { open: null, tags: {} };
   /** `told` once `onClose` has run and the connections have had their last frames. */
   closing: { reason: string; told: boolean } | undefined;
 

@@ -79,7 +79,7 @@ export class RoomAdmin {
     }
     const body = await readJson(request, LIMITS.adminBodyBytes);
     if (route === "/create") {
-      const created = await this.room.create(body.settings, checkTags(body.tags));
+      const created = await this.room.create(body.settings, body.tags === undefined ? undefined : checkTags(body.tags));
       return Response.json({ created }, { status: created ? 201 : 200 });
     }
     if (route === "/kick") return this.kick(optionalText(body, "playerId"), optionalText(body, "reason"));

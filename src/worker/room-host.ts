@@ -66,7 +66,7 @@ export class RoomHost extends DurableObject<Env> implements RoomStub {
 
   async create(settings?: unknown, tags?: Tags): Promise<boolean> {
     this.#checkName();
-    const created = this.#lifecycle.create(settings, checkTags(tags));
+    const created = this.#lifecycle.create(settings, tags === undefined ? tags : checkTags(tags));
     await this.relist();
     return created;
   }

@@ -158,3 +158,15 @@ test("bad requests get named errors and make no room", async () => {
   await expect(listRooms(`${server.url}/custom/v1`)).rejects.toMatchObject({ code: "no_directory" });
   await expect(listRooms(`${server.url}/nothing`)).rejects.toMatchObject({ code: "unreachable" });
 });
+
+test("a room made by its URL is neither listed nor matched until it calls setListing", async () => {
+  const guest = await arena.join("unlisted");
+  const known = async () =>
+    (await arena.server.fetch("/admin/rooms", { headers: { Authorization: `Bearer ${ADMIN_KEY}` } })).text();
+  await until(async () => (await known()).includes('"unlisted"'));
+  expect(await names()).not.toContain("unlisted");
+  expect((await match({})).name).not.toBe(guest.name);
+
+  await setListing("unlisted", true, { shown: "now" });
+  await until(async () => (await names({ shown: "now" })).includes("unlisted"));
+});
