@@ -5,6 +5,7 @@ import { demandGame } from "../schema/game.ts";
 import type { Game } from "../schema/infer.ts";
 import { byName, type Ref } from "../schema/spec.ts";
 import { invalidValue, isRef } from "../schema/values.ts";
+import { chunkAt } from "../voxel/keys.ts";
 import type { ReadonlyWorld } from "../voxel/types.ts";
 import type { Host } from "./host.ts";
 import type { EntityObject, Mirror } from "./mirror.ts";
@@ -93,13 +94,15 @@ export class RoomFacade {
   }
 
   on(name: string, handler: (...args: never[]) => void): () => void {
-    const { announcer, registry } = this.#session.replica;
+    const { announcer, registry, terrain } = this.#session.replica;
     if (!SIGNALS.includes(name)) throw invalidValue("The name given to on", `one of ${SIGNALS.join(", ")}`, name);
     const unsubscribe = announcer.handlers.add(name, handler);
     announcer.watchesChanges ||= name === "change";
     for (const entity of name === "spawn" ? registry.types.flatMap((type) => [...type.entities]) : []) {
       if (!announcer.willSpawn(entity)) announcer.handlers.callOne(handler, [entity]);
     }
+    for (const key of name === "chunk" ? [...terrain.versions.keys()] : [])
+      announcer.handlers.callOne(handler, [chunkAt(key)]);
     return unsubscribe;
   }
 

@@ -56,6 +56,7 @@ export class Session {
   private fingerprint: number;
   private connectionEpoch = 0;
   private refusals = 0;
+  private lastLoss = "";
   private cancelExpiry: (() => void) | undefined;
   private readonly stopWatching: (() => void) | undefined;
 
@@ -205,7 +206,10 @@ export class Session {
     const { announcer } = this.replica;
     this.outbox.close();
     this.transport.retry();
-    if (this.status === "connected") announcer.queue("status", "reconnecting", error);
+    // A room that refuses to open may be mended by a deploy, so the client keeps trying, and says why it has to.
+    const news = this.status === "connected" || (error.code !== "unreachable" && error.code !== this.lastLoss);
+    if (news) announcer.queue("status", "reconnecting", error);
+    this.lastLoss = error.code;
     this.status = "reconnecting";
     announcer.flush();
   }

@@ -77,7 +77,7 @@ export interface ClientRoom<G extends Game = Game> {
   first<K extends TypeName<G>>(type: K): ClientEntity<G, K> | undefined;
   /** Undefined for null, and for an entity that is gone or not disclosed. */
   get<K extends TypeName<G>>(ref: Ref<K> | null | undefined): ClientEntity<G, K> | undefined;
-  /** Returns the unsubscriber. A `spawn` handler is also called for what is already there. */
+  /** Returns the unsubscriber. A `spawn` or `chunk` handler is also called for what is already there. */
   on<K extends keyof Signals<unknown>>(name: K, handler: (...args: Signals<ClientEntity<G>>[K]) => void): () => void;
   /** Returns the unsubscriber. Events that came before the first handler are given to it now. */
   onEvent<K extends keyof PartOf<G, "events"> & string>(

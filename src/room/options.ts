@@ -11,6 +11,7 @@ import type {
   Input,
   Live,
   MaterialName,
+  Nothing,
   Part,
   PartOf,
   Pose,
@@ -128,7 +129,7 @@ type Commands<G extends Game, R> = {
     room: R,
     player: Player<G>,
     args: Live<G, Part<CommandsOf<G>[K], "args">>,
-  ) => CommandsOf<G>[K] extends { returns: infer F } ? Read<F> : undefined;
+  ) => CommandsOf<G>[K] extends { returns: infer F } ? Read<F> : Nothing;
 };
 
 type Actions<G extends Game, A, R> = {
@@ -144,8 +145,8 @@ type Tasks<T, V, R> = {
       args: ReadAll<NoInfer<T[K]>>,
       context: { env: Record<string, unknown>; id: string },
     ): Promise<NoInfer<TaskResult<V, K>>>;
-    done?(room: R, result: NoInfer<TaskResult<V, K>>, args: ReadAll<NoInfer<T[K]>>): undefined;
-    failed?(room: R, error: Error, args: ReadAll<NoInfer<T[K]>>): undefined;
+    done?(room: R, result: NoInfer<TaskResult<V, K>>, args: ReadAll<NoInfer<T[K]>>): Nothing;
+    failed?(room: R, error: Error, args: ReadAll<NoInfer<T[K]>>): Nothing;
   };
 } & { [K in keyof V]: { returns?: V[K] } };
 
@@ -187,16 +188,16 @@ export type RoomOptions<G extends Game, M, A, T, V, R = NoInfer<Room<G, M, A, T>
   };
   move?: Move<G>;
   memory?: () => M;
-  onCreate?(room: R): undefined;
+  onCreate?(room: R): Nothing;
   /** Runs whenever the room is loaded, after `onCreate` the first time. */
-  onBoot?(room: R): undefined;
-  onClose?(room: R): undefined;
-  onTick?(room: R, dt: number): undefined;
+  onBoot?(room: R): Nothing;
+  onClose?(room: R): Nothing;
+  onTick?(room: R, dt: number): Nothing;
   /** Throw a `RoomError` to refuse the player. */
-  onJoin?(room: R, player: Player<G>): undefined;
-  onDisconnect?(room: R, player: Player<G>): undefined;
-  onReconnect?(room: R, player: Player<G>): undefined;
-  onLeave?(room: R, player: Player<G>): undefined;
+  onJoin?(room: R, player: Player<G>): Nothing;
+  onDisconnect?(room: R, player: Player<G>): Nothing;
+  onReconnect?(room: R, player: Player<G>): Nothing;
+  onLeave?(room: R, player: Player<G>): Nothing;
   actions?: Actions<G, A, R>;
   tasks?: Tasks<T, V, R>;
   /** The version of the stored state: 0. Raising it has `migrate` called. */

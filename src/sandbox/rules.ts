@@ -58,8 +58,8 @@ export const rules = defineRoom(game, {
     room.memory.stirredAt = room.now;
     announce(room, `${name} arrived`);
   },
-  onDisconnect: (_room, player) => void setAway(player, true),
-  onReconnect: (_room, player) => void setAway(player, false),
+  onDisconnect: (_room, player) => setAway(player, true),
+  onReconnect: (_room, player) => setAway(player, false),
   onLeave(room, player) {
     room.memory.allowances.delete(player.id);
     if (!player.avatar) return;
@@ -76,11 +76,11 @@ export const rules = defineRoom(game, {
   },
 
   commands: {
-    build: (room, player, { block, ...cell }) => void build(room, actor(room, player, "build"), cell, block),
-    dig: (room, player, cell) => void dig(room, actor(room, player, "dig"), cell),
-    swing: (room, player, { door }) => void swing(room, actor(room, player, "swing"), door),
+    build: (room, player, { block, ...cell }) => build(room, actor(room, player, "build"), cell, block),
+    dig: (room, player, cell) => dig(room, actor(room, player, "dig"), cell),
+    swing: (room, player, { door }) => swing(room, actor(room, player, "swing"), door),
     shoot: (room, player, { at }) => shoot(room, player, actor(room, player, "shoot"), at),
-    goHome: (room, player) => void sendHome(room, actor(room, player, "goHome")),
+    goHome: (room, player) => sendHome(room, actor(room, player, "goHome")),
     take(room, player, { coin }) {
       const hero = actor(room, player, "take");
       checkReach(hero, coin, REACH.coin);
@@ -107,7 +107,7 @@ export const rules = defineRoom(game, {
   actions: {
     mint: {
       args: { x: t.float(), y: t.float(), z: t.float(), value: t.int() },
-      run: (room, coin) => void room.spawn("coin", coin),
+      run: (room, coin) => room.spawn("coin", coin),
     },
   },
 });

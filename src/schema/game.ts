@@ -4,7 +4,7 @@ import { LIMITS } from "../base/limits.ts";
 import { defineMaterials } from "../voxel/materials.ts";
 import type { ReadonlyWorld } from "../voxel/types.ts";
 import { demand, demandKeys, namedSpecs, specOf } from "./fields.ts";
-import type { Checked, Definition, Game, Input, MaterialName, Mover, TypeName } from "./infer.ts";
+import type { Checked, Definition, Game, Input, MaterialName, Mover, Nothing, TypeName } from "./infer.ts";
 import { byName, type CommandSpec, type NamedSpec, type RecordSpec, type Spec } from "./spec.ts";
 
 const PARTS = ["name", "entities", "avatar", "input", "commands", "events", "materials", "settings", "joinArgs"];
@@ -105,7 +105,7 @@ export type Move<G extends Game> = (
   avatar: Mover<G>,
   input: Input<G>,
   context: MoveContext<MaterialName<G>>,
-) => undefined;
+) => Nothing;
 export type AnyMove = (avatar: object, input: Values, context: MoveContext) => void;
 
 /** Defines how an avatar moves: once a tick in the room, and ahead of it on that player's client. */

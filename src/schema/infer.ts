@@ -39,6 +39,10 @@ export interface Game<D extends Definition = Definition> {
   };
 }
 
+/** What a hook returns. Plain `void` would let an async function through, and plain `undefined` refuse a void one. */
+// biome-ignore lint/suspicious/noConfusingVoidType: the union is the point
+export type Nothing = void | undefined;
+
 type Flat<T> = { [K in keyof T]: T[K] } & {};
 type None = Record<never, never>;
 

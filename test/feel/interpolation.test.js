@@ -106,3 +106,13 @@ test("rewind reaches back no further than maxRewindMs, and not across a reset", 
   change((it, room) => room.reset(it));
   expect(await sim.settle(looking)).toBeUndefined();
 });
+
+test("a renderer that starts after the join is told of the chunks that came before it, once each", async () => {
+  const sim = range();
+  const ann = await sim.join("ann");
+  const heard = [];
+  ann.on("chunk", (at) => heard.push(String(at)));
+  expect(heard).toContain("0,-1,0");
+  await sim.step(10);
+  expect(new Set(heard).size).toBe(heard.length);
+});

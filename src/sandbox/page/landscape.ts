@@ -3,7 +3,6 @@
 import type { Point } from "edgeroom/voxel";
 import { Group, Mesh } from "three";
 import { distance, type Position } from "../space.ts";
-import { BOUNDS } from "../village.ts";
 import type { Session } from "./connection.ts";
 import { type Look, lookOf } from "./looks.ts";
 import { CHUNK, meshChunk } from "./mesher.ts";
@@ -34,13 +33,6 @@ export class Landscape {
   constructor(room: Session) {
     this.#room = room;
     room.on("chunk", (coordinates) => this.#refresh(coordinates));
-    // The nearest chunks came with the join, before there was a handler to hear of them.
-    const [low, high] = [BOUNDS.min, BOUNDS.max].map((corner) => corner.map((cell) => Math.floor(cell / CHUNK)));
-    for (let cx = low[0]; cx <= high[0]; cx++) {
-      for (let cy = low[1]; cy <= high[1]; cy++) {
-        for (let cz = low[2]; cz <= high[2]; cz++) this.#refresh([cx, cy, cz]);
-      }
-    }
   }
 
   /** How many chunks are waiting for a new mesh. */
