@@ -1,7 +1,7 @@
 import type { Host, Link, LinkEvents } from "../client/host.ts";
 import type { Identity } from "../protocol/handshake.ts";
 import type { HeldSocket, VirtualObject } from "./object.ts";
-import { CLIENT, type Scheduler } from "./scheduler.ts";
+import { CLIENT, RESOLUTION_MS, type Scheduler } from "./scheduler.ts";
 import { VirtualSocket } from "./socket.ts";
 import { Wire } from "./wire.ts";
 
@@ -37,7 +37,9 @@ export class VirtualNetwork extends Wire implements TestLink, Host {
   }
 
   setTimer(run: () => void, delayMs: number): () => void {
-    return this.scheduler.at(this.scheduler.nowMs + delayMs, CLIENT, run);
+    // A wait that rounded to nothing would have a client that re-arms for the rest of a deadline spin for ever.
+    const waitMs = delayMs > 0 ? Math.max(delayMs, RESOLUTION_MS) : 0;
+    return this.scheduler.at(this.scheduler.nowMs + waitMs, CLIENT, run);
   }
 
   cut(): void {

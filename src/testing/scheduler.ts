@@ -8,6 +8,8 @@ interface Event {
 export const PACKET = 0;
 export const CLIENT = 1;
 export const ROOM = 2;
+/** The least time that the clock can tell. */
+export const RESOLUTION_MS = 1e-6;
 
 /** A virtual clock, and what is to happen on it. Times are rounded, so that sums of a tick's length stay equal. */
 export class Scheduler {
