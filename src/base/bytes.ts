@@ -8,21 +8,24 @@ export class ByteWriter {
   buffer: Uint8Array;
   length = 0;
   private data: DataView;
+  private capacity: number;
 
   constructor(capacity = 256) {
     this.buffer = new Uint8Array(capacity);
+    this.capacity = capacity;
     this.data = new DataView(this.buffer.buffer);
   }
 
   /** Makes room for `count` more bytes. `buffer` may be a new array afterwards. */
   reserve(count: number): void {
-    if (this.length + count > this.buffer.length) this.grow(count);
+    if (this.length + count > this.capacity) this.grow(count);
   }
 
   private grow(count: number): void {
     const grown = new Uint8Array(Math.max(this.length + count, this.buffer.length * 2));
     grown.set(this.buffer);
     this.buffer = grown;
+    this.capacity = grown.length;
     this.data = new DataView(grown.buffer);
   }
 
@@ -51,12 +54,14 @@ export class ByteWriter {
 
   private longVarint(value: number): void {
     this.reserve(8);
+    const { buffer } = this;
+    let { length } = this;
     let rest = value;
-    while (rest >= 0x80) {
-      this.buffer[this.length++] = (rest & 0x7f) | 0x80;
-      rest = rest <= 0x7fffffff ? rest >>> 7 : Math.floor(rest / 0x80);
-    }
-    this.buffer[this.length++] = rest;
+    for (; rest > 0x7fffffff; rest = Math.floor(rest / 0x80)) buffer[length++] = rest | 0x80;
+    let low = rest | 0;
+    for (; low >= 0x80; low >>= 7) buffer[length++] = low | 0x80;
+    buffer[length] = low;
+    this.length = length + 1;
   }
 
   /** Any safe integer, zigzagged. The first byte is split off by hand, since doubling could pass 2^53. */
@@ -77,8 +82,20 @@ export class ByteWriter {
     this.length += bytes.length;
   }
 
-  /** Copies part of another buffer. For the few bytes of a record, a loop beats making a view. */
-  copy(source: Uint8Array, start: number, count: number): void {
+  /** Copies part of what another has written. For the few bytes of a record, two loads beat making a view. */
+  copy(source: ByteWriter, start: number, count: number): void {
+    if (count > 8 || start + 8 > source.capacity) {
+      this.copyLong(source.buffer, start, count);
+      return;
+    }
+    this.reserve(8);
+    const { data, length } = this;
+    data.setInt32(length, source.data.getInt32(start, true), true);
+    data.setInt32(length + 4, source.data.getInt32(start + 4, true), true);
+    this.length = length + count;
+  }
+
+  private copyLong(source: Uint8Array, start: number, count: number): void {
     if (count > 64) {
       this.raw(source.subarray(start, start + count));
       return;
@@ -133,15 +150,17 @@ const scratch = new DataView(new ArrayBuffer(8));
 export class ByteReader {
   readonly buffer: Uint8Array;
   offset = 0;
+  private readonly end: number;
   private readonly code: string;
 
   constructor(buffer: Uint8Array, code = "corrupt") {
     this.buffer = buffer;
+    this.end = buffer.length;
     this.code = code;
   }
 
   get remaining(): number {
-    return this.buffer.length - this.offset;
+    return this.end - this.offset;
   }
 
   fail(problem: string): never {
@@ -154,7 +173,7 @@ export class ByteReader {
   }
 
   u8(): number {
-    if (this.offset >= this.buffer.length) this.fail("The data ends too early");
+    if (this.offset >= this.end) this.fail("The data ends too early");
     return this.buffer[this.offset++];
   }
 

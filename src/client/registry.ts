@@ -64,7 +64,8 @@ export class Registry {
       rounded[index] = scale.wrap(rounded[index] + differences[i + 1]);
       trail.add(index, differences[i + 1]);
       if (!known) continue;
-      entity[name] = scale.fromNumber(scale.unround(rounded[index]));
+      if (scale.labels) entity[name] = scale.fromNumber(rounded[index]);
+      else setNumber(entity, name, scale.unround(rounded[index]));
       changed?.push(name);
     }
     if (changed?.length) this.announcer.queue("change", entity, changed);
@@ -130,4 +131,13 @@ export class Registry {
   despawnAll(reason: DespawnReason): void {
     for (const mirror of this.mirrors.values()) this.despawn(mirror, reason);
   }
+}
+
+/** A store by a computed name is several times slower, so the fields that change in most ticks are spelled out. */
+function setNumber(entity: EntityObject, name: string, value: number): void {
+  if (name === "x") entity.x = value;
+  else if (name === "z") entity.z = value;
+  else if (name === "y") entity.y = value;
+  else if (name === "yaw") entity.yaw = value;
+  else entity[name] = value;
 }

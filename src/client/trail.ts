@@ -17,10 +17,14 @@ export class Trail {
   private oldest = 0;
   private end = 0;
   private countAt = 0;
+  /** Where each tick's motions start, oldest first, so that old ones are dropped without being read. */
+  private readonly starts: { tick: number; place: number }[] = [];
+  private newestTick = -1;
 
   /** Starts a motion that runs evenly between two ticks. */
   begin(mirror: Mirror, fromTick: number, toTick: number): void {
-    if (this.end - this.oldest + LONGEST_MOTION > this.ring.length) this.makeRoom(toTick);
+    if (toTick > this.newestTick) this.beginTick(toTick);
+    if (this.end - this.oldest + LONGEST_MOTION > this.ring.length) this.grow();
     const { ring, mask, end } = this;
     ring[end & mask] = mirror.motion;
     ring[(end + 1) & mask] = fromTick;
@@ -39,12 +43,16 @@ export class Trail {
     this.end = end + 2;
   }
 
-  private makeRoom(tick: number): void {
-    const { ring, mask } = this;
-    while (this.oldest < this.end && ring[(this.oldest + 2) & mask] < tick - this.keptTicks) {
-      this.oldest += HEADER + 2 * ring[(this.oldest + 3) & mask];
-    }
-    if (this.end - this.oldest + LONGEST_MOTION <= ring.length * 0.75) return;
+  private beginTick(tick: number): void {
+    const { starts } = this;
+    this.newestTick = tick;
+    starts.push({ tick, place: this.end });
+    while (starts[0].tick < tick - this.keptTicks) starts.shift();
+    this.oldest = starts[0].place;
+  }
+
+  private grow(): void {
+    const { ring } = this;
     // Two copies side by side have every place where the longer mask looks for it.
     this.ring = new Float64Array(ring.length * 2);
     this.ring.set(ring);
@@ -54,6 +62,8 @@ export class Trail {
 
   clear(): void {
     this.oldest = this.end;
+    this.starts.length = 0;
+    this.newestTick = -1;
   }
 
   /** An entity's rounded numbers as they were at a fractional tick. Those with nothing between two values step. */

@@ -1,4 +1,5 @@
 // What a room sends. Each frame is one MessagePack array, whose empty last parts are left off.
+import { ByteWriter } from "../base/bytes.ts";
 import { crc32 } from "../base/checksum.ts";
 import { isCount, isValues, trusted } from "../base/data.ts";
 import { RoomError } from "../base/errors.ts";
@@ -10,6 +11,11 @@ import type { Box, Material } from "../voxel/types.ts";
 const SNAPSHOT = 0;
 const CHANGES = 1;
 const SCHEMA = 2;
+
+// MessagePack's tags.
+const FIXED_ARRAY = 0x90;
+const BINARY_8 = 0xc4;
+const UINT_8 = 0xcc;
 
 /** A command's outcome: its value when `code` is null, and otherwise the error's message. */
 export type Result = [sequence: number, code: string | null, value: unknown];
@@ -72,13 +78,41 @@ export function fingerprintOf(schema: Schema): number {
   return crc32(new TextEncoder().encode(JSON.stringify(schema)));
 }
 
-/** The bytes are good only until anything else is packed. */
+const frameBytes = /* @__PURE__ */ new ByteWriter();
+
+/** The bytes are good only until anything else is encoded. */
 export function encodeFrame(frame: Frame): Uint8Array {
   const { epoch, tick, number, records, own, results, events, chunks, notes } = frame;
   const kind = frame.kind === "snapshot" ? SNAPSHOT : CHANGES;
+  if (records && !(results || events || chunks || notes)) {
+    // Nearly every frame is just this, and a general packer would spend as long on it as its records took to write.
+    frameBytes.length = 0;
+    frameBytes.u8(FIXED_ARRAY + (own ? 6 : 5));
+    frameBytes.u8(kind);
+    packCount(epoch);
+    packCount(tick);
+    packCount(number);
+    packSized(BINARY_8, records.length);
+    frameBytes.raw(records);
+    if (own) frameBytes.raw(packBriefly(own));
+    return frameBytes.view();
+  }
   const parts = [kind, epoch, tick, number, records, own, results, events, chunks, notes];
   while (parts[parts.length - 1] === undefined) parts.pop();
   return packBriefly(parts);
+}
+
+function packCount(count: number): void {
+  if (count < 0x80) frameBytes.u8(count);
+  else if (count <= 0xffffffff) packSized(UINT_8, count);
+  else frameBytes.raw(packBriefly(count));
+}
+
+/** A number in one, two or four bytes, after the tag for that width. The three tags are consecutive. */
+function packSized(narrowestTag: number, value: number): void {
+  const doublings = value <= 0xff ? 0 : value <= 0xffff ? 1 : 2;
+  frameBytes.u8(narrowestTag + doublings);
+  for (let shift = (8 << doublings) - 8; shift >= 0; shift -= 8) frameBytes.u8(value >>> shift);
 }
 
 export function encodeSchemaOffer(schema: Schema, fingerprint: number): Uint8Array {

@@ -61,6 +61,30 @@ export class BodyWriter {
   }
 }
 
+/** Writes a whole body of differences: one for each field, from `start` on, each within ±2^30 and 0 for no change. */
+export function writeDifferences(writer: ByteWriter, differences: Int32Array, start: number, fields: number): void {
+  writer.reserve(6 * fields);
+  const { buffer } = writer;
+  let maskAt = writer.length;
+  let end = maskAt + 1;
+  let mask = 0;
+  for (let field = 0, firstField = 0; field < fields; field++) {
+    const difference = differences[start + field];
+    if (difference === 0) continue;
+    for (; field >= firstField + GROUP_FIELDS; firstField += GROUP_FIELDS) {
+      buffer[maskAt] = mask | MORE_GROUPS;
+      maskAt = end++;
+      mask = 0;
+    }
+    mask |= 1 << (field - firstField);
+    let zigzag = (difference << 1) ^ (difference >> 31);
+    for (; zigzag >= 0x80; zigzag >>= 7) buffer[end++] = zigzag | 0x80;
+    buffer[end++] = zigzag;
+  }
+  buffer[maskAt] = mask;
+  writer.length = end;
+}
+
 /** Reads a body's masks. The caller reads each field's value before asking for the next. */
 export class BodyReader {
   private mask = 0;

@@ -54,22 +54,25 @@ export class Grid {
   search(x: number, z: number, radius: number, xs: Float64Array, zs: Float64Array): number {
     const { heads, next, found, cellSize } = this;
     if (heads.length === 0) return 0;
-    const whole = radius >= (SIDE / 2) * cellSize;
-    const firstX = whole ? 0 : Math.floor((x - radius) / cellSize);
+    const whole = radius >= (SIDE / 2 - 1) * cellSize;
     const firstZ = whole ? 0 : Math.floor((z - radius) / cellSize);
-    const width = whole ? MASK : Math.min(Math.floor((x + radius) / cellSize) - firstX, MASK);
     const depth = whole ? MASK : Math.min(Math.floor((z + radius) / cellSize) - firstZ, MASK);
     const reach = radius * radius;
     let count = 0;
     for (let j = 0; j <= depth; j++) {
       const line = ((firstZ + j) & MASK) * SIDE;
+      // Away from the centre the circle is narrower. The slack covers rounding, since `place` has decided each row's cell.
+      const gap = Math.max(0, Math.abs(z - (firstZ + j + 0.5) * cellSize) - 0.501 * cellSize);
+      const half = Math.sqrt(Math.max(0, reach - gap * gap)) + 0.001 * cellSize;
+      const firstX = whole ? 0 : Math.floor((x - half) / cellSize);
+      const width = whole ? MASK : Math.min(Math.floor((x + half) / cellSize) - firstX, MASK);
       for (let i = 0; i <= width; i++) {
         for (let row = heads[line + ((firstX + i) & MASK)]; row !== NONE; row = next[row]) {
           const dx = xs[row] - x;
           const dz = zs[row] - z;
           // Half of these tests fail, in no pattern, so the count moves without a branch.
           found[count] = row;
-          count += Number(dx * dx + dz * dz <= reach);
+          count += +(dx * dx + dz * dz <= reach);
         }
       }
     }

@@ -36,9 +36,6 @@ export class Table {
   priorAt = new Uint32Array(0);
   privateAt = new Uint32Array(0);
   resetAt = new Uint32Array(0);
-  /** Where this tick's shared differences are in its sheet. A length of 0 means that they do not tell the whole change. */
-  bodyAt = new Uint32Array(0);
-  bodyLength = new Uint16Array(0);
   private readonly Handle: new (
     id: number,
     generation: number,
@@ -90,8 +87,6 @@ export class Table {
     this.priorAt = grown(this.priorAt, capacity);
     this.privateAt = grown(this.privateAt, capacity);
     this.resetAt = grown(this.resetAt, capacity);
-    this.bodyAt = grown(this.bodyAt, capacity);
-    this.bodyLength = grown(this.bodyLength, capacity);
   }
 
   /** Cuts a handle off from its row, leaving it the last values (ID5). */
@@ -132,7 +127,7 @@ export class Table {
   settle(row: number, tick: number): void {
     for (const column of this.shown) column.publish(row, tick);
     this.changedAt[row] = this.priorAt[row] = tick;
-    this.privateAt[row] = this.resetAt[row] = this.bodyLength[row] = 0;
+    this.privateAt[row] = this.resetAt[row] = 0;
   }
 
   markMoved(row: number): void {

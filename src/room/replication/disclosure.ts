@@ -6,6 +6,7 @@ import type { Connection } from "../players/connection.ts";
 import type { RoomState } from "../state.ts";
 import { IdSet } from "./id-set.ts";
 import { DENIED } from "./interest.ts";
+import { Survey } from "./survey.ts";
 import { AUDIENCE, BASELINE, ENTRY, OWED_SINCE, type View } from "./view.ts";
 
 /**
@@ -13,57 +14,82 @@ import { AUDIENCE, BASELINE, ENTRY, OWED_SINCE, type View } from "./view.ts";
  * every connection, even one that is too far behind to be sent anything.
  */
 export class Disclosure {
-  /** The ids that the last `update` found a record owed for, in order, up to `owedCount`. */
+  /** The places in the view of the entries that the last `update` found a record owed for, in order, up to `owedCount`. */
   owed = new Uint32Array(0);
   owedCount = 0;
   /** How many more entries all views together may take in this tick. */
   private allowance = 0;
   private readonly candidates = new IdSet();
+  private readonly survey: Survey;
   private readonly leaving: number[] = [];
   private readonly entering: number[] = [];
   private readonly state: RoomState;
 
   constructor(state: RoomState) {
     this.state = state;
+    this.survey = new Survey(state, this.candidates);
   }
 
   beginTick(): void {
     const { registry, connections, config } = this.state;
     this.candidates.fit(registry.slots);
-    if (this.owed.length < registry.slots) this.owed = new Uint32Array(this.candidates.sorted.length);
     this.allowance = config.limits.viewEntries;
     for (const { view } of connections.values()) this.allowance -= view.size;
   }
 
   update(connection: Connection): void {
+    const { interest, sheets, tick } = this.state;
+    const { candidates, leaving, entering } = this;
     const { view } = connection;
-    this.state.interest.lookFrom(connection.seat);
-    this.findCandidates(connection);
-    this.judge(connection, this.candidates.drain());
-    if (this.leaving.length > 0) view.remove(this.leaving);
-    if (this.entering.length > 0) view.insert(this.entering, this.state.tick);
-    this.leaving.length = this.entering.length = 0;
+    interest.lookFrom(connection.seat);
+    const surveying = this.needsSurvey(connection);
+    if (surveying) this.survey.run(connection);
+    else for (const id of sheets.changed) candidates.add(id);
+    const count = candidates.drain();
+    this.judge(connection, count);
+    if (leaving.length > 0) view.remove(leaving);
+    if (entering.length > 0) view.insert(entering, tick);
+    while (leaving.length > 0) leaving.pop();
+    while (entering.length > 0) entering.pop();
+    if (this.owed.length < view.size) this.owed = new Uint32Array(view.entries.length / ENTRY);
+    this.owedCount = surveying ? this.listAllOwed(view) : this.listOwedCandidates(view, count);
   }
 
-  /** From the same viewpoint only the changes matter, so entities at rest cost nothing. Otherwise all that is near does. */
-  private findCandidates({ view, seat }: Connection): void {
-    const { interest, registry, sheets, tagging } = this.state;
-    const { candidates } = this;
-    const { from, entries } = view;
+  /**
+   * From the same viewpoint only the changes matter, so entities at rest cost nothing. A survey is still the quicker way
+   * once the changes are many beside the view.
+   */
+  private needsSurvey({ view, seat }: Connection): boolean {
+    const { interest, sheets } = this.state;
+    const { from } = view;
     const moved = interest.limited && (from.x !== interest.x || from.y !== interest.y || from.z !== interest.z);
-    const crowded = interest.limited && sheets.changed.length > 2 * view.size + 64;
-    const survey = moved || crowded || Number.isNaN(from.x) || from.team !== seat.team;
+    const doubted = Number.isNaN(from.x) || from.team !== seat.team;
     from.x = interest.x;
     from.y = interest.y;
     from.z = interest.z;
     from.team = seat.team;
-    for (const table of registry.tables) if (survey || table.visible) interest.addCandidates(table, candidates);
-    if (survey || interest.guarded) {
-      for (let place = 0; place < view.end; place += ENTRY) candidates.add(entries[place]);
-      for (const { id } of tagging.sprawling) candidates.add(id);
+    return moved || doubted || interest.guarded || sheets.changed.length > view.size / 4 + 16;
+  }
+
+  private listAllOwed({ entries, end }: View): number {
+    const { owed } = this;
+    let count = 0;
+    for (let place = 0; place < end; place += ENTRY) {
+      owed[count] = place;
+      count += +(entries[place + OWED_SINCE] !== 0);
     }
-    if (survey) for (const { id } of tagging.ownedBy(seat.id) ?? []) candidates.add(id);
-    else for (const id of sheets.changed) candidates.add(id);
+    return count;
+  }
+
+  private listOwedCandidates(view: View, candidateCount: number): number {
+    const { entries, end } = view;
+    const { sorted } = this.candidates;
+    let count = 0;
+    for (let i = 0, place = 0; i < candidateCount; i++) {
+      place = view.seek(sorted[i], place);
+      if (place < end && entries[place] === sorted[i] && entries[place + OWED_SINCE] !== 0) this.owed[count++] = place;
+    }
+    return count;
   }
 
   private judge(connection: Connection, count: number): void {
@@ -71,9 +97,7 @@ export class Disclosure {
     const { contents, rows, tables } = registry;
     const { view } = connection;
     const { entries, end } = view;
-    const { owed } = this;
     const { sorted } = this.candidates;
-    let owedCount = 0;
     let place = 0;
     for (let i = 0; i < count; i++) {
       const id = sorted[i];
@@ -84,28 +108,25 @@ export class Disclosure {
       if (!table || audience < 0) {
         if (held) this.leave(view, place, table ? (audience === DENIED ? HIDDEN : OUT_OF_RANGE) : DESTROYED);
       } else if (!held) {
-        if (this.enter(connection, table, id, audience)) owed[owedCount++] = id;
+        this.enter(connection, table, id, audience);
       } else {
         const sent = entries[place + AUDIENCE] >> 8;
         entries[place + AUDIENCE] = audience | (sent << 8);
         const behind = audience !== sent || changedSince(table, rows[id], audience, entries[place + BASELINE]);
-        if (behind) owed[owedCount++] = id;
         entries[place + OWED_SINCE] = behind ? entries[place + OWED_SINCE] || tick : 0;
       }
       if (held) place += ENTRY;
     }
-    this.owedCount = owedCount;
   }
 
-  private enter({ view, seat }: Connection, table: Table, id: number, audience: number): boolean {
+  private enter({ view, seat }: Connection, table: Table, id: number, audience: number): void {
     if (this.allowance <= 0 && table.tags[this.state.registry.rows[id]]?.ownerId !== seat.id) {
       this.state.reject("views_full");
       view.doubt();
-      return false;
+      return;
     }
     this.allowance--;
     this.entering.push(id, audience);
-    return true;
   }
 
   /** An entity whose spawn was never sent leaves without a word. */

@@ -5,7 +5,6 @@ import type { Handle } from "../entities/handle.ts";
 import type { Table } from "../entities/table.ts";
 import type { Seat } from "../players/seats.ts";
 import type { RoomState } from "../state.ts";
-import type { IdSet } from "./id-set.ts";
 
 /** In place of an audience: why an entity is not disclosed. */
 export const TOO_FAR = -1;
@@ -20,6 +19,10 @@ export class Interest {
   /** Whether distance hides anything, and whether any type has a `visible` rule. */
   readonly limited: boolean;
   readonly guarded: boolean;
+  /** The rows that the last `search` found, up to the count that it returned, and whether all of them are near enough. */
+  found: Int32Array = new Int32Array(0);
+  foundOnlyNear = true;
+  private everyRow = new Int32Array(0);
   private seat: Seat | undefined;
   private readonly state: RoomState;
   private readonly radius: number;
@@ -60,19 +63,33 @@ export class Interest {
     return changes.readOnly(() => this.audienceOf(handle.$table, registry.rows[handle.id], held, handle)) > 0;
   }
 
-  /** Adds every entity of a table that may be near enough. */
-  addCandidates(table: Table, candidates: IdSet): void {
-    const { position, ids } = table;
-    if (table.size === 0) return;
-    if (!position || !this.limited) {
-      for (let row = 0; row < table.handles.length; row++) if (table.handles[row]) candidates.add(ids[row]);
-    } else if (this.x !== Infinity) {
-      const { grid } = position;
-      // What is already in view is looked at anyway, so the search needs no margin.
-      const reach = this.radius + (this.state.tagging.overlaid.size > 0 ? grid.cellSize : 0);
-      const count = grid.search(this.x, this.z, reach, position.x.exact, position.z.exact);
-      for (let i = 0; i < count; i++) candidates.add(ids[grid.found[i]]);
-    }
+  /** Finds every row of a table that may be near enough, and returns their count. */
+  search(table: Table): number {
+    const { position } = table;
+    if (!position || !this.limited) return this.findAll(table);
+    if (this.x === Infinity) return 0;
+    const { grid } = position;
+    const overlays = this.state.tagging.overlaid.size > 0;
+    this.found = grid.found;
+    this.foundOnlyNear = !overlays && this.height === Infinity;
+    // What is already in view is looked at anyway, so the search needs no margin.
+    const reach = this.radius + (overlays ? grid.cellSize : 0);
+    return grid.search(this.x, this.z, reach, position.x.exact, position.z.exact);
+  }
+
+  private findAll({ handles, ids }: Table): number {
+    if (this.everyRow.length < ids.length) this.everyRow = new Int32Array(ids.length);
+    const { everyRow } = this;
+    let count = 0;
+    for (let row = 0; row < handles.length; row++) if (handles[row] !== undefined) everyRow[count++] = row;
+    this.found = everyRow;
+    this.foundOnlyNear = true;
+    return count;
+  }
+
+  /** Whether the player's audience is `EVERYONE` for every entity of a table that is near enough and not its own. */
+  isPlain({ visible, audiences }: Table): boolean {
+    return visible === undefined && (audiences[TEAM] === EVERYONE || this.seat?.team === null);
   }
 
   /** The player's audience for an entity, or `TOO_FAR` or `DENIED`. `held` says that it is in view, and gets the margin. */
@@ -84,7 +101,7 @@ export class Interest {
     return tags?.team !== undefined && tags.team === this.seat?.team ? table.audiences[TEAM] : EVERYONE;
   }
 
-  private isNear({ position }: Table, row: number, margin: number, tags: Tags | undefined): boolean {
+  isNear({ position }: Table, row: number, margin: number, tags: Tags | undefined): boolean {
     if (position === undefined || !this.limited) return true;
     const { x, y, z } = position;
     if (this.reaches(x.exact[row] - this.x, y.exact[row] - this.y, z.exact[row] - this.z, margin)) return true;

@@ -7,7 +7,7 @@ import type { Table } from "../entities/table.ts";
 import type { Connection } from "../players/connection.ts";
 import type { RoomState } from "../state.ts";
 import { changedPrivately } from "./disclosure.ts";
-import { AUDIENCE, BASELINE, ENTRY, OWED_SINCE, type View } from "./view.ts";
+import { AUDIENCE, BASELINE, OWED_SINCE, PUBLIC, type View } from "./view.ts";
 
 /** Stands for the chunk stream among the entities that compete for a budget. */
 const CHUNKS = -1;
@@ -16,8 +16,6 @@ const CHUNKS = -1;
 export class Records {
   readonly bytes = new ByteWriter(4096);
   private readonly body = new BodyWriter(this.bytes);
-  /** The places in the view of the records in `bytes`. */
-  private places = new Uint32Array(0);
   /** This tick's bodies of values, by id and audience, for the next connection that needs the same one. */
   private readonly shared = new Map<number, { since: number; start: number; length: number }>();
   private readonly sharedBytes = new ByteWriter();
@@ -32,11 +30,10 @@ export class Records {
     this.sharedBytes.length = 0;
   }
 
-  /** Writes the despawns, and what the budget allows of the owed records. Returns whether any are still owed. */
+  /** Writes the despawns, and what the budget allows of the records owed at some places. Returns whether any are still owed. */
   write(connection: Connection, owed: Uint32Array, count: number): boolean {
     const { bytes } = this;
     const { view, flow } = connection;
-    if (this.places.length < count) this.places = new Uint32Array(owed.length);
     bytes.length = 0;
     bytes.varint(view.despawns.length);
     for (const { id, generation, reason } of view.despawns) {
@@ -49,37 +46,40 @@ export class Records {
     const start = bytes.length;
     if (this.writeAll(view, owed, count, connection.needsSnapshot ? Infinity : start + flow.allowance)) {
       if (!connection.needsSnapshot) flow.allowance -= bytes.length - start;
-      this.markSent(view, count);
+      this.markSent(view, owed, count);
       return false;
     }
     const chosen = this.choose(connection, owed.subarray(0, count));
     bytes.length = start;
     this.writeAll(view, chosen, chosen.length, Infinity);
-    this.markSent(view, chosen.length);
+    this.markSent(view, chosen, chosen.length);
     return chosen.length < count;
   }
 
-  private writeAll(view: View, ids: Uint32Array, count: number, limit: number): boolean {
-    const { bytes, places } = this;
-    let place = 0;
+  private writeAll({ entries }: View, places: Uint32Array, count: number, limit: number): boolean {
+    const { bytes } = this;
+    const { sheets, tick } = this.state;
+    const { stepAt, stepLength } = sheets;
+    const sheet = sheets.current.bytes;
     let previous = -1;
     for (let i = 0; i < count; i++) {
-      const id = ids[i];
-      place = view.seek(id, place);
-      places[i] = place;
+      const place = places[i];
+      const id = entries[place];
+      const length = stepLength[id];
+      const inStep = length > 0 && entries[place + BASELINE] === tick - 1 && entries[place + AUDIENCE] === PUBLIC;
       bytes.varint(id - previous - 1);
-      this.writeRecord(view.entries, place);
+      if (inStep) bytes.copy(sheet, stepAt[id], length);
+      else this.writeRecord(entries, place);
       if (bytes.length > limit) return false;
       previous = id;
-      place += ENTRY;
     }
     return true;
   }
 
-  private markSent({ entries }: View, count: number): void {
+  private markSent({ entries }: View, places: Uint32Array, count: number): void {
     const { tick } = this.state;
     for (let i = 0; i < count; i++) {
-      const place = this.places[i];
+      const place = places[i];
       entries[place + BASELINE] = tick;
       entries[place + AUDIENCE] = (entries[place + AUDIENCE] & 0xff) * 0x101;
       entries[place + OWED_SINCE] = 0;
@@ -93,11 +93,11 @@ export class Records {
     const { entries } = view;
     const chosen: number[] = [];
     const queue = new FlatQueue<number>();
-    for (const id of owed) {
-      const place = view.seek(id, 0);
+    for (const place of owed) {
+      const id = entries[place];
       const [now, sent] = [entries[place + AUDIENCE] & 0xff, entries[place + AUDIENCE] >> 8];
       const audienceChanged = sent === 0 ? now !== EVERYONE : sent !== now;
-      if (id === seat.avatarRef?.id || promised.has(id) || audienceChanged) chosen.push(id);
+      if (id === seat.avatarRef?.id || promised.has(id) || audienceChanged) chosen.push(place);
       else
         queue.push(
           place,
@@ -110,7 +110,7 @@ export class Records {
       this.writeRecord(entries, place);
       flow.allowance -= 1 + this.bytes.length - start;
       this.bytes.length = start;
-      chosen.push(entries[place]);
+      chosen.push(place);
     }
     return Uint32Array.from(chosen).sort();
   }
@@ -131,12 +131,11 @@ export class Records {
       return;
     }
     const sameAudience = audience === entries[place + AUDIENCE] >> 8;
-    const current = table.changedAt[row] === tick && table.priorAt[row] <= baseline;
-    const told = current && sameAudience && table.bodyLength[row] > 0;
+    const told = sheets.stepLength[id] > 0 && table.priorAt[row] <= baseline && sameAudience;
     if (told && (audience === EVERYONE || !changedPrivately(table, row, audience, baseline))) {
       bytes.varint(head + (baseline === tick - 1 ? STEP : DIFF));
       if (baseline !== tick - 1) bytes.varint(tick - baseline);
-      bytes.copy(sheets.current.bytes.buffer, table.bodyAt[row], table.bodyLength[row]);
+      sheets.copyBody(id, bytes);
       return;
     }
     const reset = table.resetAt[row] > baseline;
@@ -154,7 +153,7 @@ export class Records {
     const fresh = table.changedAt[row] === this.state.tick || table.privateAt[row] === this.state.tick;
     const known = fresh ? this.shared.get(key) : undefined;
     if (known?.since === since) {
-      bytes.copy(sharedBytes.buffer, known.start, known.length);
+      bytes.copy(sharedBytes, known.start, known.length);
       return;
     }
     const start = bytes.beginSized();
@@ -169,6 +168,6 @@ export class Records {
     if (!fresh || known) return;
     const length = bytes.length - start + 1;
     this.shared.set(key, { since, start: sharedBytes.length, length });
-    sharedBytes.copy(bytes.buffer, start - 1, length);
+    sharedBytes.copy(bytes, start - 1, length);
   }
 }

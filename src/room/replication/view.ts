@@ -1,4 +1,5 @@
 import { grown, nextCapacity } from "../../base/arrays.ts";
+import { EVERYONE } from "../entities/columns.ts";
 
 /** An entry's place in a view is a multiple of `ENTRY`, and its parts follow. */
 export const ENTRY = 4;
@@ -6,6 +7,8 @@ export const ENTRY = 4;
 export const BASELINE = 1;
 /** The audience that the connection is in now, and in the next byte the one that it was last sent the fields of. */
 export const AUDIENCE = 2;
+/** The `AUDIENCE` of nearly every entry: it was sent what everyone may see, and that is still all that it may. */
+export const PUBLIC = EVERYONE * 0x101;
 /** The tick since which a record has been owed, or 0. */
 export const OWED_SINCE = 3;
 
