@@ -78,6 +78,8 @@ export const LIMITS = {
   rowBytes: 1_900_000,
   /** Sockets beyond `maxPlayers` that have not yet said hello. The oldest is closed with `timed_out`. */
   waitingSockets: 64,
+  /** Bytes that a client has acknowledged while they still wait in its socket. It is closed with `too_slow`. */
+  unreadBytes: MiB,
   /** Actions from outside that wait for the next tick. `act` rejects with `overloaded`. */
   waitingActions: 1024,
   /** Inputs that wait for their step: the oldest takes effect early. Presses: `setInput` throws `too_many_presses`. */

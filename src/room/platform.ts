@@ -5,6 +5,8 @@ export interface Socket {
   /** Copies the bytes. */
   send(bytes: Uint8Array): void;
   close(code: number, reason: string): void;
+  /** What has been sent and has not left yet, where the platform tells. It may count too little. */
+  queuedBytes?(): number;
   readAttachment(): unknown;
   writeAttachment(value: unknown): void;
   /** When the platform last answered a heartbeat on it, or 0. */

@@ -9,7 +9,7 @@ const OPEN = 1;
 export class ObjectPlatform implements Platform {
   readonly name: string;
   readonly env: unknown;
-  readonly sql: Sql;
+  readonly sql: ObjectSql;
   list?: (listing: Listing) => void;
   private readonly ctx: DurableObjectState;
   private readonly wrappers = new WeakMap<WebSocket, Socket>();
@@ -34,15 +34,17 @@ export class ObjectPlatform implements Platform {
     return (high * 2 ** 32 + this.entropy[--this.entropyLeft]) / 2 ** 53;
   }
 
+  /** In production the clock moves only by a timer's whole milliseconds, so a wait for a fraction would never end. */
   setTimer(run: () => void, delayMs: number): () => void {
-    const timer = setTimeout(run, delayMs);
+    const timer = setTimeout(run, Math.ceil(delayMs));
     return () => clearTimeout(timer);
   }
 
   // Storage writes are not awaited: the output gate holds every send behind them, and a failure resets the object.
   setAlarm(atMs: number | undefined): void {
+    this.sql.rowsWritten++;
     if (atMs === undefined) void this.ctx.storage.deleteAlarm();
-    else void this.ctx.storage.setAlarm(Math.max(atMs, Date.now() + 1));
+    else void this.ctx.storage.setAlarm(Math.max(Math.ceil(atMs), Date.now() + 1));
   }
 
   /** With SQLite both take effect before they return, so a join that comes next finds an empty database. */
@@ -94,6 +96,10 @@ class ObjectSocket implements Socket {
     } catch {
       // It was closed already.
     }
+  }
+
+  queuedBytes(): number {
+    return this.socket.bufferedAmount;
   }
 
   readAttachment(): unknown {

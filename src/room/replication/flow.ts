@@ -1,3 +1,4 @@
+import { LIMITS } from "../../base/limits.ts";
 import type { Config } from "../rules.ts";
 
 /** After this long without an acknowledgement a connection is skipped, and its input falls back to the defaults. */
@@ -37,6 +38,11 @@ export class Flow {
 
   congested(nowMs: number): boolean {
     return this.lapsed(nowMs) || this.bytes >= this.config.limits.unacknowledgedBytes;
+  }
+
+  /** Frame numbers can be guessed, so a client could acknowledge without reading, and let its socket's queue grow. */
+  overclaims(queuedBytes: number): boolean {
+    return queuedBytes > this.bytes + LIMITS.unreadBytes;
   }
 
   /** Adds one tick's share to the budget. */

@@ -20,12 +20,13 @@ export function sendFrames(state: RoomState): boolean {
   return busy;
 }
 
-/** Closes the connections that have left a frame unacknowledged for too long (FL1). */
+/** Closes the connections that have left a frame unacknowledged for too long, or only claim to read (FL1). */
 export function dropStalled(state: RoomState): void {
   for (const connection of state.connections.values()) {
-    if (connection.flow.deadlineMs > state.nowMs) continue;
+    const { flow, socket } = connection;
+    if (flow.deadlineMs > state.nowMs && !flow.overclaims(socket.queuedBytes?.() ?? 0)) continue;
     state.reject("too_slow");
-    hangUp(state, connection, new RoomError("too_slow", "The client stopped acknowledging frames."));
+    hangUp(state, connection, new RoomError("too_slow", "The client stopped reading frames."));
   }
 }
 
