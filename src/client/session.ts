@@ -189,7 +189,7 @@ export class Session {
     registry.trail.keptTicks = welcome.tickRate;
     this.transport.established();
     this.controls.sendAgain();
-    this.calls.sendAgain();
+    this.calls.sendAgain(welcome.limits);
     this.outbox.open(welcome.limits);
     if (this.status === "reconnecting") announcer.queue("status", "connected");
     this.status = "connected";
@@ -205,6 +205,9 @@ export class Session {
     }
     const { announcer } = this.replica;
     this.outbox.close();
+    // The next socket brings a snapshot anyway, and has to begin with its hello.
+    this.cancelExpiry?.();
+    this.cancelExpiry = undefined;
     this.transport.retry();
     // A room that refuses to open may be mended by a deploy, so the client keeps trying, and says why it has to.
     const news = this.status === "connected" || (error.code !== "unreachable" && error.code !== this.lastLoss);

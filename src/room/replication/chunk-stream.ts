@@ -105,7 +105,10 @@ export class ChunkStream {
   /** This frame's chunk section, good until the next connection's. */
   write(flow: Flow, tick: number): Uint8Array | undefined {
     const { terrain, stale, wanted, promised, centre } = this;
-    if (this.unloads.length + promised.size + stale.size + wanted.length === 0) return undefined;
+    if (this.unloads.length + promised.size + stale.size + wanted.length === 0) {
+      this.owedSince = 0;
+      return undefined;
+    }
     const { section } = terrain;
     section.length = 0;
     for (const key of this.unloads.splice(0)) {
