@@ -1,5 +1,9 @@
 import { createReadStream } from "node:fs";
+import { ByteReader } from "../base/bytes.ts";
+import { crc32 } from "../base/checksum.ts";
 import { RoomError } from "../base/errors.ts";
+import { BACKUP_MAGIC } from "../storage/backup.ts";
+import { badBackup } from "../storage/backup-upload.ts";
 import { AdminRoom } from "./admin.ts";
 import { fileSize, replaceFile } from "./disk.ts";
 import { counted, type Report, withProgress } from "./terminal.ts";
@@ -34,9 +38,20 @@ export async function backup(url: string, path: string): Promise<Report> {
   };
 }
 
+/** The room checks too, but it answers in mid-upload, and a proxy such as `wrangler dev` then loses the answer. */
+async function checkBackup(path: string, size: number): Promise<void> {
+  const wordAt = async (start: number) =>
+    new ByteReader(Buffer.concat(await createReadStream(path, { start, end: start + 3 }).toArray())).u32();
+  if (size < 8 || (await wordAt(0)) !== BACKUP_MAGIC) throw badBackup(`${path} is not an Edgeroom backup.`);
+  let checksum = 0;
+  for await (const part of createReadStream(path, { end: size - 5 })) checksum = crc32(part, checksum);
+  if (checksum !== (await wordAt(size - 4))) throw badBackup(`${path} is truncated or damaged: it fails its checksum.`);
+}
+
 export async function restore(path: string, url: string): Promise<Report> {
   const room = new AdminRoom(url);
   const total = await fileSize(path);
+  await checkBackup(path, total);
   const response = await withProgress("bytes", (bar) => {
     const file = createReadStream(path);
     const parts = file[Symbol.asyncIterator]();

@@ -75,6 +75,7 @@ test("bad arguments are refused in one line, before any request", async () => {
     [/three whole numbers/, "import", "notes.vox", url, "--at", "1,2"],
     [/Cannot read gone.vox: no such file/, "import", "gone.vox", url],
     [/unsupported_file/, "import", "notes.vox", url],
+    [/bad_backup.*not an Edgeroom backup/, "restore", "notes.vox", url],
     [/Cannot write/, "backup", url, "no/such/folder"],
     [/from 1 to 1000/, "bots", url, "--count", "1001"],
   ];
