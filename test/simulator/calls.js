@@ -1,0 +1,87 @@
+// Random deeds, and what their callers may be told.
+import assert from "node:assert/strict";
+import { PLAYERS } from "./game.js";
+
+const PLAIN = [
+  ...["make", "make", "make", "make", "build", "build", "say", "say"],
+  ...["paste", "puff", "wind", "errand", "side", "gaze", "respawn", "list"],
+];
+const AIMED = {
+  hero: ["confide", "relabel", "toss", "follow"],
+  crate: ["smash", "smash", "confide", "relabel", "hide", "give", "enlist", "toss", "shove", "follow"],
+  card: ["smash", "smash", "confide", "relabel", "hide", "give", "enlist", "gossip"],
+  door: ["smash", "swing", "swing", "swing", "toss", "give"],
+};
+/** After these the caller cannot know whether the deed was done. */
+const UNKNOWN = ["outcome_unknown", "restarted"];
+
+export class Calls {
+  /** The cells where a door may have been. */
+  sites = [];
+  #calls = [];
+  #dice;
+  #history;
+
+  constructor(dice, history) {
+    this.#dice = dice;
+    this.#history = history;
+  }
+
+  /** `target` is `{ ref, born }`, for an entity that may be long gone. */
+  draw(caller, target) {
+    const { pick, int, chance } = this.#dice;
+    const kind = target ? pick(AIMED[target.ref.type]) : chance(0.015) ? "kick" : pick(PLAIN);
+    const [x, z, n] = [chance(0.6) ? int(-14, 14) : int(-48, 47), int(-16, 15), int(0, 59)];
+    const spoil = chance(0.12) ? pick(["refuse", "refuse", "throw"]) : "no";
+    if ((kind === "make" && n % 3 === 2) || (kind === "toss" && target.ref.type === "door")) this.sites.push([x, z]);
+    return { kind, caller, born: target?.born ?? 0, x, z, n, who: pick(PLAYERS), spoil };
+  }
+
+  /** Sends a deed under the next ticket. `onDone` is given its entry in the history. */
+  send(asked, send, onDone) {
+    const history = this.#history;
+    const deed = { ...asked, ticket: this.#calls.length + 1 };
+    const call = { deed, outcome: "waiting" };
+    this.#calls.push(call);
+    const resolved = (serial) => {
+      call.outcome = "done";
+      const entry = history.witness(serial);
+      assert.equal(entry.deed.ticket, deed.ticket, "CM2: a call got another's result");
+      onDone?.(entry);
+    };
+    const rejected = (error) => {
+      call.outcome = UNKNOWN.includes(error.code) ? "unknown" : "refused";
+      if (!mayRefuse(deed, error))
+        throw new Error(`CM3: ${deed.kind} was refused with ${error.code}`, { cause: error });
+    };
+    send(deed).then(
+      (serial) => history.check(() => resolved(serial)),
+      (error) => history.check(() => rejected(error)),
+    );
+  }
+
+  get waiting() {
+    return this.#calls.some(({ outcome }) => outcome === "waiting");
+  }
+
+  get done() {
+    return this.#calls.filter(({ outcome }) => outcome === "done").length;
+  }
+
+  audit() {
+    for (const { deed } of this.#history.line) {
+      assert.notEqual(
+        this.#calls[deed.ticket - 1]?.outcome,
+        "refused",
+        `CM2: call ${deed.ticket} was refused, yet ran`,
+      );
+    }
+  }
+}
+
+function mayRefuse({ spoil, born }, { code, injected }) {
+  if (code === "spoiled") return spoil === "refuse";
+  if (code === "internal") return spoil === "throw";
+  if (code === "stale_entity") return born > 0;
+  return injected || [...UNKNOWN, "room_closed", "not_found", "kicked"].includes(code);
+}

@@ -1,0 +1,84 @@
+// The simulator's game. Its files import the source by path, because `npm run simulate` runs them without a bundler.
+import { defineGame, defineMove, t } from "../../src/index.ts";
+
+export const TYPES = ["hero", "crate", "card", "door"];
+export const PLAYERS = ["ann", "bob", "cy", "dee"];
+export const TEAMS = ["red", "blue", null];
+export const MATERIALS = ["air", "stone", "glass", "water", "lava", "wood"];
+export const BOUNDS = { min: [-48, 0, -16], max: [47, 15, 15] };
+/** Doors hang above all that is built, so only an overlay can block their cells. */
+export const DOOR_Y = 12;
+
+/** Text that can be found in raw bytes, and that says where it was put and by which deed. */
+export const secret = (place, serial) => `~~${place}${serial}~~`;
+export const SECRETS = /~~([a-z]+)(\d+)~~/g;
+
+/** `born` is the serial number of the deed that spawned the entity, and `stamp` that of its last public change. */
+const common = {
+  born: t.int(),
+  stamp: t.int(),
+  uuid: t.uuid(),
+  hidden: t.bool(),
+  label: t.string({ max: 32 }),
+  load: t.list(t.struct({ weight: t.float(), note: t.optional(t.int()) }), { max: 4 }),
+  purse: t.string({ max: 32, visibleTo: "owner" }),
+  plan: t.string({ max: 32, visibleTo: "team" }),
+  mind: t.string({ max: 32, visibleTo: "server" }),
+};
+
+/** What a caller asks for. `born` names the entity that it means, and `spoil` has the handler throw at its end. */
+export const DEED = {
+  kind: t.string({ max: 16 }),
+  caller: t.int(),
+  ticket: t.int(),
+  born: t.int(),
+  x: t.int(),
+  z: t.int(),
+  n: t.int(),
+  who: t.enum(PLAYERS),
+  spoil: t.enum(["no", "refuse", "throw"]),
+};
+
+function define(extra) {
+  const command = (args) => ({ args: { ...DEED, ...args }, returns: t.int() });
+  return defineGame({
+    name: "simulated",
+    entities: {
+      ledger: { last: t.int({ visibleTo: "server" }) },
+      hero: { ...extra, ...t.position(), ...common },
+      crate: { ...t.position(), ...extra, ...common, fuel: t.int({ volatile: true }) },
+      card: common,
+      door: { ...t.position(), ...common, shut: t.bool() },
+    },
+    avatar: "hero",
+    input: { dx: t.fixed({ min: -1, max: 1 }), dz: t.fixed({ min: -1, max: 1 }), knock: t.trigger() },
+    commands: {
+      plain: command(),
+      ...Object.fromEntries(TYPES.map((type) => [type, command({ target: t.ref(type) })])),
+    },
+    events: {
+      said: { serial: t.int(), text: t.string({ max: 32 }) },
+      puff: { serial: t.int(), text: t.string({ max: 32 }) },
+    },
+    materials: {
+      stone: { solid: true, opaque: true },
+      glass: { solid: true },
+      water: { fluid: true },
+      lava: { fluid: true, hazard: true },
+      wood: { solid: true, opaque: true },
+    },
+    settings: { title: t.string({ max: 16, default: "yard" }) },
+    joinArgs: { team: t.int(), unwelcome: t.bool() },
+  });
+}
+
+export const game = define({});
+/** A later deploy, whose added field moves the others. Clients stay on the first. */
+export const laterGame = define({ age: t.int({ default: 3 }) });
+
+const clamp = (value, limit) => Math.max(-limit, Math.min(limit, value));
+
+export const move = defineMove(game, (hero, input, { dt }) => {
+  hero.x = clamp(hero.x + input.dx * 13 * dt, 47);
+  hero.z = clamp(hero.z + input.dz * 7 * dt, 15);
+});

@@ -1,0 +1,126 @@
+// Which deeds have lasted. A crash may take the newest, but never one that anybody outside the room has seen (ST1).
+import assert from "node:assert/strict";
+import { auditRoom } from "./audit.js";
+import { SECRETS } from "./game.js";
+import { apply, EMPTY, permitted, readable } from "./model.js";
+
+export class History {
+  /** What has gone wrong. Checks run inside handlers and callbacks, where the product would swallow an exception. */
+  failures = [];
+  /** Every deed that was done, lasting or not, by serial number: `{ deed, state, instance, lost, seen }`. */
+  entries = new Map();
+  /** The entries that the newest boot found, and those that it has added. */
+  line = [];
+  /** Each entity that a client has seen, by its key. */
+  keys = new Map();
+  /** The entry that each boot has got to, since a fenced one goes on for a while. */
+  #heads = new Map();
+  #newestBoot;
+  #serial = 0;
+  #taskIds = new Map();
+  #options;
+  #isStopped;
+
+  /** While `isStopped()`, the room's code runs on only because JavaScript cannot be halted, and nothing it does counts. */
+  constructor(options, isStopped) {
+    this.#options = options;
+    this.#isStopped = isStopped;
+  }
+
+  get state() {
+    return this.line.at(-1)?.state ?? EMPTY;
+  }
+
+  get instance() {
+    return this.line[0]?.instance;
+  }
+
+  nextSerial() {
+    return ++this.#serial;
+  }
+
+  check(run) {
+    try {
+      run();
+    } catch (error) {
+      this.failures.push(error);
+    }
+  }
+
+  record(room, after, deed) {
+    if (this.#isStopped()) return;
+    this.check(() => {
+      const boot = bootOf(room);
+      assert.equal(after, this.#heads.get(boot)?.deed.serial ?? 0, "CM4: a deed that threw has left a trace");
+      const state = apply(this.entries.get(after)?.state ?? EMPTY, deed, this.#options);
+      const entry = { deed, state, instance: room.instance, lost: boot !== this.#newestBoot, seen: false };
+      this.entries.set(deed.serial, entry);
+      this.#heads.set(boot, entry);
+      if (!entry.lost) this.line.push(entry);
+    });
+  }
+
+  /** The room has to be just as it was after some deed, and what came after that one is lost. */
+  boot(room) {
+    this.check(() => {
+      const head = this.entries.get(room.first("ledger").last);
+      assert(room.epoch === 1 || !this.#heads.has(bootOf(room)), "EP1: an epoch was taken twice");
+      if (room.instance === this.instance) this.#rewindTo(head);
+      else this.#beginAt(head);
+      this.#newestBoot = bootOf(room);
+      this.#heads.set(this.#newestBoot, head);
+      if (!this.#isStopped()) auditRoom(room, head.state);
+    });
+  }
+
+  #rewindTo(head) {
+    assert(head && !head.lost, "ST1: the room woke with a deed that was undone");
+    for (const entry of this.line.splice(this.line.indexOf(head) + 1)) {
+      assert(!entry.seen, `ST1: deed ${entry.deed.serial} (${entry.deed.kind}) was seen, and then lost`);
+      entry.lost = true;
+    }
+  }
+
+  #beginAt(head) {
+    assert(this.line.length === 0 || this.finished, "HB4: a room was replaced before it had closed");
+    head.lost = false;
+    this.line = [head];
+  }
+
+  get finished() {
+    const { told, seats, tasks } = this.state;
+    return Boolean(told) && Object.keys({ ...seats, ...tasks }).length === 0;
+  }
+
+  /** Somebody outside the room knows of this deed, so it has to last. */
+  witness(serial) {
+    const entry = this.entries.get(serial);
+    assert(entry && !entry.lost, `ST1: deed ${serial} was seen, though it was undone or lost`);
+    entry.seen = true;
+    return entry;
+  }
+
+  taskRan(source, id) {
+    this.check(() => {
+      this.witness(source);
+      assert.equal(id, this.#taskIds.get(source) ?? id, "CM7: a task's id changed");
+      this.#taskIds.set(source, id);
+    });
+  }
+
+  /** Every secret in a frame has to be this player's to know at the moment when it is sent (DS2, DS3). */
+  searchFrame(bytes, playerId, room) {
+    const text = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1");
+    for (const [found, place, serial] of text.matchAll(SECRETS)) {
+      const { state } = place === "word" ? this.entries.get(Number(serial)) : this.#heads.get(bootOf(room));
+      const holds = (thing) =>
+        thing[place] === found &&
+        permitted(thing, playerId, this.#options) &&
+        readable(state, thing, playerId).includes(place);
+      const allowed = place === "word" ? state.heard.includes(playerId) : Object.values(state.things).some(holds);
+      assert(allowed, `DS2: ${playerId} was sent ${found}`);
+    }
+  }
+}
+
+const bootOf = ({ instance, epoch }) => `${instance}:${epoch}`;

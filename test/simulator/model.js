@@ -1,0 +1,173 @@
+// The room as the contract describes it, in plain objects. A state is never changed: each deed gives a new one.
+import assert from "node:assert/strict";
+import { MATERIALS, secret, TEAMS, TYPES } from "./game.js";
+
+export const EMPTY = { things: {}, seats: {}, fills: [], timers: {}, tasks: {}, tickets: {}, heard: [], open: true };
+
+export function teamOf(state, thing) {
+  return thing.team ?? state.seats[thing.owner]?.team ?? null;
+}
+
+/** Whether a player may know of a thing, wherever it is. */
+export function permitted(thing, playerId, { guarded }) {
+  return thing.owner === playerId || !(guarded && thing.hidden && ["crate", "card"].includes(thing.type));
+}
+
+/** The text fields of a thing that a player who sees it may read. */
+export function readable(state, thing, playerId) {
+  if (thing.owner === playerId) return ["label", "plan", "purse"];
+  const team = teamOf(state, thing);
+  return team !== null && team === state.seats[playerId]?.team ? ["label", "plan"] : ["label"];
+}
+
+function add(state, type, { serial, x, z }, owner = null) {
+  const thing = { type, born: serial, stamp: serial, hidden: false, load: [], owner, team: null };
+  for (const field of ["label", "purse", "plan", "mind"]) thing[field] = secret(field, serial);
+  // `at` is known only for what has not moved since it was put somewhere.
+  if (type === "crate" || type === "door") thing.at = [x + 0.5, z + 0.5];
+  if (type === "door") thing.shut = false;
+  state.things[serial] = thing;
+}
+
+function changeSeat(state, id, changes) {
+  if (state.seats[id]) state.seats[id] = { ...state.seats[id], ...changes };
+}
+
+const openly = (changes) => (state, deed, thing) => {
+  state.things[thing.born] = { ...thing, stamp: deed.serial, ...changes(deed, thing) };
+};
+
+function listeners({ seats }, { n, who }) {
+  const ids = Object.keys(seats);
+  if (n % 3 === 1) return ids.filter((id) => id === who);
+  return n % 3 === 2 ? ids.filter((id) => seats[id].team === TEAMS[n & 1]) : ids;
+}
+
+function tell(state, { serial }, ids) {
+  state.heard = ids;
+  for (const id of ids) changeSeat(state, id, { events: [...state.seats[id].events, serial] });
+}
+
+const outcomes = {
+  create: (state, deed) => add(state, "card", deed),
+  join(state, deed) {
+    const { actor, serial, n } = deed;
+    assert(!state.seats[actor], `CM6: onJoin ran twice for ${actor}`);
+    state.seats[actor] = { since: serial, hero: serial, team: TEAMS[n], connected: true, events: [], knocks: 0 };
+    add(state, "hero", deed, actor);
+  },
+  leave(state, { actor }) {
+    delete state.things[state.seats[actor].hero];
+    delete state.seats[actor];
+  },
+  disconnect(state, { actor }) {
+    assert(state.seats[actor].connected, `CM6: onDisconnect ran twice for ${actor}`);
+    changeSeat(state, actor, { connected: false });
+  },
+  reconnect(state, { actor }) {
+    assert(!state.seats[actor].connected, `CM6: onReconnect ran for ${actor}, who was connected`);
+    changeSeat(state, actor, { connected: true });
+  },
+  knock: (state, { actor }) => changeSeat(state, actor, { knocks: state.seats[actor].knocks + 1 }),
+  respawn(state, deed) {
+    if (!state.seats[deed.who]) return;
+    delete state.things[state.seats[deed.who].hero];
+    add(state, "hero", deed, deed.who);
+    changeSeat(state, deed.who, { hero: deed.serial });
+  },
+  side: (state, { who, n }) => changeSeat(state, who, { team: TEAMS[n % 3] }),
+  gaze: (state, { who, n, x, z }) => changeSeat(state, who, { gaze: n % 2 ? [x, z] : undefined, follows: undefined }),
+  follow: (state, { who }, thing) => changeSeat(state, who, { gaze: undefined, follows: thing.born }),
+  kick: (state, { who }) => changeSeat(state, who, { kicked: true }),
+  close: (state) => Object.assign(state, { closing: true }),
+  farewell(state) {
+    assert(state.closing && !state.told, "HB4: onClose ran twice, or in an open room");
+    state.told = true;
+  },
+
+  make: (state, deed) => add(state, TYPES[1 + (deed.n % 3)], deed, deed.n & 4 ? deed.who : null),
+  smash: (state, _deed, thing) => delete state.things[thing.born],
+  confide(state, { serial, n }, thing) {
+    const field = ["purse", "plan", "mind"][n % 3];
+    state.things[thing.born] = { ...thing, [field]: secret(field, serial) };
+  },
+  relabel: openly(({ serial, n }) => ({
+    label: secret("label", serial),
+    load: [0, 1, 2].slice(0, n % 4).map((note) => ({ weight: n / 4, note })),
+  })),
+  hide: openly((_deed, { hidden }) => ({ hidden: !hidden })),
+  give: openly(({ who, n }) => ({ owner: n % 4 ? who : null })),
+  enlist: openly(({ n }) => ({ team: TEAMS[n % 3] })),
+  toss: openly(({ x, z }, { type }) => (type === "hero" ? {} : { at: [x + 0.5, z + 0.5] })),
+  shove: openly(() => ({ at: undefined })),
+  swing: openly((_deed, { shut }) => ({ shut: !shut })),
+
+  build(state, { x, z, n }) {
+    const one = [x, n % 9, z];
+    const box = n % 5 < 2 ? { min: one, max: one } : { min: [x, 0, z], max: [x + (n % 20), n % 9, z + (n % 7)] };
+    state.fills = [...state.fills, { ...box, material: MATERIALS[n % MATERIALS.length] }];
+  },
+  paste(state, { x, z, n }) {
+    state.fills = [...state.fills, { min: [x, 3, z], max: [x, 3, z], material: `dye${n % 8}` }];
+  },
+
+  say: (state, deed) => tell(state, deed, listeners(state, deed)),
+  gossip(state, deed, card, options) {
+    tell(
+      state,
+      deed,
+      Object.keys(state.seats).filter((id) => permitted(card, id, options)),
+    );
+  },
+  puff: (state, deed) => Object.assign(state, { heard: listeners(state, deed) }),
+  wind(state, { serial, n, atMs }) {
+    if (n % 5 !== 0) state.timers = { ...state.timers, [serial]: atMs + n * n * 3 };
+  },
+  ring(state, deed) {
+    const { [deed.source]: dueAtMs, ...others } = state.timers;
+    assert(dueAtMs <= deed.atMs, `CM7: timer ${deed.source} rang twice, early, or after it was cancelled`);
+    state.timers = others;
+    tell(state, deed, Object.keys(state.seats));
+  },
+  errand: (state, { serial }) => Object.assign(state, { tasks: { ...state.tasks, [serial]: true } }),
+  report(state, { source }) {
+    const { [source]: started, ...others } = state.tasks;
+    assert(started, `CM7: task ${source} ended twice`);
+    state.tasks = others;
+  },
+  list: (state, { n }) => Object.assign(state, { open: n % 2 === 0 }),
+};
+
+/** The state after a deed. Throws if the room should never have let the deed happen. */
+export function apply(before, deed, options) {
+  const { kind, actor, caller, ticket, born, target } = deed;
+  const state = { ...before, things: { ...before.things }, seats: { ...before.seats }, heard: [] };
+  const thing = state.things[target];
+  assert(!actor || kind === "join" || state.seats[actor], `CM6: ${actor} did ${kind} without a seat`);
+  if (ticket) {
+    assert(ticket > (state.tickets[caller] ?? 0), `CM2: call ${ticket} ran twice, or out of order`);
+    assert(!state.closing, `HB4: call ${ticket} ran in a closing room`);
+    state.tickets = { ...state.tickets, [caller]: ticket };
+  }
+  if (born) {
+    assert(thing && target === born, `ID5: call ${ticket} meant entity ${born} and reached ${target}`);
+    assert(permitted(thing, actor, options), `DS4: ${actor} named entity ${born}, which is hidden`);
+  }
+  outcomes[kind](state, deed, thing, options);
+  return state;
+}
+
+/** A chunk's cells, as the places of their materials in a list of names. */
+export function cellsOf({ fills }, cx, cz, names) {
+  const cells = new Uint16Array(4096);
+  for (const { min, max, material } of [{ min: [-48, 0, -16], max: [20, 1, 15], material: "stone" }, ...fills]) {
+    const [left, right] = [Math.max(min[0] - cx * 16, 0), Math.min(max[0] - cx * 16, 15)];
+    if (left > right) continue;
+    for (let z = Math.max(min[2] - cz * 16, 0); z <= Math.min(max[2] - cz * 16, 15); z++) {
+      for (let y = min[1]; y <= max[1]; y++) {
+        cells.fill(names.indexOf(material), left + 16 * z + 256 * y, right + 1 + 16 * z + 256 * y);
+      }
+    }
+  }
+  return cells;
+}

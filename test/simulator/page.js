@@ -1,0 +1,172 @@
+// One load of a player's page: a real client, and a check on everything that it is shown.
+import assert from "node:assert/strict";
+import { joinThrough } from "../../src/client/room.ts";
+import { decodeMessage } from "../../src/protocol/messages.ts";
+import { auditPublic } from "./audit.js";
+import { game, move } from "./game.js";
+
+/** The reasons for which a well-behaved client may lose its socket or its seat, or fail to get one. */
+const FAIR_ENDS = [
+  ...["unreachable", "restarted", "too_slow", "timed_out", "superseded", "internal"],
+  ...["replaced", "kicked", "seat_expired", "room_closed", "room_full", "spoiled"],
+];
+
+export class Page {
+  client;
+  ended = false;
+  /** The shares of frames that are lost, repeated and held back, and of messages that are repeated. */
+  mangling = 0;
+  #mangled = false;
+  #epoch = 0;
+  #seat;
+  #instance;
+  #nextEvent;
+  #knocks = 0;
+  #puffs = new Set();
+  #run;
+
+  constructor(run, playerId) {
+    const { sim, dice, history } = run;
+    this.#run = run;
+    this.playerId = playerId;
+    this.number = history.nextSerial();
+    this.link = sim.network(playerId);
+    this.link.tamperDown = (bytes) => this.#carryDown(bytes);
+    this.link.tamperUp = (bytes) => this.#carryUp(bytes);
+    const options = {
+      args: { team: dice.int(0, 2), unwelcome: dice.chance(0.04) },
+      move: dice.chance(0.5) ? move : undefined,
+    };
+    joinThrough(game, this.link, options).then(
+      (client) => history.check(() => this.#watch(client)),
+      (error) => history.check(() => this.#statusChanged("closed", error)),
+    );
+  }
+
+  get playing() {
+    return this.client !== undefined && !this.ended;
+  }
+
+  #carryDown(bytes) {
+    const { dice, history, sim } = this.#run;
+    history.check(() => history.searchFrame(bytes, this.playerId, sim.object.authority?.state));
+    if (!dice.chance(this.mangling)) return [{ bytes }];
+    this.#mangled = true;
+    const late = { bytes, laterMs: dice.pick([60, 150, 400, 1500, 7000]) };
+    return dice.pick([[], [late], [{ bytes }, late], [{ bytes }, late], [{ bytes }, { bytes }]]);
+  }
+
+  #carryUp(bytes) {
+    const { dice } = this.#run;
+    const repeated = dice.chance(this.mangling) && decodeMessage(bytes).kind === "update";
+    return repeated ? [{ bytes }, { bytes, laterMs: dice.pick([0, 80, 300]) }] : [{ bytes }];
+  }
+
+  #watch(client) {
+    const { history } = this.#run;
+    const checked = (check) => (first, second) => history.check(() => check.call(this, first, second));
+    this.client = client;
+    if (this.ended) return void client.leave();
+    this.ended = client.status === "closed";
+    client.on("spawn", checked(this.#saw));
+    client.on("change", checked(this.#saw));
+    client.on("despawn", checked(this.#lostSight));
+    client.on("status", checked(this.#statusChanged));
+    client.on("error", (error) => history.failures.push(error));
+    client.onEvent("said", checked(this.#heard));
+    client.onEvent("puff", checked(this.#puffed));
+  }
+
+  #saw(entity) {
+    const { history } = this.#run;
+    const { type, id, generation, born, stamp } = entity;
+    assert(this.client.epoch >= this.#epoch, "EP4: a replica went back to an older epoch");
+    this.#epoch = this.client.epoch;
+    if (type === "ledger") return;
+    const { state, instance } = history.witness(stamp);
+    this.#instance = instance;
+    auditPublic(entity, state.things[born], `RP7: for ${this.playerId}`);
+    for (const text of [entity.purse, entity.plan]) if (text) history.witness(Number(text.replace(/\D/g, "")));
+    const key = `${instance}:${id}:${generation}`;
+    assert.equal(history.keys.get(key)?.born ?? born, born, `ID2: key ${key} has named two entities`);
+    history.keys.set(key, { instance, born, ref: { type, id, generation } });
+  }
+
+  #lostSight({ born }, reason) {
+    const { history } = this.#run;
+    if (reason !== "destroyed" || this.#instance !== history.instance) return;
+    const end = history.line.find(({ deed, state }) => deed.serial > born && !state.things[born]);
+    assert(end, `RP6: entity ${born} was said to be destroyed, and is not`);
+    history.witness(end.deed.serial);
+  }
+
+  #statusChanged(status, error) {
+    this.ended ||= status === "closed";
+    if (error && !FAIR_ENDS.includes(error.code))
+      throw new Error(`${this.playerId} got ${error.code}`, { cause: error });
+  }
+
+  /** A page hears its seat's events in order with no gap, starting no later than where the page before it stopped. */
+  #heard({ serial }) {
+    const { history, eventsHeard } = this.#run;
+    const { since, events } = history.witness(serial).state.seats[this.playerId];
+    const index = events.indexOf(serial);
+    const heard = eventsHeard.get(since) ?? 0;
+    const inTurn = this.#nextEvent === undefined ? index <= heard : index === this.#nextEvent && since === this.#seat;
+    assert(index >= 0 && inTurn, `CM5: ${this.playerId} heard event ${serial} twice or out of turn`);
+    this.#seat = since;
+    this.#nextEvent = index + 1;
+    eventsHeard.set(since, Math.max(heard, index + 1));
+  }
+
+  #puffed({ serial }) {
+    this.#run.history.witness(serial);
+    assert(!this.#puffs.has(serial), `CM1: ${this.playerId} heard volatile event ${serial} twice`);
+    this.#puffs.add(serial);
+  }
+
+  /** Calls a command, on nothing, on something in sight, or on anything that any player has ever seen. */
+  call() {
+    const { dice, history, calls } = this.#run;
+    const known = [...history.keys.values()].filter(({ instance }) => instance === this.#instance);
+    const pool = dice.chance(0.7) ? known.filter(({ ref }) => this.client.get(ref)) : known;
+    const target = dice.chance(0.6) ? dice.pick(pool) : undefined;
+    const send = (deed) =>
+      target ? this.client.call(target.ref.type, { ...deed, target: target.ref }) : this.client.call("plain", deed);
+    calls.send(calls.draw(this.number, target), send, ({ deed, state }) => {
+      const [entity, thing] = [target && this.client.get(target.ref), state.things[deed.target]];
+      assert(!entity || entity.stamp >= thing?.stamp, `CM3: ${deed.kind} resolved before its effect was shown`);
+    });
+  }
+
+  steer() {
+    const { pick, chance } = this.#run.dice;
+    const knock = chance(0.3);
+    if (knock) this.#knocks++;
+    this.client.setInput({ dx: pick([-1, 0, 0.5, 1]), dz: pick([-1, 0, 0, 1]), ...(knock && { knock }) });
+  }
+
+  /** The page goes away without a word. With `noticed` the room sees its socket close. */
+  vanish(noticed) {
+    if (noticed) this.link.cut();
+    else this.link.stall();
+    this.leave();
+  }
+
+  leave() {
+    this.ended = true;
+    void this.client?.leave();
+  }
+
+  /** Once all has settled. */
+  audit(state) {
+    const { since, events, knocks } = state.seats[this.playerId];
+    const heard = this.#nextEvent ?? this.#run.eventsHeard.get(since) ?? 0;
+    assert.equal(heard, events.length, `CM5: ${this.playerId} has missed an event`);
+    assert(knocks >= this.#knocks, `CM1: a press by ${this.playerId} was lost`);
+    const sent = this.#run.pages.reduce((sum, page) => sum + (page.playerId === this.playerId ? page.#knocks : 0), 0);
+    assert(knocks <= sent, `CM1: a press by ${this.playerId} was doubled`);
+    // A resync mends anything, so it would hide a room that sends what does not fit.
+    if (!this.#mangled) assert.deepEqual(this.client.stats.rejected, {}, "RP7: a replica rejected an honest frame");
+  }
+}

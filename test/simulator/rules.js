@@ -1,0 +1,101 @@
+// The simulator's rules. Every durable change is a numbered deed, which is told to the history once it has been done.
+import { defineRoom, RoomError, t } from "../../src/index.ts";
+import { deeds } from "./deeds.js";
+import { BOUNDS, DEED, move, TYPES } from "./game.js";
+
+export const INJECTED = "An injected fault.";
+
+/** The options that differ by seed, so that both sides of each of the room's branches are played. */
+export function drawOptions({ pick, chance }) {
+  return {
+    guarded: chance(0.7),
+    tickRate: pick([10, 10, 15]),
+    idleMs: pick([0, 200, 400]),
+    graceMs: pick([1500, 8000, 30_000]),
+    maxPlayers: pick([3, 4, 4]),
+    interest: chance(0.8) ? { radius: pick([14, 30]), margin: 3 } : undefined,
+    bytesPerSecond: pick([600, 3000, 262_144, 262_144]),
+    limits: {
+      tombstones: pick([1, 3, 1000]),
+      generationBits: pick([2, 32]),
+      eventBacklog: pick([6, 4096, 4096]),
+      unacknowledgedBytes: pick([1500, 500_000]),
+      residentChunkBytes: pick([6000, 1 << 25, 1 << 25]),
+      stallMs: 3000,
+      taskAttempts: 2,
+      taskTimeoutMs: 4000,
+    },
+  };
+}
+
+/** `step(name)` marks a place where the room may be stopped, and `sleep` waits on the virtual clock. */
+export function defineRules(game, { guarded, ...options }, { history, step, sleep }) {
+  function perform(room, asked, target) {
+    const deed = { x: 0, z: 0, ...asked, serial: history.nextSerial(), target: target?.born, atMs: room.now };
+    const ledger = room.first("ledger") ?? room.spawn("ledger");
+    const after = ledger.last;
+    ledger.last = deed.serial;
+    deeds[deed.kind]?.(room, deed, target);
+    if (deed.spoil === "refuse") throw new RoomError("spoiled");
+    if (deed.spoil === "throw") throw new Error(INJECTED);
+    history.record(room, after, deed);
+    return deed.serial;
+  }
+  const at = (name, run) => (room, first, second) => {
+    step(name);
+    return run(room, first, second);
+  };
+  const seatHook = (name, kind) => at(name, (room, player) => void perform(room, { kind, actor: player.id }));
+  const command = at("command", (room, { id }, { target, ...deed }) => perform(room, { ...deed, actor: id }, target));
+  const visible = at("visible", (_room, entity) => !entity.hidden);
+
+  return defineRoom(game, {
+    ...options,
+    move: at("move", move),
+    visible: guarded ? { crate: visible, card: visible } : {},
+    priority: { hero: 4 },
+    world: {
+      bounds: BOUNDS,
+      viewRadius: 16,
+      generate: at("generate", (chunk) => chunk.fill([-48, 0, -16], [20, 1, 15], "stone")),
+    },
+    onCreate: at("onCreate", (room) => void perform(room, { kind: "create" })),
+    onBoot: at("onBoot", (room) => history.boot(room)),
+    onClose: at("onClose", (room) => void perform(room, { kind: "farewell" })),
+    onJoin: at("onJoin", (room, { id, args }) => {
+      perform(room, { kind: "join", actor: id, n: args.team, x: args.team * 9 - 9, spoil: args.unwelcome && "refuse" });
+    }),
+    onDisconnect: seatHook("onDisconnect", "disconnect"),
+    onReconnect: seatHook("onReconnect", "reconnect"),
+    onLeave: seatHook("onLeave", "leave"),
+    onTick: at("onTick", (room) => {
+      for (const player of room.players) if (player.input.knock) perform(room, { kind: "knock", actor: player.id });
+      for (const crate of room.all("crate")) if (crate.fuel > 0) drift(crate);
+    }),
+    commands: Object.fromEntries(["plain", ...TYPES].map((name) => [name, command])),
+    actions: {
+      plain: { args: DEED, run: at("action", (room, deed) => perform(room, deed)) },
+      ring: {
+        args: { source: t.int() },
+        run: at("timer", (room, { source }) => perform(room, { kind: "ring", source })),
+      },
+    },
+    tasks: {
+      errand: {
+        args: { source: t.int(), n: t.int() },
+        async run({ source, n }, { id }) {
+          history.taskRan(source, id);
+          await sleep(n * 20);
+          if (n % 4 === 0) throw new Error(INJECTED);
+        },
+        done: at("task", (room, _result, { source }) => void perform(room, { kind: "report", source })),
+        failed: at("task", (room, _error, { source }) => void perform(room, { kind: "report", source })),
+      },
+    },
+  });
+}
+
+function drift(crate) {
+  crate.fuel--;
+  crate.x += crate.born % 2 ? 1.37 : -1.37;
+}

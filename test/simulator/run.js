@@ -1,0 +1,162 @@
+// One seed's room, pages and checks, and the things that can be done to them. story.js decides what is done when.
+import assert from "node:assert/strict";
+import { entitiesOf, statusOf } from "../../src/room/admin/inspection.ts";
+import { Store } from "../../src/storage/store.ts";
+import { testRoom } from "../../src/testing/index.ts";
+import { auditReplica, auditRoom, auditRoomWorld } from "./audit.js";
+import { Calls } from "./calls.js";
+import { diceOf } from "./dice.js";
+import { Fuse } from "./fuse.js";
+import { game, laterGame } from "./game.js";
+import { History } from "./history.js";
+import { Page } from "./page.js";
+import { defineRules, drawOptions, INJECTED } from "./rules.js";
+
+/** Longer than the watchdog, the silence that it looks for and a grace period together. */
+const SETTLE_MS = 150_000;
+
+export class Run {
+  pages = [];
+  /** How many of each seat's events some page has heard. */
+  eventsHeard = new Map();
+  replicasAudited = 0;
+
+  /** `log` is given a line for each thing that happens. */
+  constructor(seed, log) {
+    this.dice = diceOf(seed);
+    this.options = drawOptions(this.dice);
+    this.history = new History(this.options, () => this.fuse.stopped !== undefined);
+    this.calls = new Calls(this.dice, this.history);
+    this.sim = testRoom(this.#rulesFor(game), { seed });
+    this.object = this.sim.object;
+    this.clock = this.sim.network("outsider");
+    this.trace = log && ((...words) => log(Math.round(this.clock.now()), ...words));
+    this.fuse = new Fuse(this.object, (run, ms) => this.clock.setTimer(run, ms), this.trace);
+    this.object.onLog = (entry) => this.#logged(entry);
+    this.trace?.(JSON.stringify(this.options));
+  }
+
+  #rulesFor(version) {
+    const sleep = (ms) => new Promise((resolve) => this.clock.setTimer(resolve, ms));
+    return defineRules(version, this.options, { history: this.history, step: (name) => this.fuse.step(name), sleep });
+  }
+
+  #logged({ stack, ...entry }) {
+    this.trace?.(JSON.stringify(entry));
+    if (entry.event === "fenced") this.fuse.reached.add("fenced");
+    const expected = entry.message === INJECTED || ["fenced", "timed_out"].includes(entry.code) || this.fuse.stopped;
+    if (entry.level !== "error" || expected) return;
+    this.history.failures.push(new Error(`The room logged ${JSON.stringify(entry)}\n${stack ?? ""}`));
+  }
+
+  get playing() {
+    return this.pages.filter((page) => page.playing);
+  }
+
+  /** Unlike `sim.advance`, this never creates the room. */
+  async pass(ms) {
+    this.sim.begun = true;
+    await this.sim.advance(ms);
+    this.#raise();
+  }
+
+  #raise() {
+    if (this.history.failures.length > 0) throw this.history.failures[0];
+  }
+
+  /** Whether the condition came true in time. */
+  async until(condition, withinMs, strideMs = 100) {
+    for (let ms = 0; ms < withinMs && !condition(); ms += strideMs) await this.pass(strideMs);
+    return condition();
+  }
+
+  open(playerId) {
+    const page = new Page(this, playerId);
+    this.trace?.("page", page.number, "opens for", playerId);
+    this.pages.push(page);
+    return page;
+  }
+
+  /** An action from the Worker. Each is a caller of its own, since they promise no order. */
+  act(overrides) {
+    const deed = { ...this.calls.draw(this.history.nextSerial()), ...overrides };
+    this.calls.send(deed, (args) => this.fuse.turn("rpc", () => this.object.lifecycle.act("plain", args)));
+  }
+
+  /** What the admin API and the directory read. */
+  inspect() {
+    this.fuse.turn("http", () => {
+      const { lifecycle } = this.object;
+      try {
+        lifecycle.listing();
+        statusOf(lifecycle.open());
+        entitiesOf(lifecycle.open().state, { cursor: 0, limit: 5 });
+      } catch (error) {
+        if (!error.injected && error.code !== "not_found") throw error;
+      }
+    });
+  }
+
+  redeploy() {
+    this.object.evict();
+    this.object.rules = this.#rulesFor(laterGame);
+  }
+
+  /** Ends the faults and the play, and waits for the room to come to rest by itself. `aim` is one last fault, on the way. */
+  async settle(aim) {
+    this.trace?.("settling");
+    this.fuse.arm(aim);
+    for (const page of this.pages.filter(({ ended }) => !ended)) {
+      page.mangling = 0;
+      page.link.restore();
+      page.link.delay(0);
+    }
+    // A fenced room learns of it only when it writes.
+    if (this.fuse.state === "fenced") this.act({ kind: "list", spoil: "no" });
+    await this.pass(400);
+    for (const { client } of this.playing) client.setInput({ dx: 0, dz: 0 });
+    const settled = await this.until(() => !this.#unsettled(), SETTLE_MS, 1000);
+    this.fuse.arm(undefined);
+    if (!settled) assert.fail(`The room never settled: ${this.#unsettled()}`);
+  }
+
+  #unsettled() {
+    const { object, history, calls } = this;
+    const { timers, tasks, closing } = history.state;
+    if (object.authority && object.authority.phase !== "parked") return `it is ${object.authority.phase}`;
+    if (calls.waiting) return "CM2: a call has no answer";
+    if (this.pages.some(({ ended, client }) => !ended && client?.status !== "connected")) return "a page is cut off";
+    const { boot } = new Store(object.sql);
+    if (!boot) return history.line.length === 0 || history.finished ? undefined : "ST1: it has vanished";
+    if (!boot.parked && object.alarmAtMs !== undefined) return "it has not woken since a crash";
+    if (!boot.parked && this.playing.length > 0) return "CM6: it has players and no watchdog";
+    // After a crash the history is ahead of storage until the next boot, so only a boot can say what is still owed.
+    if (!boot.parked) return this.#overdue();
+    if (closing) return "HB4: it has not finished closing";
+    return Object.keys({ ...timers, ...tasks }).length > 0 ? "CM7: a timer or a task is left" : undefined;
+  }
+
+  #overdue() {
+    this.inspect();
+    return "it has only just woken";
+  }
+
+  audit() {
+    const { history, calls, options } = this;
+    this.trace?.("auditing");
+    calls.audit();
+    if (this.fuse.state === "absent") return assert.equal(this.playing.length, 0, "HB4: a page outlived its room");
+    const { room } = this.object.lifecycle.open().state;
+    const { state } = history;
+    this.#raise();
+    auditRoom(room, state);
+    assert.equal(this.object.lifecycle.listing().open, state.open, "ST1: the listing is wrong");
+    for (const page of this.playing) {
+      auditReplica(page.client, room, state, options, calls.sites);
+      page.audit(state);
+      this.replicasAudited++;
+    }
+    for (const [id, seat] of Object.entries(state.seats)) assert(!seat.kicked, `${id} was kicked, and is still seated`);
+    if (this.dice.chance(0.3)) auditRoomWorld(room, state, calls.sites);
+  }
+}
