@@ -2,12 +2,13 @@ import { RoomError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { decodeHeld } from "../protocol/chunks.ts";
 import { badFrame, type Frame, type Welcome } from "../protocol/frames.ts";
-import { SET, SPAWN } from "../protocol/records.ts";
 import { checkCompatible } from "../schema/compatibility.ts";
 import type { Schema } from "../schema/spec.ts";
+import { checkBounds } from "../voxel/boxes.ts";
 import type { Material } from "../voxel/types.ts";
-import { type EntityObject, type Mirror, type WireType, wireTypes } from "./mirror.ts";
-import { EntityRecord, RecordReader } from "./record-reader.ts";
+import { FrameOrder } from "./frame-order.ts";
+import { type EntityObject, wireTypes } from "./mirror.ts";
+import { outOfStep, RecordChecks } from "./record-checks.ts";
 import { Registry } from "./registry.ts";
 import { Announcer } from "./signals.ts";
 import { type ChunkChange, Terrain } from "./terrain.ts";
@@ -19,33 +20,21 @@ export interface ReplicaEvents {
   resync(): void;
 }
 
-/** Thrown inside the checks of a frame that cannot be applied. Its code is the counter's name. */
-const outOfStep = (reason: string) => new RoomError(reason);
-
 /**
- * One player's copy of the room. Every frame and record is checked in the order of RP3, and a frame is checked whole
- * before any of it is applied. It stays correct when frames are lost, repeated or reordered.
+ * One player's copy of the room. A frame is checked whole before any of it is applied, and the replica stays correct
+ * when frames are lost, repeated or reordered.
  */
 export class Replica {
   welcome: Welcome | undefined;
-  epoch = 0;
   tick = 0;
-  /** The last frame applied. */
-  frame = 0;
   readonly rejected: Record<string, number> = {};
   readonly announcer = new Announcer<EntityObject>();
   readonly terrain: Terrain;
   readonly registry: Registry;
-  /** When the oldest packet that is held back has waited too long. */
-  deadlineMs = Infinity;
   /** Counts sockets. Frames of any but the newest are dropped. */
   private connectionEpoch = 0;
-  /** The epoch of this socket's snapshot, or 0 before it has come. */
-  private snapshotEpoch = 0;
-  private resyncing = false;
-  private heldFrames: Frame[] = [];
-  private heldRecords: EntityRecord[] = [];
-  private readonly reader = new RecordReader();
+  private readonly order = new FrameOrder();
+  private readonly records: RecordChecks;
   private readonly schema: Schema;
   private readonly events: ReplicaEvents;
 
@@ -54,13 +43,27 @@ export class Replica {
     this.events = events;
     this.terrain = new Terrain(materials, (coordinates) => this.announcer.queue("chunk", coordinates));
     this.registry = new Registry(this.announcer, () => this.terrain.world);
+    this.records = new RecordChecks(this.registry, (reason) => this.count(reason));
+  }
+
+  get epoch(): number {
+    return this.order.epoch;
+  }
+
+  /** The number of the last frame applied. */
+  get frame(): number {
+    return this.order.number;
+  }
+
+  /** When the oldest packet that is held back has waited too long. */
+  get deadlineMs(): number {
+    return Math.min(this.order.held[0]?.atMs ?? Infinity, this.records.held[0]?.atMs ?? Infinity) + LIMITS.heldMs;
   }
 
   /** Starts on a new socket, and returns its connection epoch. */
   connect(): number {
-    this.snapshotEpoch = this.frame = 0;
-    this.resyncing = false;
-    this.dropHeld();
+    this.order.restart();
+    this.records.held = [];
     return ++this.connectionEpoch;
   }
 
@@ -70,12 +73,12 @@ export class Replica {
 
   /** Throws only `schema_mismatch`. */
   receive(frame: Frame, connectionEpoch: number, nowMs: number): void {
+    const { order } = this;
+    const instance = frame.notes?.welcome?.instance;
     if (connectionEpoch !== this.connectionEpoch) this.count("old_connection");
-    else this.order(frame);
-    for (let next = this.takeNext(); next; next = this.takeNext()) this.order(next);
-    const held = this.heldFrames.length + this.heldRecords.length;
-    this.deadlineMs = held > 0 ? Math.min(this.deadlineMs, nowMs + LIMITS.heldMs) : Infinity;
-    if (held > LIMITS.heldPackets) this.resync("overflow");
+    else if (instance !== undefined && this.welcome && instance !== this.welcome.instance) this.count("other_instance");
+    else for (let next: Frame | undefined = frame; next; next = order.takeDue()) this.take(next, nowMs);
+    if (order.held.length + this.records.held.length > LIMITS.heldPackets) this.resync("overflow");
   }
 
   /** Gives up on what has been held back for too long. A snapshot that is itself lost ends with the room's stall deadline. */
@@ -84,106 +87,82 @@ export class Replica {
   }
 
   resync(reason: string): void {
+    const { order, records } = this;
     this.count(reason);
-    this.dropHeld();
-    if (!this.resyncing) this.events.resync();
-    this.resyncing = true;
+    order.held = [];
+    records.held = [];
+    if (!order.resyncing) this.events.resync();
+    order.resyncing = true;
   }
 
-  private dropHeld(): void {
-    this.heldFrames = [];
-    this.heldRecords = [];
-    this.deadlineMs = Infinity;
+  private take(frame: Frame, nowMs: number): void {
+    const verdict = this.order.judge(frame);
+    if (verdict === "apply") this.attempt(frame, nowMs);
+    else if (verdict === "wait") this.order.held.push({ frame, atMs: nowMs });
+    else this.count(verdict);
   }
 
-  private takeNext(): Frame | undefined {
-    if (this.heldFrames.length === 0) return undefined;
-    const place = this.heldFrames.findIndex((frame) => frame.epoch < this.epoch || this.turnOf(frame) <= 0);
-    return place < 0 ? undefined : this.heldFrames.splice(place, 1)[0];
-  }
-
-  /** Below 0 for a frame whose turn has passed, 0 for the next, and above 0 for one that has to wait. */
-  private turnOf({ epoch, number, notes }: Frame): number {
-    if (this.snapshotEpoch === 0) return 1;
-    const turn = number - this.frame - 1;
-    if (epoch > this.epoch && (turn !== 0 || notes?.carriedFrom !== this.snapshotEpoch)) return 1;
-    return this.resyncing && turn === 0 ? 1 : turn;
-  }
-
-  private order(frame: Frame): void {
-    const { epoch, number, notes } = frame;
-    const instance = notes?.welcome?.instance;
-    if (instance !== undefined && this.welcome && instance !== this.welcome.instance) this.count("other_instance");
-    else if (epoch < this.epoch) this.count("old_epoch");
-    else if (frame.kind === "snapshot" && epoch === this.epoch && number <= this.frame) this.count("stale_snapshot");
-    else if (frame.kind === "snapshot" || this.turnOf(frame) === 0) this.attempt(frame);
-    else if (this.turnOf(frame) < 0) this.count("duplicate");
-    else this.heldFrames.push(frame);
-  }
-
-  private attempt(frame: Frame): void {
-    const welcome = frame.kind === "snapshot" ? frame.notes?.welcome : undefined;
+  private attempt(frame: Frame, nowMs: number): void {
     let apply: () => void;
     try {
-      if (frame.kind === "snapshot" && !welcome) throw badFrame("A snapshot has no welcome.");
-      apply = welcome ? this.checkSnapshot(frame, welcome) : this.checkChanges(frame);
+      apply = frame.kind === "snapshot" ? this.checkSnapshot(frame) : this.checkChanges(frame, nowMs);
     } catch (error) {
-      const code = error instanceof RoomError ? error.code : "bad_frame";
-      if (code === "schema_mismatch") throw error;
-      if (welcome) this.resyncing = false;
-      this.resync(code);
+      // The snapshot that was asked for has been spent, so another has to be.
+      if (frame.kind === "snapshot") this.order.resyncing = false;
+      this.refuse(error);
       return;
     }
-    this.epoch = frame.epoch;
+    this.order.pass(frame);
     this.tick = frame.tick;
-    this.frame = frame.number;
     apply();
+    try {
+      this.records.releaseHeld();
+    } catch (error) {
+      this.refuse(error);
+    }
     this.events.applied(frame);
   }
 
-  private checkSnapshot(frame: Frame, welcome: Welcome): () => void {
-    const { reader, registry, terrain } = this;
+  private refuse(error: unknown): void {
+    const code = error instanceof RoomError && error.code !== "invalid_definition" ? error.code : "bad_frame";
+    if (code === "schema_mismatch") throw error;
+    this.resync(code);
+  }
+
+  private checkSnapshot(frame: Frame): () => void {
+    const { records, registry, terrain } = this;
+    const welcome = frame.notes?.welcome;
+    if (!welcome) throw badFrame("A snapshot has no welcome.");
     const known = welcome.fingerprint === this.welcome?.fingerprint;
     if (!known) checkCompatible(this.schema, welcome.schema);
     const types = known ? registry.types : wireTypes(welcome.schema, this.schema);
+    const bounds = welcome.bounds ? checkBounds(welcome.bounds) : undefined;
     const held = decodeHeld(welcome.held, "bad_frame");
     for (const [key, version] of held) if (terrain.versions.get(key) !== version) throw outOfStep("chunk_version");
     const chunks = this.checkChunks(frame);
-    reader.read(frame.records, frame.tick);
-    const spawns = reader.records.slice(0, reader.count);
-    for (const record of spawns) this.checkSpawn(record, types);
-    reader.shrink();
+    const spawns = records.checkSnapshot(frame, types);
     return () => {
       const present = new Map(spawns.map(({ id, generation }) => [id, generation]));
       this.welcome = welcome;
-      this.snapshotEpoch = frame.epoch;
-      this.resyncing = false;
-      this.heldRecords = [];
-      this.deadlineMs = Infinity;
+      records.held = [];
       for (const mirror of registry.mirrors.values()) {
         if (present.get(mirror.id) !== mirror.generation) registry.despawn(mirror, "resync");
       }
       registry.types = types;
       registry.tombstones.clear();
       registry.trail.clear();
-      terrain.keepOnly(held, welcome.bounds ?? undefined);
+      terrain.keepOnly(held, bounds);
       this.applyChunks(frame, chunks);
       for (const record of spawns) registry.spawn(record);
     };
   }
 
-  private checkChanges(frame: Frame): () => void {
-    const { reader } = this;
+  private checkChanges(frame: Frame, nowMs: number): () => void {
     const chunks = this.checkChunks(frame);
-    reader.read(frame.records, frame.tick);
-    for (let i = 0; i < reader.count; i++) {
-      const record = reader.records[i];
-      if (record.kind === SPAWN) this.checkSpawn(record, this.registry.types);
-      else record.mirror = this.checkDelta(record);
-    }
+    this.records.checkChanges(frame, nowMs);
     return () => {
       this.applyChunks(frame, chunks);
-      this.applyRecords();
+      this.records.applyChanges(frame.tick);
     };
   }
 
@@ -193,87 +172,9 @@ export class Replica {
     return changes;
   }
 
-  private checkSpawn(record: EntityRecord, types: WireType[]): void {
-    const type = record.kind === SPAWN ? types[record.type] : undefined;
-    if (!type) throw outOfStep("schema");
-    const values = this.reader.readValues(record.body, type);
-    const open = (index: number) => (type.fields[index].spec.visibleTo ?? "everyone") === "everyone";
-    for (let index = 0; index < type.fields.length - 1; index++)
-      if (open(index) && !values.has(index)) throw outOfStep("schema");
-    record.values = values;
-  }
-
-  /** The entity that a delta applies to. Undefined when the delta is dropped, or has to wait for its spawn. */
-  private checkDelta(record: EntityRecord): Mirror | undefined {
-    const mirror = this.registry.mirrors.get(record.id);
-    if (!mirror || mirror.generation !== record.generation || mirror.version >= record.version) {
-      this.setAside(record, mirror);
-      return undefined;
-    }
-    if (record.baseline !== mirror.version) throw outOfStep("baseline");
-    if (record.kind === SET) record.values = this.reader.readValues(record.body, mirror.type);
-    for (let i = 0; record.kind !== SET && i < record.count; i += 2) {
-      const index = record.differences[i];
-      if (!mirror.type.fields[index]?.scale?.integral || Number.isNaN(mirror.rounded[index])) throw outOfStep("schema");
-    }
-    return mirror;
-  }
-
-  private setAside(record: EntityRecord, mirror: Mirror | undefined): void {
-    const reason = this.obsolete(record, mirror) ?? "unknown_entity";
-    this.count(reason);
-    if (reason !== "unknown_entity" || this.heldRecords.length > LIMITS.heldPackets) return;
-    const copy = { differences: record.differences.slice(0, record.count), body: record.body?.slice() };
-    this.heldRecords.push(Object.assign(new EntityRecord(), record, copy));
-  }
-
-  /** Why a record is about the past, if it is. */
-  private obsolete(record: { id: number; generation: number; version: number }, mirror: Mirror | undefined) {
-    if (!mirror) return record.generation <= (this.registry.tombstones.get(record.id) ?? 0) ? "tombstone" : undefined;
-    if (record.generation < mirror.generation) return "generation";
-    return record.generation === mirror.generation && record.version <= mirror.version ? "stale" : undefined;
-  }
-
   private applyChunks({ notes }: Frame, changes: ChunkChange[]): void {
     if (notes?.materials)
       this.terrain.world.setMaterials(Object.freeze(notes.materials.map((each) => Object.freeze(each))));
     for (const change of changes) this.terrain.apply(change);
-  }
-
-  private applyRecords(): void {
-    const { reader, registry } = this;
-    for (const { id, generation, reason } of reader.despawns) {
-      const mirror = registry.mirrors.get(id);
-      const obsolete = this.obsolete({ id, generation, version: this.tick }, mirror);
-      if (obsolete) this.count(obsolete);
-      else if (mirror) registry.despawn(mirror, mirror.generation === generation ? reason : "destroyed");
-      if (!obsolete && reason === "destroyed") registry.tombstones.set(id, generation);
-    }
-    for (let i = 0; i < reader.count; i++) {
-      const record = reader.records[i];
-      if (record.kind === SPAWN) this.applySpawn(record);
-      else if (record.mirror?.entity.alive) registry.update(record.mirror, record);
-    }
-  }
-
-  private applySpawn(spawn: EntityRecord): void {
-    const { registry } = this;
-    const obsolete = this.obsolete(spawn, registry.mirrors.get(spawn.id));
-    if (obsolete) {
-      this.count(obsolete);
-      return;
-    }
-    registry.spawn(spawn);
-    if (this.heldRecords.length === 0) return;
-    const early = this.heldRecords.filter(({ id }) => id === spawn.id);
-    this.heldRecords = this.heldRecords.filter(({ id }) => id !== spawn.id);
-    try {
-      for (const delta of early.sort((a, b) => a.version - b.version)) {
-        const mirror = this.checkDelta(delta);
-        if (mirror) registry.update(mirror, delta);
-      }
-    } catch (error) {
-      this.resync(error instanceof RoomError ? error.code : "bad_frame");
-    }
   }
 }

@@ -1,7 +1,7 @@
 // What a room sends. Each frame is one MessagePack array, whose empty last parts are left off.
 import { ByteWriter } from "../base/bytes.ts";
 import { crc32 } from "../base/checksum.ts";
-import { isCount, isValues, trusted } from "../base/data.ts";
+import { isCount, isFiniteNumber, isValues, trusted } from "../base/data.ts";
 import { RoomError } from "../base/errors.ts";
 import { pack, packBriefly } from "../base/msgpack.ts";
 import { unpack } from "../base/unpack.ts";
@@ -140,7 +140,7 @@ export function decodeFrame(bytes: Uint8Array): Frame | SchemaOffer {
     results: part(parts[6], isSequenced),
     events: part(parts[7], isSequenced),
     chunks: part(parts[8], isBytes),
-    notes: part(parts[9], isValues),
+    notes: part(parts[9], isNotes),
   };
 }
 
@@ -159,3 +159,24 @@ const isOwn = (value: unknown) =>
   Array.isArray(value) && Number.isSafeInteger(value[0]) && Array.isArray(value[1]) && value[1].every(Number.isFinite);
 const isSequenced = (value: unknown) =>
   Array.isArray(value) && value.every((row) => Array.isArray(row) && isCount(row[0]));
+const isPositive = (value: unknown) => isFiniteNumber(value) && value > 0;
+const isMaterial = (value: unknown) => isValues(value) && typeof value.name === "string";
+
+function isNotes(value: unknown): boolean {
+  if (!isValues(value)) return false;
+  const { welcome, originMs = 0, pressed = 0, materials, avatar } = value;
+  return (
+    isFiniteNumber(originMs) &&
+    isCount(pressed) &&
+    (avatar === undefined || avatar === null || Array.isArray(avatar)) &&
+    (materials === undefined || (Array.isArray(materials) && materials.length > 0 && materials.every(isMaterial))) &&
+    (welcome === undefined || isWelcome(welcome))
+  );
+}
+
+function isWelcome(value: unknown): boolean {
+  if (!(isValues(value) && isValues(value.limits) && isValues(value.schema))) return false;
+  const { messageBytes, messagesPerSecond, messageBurst, unansweredCommands } = value.limits;
+  const rates = [value.tickRate, messageBytes, messagesPerSecond, messageBurst, unansweredCommands];
+  return typeof value.instance === "string" && isCount(value.client) && isBytes(value.held) && rates.every(isPositive);
+}

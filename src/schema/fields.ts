@@ -87,7 +87,10 @@ function length(options: Length | undefined, fallback: number, maker: string): n
 
 function fixed(options: Options<number> & Range & { step?: number } = {}): { spec: Spec } {
   const { step = 1 / 64 } = options;
-  demand(Number.isFinite(step) && step > 0, `The step of t.fixed() must be above 0, not ${show(step)}.`);
+  demand(
+    Number.isFinite(step) && step >= 1e-12 && step <= 1e12,
+    `The step of t.fixed() must be from 1e-12 to 1e12, not ${show(step)}.`,
+  );
   const reach = step * 2 ** 52;
   const { min = -reach, max = reach } = options;
   demand(-reach <= min && min <= max && max <= reach, `t.fixed() needs min ≤ max, both within ±${reach} at this step.`);

@@ -129,7 +129,7 @@ type Resolved<G extends Game, V> = V extends null
         ? { readonly [K in keyof V]: Resolved<G, V[K]> }
         : V;
 
-type Reserved = "type" | "id" | "generation" | "alive" | "owner" | "ownerId" | "team" | `$${string}`;
+type Reserved = "type" | "id" | "generation" | "alive" | "owner" | "ownerId" | "team" | "toJSON" | `$${string}`;
 
 /** Turns a reserved field name, or a reference to an unknown type, into a compile error. */
 export type Checked<E> = {

@@ -56,7 +56,12 @@ export function checkValue(spec: Spec, value: unknown, path: string): unknown {
 }
 
 export function isRef(value: unknown): value is Ref {
-  return isValues(value) && typeof value.type === "string" && isCount(value.id) && isCount(value.generation);
+  return isValues(value) && typeof value.type === "string" && isKeyPart(value.id) && isKeyPart(value.generation);
+}
+
+/** A reference can come from a client's input, and a larger number could be written but not read back. */
+function isKeyPart(value: unknown): boolean {
+  return isCount(value) && value < 2 ** 32;
 }
 
 export function refTo({ type, id, generation }: Ref): Ref {
