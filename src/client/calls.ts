@@ -10,9 +10,12 @@ import { checkFields } from "../schema/values.ts";
 /** What a message needs beside its commands. */
 const ENVELOPE_BYTES = 128;
 
+const tooLarge = (messageBytes: number) => new RoomError("too_large", `A message may have ${messageBytes} bytes.`);
+
 interface Call {
   command: Command;
   bytes: number;
+  oversized?: RoomError;
   resolve(value: unknown): void;
   reject(error: RoomError): void;
 }
@@ -31,6 +34,8 @@ export class Calls {
   answered = 0;
   private readonly waiting: Call[] = [];
   private sent = 0;
+  /** How many the room takes unanswered. A deploy may have lowered it since the calls were made. */
+  private window = Infinity;
   private readonly schema: Schema;
 
   constructor(schema: Schema) {
@@ -38,7 +43,7 @@ export class Calls {
   }
 
   get hasUnsent(): boolean {
-    return this.sent < this.waiting.length;
+    return this.sent < Math.min(this.waiting.length, this.window);
   }
 
   add(
@@ -52,8 +57,7 @@ export class Calls {
     const args: Values = checkFields(spec.args, given ?? {}, name);
     const command: Command = [this.answered + this.waiting.length + 1, name, args, viewTick];
     const bytes = packMessage(command).length;
-    if (bytes + ENVELOPE_BYTES > messageBytes)
-      throw new RoomError("too_large", `A message may have ${messageBytes} bytes.`);
+    if (bytes + ENVELOPE_BYTES > messageBytes) throw tooLarge(messageBytes);
     if (this.waiting.length >= unansweredCommands) {
       throw new RoomError("too_many_commands", `${unansweredCommands} commands are unanswered already. Await some.`);
     }
@@ -66,12 +70,18 @@ export class Calls {
     for (let bytes = ENVELOPE_BYTES; this.hasUnsent; this.sent++) {
       bytes += this.waiting[this.sent].bytes;
       if (bytes > messageBytes && commands.length > 0) break;
-      commands.push(this.waiting[this.sent].command);
+      const { command, oversized } = this.waiting[this.sent];
+      commands.push(oversized ? [command[0], "", null, 0] : command);
     }
     return commands;
   }
 
-  sendAgain(): void {
+  /** A call that no longer fits keeps its number but loses its name, so the room gives its stored result or refuses it. */
+  sendAgain({ messageBytes, unansweredCommands }: Welcome["limits"]): void {
+    for (const call of this.waiting) {
+      if (call.bytes + ENVELOPE_BYTES > messageBytes) call.oversized = tooLarge(messageBytes);
+    }
+    this.window = unansweredCommands;
     this.sent = 0;
   }
 
@@ -83,7 +93,7 @@ export class Calls {
       this.answered = sequence;
       this.sent = Math.max(0, this.sent - 1);
       if (code === null) call.resolve(returns ? received(returns, value) : undefined);
-      else call.reject(new RoomError(code, String(value)));
+      else call.reject((code === "unknown_command" && call.oversized) || new RoomError(code, String(value)));
     }
   }
 

@@ -1,18 +1,19 @@
-import { RoomError } from "../base/errors.ts";
-import { LIMITS } from "../base/limits.ts";
+import type { RoomError } from "../base/errors.ts";
+import { WaitingActions } from "./actions.ts";
 import type { Booted } from "./boot.ts";
 import { expireTombstones } from "./entities/lives.ts";
-import { refusal, runHandler } from "./handlers.ts";
+import { runHandler } from "./handlers.ts";
+import { Lister, listingOf } from "./listing.ts";
 import type { Archive } from "./persistence/archive.ts";
 import { writeParked } from "./persistence/parking.ts";
 import type { Listing } from "./platform.ts";
 import type { RoomState } from "./state.ts";
 import { nextDueMs, runTick } from "./tick.ts";
-import { alarmTime } from "./watchdog.ts";
+import { Alarm } from "./watchdog.ts";
 
 const PARK_AFTER_MS = 5000;
-/** While the room is awake its own timer keeps time, and the alarm is only for a crash. Setting it costs a row. */
-const BACKSTOP_MS = 1000;
+/** How often a resting room that cannot park yet looks again. */
+const LOOK_AGAIN_MS = 1000;
 
 export type Phase = "ticking" | "resting" | "parked" | "gone";
 
@@ -25,11 +26,10 @@ export class Authority {
   private rested = true;
   private busyAtMs = -Infinity;
   private tickedAtMs = -Infinity;
-  private alarmAtMs: number | undefined;
-  private listed = "";
   private cancelTimer: (() => void) | undefined;
-  /** How to reject each action that waits for its commit. */
-  private readonly waiting = new Set<(error: RoomError) => void>();
+  private readonly backstop = new Alarm();
+  private readonly lister = new Lister();
+  private readonly actions = new WaitingActions();
   /** Called when this authority has ended by itself: with the cause if it failed, and with none if the room closed. */
   private readonly onEnd: (cause?: unknown) => void;
 
@@ -59,22 +59,7 @@ export class Authority {
 
   /** Runs a handler in the next tick, and settles after that tick's commit. */
   perform<T>(run: (state: RoomState) => T): Promise<T> {
-    const { state, waiting } = this;
-    if (waiting.size >= LIMITS.waitingActions) throw new RoomError("overloaded", "Too many actions are waiting.");
-    const { promise, resolve, reject } = Promise.withResolvers<T>();
-    waiting.add(reject);
-    state.post(() => {
-      state.afterCommit.push(() => waiting.delete(reject));
-      try {
-        if (state.closing) throw state.closedError();
-        const value = runHandler(state, () => run(state));
-        state.afterCommit.push(() => resolve(value));
-      } catch (error) {
-        const refused = refusal(state, "action", error);
-        state.afterCommit.push(() => reject(refused));
-      }
-    });
-    return promise;
+    return this.actions.add(this.state, run);
   }
 
   /** Runs a handler now, between ticks. Its changes are committed and sent by the next. */
@@ -89,30 +74,19 @@ export class Authority {
 
   /** The alarm has gone off while the room is in memory. */
   alarm(): void {
-    this.alarmAtMs = undefined;
+    this.backstop.wentOff();
     if (nextDueMs(this.state) <= this.state.platform.now()) this.wake();
     this.setAlarm();
   }
 
   listing(): Listing {
-    const { instance, listing, seats, config, closing } = this.state;
-    const playerIds = [...seats.keys()];
-    const open = listing.open === true;
-    return {
-      instance,
-      open,
-      tags: listing.tags,
-      players: seats.size,
-      maxPlayers: config.maxPlayers,
-      playerIds,
-      closed: !!closing,
-    };
+    return listingOf(this.state);
   }
 
   private tick(): void {
     const { state } = this;
     const { config, platform, connections, changes } = state;
-    const seating = changes.durable || state.inbox.length > 0 || this.listed === "";
+    const seating = changes.durable || state.inbox.length > 0 || !this.lister.hasListed;
     this.advanceClock(platform.now());
     const journalled = state.store.journal.last;
     this.inTick = true;
@@ -122,7 +96,7 @@ export class Authority {
     if (busy || connections.values().some(({ input }) => input.unsettled)) this.busyAtMs = state.nowMs;
     if (seating || state.store.journal.last !== journalled) {
       this.setAlarm();
-      this.list();
+      this.lister.update(state);
     }
     if (state.closing?.told && state.seats.size === 0 && state.tasks.items.size === 0) {
       this.finish();
@@ -165,8 +139,10 @@ export class Authority {
       this.park();
     } else {
       archive.checkpointIfDue();
-      const lookAgainMs = nowMs < parkAtMs ? parkAtMs : nowMs + BACKSTOP_MS;
-      this.setTimer(Math.min(dueMs, archive.checkpointAtMs, lookAgainMs), () => this.rest());
+      const lookAgainMs = nowMs < parkAtMs ? parkAtMs : nowMs + LOOK_AGAIN_MS;
+      // Inside a timer the clock reads the scheduled time, so a wait that was rounded down to 0 would never end.
+      const waitMs = Math.ceil(Math.min(dueMs, archive.checkpointAtMs, lookAgainMs) - nowMs);
+      this.setTimer(nowMs + waitMs, () => this.rest());
     }
   }
 
@@ -197,23 +173,9 @@ export class Authority {
   }
 
   private setAlarm(): void {
-    const { platform, connections } = this.state;
-    if (this.phase === "gone") return;
-    const nowMs = platform.now();
-    const exactMs = alarmTime(nextDueMs(this.state), connections.size, nowMs);
-    const parked = this.phase === "parked";
-    const wantedMs = parked ? exactMs : Math.max(exactMs, nowMs + BACKSTOP_MS);
-    // An alarm that comes too early does no harm, so an awake room only ever brings it forward.
-    if (parked ? wantedMs === this.alarmAtMs : wantedMs >= (this.alarmAtMs ?? Infinity)) return;
-    this.alarmAtMs = wantedMs;
-    platform.setAlarm(wantedMs < Infinity ? wantedMs : undefined);
-  }
-
-  private list(): void {
-    const { platform, seats, listing, closing } = this.state;
-    const listed = JSON.stringify([listing, !closing, platform.list && [...seats.keys()]]);
-    if (listed !== this.listed) platform.list?.(this.listing());
-    this.listed = listed;
+    const { state, phase } = this;
+    if (phase !== "gone")
+      this.backstop.set(state.platform, nextDueMs(state), state.connections.size, phase === "parked");
   }
 
   private setTimer(atMs: number, run: () => void): void {
@@ -242,7 +204,6 @@ export class Authority {
     this.phase = "gone";
     this.cancelTimer?.();
     this.state.changes.allow("gone");
-    for (const reject of this.waiting) reject(error);
-    this.waiting.clear();
+    this.actions.abandon(error);
   }
 }

@@ -67,7 +67,7 @@ export function loadRoom(config: Config, platform: Platform, store: Store): Boot
   const archive = new Archive(state);
   const { upgraded, replayed } = archive.recover();
   const summary = last.parked ? readSummary(store) : undefined;
-  const parked = summary && !upgraded ? readParked(store, summary) : [];
+  const parked = summary && !upgraded ? readParked(state, summary) : [];
   state.tick = summary?.tick ?? state.tick;
   if (state.tick > LATE_TICK && parked.length === 0) state.tick = 0;
   store.commit(() => {

@@ -18,7 +18,7 @@ import { attach, attachmentOf, dismiss, dismissStray } from "./players/sockets.t
 import type { Config, Rules } from "./rules.ts";
 import type { RoomState } from "./state.ts";
 import { runAction } from "./timers.ts";
-import { alarmTime, heardAtMs, silence } from "./watchdog.ts";
+import { alarmTime, heardAtMs, retryTime, silence } from "./watchdog.ts";
 
 /** How soon a room that failed to load for no fault of its data tries again. */
 const RETRY_MS = 30_000;
@@ -115,10 +115,12 @@ export class Lifecycle {
     }
     const summary = this.authority ? undefined : this.attempt(() => this.summary());
     if (summary && summary.dueAtMs > nowMs && summary.connected === connected) {
-      const atMs = alarmTime(summary.dueAtMs, connected, nowMs);
+      const atMs = alarmTime(platform, summary.dueAtMs, connected);
       if (atMs < Infinity) platform.setAlarm(atMs);
     } else {
-      this.tryOpen()?.alarm();
+      // The alarm is spent, and without another the room's deadlines would wait for a visitor.
+      const retry = (refused: RoomError) => platform.setAlarm(retryTime(refused, nowMs));
+      this.attempt(() => this.open(), retry)?.alarm();
     }
   }
 
@@ -192,12 +194,14 @@ export class Lifecycle {
   }
 
   /** For the entry points that have nobody to tell. */
-  private attempt<T>(work: () => T): T | undefined {
+  private attempt<T>(work: () => T, onRefused?: (refused: RoomError) => void): T | undefined {
     try {
       return work();
     } catch (error) {
       const refused = this.explain(error);
-      if (refused.code !== "not_found") this.unload(refused);
+      if (refused.code === "not_found") return undefined;
+      this.unload(refused);
+      onRefused?.(refused);
       // Storage may work next time, and the alarm that stood for the room's timers and seats may just have been spent.
       if (refused.code === "internal") this.platform.setAlarm(this.platform.now() + RETRY_MS);
       return undefined;

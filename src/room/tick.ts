@@ -53,13 +53,15 @@ function windDown(state: RoomState): void {
     for (const seat of seats.values()) endSeat(state, seat, state.closedError());
     return;
   }
-  closing.told = true;
+  state.closing = { ...closing, told: true };
+  state.changes.durable = true;
   runUnattended(state, "onClose", () => config.hooks.onClose?.(state.room));
   for (const connection of connections.values()) connection.farewell ??= state.closedError();
 }
 
 /** When the room next has work of its own, even if it has been parked. */
 export function nextDueMs({ seats, timers, tasks, closing }: RoomState): number {
+  if (closing && (!closing.told || tasks.items.size === 0)) return 0;
   let dueMs = Math.min(tasks.nextDueMs, closing ? Infinity : timers.nextDueMs);
   for (const seat of seats.values()) {
     const unfinished = closing || seat.ending || (!seat.connection && seat.expiresAtMs === undefined);

@@ -3,6 +3,7 @@ import { isFiniteNumber, type Values } from "../base/data.ts";
 import { RoomError, show } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { pack } from "../base/msgpack.ts";
+import { carryFields } from "../schema/compatibility.ts";
 import { checkFields, invalidValue } from "../schema/values.ts";
 import { liveArguments, runUnattended } from "./handlers.ts";
 import type { RoomState } from "./state.ts";
@@ -54,7 +55,9 @@ export function fireTimers(state: RoomState): void {
     state.timers.set(id, null);
     runUnattended(state, `actions.${timer.action}`, () => {
       const rule = actionRule(state, timer.action);
-      const args = argumentsUnlessStale(() => liveArguments(state, rule.args, timer.args, timer.action));
+      // A deploy may have changed the action since the timer was set.
+      const stored = carryFields(rule.args, timer.args, timer.action);
+      const args = argumentsUnlessStale(() => liveArguments(state, rule.args, stored, timer.action));
       return args && rule.run(state.room, args);
     });
   }

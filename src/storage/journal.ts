@@ -47,9 +47,15 @@ export class Journal {
       const next = this.last + 1;
       const { number, entry } = this.read(next);
       if (number === next) entries.push(entry);
-      else if (number === Math.max(0, next - RING_ROWS) && this.read(next + 1).number <= next) return entries;
+      else if (number === Math.max(0, next - RING_ROWS) && this.endsBefore(next)) return entries;
       else throw this.table.damaged(next % RING_ROWS, "is missing");
     }
+  }
+
+  /** On the ring's first lap, an empty place is its end only if no later one is filled. */
+  private endsBefore(next: number): boolean {
+    if (next > RING_ROWS) return this.read(next + 1).number <= next;
+    return this.table.indexes().every((index) => index > 0 && index < next);
   }
 
   /** What is in an entry's place in the ring: number 0 where nothing is. */

@@ -1,6 +1,7 @@
 import { sameBytes } from "../base/bytes.ts";
-import { trusted } from "../base/data.ts";
+import { isCount, isValues, trusted } from "../base/data.ts";
 import { RoomError } from "../base/errors.ts";
+import { LIMITS } from "../base/limits.ts";
 import { pack, unpack } from "../base/msgpack.ts";
 import { type BlobKind, BlobTable } from "./blobs.ts";
 import { Journal } from "./journal.ts";
@@ -24,9 +25,25 @@ export interface Boot {
   parked: boolean;
 }
 
-export function readPacked<T>(blob: Uint8Array): T {
-  return trusted(unpack(blob, "corrupt"));
+/** Whether a decoded value has the outline that its writer gives it. */
+export type Shape = (value: unknown) => boolean;
+
+/** The deepest thing stored is a player's claims, which may be nothing but brackets. */
+const STORED_DEPTH = LIMITS.claimsBytes / 2 + 16;
+
+/** Decodes stored MessagePack, or throws `corrupt`. */
+export function readPacked<T>(blob: Uint8Array, what: string, fits: Shape): T {
+  const value = unpack(blob, "corrupt", STORED_DEPTH);
+  if (fits(value)) return trusted(value);
+  throw new RoomError("corrupt", `The stored ${what} is malformed. Restore the room from a backup.`);
 }
+
+const BOOT_SHAPE: Shape = (boot) =>
+  isValues(boot) &&
+  typeof boot.instance === "string" &&
+  isCount(boot.epoch) &&
+  isCount(boot.intactSince) &&
+  typeof boot.parked === "boolean";
 
 /** One room's tables, and the fence that keeps a second authority from writing to them. */
 export class Store {
@@ -51,7 +68,7 @@ export class Store {
     this.journal = new Journal(ring);
     this.tables = [this.meta, ring, this.pages, this.regions];
     this.bootBytes = this.hasTables() ? this.meta.require(BOOT) : undefined;
-    this.boot = this.bootBytes && readPacked<Boot>(this.bootBytes);
+    this.boot = this.bootBytes && readPacked<Boot>(this.bootBytes, "boot record", BOOT_SHAPE);
   }
 
   /** One transaction, which throws `fenced` and writes nothing if the boot record is no longer ours (EP2). */

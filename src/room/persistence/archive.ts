@@ -1,9 +1,11 @@
 import { ByteWriter, sameBytes } from "../../base/bytes.ts";
 import type { Values } from "../../base/data.ts";
+import { messageOf, RoomError } from "../../base/errors.ts";
 import { pack, packBriefly } from "../../base/msgpack.ts";
 import { HEAD, readPacked } from "../../storage/store.ts";
 import type { RoomState } from "../state.ts";
 import { applyEntry, type Entry, EntryWriter } from "./entries.ts";
+import { DEFINITION_SHAPE, ENTRY_SHAPE, HEAD_SHAPE } from "./shapes.ts";
 import { directLoader, loadSlots, writePage } from "./slots.ts";
 import {
   carryOrDefault,
@@ -11,6 +13,7 @@ import {
   type Definition,
   definitionOf,
   upgradeMaterials,
+  upgradeSeats,
   upgradingLoader,
 } from "./upgrade.ts";
 
@@ -60,12 +63,26 @@ export class Archive {
 
   /** Reads the last checkpoint and the journal into an empty state, and writes nothing. */
   recover(): { upgraded: boolean; replayed: boolean } {
+    try {
+      return this.read();
+    } catch (cause) {
+      // Contents that contradict each other trip the code that reads them. SQLite's own failures are plain errors.
+      if (!(cause instanceof TypeError || cause instanceof RangeError)) throw cause;
+      throw new RoomError("corrupt", `The stored room cannot be read: ${messageOf(cause)}`, { cause });
+    }
+  }
+
+  private read(): { upgraded: boolean; replayed: boolean } {
     const { state } = this;
     const { store, registry, config } = state;
-    const head = readPacked<Head>(store.meta.require(HEAD));
-    const stored = sameBytes(head.definition, this.definition) ? undefined : readPacked<Definition>(head.definition);
+    const head = readPacked<Head>(store.meta.require(HEAD), "checkpoint", HEAD_SHAPE);
+    const stored = sameBytes(head.definition, this.definition)
+      ? undefined
+      : readPacked<Definition>(head.definition, "definition", DEFINITION_SHAPE);
     const load = stored ? upgradingLoader(state, stored, checkUpgrade(stored, config)) : directLoader(registry);
-    const journal = store.journal.replay(head.folded).map((bytes) => readPacked<Entry>(bytes));
+    const journal = store.journal
+      .replay(head.folded)
+      .map((bytes) => readPacked<Entry>(bytes, "journal entry", ENTRY_SHAPE));
     for (const entry of [head.entry, ...journal]) applyEntry(state, entry);
     if (stored) upgradeMaterials(state);
     state.seed = head.seed;
@@ -77,6 +94,7 @@ export class Archive {
       journal.flatMap(({ slots }) => slots ?? []),
       load,
     );
+    if (stored) upgradeSeats(state);
     registry.dirtyPages.fill(stored !== undefined || journal.length > 0);
     this.stranded = journal.length > 0 ? 0 : state.terrain.unsaved.size;
     return { upgraded: stored !== undefined, replayed: journal.length > 0 };

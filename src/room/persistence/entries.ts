@@ -1,6 +1,7 @@
 // A journal entry: what one tick changed. A checkpoint's head holds the same thing, as the changes from an empty room.
 import { ByteWriter } from "../../base/bytes.ts";
 import type { Values } from "../../base/data.ts";
+import { RoomError } from "../../base/errors.ts";
 import { packBriefly } from "../../base/msgpack.ts";
 import type { Result } from "../../protocol/frames.ts";
 import type { Ref } from "../../schema/spec.ts";
@@ -47,7 +48,7 @@ export interface Entry extends Seldom {
   chunks?: Uint8Array | null;
   ended: string[];
   seats: SeatRecord[];
-  events: [name: string, payload: Values][];
+  events: [name: string, payload: Values, names: number[]][];
   timers: LedgerPatch<Timer>;
   tasks: LedgerPatch<Task>;
 }
@@ -89,7 +90,7 @@ export class EntryWriter {
       ...Object.fromEntries(news),
       ended,
       seats: changed.map((seat) => describeSeat(seat, whole, events)),
-      events: Array.from(events.keys(), ({ name, payload }) => [name, payload]),
+      events: Array.from(events.keys(), ({ name, payload, names }) => [name, payload, names]),
       timers: timers.takePatch(whole),
       tasks: tasks.takePatch(whole),
     };
@@ -151,11 +152,11 @@ export function applyEntry(state: RoomState, entry: Entry): void {
   state.timers.apply(entry.timers);
   state.tasks.apply(entry.tasks);
   for (const id of entry.ended) seats.delete(id);
-  const events = entry.events.map(([name, payload]) => ({
+  const events = entry.events.map(([name, payload, names]) => ({
     name,
     payload,
     bytes: packBriefly(payload).length,
-    names: [],
+    names,
   }));
   for (const record of entry.seats) applySeat(state, record, events);
 }
@@ -164,7 +165,7 @@ function applySeat(state: RoomState, record: SeatRecord, events: RoomEvent[]): v
   const [id, profile, client, connectionEpoch, expiresAtMs, team, avatarRef, viewAt, pressed, ...channels] = record;
   const [sequence, answered, results, acknowledged, places] = channels;
   const seat = state.seats.get(id) ?? (profile && new Seat(state, id, profile));
-  if (!seat) throw new Error("An entry changes a seat that was never taken.");
+  if (!seat) throw new RoomError("corrupt", "A stored entry changes a seat that was never taken.");
   state.seats.set(id, seat);
   if (seat.client !== client) seat.results = [];
   Object.assign(seat, { client, connectionEpoch, team, avatarRef, viewAt, pressed, sequence });

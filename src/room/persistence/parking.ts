@@ -3,13 +3,14 @@ import { ByteReader, ByteWriter } from "../../base/bytes.ts";
 import type { Values } from "../../base/data.ts";
 import { packBriefly } from "../../base/msgpack.ts";
 import { decodeHeld, encodeHeld } from "../../protocol/chunks.ts";
-import { checkSomeFields } from "../../schema/values.ts";
 import { CONNECTIONS, readPacked, type Store, SUMMARY } from "../../storage/store.ts";
 import type { Listing } from "../platform.ts";
 import { Connection } from "../players/connection.ts";
 import { attachmentOf, dismissStray } from "../players/sockets.ts";
 import { AUDIENCE, BASELINE, ENTRY, type View } from "../replication/view.ts";
 import type { RoomState } from "../state.ts";
+import { CONNECTIONS_SHAPE, SUMMARY_SHAPE } from "./shapes.ts";
+import { carryOrDefault } from "./upgrade.ts";
 
 /** What the watchdog and the directory need to know of a parked room, so that they can leave it unloaded. */
 export interface Summary {
@@ -34,7 +35,7 @@ interface ParkedConnection {
 }
 
 export function readSummary(store: Store): Summary {
-  return readPacked(store.meta.require(SUMMARY));
+  return readPacked(store.meta.require(SUMMARY), "summary", SUMMARY_SHAPE);
 }
 
 /** Inside a commit. A connection that is owed anything is left out, and gets a snapshot when the room wakes. */
@@ -58,8 +59,18 @@ function describe({ seat, flow, oldestEpoch, told, input, exact, view, chunks }:
   };
 }
 
-export function readParked(store: Store, { connected }: Summary): ParkedConnection[] {
-  return connected > 0 ? readPacked(store.meta.require(CONNECTIONS)) : [];
+/** Decodes them now, while a refusal still leaves storage as it was. One whose view does not fit gets a snapshot. */
+export function readParked({ store, registry }: RoomState, { connected }: Summary): ParkedConnection[] {
+  if (connected === 0) return [];
+  const parked = readPacked<ParkedConnection[]>(store.meta.require(CONNECTIONS), "connection list", CONNECTIONS_SHAPE);
+  return parked.filter(({ view, held }) => {
+    let fits = true;
+    decodeHeld(held, "corrupt");
+    forEachViewed(view, (id) => {
+      fits &&= registry.at(id) !== undefined;
+    });
+    return fits;
+  });
 }
 
 /** Gives each surviving socket back to its seat. One that was not parked starts with a snapshot (EP4). */
@@ -88,7 +99,7 @@ function carry(state: RoomState, connection: Connection, stored: ParkedConnectio
   connection.flow.sent = stored.frame;
   connection.exact = stored.exact;
   connection.chunks.assume(decodeHeld(stored.held, "corrupt"));
-  input.current = input.held = checkSomeFields(state.config.schema.input, stored.input, "input");
+  input.current = input.held = carryOrDefault(state.config.schema.input, stored.input);
   input.transits = stored.transits;
   decodeView(stored.view, view);
   told.epoch = told.snapshotEpoch = stored.snapshotEpoch;
@@ -109,13 +120,17 @@ function encodeView({ entries, end }: View): Uint8Array {
   return writer.finish();
 }
 
-function decodeView(bytes: Uint8Array, view: View): void {
-  const entries: number[] = [];
+function forEachViewed(bytes: Uint8Array, visit: (id: number, baseline: number, audience: number) => void): void {
   const reader = new ByteReader(bytes);
   for (let id = 0; reader.remaining > 0; ) {
     id += reader.varint();
-    entries.push(id, reader.varint(), reader.u8() * 0x101, 0);
+    visit(id, reader.varint(), reader.u8());
   }
+}
+
+function decodeView(bytes: Uint8Array, view: View): void {
+  const entries: number[] = [];
+  forEachViewed(bytes, (id, baseline, audience) => entries.push(id, baseline, audience * 0x101, 0));
   view.entries = Uint32Array.from(entries);
   view.end = entries.length;
 }

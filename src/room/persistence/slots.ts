@@ -47,14 +47,15 @@ export function directLoader(registry: Registry): EntityLoader {
 export function loadSlots(state: RoomState, pages: number, journalled: Uint8Array[], load: EntityLoader): void {
   const { registry, store, tagging, tick, epoch, nowMs } = state;
   const tombstones: Tombstone[] = [];
-  const read = (bytes: Uint8Array) => {
+  const read = (bytes: Uint8Array, slots: number) => {
     for (const reader = new ByteReader(bytes); reader.remaining > 0; ) {
       const id = reader.varint();
       const generation = reader.varint();
       const content = reader.varint();
       const length = reader.varint();
       const end = reader.offset + length;
-      if (id >= MOST_SLOTS) reader.fail("A slot's id is too large");
+      if (id >= slots) reader.fail("A slot's id is too large");
+      if (generation >= 2 ** 32 || (generation === 0 && content !== FREE)) reader.fail("A slot has no such generation");
       registry.reach(id);
       // Every record of a slot that has lived has a generation above 0, so this one has been superseded.
       if (registry.generations[id] === 0) {
@@ -74,11 +75,13 @@ export function loadSlots(state: RoomState, pages: number, journalled: Uint8Arra
     tagging.measure(handle);
     return handle;
   };
-  for (const bytes of journalled.toReversed()) read(bytes);
-  for (let page = 0; page < pages; page++) read(store.pages.require(page));
+  if (pages > 0) store.pages.require(pages - 1);
+  const reach = journalled.reduce((sum, bytes) => sum + bytes.length, (pages << PAGE_BITS) + UNRECORDED_SLOTS);
+  for (const bytes of journalled.toReversed()) read(bytes, reach);
+  for (let page = 0; page < pages; page++) read(store.pages.require(page), (page + 1) << PAGE_BITS);
   for (const tombstone of tombstones.sort((a, b) => a.atMs - b.atMs)) registry.bury(tombstone);
   for (let id = registry.slots - 1; id >= 0; id--) if (registry.contents[id] === FREE) registry.release(id);
 }
 
-/** Far more than a room can use. It only keeps a bad record from asking for all memory. */
-const MOST_SLOTS = 2 ** 24;
+/** More slots than a rolled-back handler can leave without a record. It keeps a bad id from asking for all memory. */
+const UNRECORDED_SLOTS = 2 ** 20;

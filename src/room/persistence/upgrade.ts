@@ -3,9 +3,9 @@ import { isValues, trusted, type Values } from "../../base/data.ts";
 import { messageOf, RoomError, show } from "../../base/errors.ts";
 import { readValue } from "../../schema/codec.ts";
 import { carryValue, needsMigration } from "../../schema/compatibility.ts";
-import { byName, type NamedSpec, type RecordSpec } from "../../schema/spec.ts";
+import { byName, type NamedSpec, type RecordSpec, type Ref } from "../../schema/spec.ts";
 import { TAGS } from "../../schema/tags.ts";
-import { checkKeys, defaultOf, mapFields } from "../../schema/values.ts";
+import { checkKeys, defaultOf, isRef, mapFields, refTo } from "../../schema/values.ts";
 import { initialValues } from "../entities/lives.ts";
 import type { StoredEntity } from "../options.ts";
 import type { Config } from "../rules.ts";
@@ -61,6 +61,18 @@ export function upgradeMaterials({ terrain: { world }, config }: RoomState): voi
   const defined = config.game.materials;
   const kept = world.materials.map((material) => byName(defined, material.name) ?? material);
   world.setMaterials(Object.freeze([...kept, ...defined.filter(({ name }) => !byName(kept, name))]));
+}
+
+/** A seat's avatar and viewpoint follow their entities, whose types `migrate` may have renamed. */
+export function upgradeSeats({ seats, registry }: RoomState): void {
+  const follow = ({ id, generation }: Ref) => {
+    const handle = registry.get({ id, generation });
+    return handle ? refTo(handle) : null;
+  };
+  for (const seat of seats.values()) {
+    if (seat.avatarRef) seat.avatarRef = follow(seat.avatarRef);
+    if (isRef(seat.viewAt)) seat.viewAt = follow(seat.viewAt);
+  }
 }
 
 /** Settings and join arguments by name. One that its field can no longer hold becomes the default. */

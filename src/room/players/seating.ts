@@ -158,6 +158,8 @@ export function endSeats(state: RoomState): void {
       endSeat(state, seat, overflow);
     }
   }
+  // A hook may have kicked a player whose turn had passed, and a kick is stored only as the end of its seat.
+  if (state.seats.values().some((seat) => seat.ending)) endSeats(state);
 }
 
 /** `onLeave` runs while the player is still seated. The connection, if there is one, gets this tick's frame first. */
