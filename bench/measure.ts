@@ -17,6 +17,8 @@ export interface Row {
   better: "lower" | "higher";
   /** The ratio by which ours should beat the peer. */
   target?: number;
+  /** The figure that ours should reach, whatever the peer does. */
+  goal?: number;
 }
 
 /** One side of a race. `run` gives a digest of its answers, and `prepare` is not timed. */
@@ -58,15 +60,18 @@ export function race(name: string, rounds: number, runners: readonly Runner[]): 
   return times.map((side) => percentile(side, 0.5));
 }
 
-/** The heap and array buffers that what `build` makes keeps alive: the median of three. */
-export function retainedBytes(build: () => unknown): number {
+/** The heap and the array buffers that are in use, after collecting the garbage. */
+export function memoryInUse(): { bytes: number; bufferBytes: number } {
   setFlagsFromString("--expose-gc");
   const collect: () => void = runInNewContext("gc");
-  const used = () => {
-    for (let i = 0; i < 3; i++) collect();
-    const { heapUsed, arrayBuffers } = process.memoryUsage();
-    return heapUsed + arrayBuffers;
-  };
+  for (let i = 0; i < 3; i++) collect();
+  const { heapUsed, arrayBuffers } = process.memoryUsage();
+  return { bytes: heapUsed + arrayBuffers, bufferBytes: arrayBuffers };
+}
+
+/** The memory that what `build` makes keeps alive: the median of three. */
+export function retainedBytes(build: () => unknown): number {
+  const used = () => memoryInUse().bytes;
   const kept: unknown[] = [];
   const sizes = [0, 1, 2].map(() => {
     const before = used();

@@ -30,7 +30,7 @@ export function planeRules(workload: Workload, { graceMs = 30_000 } = {}) {
     },
     onTick(room) {
       const { plane, units, frozen } = room.memory;
-      if (frozen || room.players.length < clients) return;
+      if (frozen || units.length === 0 || (room.memory.steps === 0 && room.players.length < clients)) return;
       room.memory.steps++;
       plane.step();
       for (const i of plane.replaced) {
@@ -48,6 +48,17 @@ export function planeRules(workload: Workload, { graceMs = 30_000 } = {}) {
     },
     actions: {
       steps: { args: {}, run: (room) => room.memory.steps },
+      /** Destroys the last so many entities and spawns them again, which leaves that many tombstones. */
+      renew: {
+        args: { count: t.int() },
+        run(room, { count }) {
+          const { plane, units } = room.memory;
+          for (let i = units.length - count; i < units.length; i++) {
+            room.destroy(units[i]);
+            units[i] = room.spawn("unit", valuesOf(plane, i));
+          }
+        },
+      },
       freeze: {
         args: {},
         run(room) {

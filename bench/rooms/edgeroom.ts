@@ -128,6 +128,12 @@ export class EdgeroomSide implements Side {
     }
   }
 
+  async act(name: string, args: object): Promise<void> {
+    const done = this.object.lifecycle.act(name, args);
+    this.step();
+    await done;
+  }
+
   get state() {
     return this.object.lifecycle.open().state;
   }

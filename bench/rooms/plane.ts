@@ -6,7 +6,7 @@ export interface Workload {
   clients: number;
   /** 0 when every client sees everything. */
   radius: number;
-  /** The first so many entities move, take damage and are replaced, as a plane of that many would. The rest lie still. */
+  /** Only the first so many play. The rest lie still: out of sight, or with 0 on the plane itself. */
   active?: number;
 }
 
@@ -57,7 +57,8 @@ export class Plane {
   }
 
   private place(i: number): void {
-    this.x[i] = this.random() * this.workload.side;
+    const aside = this.active > 0 && i >= this.active ? 1.5 * this.workload.side : 0;
+    this.x[i] = aside + this.random() * this.workload.side;
     this.z[i] = this.random() * this.workload.side;
     this.yaw[i] = this.random() * 2 * Math.PI;
     this.dx[i] = Math.cos(this.yaw[i]) * STEP;
