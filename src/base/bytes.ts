@@ -8,7 +8,7 @@ export class ByteWriter {
   buffer: Uint8Array;
   length = 0;
   private data: DataView;
-  private capacity: number;
+  private capacity = 0;
 
   constructor(capacity = 256) {
     this.buffer = new Uint8Array(capacity);
@@ -150,7 +150,7 @@ const scratch = new DataView(new ArrayBuffer(8));
 export class ByteReader {
   readonly buffer: Uint8Array;
   offset = 0;
-  private readonly end: number;
+  private readonly end: number = 0;
   private readonly code: string;
 
   constructor(buffer: Uint8Array, code = "corrupt") {

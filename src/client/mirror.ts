@@ -37,15 +37,24 @@ export function wireTypes(room: Schema, own: Schema): WireType[] {
   });
 }
 
+/** The fields from this one on share a bit. */
+export const SHARED_BIT_FIELD = 29;
+
+export function fieldBit(index: number): number {
+  return 1 << Math.min(index, SHARED_BIT_FIELD);
+}
+
 /** What the replica knows of one life of one entity. */
 export class Mirror {
-  readonly id: number;
-  readonly generation: number;
+  readonly id: number = 0;
+  readonly generation: number = 0;
   readonly entity: EntityObject;
   type: WireType;
   version = 0;
   /** Each number as the wire has it, which is what differences add to. NaN for a field that is not disclosed. */
   rounded: number[];
+  /** The disclosed fields that any difference may be added to, as `fieldBit`s. Others are checked one by one. */
+  addable = 0;
   tags: Tags | undefined;
   /** Where its latest motion is in the trail, or -1. */
   motion = -1;
@@ -56,7 +65,7 @@ export class Mirror {
     this.id = id;
     this.generation = generation;
     this.type = type;
-    this.rounded = type.fields.map(() => Number.NaN);
+    this.rounded = new Array(type.fields.length).fill(Number.NaN);
     this.entity = { type: type.name, id, generation, alive: true, ownerId: null, team: null };
   }
 }

@@ -61,7 +61,7 @@ export class RecordChecks {
     for (let i = 0; i < reader.count; i++) {
       const record = reader.records[i];
       if (record.kind === SPAWN) this.applySpawn(record);
-      else if (record.mirror?.entity.alive) registry.update(record.mirror, record);
+      else if (record.mirror?.entity.alive === true) registry.update(record.mirror, record);
     }
   }
 
@@ -106,7 +106,7 @@ export class RecordChecks {
     }
     if (record.baseline !== mirror.version) throw outOfStep("baseline");
     if (record.kind === SET) this.readValues(record, mirror.type);
-    else checkDifferences(record, mirror);
+    else if ((record.fields & ~mirror.addable) !== 0) checkDifferences(record, mirror);
     return mirror;
   }
 

@@ -1,7 +1,17 @@
 import { ByteReader } from "../base/bytes.ts";
-import { BodyReader, DESPAWN_REASONS, DIFF, KINDS, SET, SPAWN, STEP } from "../protocol/records.ts";
+import {
+  BodyReader,
+  DESPAWN_REASONS,
+  DIFF,
+  GROUP_FIELDS,
+  KINDS,
+  MORE_GROUPS,
+  SET,
+  SPAWN,
+  STEP,
+} from "../protocol/records.ts";
 import { readNumber, readValue } from "../schema/codec.ts";
-import type { Mirror, WireType } from "./mirror.ts";
+import { fieldBit, type Mirror, type WireType } from "./mirror.ts";
 
 export interface DespawnRecord {
   id: number;
@@ -22,6 +32,8 @@ export class EntityRecord {
   /** Pairs of field and difference, for `STEP` and `DIFF`, up to `count`. */
   differences: number[] = [];
   count = 0;
+  /** Those fields as a set of `fieldBit`s. */
+  fields = 0;
   /** The body of a `SPAWN` or a `SET`, and then its values by field, once its type is known. */
   body: Uint8Array | undefined;
   values: Map<number, unknown> | undefined;
@@ -30,6 +42,36 @@ export class EntityRecord {
 }
 
 const MOST_FIELDS = 65;
+
+/** Most of a client's work on a frame, so it reads the bytes itself wherever a difference is a single one. */
+function readDifferences(reader: ByteReader, record: EntityRecord): void {
+  const { buffer } = reader;
+  const { differences } = record;
+  let count = 0;
+  let fields = 0;
+  for (let firstField = 0, mask = MORE_GROUPS; mask >= MORE_GROUPS; firstField += GROUP_FIELDS) {
+    mask = reader.u8();
+    let { offset } = reader;
+    for (let left = mask & ~MORE_GROUPS; left !== 0; left &= left - 1) {
+      const field = firstField + 31 - Math.clz32(left & -left);
+      const byte = buffer[offset];
+      if (field >= MOST_FIELDS) reader.fail("A record has too many fields");
+      fields |= fieldBit(field);
+      differences[count++] = field;
+      if (byte < 0x80) {
+        differences[count++] = (byte >> 1) ^ -(byte & 1);
+        offset++;
+      } else {
+        reader.offset = offset;
+        differences[count++] = reader.zigzag();
+        offset = reader.offset;
+      }
+    }
+    reader.offset = offset;
+  }
+  record.count = count;
+  record.fields = fields;
+}
 
 /** Splits a frame's binary section into records, which needs no knowledge of their entities. Throws `bad_frame`. */
 export class RecordReader {
@@ -44,10 +86,9 @@ export class RecordReader {
     if (!bytes) return;
     const reader = new ByteReader(bytes, "bad_frame");
     for (let left = reader.varint(); left > 0; left--) {
-      const [id, generation] = [reader.varint(), reader.varint()];
       this.despawns.push({
-        id,
-        generation,
+        id: reader.varint(),
+        generation: reader.varint(),
         reason: DESPAWN_REASONS[reader.u8()] ?? reader.fail("A despawn has no reason"),
       });
     }
@@ -68,21 +109,12 @@ export class RecordReader {
     const kind = head & (KINDS - 1);
     record.kind = kind;
     record.id = id;
-    record.generation = (head - kind) / KINDS;
+    record.generation = head < 2 ** 30 ? head >> 2 : (head - kind) / KINDS;
     record.version = tick;
     if (kind === SPAWN) record.type = reader.varint();
     else record.baseline = tick - (kind === STEP ? 1 : reader.varint());
     if (kind === STEP || kind === DIFF) {
-      const { body } = this;
-      const { differences } = record;
-      let count = 0;
-      body.begin(reader);
-      for (let field = body.next(reader); field >= 0; field = body.next(reader)) {
-        if (field >= MOST_FIELDS) reader.fail("A record has too many fields");
-        differences[count++] = field;
-        differences[count++] = reader.zigzag();
-      }
-      record.count = count;
+      readDifferences(reader, record);
     } else {
       record.flags = kind === SET ? reader.u8() : 0;
       record.body = reader.bytes();

@@ -3,7 +3,7 @@ import { LATE, RESET, SET, SPAWN, WHOLE } from "../protocol/records.ts";
 import { TAGS, type Tags } from "../schema/tags.ts";
 import { sameValue } from "../schema/values.ts";
 import type { VoxelWorld } from "../voxel/world.ts";
-import { type EntityObject, Mirror, type WireType } from "./mirror.ts";
+import { type EntityObject, fieldBit, Mirror, SHARED_BIT_FIELD, type WireType } from "./mirror.ts";
 import type { EntityRecord } from "./record-reader.ts";
 import type { Announcer } from "./signals.ts";
 import { Trail } from "./trail.ts";
@@ -35,7 +35,8 @@ export class Registry {
     const mirror = same ? old : new Mirror(type, record.id, record.generation);
     if (mirror.type !== type) {
       mirror.type = type;
-      mirror.rounded = type.fields.map(() => Number.NaN);
+      mirror.rounded = new Array(type.fields.length).fill(Number.NaN);
+      mirror.addable = 0;
     }
     this.mirrors.set(mirror.id, mirror);
     if (type.known) type.entities.add(mirror.entity);
@@ -51,21 +52,21 @@ export class Registry {
       if (changed.length > 0 && mirror.type.known) this.announcer.queue("change", mirror.entity, changed);
       return;
     }
-    const { trail } = this;
-    const { entity, rounded, type } = mirror;
+    const { entity, rounded } = mirror;
+    const { fields } = mirror.type;
     const { differences, count, version } = record;
     const changed: string[] | undefined = this.announcer.watchesChanges ? [] : undefined;
     mirror.version = version;
-    trail.begin(mirror, version - 1, version);
+    this.trail.addStep(mirror, version, differences, count);
     for (let i = 0; i < count; i += 2) {
       const index = differences[i];
-      const { name, scale, known } = type.fields[index];
-      if (!scale) continue;
-      rounded[index] = scale.wrap(rounded[index] + differences[i + 1]);
-      trail.add(index, differences[i + 1]);
-      if (!known) continue;
-      if (scale.labels) entity[name] = scale.fromNumber(rounded[index]);
-      else setNumber(entity, name, scale.unround(rounded[index]));
+      const { name, scale, known } = fields[index];
+      if (scale === undefined) continue;
+      const number = scale.wrap(rounded[index] + differences[i + 1]);
+      rounded[index] = number;
+      if (known === false) continue;
+      if (scale.labels === undefined) setNumber(entity, name, scale.unround(number));
+      else entity[name] = scale.fromNumber(number);
       changed?.push(name);
     }
     if (changed?.length) this.announcer.queue("change", entity, changed);
@@ -90,6 +91,8 @@ export class Registry {
         const number = sent ? Number(value) : Number.NaN;
         const difference = number - rounded[index];
         if (moves && !Number.isNaN(difference)) this.trail.add(index, scale.wrap(difference));
+        const addable = sent && scale.integral && !scale.labels && index < SHARED_BIT_FIELD;
+        mirror.addable = addable ? mirror.addable | fieldBit(index) : mirror.addable & ~fieldBit(index);
         rounded[index] = number;
         if (sent) value = scale.fromNumber(scale.unround(number));
       }

@@ -43,6 +43,15 @@ export class Trail {
     this.end = end + 2;
   }
 
+  /** A whole motion over one tick, from pairs of field and difference. */
+  addStep(mirror: Mirror, tick: number, pairs: readonly number[], length: number): void {
+    this.begin(mirror, tick - 1, tick);
+    const { ring, mask, end } = this;
+    for (let i = 0; i < length; i++) ring[(end + i) & mask] = pairs[i];
+    ring[this.countAt] = length >> 1;
+    this.end = end + length;
+  }
+
   private beginTick(tick: number): void {
     const { starts } = this;
     this.newestTick = tick;

@@ -15,11 +15,13 @@ export class Scale {
   readonly continuous: boolean;
   /** What each number stands for, in a bool or an enum. */
   readonly labels: readonly unknown[] | undefined;
-  readonly min: number;
-  readonly max: number;
-  private readonly stepsPerUnit: number;
+  // Starting as numbers keeps these unboxed, and they are read for every change to every entity.
+  readonly min: number = 0.5;
+  readonly max: number = 0.5;
+  /** 0 unless it is `lossy`. */
+  private readonly stepsPerUnit: number = 0.5;
   /** The high bits that an angle's integer does not use. 0 for the other kinds. */
-  private readonly spareBits: number;
+  private readonly spareBits: number = 0;
 
   constructor(spec: Spec) {
     const { kind } = spec;
@@ -30,7 +32,7 @@ export class Scale {
     this.labels = kind === "enum" ? spec.values : kind === "bool" ? [false, true] : undefined;
     this.min = ranged ? spec.min : -Number.MAX_VALUE;
     this.max = ranged ? spec.max : Number.MAX_VALUE;
-    this.stepsPerUnit = kind === "fixed" ? 1 / spec.step : kind === "angle" ? 2 ** spec.bits / TURN : 1;
+    this.stepsPerUnit = kind === "fixed" ? 1 / spec.step : kind === "angle" ? 2 ** spec.bits / TURN : 0;
     this.spareBits = kind === "angle" ? 32 - spec.bits : 0;
   }
 
@@ -44,7 +46,7 @@ export class Scale {
 
   round(exact: number): number {
     // Not Math.round, which branches and can give -0.
-    return this.lossy ? this.wrap(Math.floor(exact * this.stepsPerUnit + 0.5)) : exact;
+    return this.stepsPerUnit > 0 ? this.wrap(Math.floor(exact * this.stepsPerUnit + 0.5)) : exact;
   }
 
   /** Takes an angle's integer, or a difference of two, the short way round. Other kinds pass through. */
@@ -54,9 +56,9 @@ export class Scale {
 
   /** The number that a rounded one stands for. It may lie between two integers, as it does while interpolating. */
   unround(rounded: number): number {
-    if (!this.lossy) return rounded;
+    if (this.stepsPerUnit === 0) return rounded;
     const number = rounded / this.stepsPerUnit;
-    return Math.min(Math.max(number, this.min), this.max);
+    return number < this.min ? this.min : number > this.max ? this.max : number;
   }
 
   /** The short way round for an exact angle or a difference of two. Other kinds pass through. */

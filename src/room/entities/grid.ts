@@ -7,7 +7,7 @@ const NONE = -1;
 
 /** Finds the rows of one table by horizontal position. Each cell is a doubly linked list, so a move costs O(1). */
 export class Grid {
-  readonly cellSize: number;
+  readonly cellSize: number = 0.5;
   /** What the last `search` found, up to the count that it returned. */
   found = new Int32Array(0);
   private heads = new Int32Array(0);

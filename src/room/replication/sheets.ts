@@ -103,6 +103,7 @@ export class Sheets {
     this.current.open(tick);
     this.forgetSteps();
     for (const { id } of destroyed) this.changed.push(id);
+    const overlays = tagging.overlaid.size > 0;
     for (const handle of changes.touched) {
       const { $table: table, $row: row, id } = handle;
       if (row < 0) continue;
@@ -110,7 +111,7 @@ export class Sheets {
       if (marks & FRESH) table.settle(row, tick);
       else this.add(table, row, (marks & RESET) !== 0);
       table.marks[row] = (marks & MOVED) | (marks & DURABLE ? 0 : UNJOURNALLED);
-      if (table.tags[row]?.overlay) tagging.measure(handle);
+      if (overlays && table.tags[row]?.overlay) tagging.measure(handle);
       registry.dirtyPages[id >> PAGE_BITS] = true;
       this.changed.push(id);
     }
