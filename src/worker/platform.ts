@@ -11,6 +11,8 @@ export class ObjectPlatform implements Platform {
   readonly env: unknown;
   readonly sql: ObjectSql;
   list?: (listing: Listing) => void;
+  /** Called once a closed room's storage is gone. */
+  onFree?: () => void;
   private readonly ctx: DurableObjectState;
   private readonly wrappers = new WeakMap<WebSocket, Socket>();
   /** Random bits are drawn in bulk: a game may ask for thousands of numbers a tick. */
@@ -51,6 +53,7 @@ export class ObjectPlatform implements Platform {
   freeStorage(): void {
     void this.ctx.storage.deleteAlarm();
     void this.ctx.storage.deleteAll();
+    this.onFree?.();
   }
 
   sockets(): Socket[] {

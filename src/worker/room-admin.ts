@@ -26,6 +26,8 @@ export class RoomAdmin {
   private readonly room: RoomStub;
   private readonly downloads: Downloads;
   private restoring = false;
+  /** Fails the upload that is waiting for its next piece, if one is. */
+  private cutUpload: ((error: RoomError) => void) | undefined;
 
   constructor(rules: Rules, platform: Platform, lifecycle: Lifecycle, room: RoomStub) {
     this.rules = rules;
@@ -42,6 +44,12 @@ export class RoomAdmin {
     if (answer instanceof Response) return answer;
     const json = JSON.stringify(answer, (_key, value) => (value instanceof Uint8Array ? [...value] : value));
     return new Response(json, { headers: { "Content-Type": "application/json" } });
+  }
+
+  /** The room has closed, and its storage has gone from under the backups being sent and the one being received. */
+  endTransfers(): void {
+    this.downloads.cutAll("The room was closed.");
+    this.cutUpload?.(new RoomError("room_closed", "The room closed during the upload. Send the backup again."));
   }
 
   private read(route: string, query: URLSearchParams): object | undefined {
@@ -119,14 +127,16 @@ export class RoomAdmin {
   private piecesOf({ body }: Request): ReadPiece {
     const reader = body?.getReader();
     return async () => {
-      const stalled = Promise.withResolvers<never>();
-      const cancel = this.platform.setTimer(stalled.reject, LIMITS.transferStallMs);
+      const cut = Promise.withResolvers<never>();
+      const cancel = this.platform.setTimer(cut.reject, LIMITS.transferStallMs);
+      this.cutUpload = cut.reject;
       try {
-        return (await Promise.race([reader?.read(), stalled.promise]))?.value;
-      } catch {
-        throw badBackup("The upload stalled or broke off.");
+        return (await Promise.race([reader?.read(), cut.promise]))?.value;
+      } catch (error) {
+        throw error instanceof RoomError ? error : badBackup("The upload stalled or broke off.");
       } finally {
         cancel();
+        this.cutUpload = undefined;
       }
     };
   }

@@ -30,6 +30,7 @@ export class RoomHost extends DurableObject<Env> implements RoomStub {
     if (listing) this.#platform.list = (current) => void listing.publish(current);
     this.#lifecycle = new Lifecycle(rules, this.#platform);
     this.#admin = new RoomAdmin(rules, this.#platform, this.#lifecycle, this);
+    this.#platform.onFree = () => this.#admin.endTransfers();
     ctx.setWebSocketAutoResponse(new WebSocketRequestResponsePair(PING, PONG));
   }
 

@@ -146,6 +146,27 @@ test("a damaged, truncated, foreign or broken-off upload replaces nothing", asyn
   expect([(await admin("kept")).instance, await ann.call("withdraw")]).toEqual([instance, 1]);
 });
 
+test("HB4 closing a room ends an upload to it by name, and the backup can be sent again", async () => {
+  await smallRoom("closing");
+  const [backup, entities, tables] = [
+    await backupOf("closing"),
+    await entitiesOf("closing"),
+    await tablesOf("closing"),
+  ];
+  let sender;
+  const body = new ReadableStream({ start: (controller) => (sender = controller) });
+  const outcome = admin("closing", "/restore", body).catch((error) => error);
+  sender.enqueue(backup.subarray(0, 100));
+  await until(async () => (await tablesOf("closing")).length > tables.length);
+  await admin("closing", "/close", {});
+  await until(async () => (await tablesOf("closing")).length === 0);
+  sender.enqueue(backup.subarray(100));
+  sender.close();
+  expect(await outcome).toMatchObject({ status: 409, code: "room_closed" });
+  await admin("closing", "/restore", backup);
+  expect(await entitiesOf("closing")).toEqual(entities);
+});
+
 test("ST5 a damaged room is not backed up as if it were sound, and a restore mends it", async () => {
   const { server } = arena;
   await smallRoom("damaged");
