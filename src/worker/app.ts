@@ -9,7 +9,7 @@ import { encodeClose } from "../protocol/close.ts";
 import { readProtocols, SUBPROTOCOL } from "../protocol/handshake.ts";
 import { checkTags } from "../protocol/listing.ts";
 import { Admission } from "./admission.ts";
-import { type Env, joinRequest, ROOM_ORIGIN, roomStub, secret } from "./bindings.ts";
+import { type Env, joinRequest, ROOM_ORIGIN, type RoomStub, roomStub, secret } from "./bindings.ts";
 import { errorResponse, optionalText, pageLimit, parseObject, publicError, readJson } from "./http.ts";
 import { INSPECTOR_PAGE, INSPECTOR_POLICY } from "./inspector.generated.ts";
 import { log } from "./log.ts";
@@ -30,7 +30,8 @@ export function createApp(options: AppOptions<Env>): App<Env> {
   if (options.directory !== undefined) declareDirectory(options.binding, options.directory);
   const admission = new Admission(options);
   const app: App<Env> = new Hono();
-  app.onError(errorResponse);
+  // Middleware that is added to this app, such as basicAuth, refuses by throwing its answer.
+  app.onError((error) => ("getResponse" in error ? error.getResponse() : errorResponse(error)));
   app.get("/health", (c) => c.json({ ok: true }));
   addJoinRoute(app, options, admission);
   addDirectoryRoutes(app, options, admission);
@@ -45,7 +46,7 @@ function addJoinRoute(app: App<Env>, options: AppOptions<Env>, admission: Admiss
     try {
       room = roomInPath(c).name;
       const identity = await admission.admit(c.req.raw, c.env, readProtocols(offeredProtocols(c)), room);
-      return await roomStub(c.env, options.binding, room).fetch(joinRequest(identity));
+      return await forward(roomStub(c.env, options.binding, room), joinRequest(identity));
     } catch (error) {
       return refuseUpgrade(c, publicError(error), room);
     }
@@ -55,6 +56,12 @@ function addJoinRoute(app: App<Env>, options: AppOptions<Env>, admission: Admiss
     const advice = "Join /rooms/NAME, with the name escaped by encodeURIComponent.";
     return refuseUpgrade(c, new RoomError("invalid_room_name", advice), undefined);
   });
+}
+
+/** Gives a copy of the room's answer, whose headers an app's middleware can add to. */
+async function forward(room: RoomStub, request: Request): Promise<Response> {
+  const answer = await room.fetch(request);
+  return new Response(answer.body, answer);
 }
 
 function isUpgrade(c: Context): boolean {
@@ -123,9 +130,7 @@ function addAdminRoutes(app: App<Env>, options: AppOptions<Env>): void {
     const { name, rest } = roomInPath(c);
     const { method, body, url } = c.req.raw;
     const forwarded = new Request(`${ROOM_ORIGIN}/${rest.join("/")}${new URL(url).search}`, { method, body });
-    const answer = await roomStub(c.env, options.binding, name).fetch(forwarded);
-    // A copy has headers that an app's middleware can add to.
-    return new Response(answer.body, answer);
+    return forward(roomStub(c.env, options.binding, name), forwarded);
   });
 }
 

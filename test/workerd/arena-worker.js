@@ -2,6 +2,8 @@
 import { RoomError } from "edgeroom";
 import { createApp, roomObject } from "edgeroom/worker";
 import { Hono } from "hono";
+import { basicAuth } from "hono/basic-auth";
+import { secureHeaders } from "hono/secure-headers";
 import { rules } from "./arena.js";
 
 export { Directory } from "edgeroom/worker";
@@ -17,7 +19,11 @@ function authenticate({ token, request, env, room }) {
 
 const rooms = { binding: "ROOMS", directory: "DIRECTORY" };
 
+const extended = createApp({ ...rooms, guests: true }).get("/staff", basicAuth({ username: "a", password: "b" }));
+
 export default new Hono()
+  .use("/extended/*", secureHeaders())
+  .route("/extended", extended)
   .route("/", createApp({ ...rooms, guests: true }))
   .route("/members", createApp({ ...rooms, origins: ["https://game.example/"] }))
   .route("/custom/v1", createApp({ binding: "ROOMS", authenticate }))

@@ -20,6 +20,13 @@ test("health answers, and a visit to a room's URL falls through to the app's own
   expect(await (await arena.server.fetch("/rooms/lobby")).text()).toBe("the game's page");
 });
 
+test("an app's own middleware may add headers to a join, and refuse its own routes", async () => {
+  expect((await arena.join("wrapped", {}, "/extended")).status).toBe("connected");
+  await expect(arena.join("wrapped", { token: "bad" }, "/extended")).rejects.toMatchObject({ code: "unauthorized" });
+  const refused = await arena.server.fetch("/extended/staff");
+  expect([refused.status, refused.headers.has("WWW-Authenticate")]).toEqual([401, true]);
+});
+
 test("F21 a name means one object on every route, and different names never merge", async () => {
   const { server } = arena;
   const names = [
