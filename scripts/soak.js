@@ -40,6 +40,9 @@ async function killRepeatedly(server, bots, counts) {
   const lifeMs = (options.seconds * 1000 * KILLING_SHARE) / options.kills;
   const lives = [];
   for (let kill = 1; kill <= options.kills; kill++) {
+    // On a slow machine a restart can use up a life, and killing a process that has served nobody proves nothing.
+    const served = counts.acknowledged + bots.length;
+    await until(() => counts.acknowledged >= served);
     lives.push(await watch(server, startMs + (kill - Math.random() / 4) * lifeMs));
     const unanswered = await until(() => bots.reduce((sum, bot) => sum + bot.unanswered.length, 0));
     await server.kill();
@@ -47,7 +50,7 @@ async function killRepeatedly(server, bots, counts) {
     counts.interrupted += unanswered;
     console.error(`kill ${kill}/${options.kills}: ${counts.acknowledged} acknowledged, ${unanswered} in flight`);
   }
-  lives.push(await watch(server, startMs + options.seconds * 1000));
+  lives.push(await watch(server, Date.now() + options.seconds * 1000 * (1 - KILLING_SHARE)));
   return lives;
 }
 
@@ -64,8 +67,8 @@ async function audit(server, bots, faults) {
   for (const line of server.logs) if (line.event && line.level === "error") faults.push(JSON.stringify(line));
 }
 
-function report({ counts, faults }, { peaks, eighths, verdict }) {
-  console.log(`${options.seconds} s, ${options.bots} bots, ${options.kills} kills, on local workerd
+function report({ seconds, counts, faults }, { peaks, eighths, verdict }) {
+  console.log(`${seconds} s, ${options.bots} bots, ${options.kills} kills, on local workerd
 joins: ${counts.joins}; reconnects: ${counts.reconnects}
 commands acknowledged: ${counts.acknowledged}; in flight at a kill: ${counts.interrupted}
 resident MiB, peak of each killed process: ${peaks.join(" ")}
@@ -82,13 +85,20 @@ try {
   const bots = Array.from({ length: options.bots }, (_, number) => new Bot(number, run));
   let playing = bots.length;
   for (const bot of bots) void bot.play().then(() => playing--);
+  const startMs = Date.now();
   const lives = await killRepeatedly(server, bots, counts);
   run.over = true;
+  run.seconds = Math.round((Date.now() - startMs) / 1000);
   await until(() => playing === 0);
   await audit(server, bots, run.faults);
   const memory = judgeMemory(lives);
   report(run, memory);
   process.exitCode = run.faults.length > 0 || counts.acknowledged === 0 || memory.verdict === "growing" ? 1 : 0;
+} catch (error) {
+  console.error("The soak could not go on. The Worker's last lines:", server.logs.slice(-5), error);
+  process.exitCode = 1;
 } finally {
   await server.stop();
 }
+// After a failure, bots would try to reconnect forever.
+process.exit();
