@@ -17,6 +17,8 @@ export class Page {
   /** The shares of frames that are lost, repeated and held back, and of messages that are repeated. */
   mangling = 0;
   #mangled = false;
+  /** Every frame that has come on this socket, so that one from an older epoch can come again. */
+  #frames = [];
   #epoch = 0;
   #seat;
   #instance;
@@ -32,6 +34,7 @@ export class Page {
     this.number = history.nextSerial();
     this.link = sim.network(playerId);
     this.link.tamperDown = (bytes) => this.#carryDown(bytes);
+    this.link.onFrame((bytes) => history.check(() => this.#arrived(bytes)));
     this.link.tamperUp = (bytes) => this.#carryUp(bytes);
     const options = {
       args: { team: dice.int(0, 2), unwelcome: dice.chance(0.04) },
@@ -53,13 +56,21 @@ export class Page {
     if (!dice.chance(this.mangling)) return [{ bytes }];
     this.#mangled = true;
     const late = { bytes, laterMs: dice.pick([60, 150, 400, 1500, 7000]) };
-    return dice.pick([[], [late], [{ bytes }, late], [{ bytes }, late], [{ bytes }, { bytes }]]);
+    const echo = { bytes: (dice.chance(0.5) ? this.#frames[0] : dice.pick(this.#frames)) ?? bytes };
+    return dice.pick([[], [late], [{ bytes }, late], [{ bytes }, echo], [{ bytes }, echo]]);
   }
 
   #carryUp(bytes) {
     const { dice } = this.#run;
     const repeated = dice.chance(this.mangling) && decodeMessage(bytes).kind === "update";
     return repeated ? [{ bytes }, { bytes, laterMs: dice.pick([0, 80, 300]) }] : [{ bytes }];
+  }
+
+  #arrived(bytes) {
+    const epoch = this.client?.epoch ?? 0;
+    assert(epoch >= this.#epoch, "EP4: a replica went back to an older epoch");
+    this.#epoch = epoch;
+    this.#frames.push(bytes);
   }
 
   #watch(client) {
@@ -80,8 +91,6 @@ export class Page {
   #saw(entity) {
     const { history } = this.#run;
     const { type, id, generation, born, stamp } = entity;
-    assert(this.client.epoch >= this.#epoch, "EP4: a replica went back to an older epoch");
-    this.#epoch = this.client.epoch;
     if (type === "ledger") return;
     const { state, instance } = history.witness(stamp);
     this.#instance = instance;
@@ -102,6 +111,7 @@ export class Page {
 
   #statusChanged(status, error) {
     this.ended ||= status === "closed";
+    if (status === "reconnecting") this.#frames = [];
     if (error && !FAIR_ENDS.includes(error.code))
       throw new Error(`${this.playerId} got ${error.code}`, { cause: error });
   }
