@@ -1,4 +1,5 @@
-import { t } from "edgeroom";
+import { defineGame, defineRoom, t } from "edgeroom";
+import { testRoom } from "edgeroom/testing";
 import { expect, test } from "vitest";
 import { DEFAULT_LIMITS, LIMITS } from "../../src/base/limits.ts";
 import { encodeMessage } from "../../src/protocol/messages.ts";
@@ -310,3 +311,11 @@ test.each([
     expect(ann.frames.flatMap(({ events }) => events ?? [])).toHaveLength(2);
   },
 );
+
+// A result is stored too, with two bytes for its length.
+atLimit("handlerBytes of a result", 100, "too_large", async (bytes) => {
+  const game = defineGame({ name: "echo", entities: {}, commands: { read: { returns: t.bytes({ max: 200 }) } } });
+  const commands = { read: () => new Uint8Array(bytes - 2) };
+  const sim = testRoom(defineRoom(game, { commands, limits: { handlerBytes: 100 } }));
+  return outcome(sim.settle((await sim.join("ann")).call("read")));
+});

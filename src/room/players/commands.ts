@@ -1,4 +1,5 @@
 import { RoomError, show } from "../../base/errors.ts";
+import { packBriefly } from "../../base/msgpack.ts";
 import type { Result } from "../../protocol/frames.ts";
 import type { Command } from "../../protocol/messages.ts";
 import { checkValue } from "../../schema/values.ts";
@@ -44,6 +45,7 @@ function answer(state: RoomState, connection: Connection, [sequence, name, given
     runHandler(state, () => {
       const returned = rule.run(state.room, seat.player, args);
       if (rule.returns) value = checkValue(rule.returns, returned, `The result of ${name}`);
+      changes.bytes += packBriefly(value).length;
       return returned;
     });
     changes.durable = true;
