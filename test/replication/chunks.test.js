@@ -1,3 +1,6 @@
+import { defineGame, defineMove, defineRoom, t } from "edgeroom";
+import { testRoom } from "edgeroom/testing";
+import { walk } from "edgeroom/voxel";
 import { expect, test } from "vitest";
 import { act, tap, world, yard } from "./yard.js";
 
@@ -113,4 +116,31 @@ test.each(["crash", "hibernate"])("F27: blocks at chunk borders are where they w
   await sim.step(10);
   const read = ({ world }) => [...cells, [-0.5, 3, 3], [-0, 3, 3]].map((cell) => world.get(...cell).name);
   for (const found of [sim.run(read), read(ann)]) expect(found).toEqual([...names, names[6], names[9]]);
+});
+
+test("VX4: an overlay stops others, and not its own entity, in the room and in prediction", async () => {
+  const materials = { stone: { solid: true } };
+  const game = defineGame({
+    name: "shell",
+    entities: { hero: t.body() },
+    avatar: "hero",
+    input: { dx: t.fixed() },
+    materials,
+  });
+  const move = defineMove(game, (hero, { dx }, { world, dt }) => {
+    walk(world, { radius: 0.4, height: 1 }, hero, { dx, dz: 0, jump: false }, dt);
+  });
+  const onJoin = (room, player) => {
+    player.avatar = room.spawn("hero", { x: 0.5, z: 0.5 }, { owner: player });
+    if (player.id === "ann") room.world.occupy(player.avatar, [{ min: [2, 0, 0], max: [2, 3, 0] }], "stone");
+  };
+  const sim = testRoom(defineRoom(game, { world, move, onJoin }));
+  const clients = [await sim.join("ann", { move }), await sim.join("bob", { move })];
+  await sim.step(20);
+  for (const client of clients) client.setInput({ dx: 1 });
+  await sim.step(30);
+  const [ann, bob] = clients;
+  expect(ann.avatar.x).toBeGreaterThan(4);
+  expect(bob.avatar.x).toBeCloseTo(1.6, 1);
+  expect(clients.map(({ stats }) => stats.corrections)).toEqual([0, 0]);
 });

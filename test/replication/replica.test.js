@@ -156,6 +156,10 @@ test("RP3: of several faults in one packet, the first in the order is the one co
 
 test.each([
   ["a spawn that lacks a field", [0, 0, 6, 0, 2, 1, 2]],
+  [
+    "an overlay of a million cells a side",
+    [0, 0, 6, 0, 24, 7, 2, 0, 1, 0, 0, 0, 1, 0, 1, 3, 0, 0, 0, 3, 2e6, 2e6, 2e6],
+  ],
   ["a spawn of an unknown type", [0, 0, 6, 9, 3, 3, 2, 0]],
   ["a difference that takes a bool past true", [0, 0, 6, 0, 3, 3, 2, 0, 41, 32, 2, 4]],
 ])("RP3, RP9: %s makes no entity, and nothing else in its frame applies", (_name, [, ...record]) => {
