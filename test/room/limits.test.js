@@ -319,3 +319,17 @@ atLimit("handlerBytes of a result", 100, "too_large", async (bytes) => {
   const sim = testRoom(defineRoom(game, { commands, limits: { handlerBytes: 100 } }));
   return outcome(sim.settle((await sim.join("ann")).call("read")));
 });
+
+const named = (count, value) => Object.fromEntries(times(count, (index) => [`n${index}`, value]));
+const listed = (depth) => (depth === 1 ? t.int() : t.list(listed(depth - 1), { max: 1 }));
+
+for (const [name, entities] of [
+  ["entityTypes", (count) => named(count, {})],
+  ["fieldsPerType", (count) => ({ thing: named(count, t.int()) })],
+  ["fieldDepth", (depth) => ({ thing: { field: listed(depth) } })],
+  ["valueLength", (max) => ({ thing: { field: t.string({ max }) } })],
+]) {
+  atLimit(name, LIMITS[name], "invalid_definition", (amount) =>
+    thrown(() => defineGame({ name, entities: entities(amount) })),
+  );
+}
