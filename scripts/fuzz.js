@@ -1,0 +1,21 @@
+// A long pass of every decoder's fuzz test, under a cap on the heap: `npm run fuzz -- [mutations]`.
+import { spawnSync } from "node:child_process";
+
+const mutations = Number(process.argv[2] ?? 5000);
+if (!Number.isInteger(mutations) || mutations < 1) {
+  console.error("Give the number of mutations for each decoder, as in `npm run fuzz -- 20000`.");
+  process.exit(2);
+}
+
+const passes = [
+  { runs: mutations, args: ["test/room/fuzz", "test/formats/fuzz"] },
+  { runs: mutations, args: ["test/workerd/backup", "test/workerd/admin", "--testNamePattern=mutat"] },
+  // Each of these runs is a whole story, with many damaged frames.
+  { runs: Math.ceil(mutations / 100), args: ["test/replication/convergence"] },
+];
+
+for (const { runs, args } of passes) {
+  const env = { ...process.env, FUZZ_RUNS: String(runs), NODE_OPTIONS: "--max-old-space-size=512" };
+  const vitest = ["node_modules/vitest/vitest.mjs", "run", `--testTimeout=${120_000 + runs * 100}`, ...args];
+  if (spawnSync(process.execPath, vitest, { env, stdio: "inherit" }).status !== 0) process.exitCode = 1;
+}
