@@ -1,7 +1,11 @@
+import { nextCapacity } from "./arrays.ts";
 import { RoomError } from "./errors.ts";
 
 const encoder = new TextEncoder();
 const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+
+/** A buffer larger than this is worth keeping close to its use. */
+const KEPT_BYTES = 64 * 1024;
 
 /** Appends little-endian values to a buffer that grows and is meant to be reused. */
 export class ByteWriter {
@@ -21,12 +25,24 @@ export class ByteWriter {
     if (this.length + count > this.capacity) this.grow(count);
   }
 
+  /** Starts again. A buffer that one large use has grown is let go once the uses are small. */
+  clear(): void {
+    const oversized = this.capacity > KEPT_BYTES && this.length < this.capacity / 8;
+    if (oversized) this.adopt(new Uint8Array(2 * this.length));
+    this.length = 0;
+  }
+
   private grow(count: number): void {
-    const grown = new Uint8Array(Math.max(this.length + count, this.buffer.length * 2));
+    const next = this.capacity < KEPT_BYTES ? this.capacity * 2 : nextCapacity(this.capacity);
+    const grown = new Uint8Array(Math.max(this.length + count, next));
     grown.set(this.buffer);
-    this.buffer = grown;
-    this.capacity = grown.length;
-    this.data = new DataView(grown.buffer);
+    this.adopt(grown);
+  }
+
+  private adopt(buffer: Uint8Array): void {
+    this.buffer = buffer;
+    this.capacity = buffer.length;
+    this.data = new DataView(buffer.buffer);
   }
 
   u8(value: number): void {

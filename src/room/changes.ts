@@ -138,6 +138,7 @@ export class Changes {
 
   clear(): void {
     this.touched.length = 0;
+    if (this.written.length > 0) this.written.length = 0;
     this.durable = false;
     this.culprit = undefined;
   }

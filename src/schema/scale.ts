@@ -13,6 +13,8 @@ export class Scale {
   readonly lossy: boolean;
   /** Whether values between two others make sense, so that a client may interpolate. */
   readonly continuous: boolean;
+  /** Whether every rounded value fits in 32 bits. */
+  readonly narrow: boolean;
   /** What each number stands for, in a bool or an enum. */
   readonly labels: readonly unknown[] | undefined;
   // Starting as numbers keeps these unboxed, and they are read for every change to every entity.
@@ -34,6 +36,8 @@ export class Scale {
     this.max = ranged ? spec.max : Number.MAX_VALUE;
     this.stepsPerUnit = kind === "fixed" ? 1 / spec.step : kind === "angle" ? 2 ** spec.bits / TURN : 0;
     this.spareBits = kind === "angle" ? 32 - spec.bits : 0;
+    const bounded = ranged && this.round(this.min) > -(2 ** 31) && this.round(this.max) < 2 ** 31;
+    this.narrow = bounded || this.spareBits > 0 || this.labels !== undefined;
   }
 
   toNumber(value: unknown): number {
@@ -58,7 +62,8 @@ export class Scale {
   unround(rounded: number): number {
     if (this.stepsPerUnit === 0) return rounded;
     const number = rounded / this.stepsPerUnit;
-    return number < this.min ? this.min : number > this.max ? this.max : number;
+    if (number >= this.min && number <= this.max) return number;
+    return Math.min(Math.max(number, this.min), this.max);
   }
 
   /** The short way round for an exact angle or a difference of two. Other kinds pass through. */

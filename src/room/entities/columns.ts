@@ -46,13 +46,14 @@ abstract class BaseColumn {
 export class NumberColumn extends BaseColumn {
   readonly scale: Scale;
   exact = new Float64Array(0);
-  rounded = new Float64Array(0);
+  rounded: Int32Array | Float64Array;
   /** By how much the last `publish` changed the rounded value. */
   difference = 0.5;
 
   constructor(type: string, spec: NamedSpec, index: number, scale: Scale) {
     super(type, spec, index);
     this.scale = scale;
+    this.rounded = scale.narrow ? new Int32Array(0) : new Float64Array(0);
   }
 
   grow(capacity: number): void {

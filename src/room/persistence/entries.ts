@@ -100,7 +100,7 @@ export class EntryWriter {
   private changedSlots(): Uint8Array {
     const { registry, changes, destroyed, seats } = this.state;
     const { slots } = this;
-    slots.length = 0;
+    slots.clear();
     for (const { avatar } of seats.values()) {
       if (!avatar) continue;
       const { marks } = avatar.$table;

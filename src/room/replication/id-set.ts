@@ -1,3 +1,5 @@
+import { grown, nextCapacity } from "../../base/arrays.ts";
+
 /** A set of slot ids that gives them back in order. A second level of bits keeps that cheap when they are few. */
 export class IdSet {
   /** What the last `drain` took out, up to the count that it returned. */
@@ -7,10 +9,9 @@ export class IdSet {
 
   /** Makes room for the ids below `slots`. The set has to be empty. */
   fit(slots: number): void {
-    if (slots <= this.sorted.length) return;
+    if (slots <= this.words.length << 5) return;
     this.summary = new Int32Array((slots >> 10) + 1);
     this.words = new Int32Array(this.summary.length << 5);
-    this.sorted = new Uint32Array(this.summary.length << 10);
   }
 
   add(id: number): void {
@@ -19,11 +20,13 @@ export class IdSet {
   }
 
   drain(): number {
-    const { words, summary, sorted } = this;
+    const { words, summary } = this;
     let count = 0;
     for (let top = 0; top < summary.length; top++) {
       for (let used = summary[top]; used !== 0; used &= used - 1) {
         const word = (top << 5) | (31 - Math.clz32(used & -used));
+        if (count + 32 > this.sorted.length) this.sorted = grown(this.sorted, nextCapacity(count + 32));
+        const { sorted } = this;
         for (let bits = words[word]; bits !== 0; bits &= bits - 1) {
           sorted[count++] = (word << 5) | (31 - Math.clz32(bits & -bits));
         }

@@ -40,7 +40,8 @@ export class Sheet {
 
   open(tick: number): void {
     this.tick = tick;
-    this.bytes.length = this.others.length = 0;
+    this.bytes.clear();
+    this.others.length = 0;
     this.index = undefined;
   }
 

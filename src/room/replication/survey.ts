@@ -1,3 +1,4 @@
+import { grown, nextCapacity } from "../../base/arrays.ts";
 import type { Table } from "../entities/table.ts";
 import type { Connection } from "../players/connection.ts";
 import type { RoomState } from "../state.ts";
@@ -26,10 +27,7 @@ export class Survey {
   run({ view, seat }: Connection): void {
     const { registry, tagging } = this.state;
     const { candidates } = this;
-    if (this.versions.length < registry.slots) {
-      this.versions = new Uint32Array(registry.contents.length);
-      this.sighted = new Uint32Array(registry.contents.length);
-    }
+    if (this.versions.length < registry.slots) this.versions = new Uint32Array(registry.contents.length);
     this.sightedCount = 0;
     for (const table of registry.tables) if (table.size > 0) this.sight(table);
     const owned = tagging.ownedBy(seat.id);
@@ -47,9 +45,11 @@ export class Survey {
 
   private sight(table: Table): void {
     const { interest } = this.state;
-    const { versions, sighted } = this;
     const { ids, changedAt } = table;
     const count = interest.search(table);
+    const most = this.sightedCount + count;
+    if (most > this.sighted.length) this.sighted = grown(this.sighted, nextCapacity(most));
+    const { versions, sighted } = this;
     const { found, foundOnlyNear } = interest;
     const plain = interest.isPlain(table);
     let sightedCount = this.sightedCount;
