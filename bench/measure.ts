@@ -1,4 +1,4 @@
-import { setFlagsFromString } from "node:v8";
+import { getHeapSpaceStatistics, setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 
 export interface Options {
@@ -60,12 +60,14 @@ export function race(name: string, rounds: number, runners: readonly Runner[]): 
   return times.map((side) => percentile(side, 0.5));
 }
 
-/** The heap and the array buffers that are in use, after collecting the garbage. */
+/** The heap and the array buffers that are in use, after collecting the garbage. Compiled code is left out. */
 export function memoryInUse(): { bytes: number; bufferBytes: number } {
   setFlagsFromString("--expose-gc");
   const collect: () => void = runInNewContext("gc");
   for (let i = 0; i < 3; i++) collect();
-  const { heapUsed, arrayBuffers } = process.memoryUsage();
+  const { arrayBuffers } = process.memoryUsage();
+  const spaces = getHeapSpaceStatistics().filter(({ space_name }) => !/code|trusted/.test(space_name));
+  const heapUsed = spaces.reduce((sum, space) => sum + space.space_used_size, 0);
   return { bytes: heapUsed + arrayBuffers, bufferBytes: arrayBuffers };
 }
 

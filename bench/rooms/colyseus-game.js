@@ -2,7 +2,7 @@
 import { createPool, Encoder, StateView, schema, t } from "@colyseus/schema";
 import { Plane } from "./plane.ts";
 
-Encoder.BUFFER_SIZE = 8 * 1024 * 1024;
+Encoder.BUFFER_SIZE = 1024 * 1024;
 
 const coordinate = () => t.quantized({ min: 0, max: 65_535 / 64, bits: 16 });
 export const Unit = schema(

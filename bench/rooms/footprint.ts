@@ -39,12 +39,15 @@ async function bytesPerEntity<S extends Side>(entities: number, start: (workload
 export async function memory({ quick }: Options): Promise<Row[]> {
   const [some, many] = quick ? [1000, 5000] : [10_000, 100_000];
   const peer = quick ? undefined : await import("./colyseus.js");
+  // The first room would be charged for the code that is compiled while it runs.
+  await bytesPerEntity(some, EdgeroomSide.start);
+  if (peer) await bytesPerEntity(some, (workload) => new peer.ColyseusSide(workload));
   const ours = await bytesPerEntity(some, EdgeroomSide.start);
   const theirs = peer && (await bytesPerEntity(some, (workload) => new peer.ColyseusSide(workload)));
   const { side, bytes, each } = await bytesPerEntity(many, EdgeroomSide.start);
   await side.act("freeze", {});
   const renew = () => side.act("renew", { count: many / 200 });
-  await renew();
+  for (let i = 0; i < 2 * FILLING_TICKS; i++) await renew();
   const before = memoryInUse().bytes;
   for (let i = 0; i < 100; i++) await renew();
   const buried = memoryInUse().bytes - before;

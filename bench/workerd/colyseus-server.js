@@ -10,12 +10,12 @@ let frozen = false;
 class SwarmRoom extends Room {
   onCreate() {
     this.state = game.state;
-    // One patch straight after each step, in place of a second timer.
-    this.patchRate = null;
     this.setSimulationInterval(() => {
       if (!frozen && this.clients.length === WORKLOADS.swarm.clients) game.step();
       this.broadcastPatch();
     }, TICK_MS);
+    // One patch straight after each step, in place of a second timer.
+    this.patchRate = null;
   }
 
   onJoin(client, { follows }) {

@@ -28,8 +28,10 @@ async function edgeroom(workload, started) {
     await server.stop();
   };
   try {
-    for (let i = 0; i < workload.clients; i++)
-      clients.push(await join(game, server.roomUrl("plane"), { name: `${i}` }));
+    const enter = async (i) => {
+      clients[i] = await join(game, server.roomUrl("plane"), { name: `${i}` });
+    };
+    await Promise.all(Array.from({ length: workload.clients }, (_, i) => enter(i)));
   } catch (error) {
     await stop();
     throw error;
@@ -43,9 +45,11 @@ async function colyseus(workload) {
   const child = fork(new URL("colyseus-server.js", import.meta.url), { env: { NODE_ENV: "production" } });
   const [port] = await once(child, "message");
   const client = new Client(`ws://127.0.0.1:${port}`);
-  const rooms = [];
-  for (let follows = 0; follows < workload.clients; follows++)
-    rooms.push(await client.joinOrCreate("swarm", { follows }));
+  const first = await client.create("swarm", { follows: 0 });
+  const others = Array.from({ length: workload.clients - 1 }, (_, i) =>
+    client.joinById(first.roomId, { follows: i + 1 }),
+  );
+  const rooms = [first, ...(await Promise.all(others))];
   const ask = async (order) => {
     child.send(order);
     return (await once(child, "message"))[0];
