@@ -20,9 +20,6 @@ import type { RoomState } from "./state.ts";
 import { runAction } from "./timers.ts";
 import { alarmTime, heardAtMs, retryTime, silence } from "./watchdog.ts";
 
-/** How soon a room that failed to load for no fault of its data tries again. */
-const RETRY_MS = 30_000;
-
 /** A room's entry points, in whatever state it is. It is the lifecycle table of docs/architecture.md, column by column. */
 export class Lifecycle {
   /** Undefined while the room is absent or hibernated. */
@@ -202,8 +199,6 @@ export class Lifecycle {
       if (refused.code === "not_found") return undefined;
       this.unload(refused);
       onRefused?.(refused);
-      // Storage may work next time, and the alarm that stood for the room's timers and seats may just have been spent.
-      if (refused.code === "internal") this.platform.setAlarm(this.platform.now() + RETRY_MS);
       return undefined;
     }
   }
