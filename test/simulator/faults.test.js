@@ -57,11 +57,12 @@ test("CM7: a timer still fires when storage fails in the boot that its alarm beg
 });
 
 test("HB1: a room parks when the chunks that it owed a client have gone out of range", async () => {
-  const sim = keep({ world: flat, bytesPerSecond: 20 });
+  const sim = keep({ world: { ...flat, bounds: { min: [0, -16, -16], max: [15, 31, 31] } }, bytesPerSecond: 20 });
   const ann = await sim.join("ann");
-  sim.run((room) => room.teleport(room.player("ann").avatar, [5000, 0, 0]));
+  // Far enough for no chunk to be wanted, and near enough for none to be unloaded.
+  sim.run((room) => room.teleport(room.player("ann").avatar, [40, 0, 0]));
   await sim.advance(10_000);
-  expect([ann.avatar.x, sim.stats.parked]).toEqual([5000, true]);
+  expect([ann.avatar.x, sim.stats.parked]).toEqual([40, true]);
 });
 
 test("RP5: frames held for a socket that is gone ask nothing of the next one", async () => {

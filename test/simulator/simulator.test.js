@@ -3,6 +3,8 @@ import { ENTRIES, STATES, STEPS } from "./fuse.js";
 import { simulate } from "./story.js";
 
 const SEEDS = 200;
+const BATCH = 20;
+const FIRSTS = Array.from({ length: SEEDS / BATCH }, (_, index) => 1 + index * BATCH);
 
 /** Seeds that once failed. A change to the story changes what they play, so each fault also has a test in faults.test.js. */
 const PINNED = {};
@@ -15,11 +17,24 @@ async function play(seed, log) {
   }
 }
 
-describe("the simulator", () => {
-  test(`RP10, ID2, CM2, CM5, ST1, DS2: ${SEEDS} seeds hold, stopped in every cell of the lifecycle and at every step`, async () => {
-    const runs = [];
-    for (let seed = 1; seed <= SEEDS; seed++) runs.push(await play(seed));
+const batches = new Map();
 
+async function playBatch(first) {
+  if (batches.has(first)) return batches.get(first);
+  const runs = [];
+  for (let seed = first; seed < first + BATCH; seed++) runs.push(await play(seed));
+  batches.set(first, runs);
+  return runs;
+}
+
+describe("the simulator", () => {
+  test.each(FIRSTS)(`RP10, ID2, CM2, CM5, ST1, DS2: ${BATCH} seeds from %i keep the contract`, async (first) => {
+    expect(await playBatch(first)).toHaveLength(BATCH);
+  });
+
+  test("those seeds stop the room in every cell of the lifecycle table, and at every step of a tick", async () => {
+    const runs = [];
+    for (const first of FIRSTS) runs.push(...(await playBatch(first)));
     const reached = new Set(runs.flatMap((run) => [...run.reached]));
     const cells = STATES.flatMap((state) => ENTRIES.map((entry) => `${state} × ${entry}`));
     expect([...cells, ...STEPS, "failed commit", "fenced"].filter((point) => !reached.has(point))).toEqual([]);
