@@ -118,7 +118,7 @@ export class Registry {
 
   placeOverlay(mirror: Mirror): void {
     const overlay = mirror.entity.alive ? mirror.tags?.overlay : undefined;
-    const key = { id: mirror.id, generation: mirror.generation };
+    const key = { type: mirror.entity.type, id: mirror.id, generation: mirror.generation };
     if (overlay) this.world().place(key, overlay.boxes, overlay.material);
     else this.world().remove(key);
   }

@@ -13,7 +13,7 @@ export const STANDS = 10;
 export const DETAIL = 20;
 
 export const KNOWN = 1;
-export const PARTLY_UNKNOWN = 2;
+const PARTLY_UNKNOWN = 2;
 
 const MOST_ROWS = (10 + 2 * LIMITS.agentRadius) * (8 + LIMITS.agentHeight);
 const firm = new Int32Array(MOST_ROWS);

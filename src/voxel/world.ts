@@ -89,7 +89,7 @@ export class VoxelWorld<M extends string = string> extends ResidentWorld<M> impl
 
   paste(model: Model, at: Point): void {
     const origin = cellOf(at, "The place to paste at");
-    checkPoint(model?.size, "A model's size");
+    checkModel(model);
     const far = (axis: number) => origin[axis] + Math.max(model.size[axis] - 1, 0);
     this.inside({ min: origin, max: [far(0), far(1), far(2)] });
     this.source.beforeWrite?.(model.count);
@@ -119,9 +119,9 @@ export class VoxelWorld<M extends string = string> extends ResidentWorld<M> impl
     let block = Block.uniform(0);
     let drafted = false;
     model.forEach((dx, dy, dz, material) => {
-      const x = origin[0] + dx;
-      const y = origin[1] + dy;
-      const z = origin[2] + dz;
+      const x = origin[0] + Math.floor(dx);
+      const y = origin[1] + Math.floor(dy);
+      const z = origin[2] + Math.floor(dz);
       if (!this.contains(x, y, z)) this.refuse([x, y, z]);
       if (key !== chunkKey(x >> 4, y >> 4, z >> 4)) {
         key = chunkKey(x >> 4, y >> 4, z >> 4);
@@ -208,6 +208,13 @@ function publisher(chunk: Chunk): () => Block {
 
 function total(boxes: readonly Box[], shift: number): number {
   return boxes.reduce((sum, box) => sum + volume(box, shift), 0);
+}
+
+function checkModel(model: Model): void {
+  if (!(model?.count >= 0) || !Array.isArray(model.materials) || typeof model.forEach !== "function") {
+    throw invalid("A model", "{ size, count, materials, forEach }, as from await readVox(bytes)", model);
+  }
+  checkPoint(model.size, "A model's size");
 }
 
 function checkOccupant(entity: Occupant): void {
