@@ -22,7 +22,7 @@ export async function signToken(secret: string, options: TokenOptions): Promise<
   if (typeof secret !== "string" || secret === "") {
     throw new RoomError("invalid_value", "signToken needs the secret, as text that is not empty.");
   }
-  const { playerId, name, claims } = checkIdentity(options, "invalid_value");
+  const { playerId, name, claims } = checkIdentity(options ?? {}, "invalid_value");
   if (!Number.isFinite(options.expiresInS)) {
     throw new RoomError("invalid_value", `expiresInS must be a number of seconds, not ${show(options.expiresInS)}.`);
   }

@@ -129,6 +129,10 @@ test.each([
   await expect(signing).rejects.toMatchObject({ code: "invalid_value" });
 });
 
+test("signToken without options says what it needs", async () => {
+  await expect(signToken(SECRET)).rejects.toMatchObject({ code: "invalid_value" });
+});
+
 test("a token function is asked again when the client reconnects, so a rotated secret keeps the seat", async () => {
   let secret = SECRET;
   const token = () => signToken(secret, { playerId: "ann", expiresInS: 60 });
