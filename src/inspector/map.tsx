@@ -129,10 +129,23 @@ function draw(
     context.strokeStyle = marker.seen === false ? color : "#0d1117";
     if (marker.seen !== false) context.fill();
     context.stroke();
-    if (!marker.player) continue;
-    const [x, y] = place(marker);
-    Object.assign(context, { fillStyle: "#ffffff", strokeStyle: "#0d1117" });
-    context.strokeText(marker.player, x, y - 18);
-    context.fillText(marker.player, x, y - 18);
+  }
+  const names = (map?.markers ?? []).flatMap((marker) =>
+    marker.player ? [{ text: marker.player, at: place(marker) }] : [],
+  );
+  drawNames(context, names);
+}
+
+/** Players start at one spot, so a name that would run into an earlier one is left out. */
+function drawNames(context: CanvasRenderingContext2D, names: { text: string; at: readonly [number, number] }[]): void {
+  const drawn: { x: number; y: number; reach: number }[] = [];
+  Object.assign(context, { fillStyle: "#ffffff", strokeStyle: "#0d1117" });
+  for (const { text, at } of names) {
+    const [x, y] = at;
+    const reach = context.measureText(text).width / 2;
+    if (drawn.some((other) => Math.abs(other.x - x) < other.reach + reach && Math.abs(other.y - y) < 24)) continue;
+    drawn.push({ x, y, reach });
+    context.strokeText(text, x, y - 18);
+    context.fillText(text, x, y - 18);
   }
 }
