@@ -2,15 +2,10 @@ import type { Values } from "../base/data.ts";
 import { RoomError, show } from "../base/errors.ts";
 import type { Result, Welcome } from "../protocol/frames.ts";
 import { packMessage } from "../protocol/message-packer.ts";
-import type { Command } from "../protocol/messages.ts";
+import { type Command, ENVELOPE_BYTES, tooLarge } from "../protocol/messages.ts";
 import { carryValue } from "../schema/compatibility.ts";
 import { byName, type Schema, type Spec } from "../schema/spec.ts";
 import { checkFields } from "../schema/values.ts";
-
-/** What a message needs beside its commands. */
-const ENVELOPE_BYTES = 128;
-
-const tooLarge = (messageBytes: number) => new RoomError("too_large", `A message may have ${messageBytes} bytes.`);
 
 interface Call {
   command: Command;

@@ -1,7 +1,8 @@
 import type { Values } from "../base/data.ts";
 import { RoomError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
-import type { Press, StampedInput } from "../protocol/messages.ts";
+import { packMessage } from "../protocol/message-packer.ts";
+import { ENVELOPE_BYTES, type Press, type StampedInput, tooLarge } from "../protocol/messages.ts";
 import type { NamedSpec } from "../schema/spec.ts";
 import { checkSomeFields, mapFields, sameValue } from "../schema/values.ts";
 
@@ -33,7 +34,7 @@ export class Controls {
     return this.sentChanges < this.changes.length || this.sent < this.made;
   }
 
-  set(given: unknown, step: number, viewTick: number): void {
+  set(given: unknown, step: number, viewTick: number, messageBytes: number): void {
     const { fields, changes } = this;
     const [lastStep, before] = changes[changes.length - 1];
     const merged = checkSomeFields(fields, given, "input", before);
@@ -43,6 +44,7 @@ export class Controls {
     }
     const values = mapFields(fields, ({ name, kind }) => (kind === "trigger" ? false : merged[name]));
     if (!sameValue(values, before)) {
+      if (packMessage(values).length + ENVELOPE_BYTES > messageBytes) throw tooLarge(messageBytes);
       if (lastStep >= step && changes.length > 1) changes.pop();
       this.sentChanges = Math.min(this.sentChanges, changes.length);
       changes.push([step, values]);
@@ -74,7 +76,7 @@ export class Controls {
   }
 
   confirm(pressed: number): void {
-    this.spent = Math.max(this.spent, pressed);
+    this.spent = Math.max(this.spent, Math.min(pressed, this.made));
     this.presses = this.presses.filter(([sequence]) => sequence > this.spent);
     this.revision++;
   }
@@ -87,11 +89,18 @@ export class Controls {
     this.sent = this.spent;
   }
 
-  takeUnsent(): { inputs: StampedInput[]; presses: Press[] } {
-    const inputs = this.changes.slice(this.sentChanges).slice(-4);
-    const presses = this.presses.filter(([sequence]) => sequence > this.sent);
+  /** As much as fits in one message, and always something. Of a backlog of values, only the latest few matter. */
+  takeUnsent(messageBytes: number): { inputs: StampedInput[]; presses: Press[] } {
+    let bytes = ENVELOPE_BYTES;
+    const fits = (item: unknown) => {
+      const first = bytes === ENVELOPE_BYTES;
+      bytes += packMessage(item).length;
+      return first || bytes <= messageBytes;
+    };
+    const inputs = this.changes.slice(this.sentChanges).slice(-4).reverse().filter(fits).reverse();
+    const presses = this.presses.filter((press) => press[0] > this.sent && fits(press));
     this.sentChanges = this.changes.length;
-    this.sent = this.made;
+    this.sent = presses.at(-1)?.[0] ?? Math.max(this.sent, this.spent);
     return { inputs, presses };
   }
 }

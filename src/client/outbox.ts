@@ -81,7 +81,7 @@ export class Outbox {
 
   private send(nowMs: number): void {
     const { replica, calls, controls, events, clock, transport, host } = this.session;
-    const { inputs, presses } = controls.takeUnsent();
+    const { inputs, presses } = controls.takeUnsent(this.messageBytes);
     const hasInput = inputs.length + presses.length > 0;
     const update = {
       kind: "update" as const,
@@ -97,7 +97,8 @@ export class Outbox {
       commands: hasInput ? [] : calls.takeUnsent(this.messageBytes),
     };
     transport.send(encodeMessage(update));
-    this.acknowledgeAtMs = this.inputAtMs = Infinity;
+    this.acknowledgeAtMs = Infinity;
+    if (!controls.hasUnsent) this.inputAtMs = Infinity;
     if (hasInput) this.inputSentAtMs = nowMs;
   }
 }

@@ -103,8 +103,10 @@ export class Session {
   /** Input holds from the step after the one being drawn, so what is on the screen never jumps. */
   setInput(values: unknown): void {
     const { clock, controls } = this;
-    if (this.status === "closed") return;
-    controls.set(values, stepAt(this.clockMs(), clock.tickMs) + 1, clock.viewTick(this.host.now()));
+    const { welcome } = this.replica;
+    if (!welcome || this.status === "closed") return;
+    const step = stepAt(this.clockMs(), clock.tickMs) + 1;
+    controls.set(values, step, clock.viewTick(this.host.now()), welcome.limits.messageBytes);
     if (controls.hasUnsent) this.outbox.inputChanged();
   }
 

@@ -10,6 +10,13 @@ const UPDATE = 1;
 const RESYNC = 2;
 const LEAVE = 3;
 
+/** What an update needs beside its inputs, presses and commands. */
+export const ENVELOPE_BYTES = 128;
+
+export function tooLarge(messageBytes: number): RoomError {
+  return new RoomError("too_large", `A message may have ${messageBytes} bytes.`);
+}
+
 /** The first message on a socket. */
 export interface Hello {
   kind: "hello";

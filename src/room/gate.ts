@@ -1,7 +1,7 @@
 import { RoomError } from "../base/errors.ts";
 import { LIMITS, type Limits } from "../base/limits.ts";
 import { TokenBucket } from "../base/token-bucket.ts";
-import { decodeMessage, type Message } from "../protocol/messages.ts";
+import { decodeMessage, type Message, tooLarge } from "../protocol/messages.ts";
 import type { Platform, Socket } from "./platform.ts";
 import { dismiss } from "./players/sockets.ts";
 
@@ -51,7 +51,7 @@ export class Gate {
     if (sender.bucket.take(sender.heardAtMs) > 0) {
       throw new RoomError("rate_limited", `A client may send ${messagesPerSecond} messages a second.`);
     }
-    if (data.length > messageBytes) throw new RoomError("too_large", `A message may have ${messageBytes} bytes.`);
+    if (data.length > messageBytes) throw tooLarge(messageBytes);
     if (typeof data === "string") throw new RoomError("bad_message", "Apart from the heartbeat, messages are binary.");
     return decodeMessage(data);
   }
