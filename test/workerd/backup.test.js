@@ -21,7 +21,7 @@ async function backupOf(room) {
 }
 
 async function smallRoom(name) {
-  await admin(name, "/create", { settings: { level: 4 } });
+  await admin(name, "/create", { settings: { level: 4 }, tags: { size: "small" } });
   await admin(name, "/actions/drop", { x: 3, count: 5 });
   const ann = await arena.join(name);
   await ann.call("withdraw");
