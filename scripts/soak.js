@@ -6,10 +6,11 @@ import { InvalidArgumentError, program } from "commander";
 import { startWorker, until } from "../test/workerd/harness.js";
 import { Bot, expectedAudits } from "./soak/bot.js";
 import { MOST_BOTS } from "./soak/game.js";
-import { judgeMemory, residentMiB } from "./soak/memory.js";
+import { judge, measureCollected, residentMiB } from "./soak/memory.js";
 
 const ROOM = "market";
 const KILLING_SHARE = 0.6;
+const COLLECTIONS = 8;
 
 const wholeNumber = (least, most) => (text) => {
   if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
@@ -24,34 +25,44 @@ const options = program
   .option("--kills <count>", "how often workerd gets SIGKILL", wholeNumber(0, 10_000), 24)
   .parse()
   .opts();
+const lastLifeSeconds = Math.round(options.seconds * (options.kills > 0 ? 1 - KILLING_SHARE : 1));
 
-/** Samples the present process's memory each second until a time. */
-async function watch(server, untilMs) {
+/** The present process's highest resident memory, sampled each second until a time. */
+async function peakUntil(server, untilMs) {
   const samples = [];
   do {
     await sleep(Math.max(0, Math.min(1000, untilMs - Date.now())));
     samples.push(await residentMiB(server.pid));
   } while (Date.now() < untilMs);
-  return samples;
+  return Math.max(...samples);
 }
 
 async function killRepeatedly(server, bots, counts) {
   const startMs = Date.now();
   const lifeMs = (options.seconds * 1000 * KILLING_SHARE) / options.kills;
-  const lives = [];
+  const peaks = [];
   for (let kill = 1; kill <= options.kills; kill++) {
     // On a slow machine a restart can use up a life, and killing a process that has served nobody proves nothing.
     const served = counts.acknowledged + bots.length;
     await until(() => counts.acknowledged >= served);
-    lives.push(await watch(server, startMs + (kill - Math.random() / 4) * lifeMs));
+    peaks.push(await peakUntil(server, startMs + (kill - Math.random() / 4) * lifeMs));
     const unanswered = await until(() => bots.reduce((sum, bot) => sum + bot.unanswered.length, 0));
     await server.kill();
     await server.restart();
     counts.interrupted += unanswered;
     console.error(`kill ${kill}/${options.kills}: ${counts.acknowledged} acknowledged, ${unanswered} in flight`);
   }
-  lives.push(await watch(server, Date.now() + options.seconds * 1000 * (1 - KILLING_SHARE)));
-  return lives;
+  return peaks;
+}
+
+async function watchLastLife(server) {
+  const collected = [];
+  while (collected.length < COLLECTIONS) {
+    await sleep((lastLifeSeconds * 1000) / COLLECTIONS);
+    collected.push(await measureCollected(server));
+    console.error(`memory ${collected.length}/${COLLECTIONS}: ${JSON.stringify(collected.at(-1))}`);
+  }
+  return collected;
 }
 
 /** It reads from a new process, so that it sees only what was stored. */
@@ -67,18 +78,24 @@ async function audit(server, bots, faults) {
   for (const line of server.logs) if (line.event && line.level === "error") faults.push(JSON.stringify(line));
 }
 
-function report({ seconds, counts, faults }, { peaks, eighths, verdict }) {
+/** Prints the outcome, and returns whether the soak passed. */
+function report({ seconds, counts, faults }, peaks, collected) {
+  const [heap, resident] = ["heap", "resident"].map((what) => collected.map((sample) => sample[what]));
+  const verdicts = [heap, resident].map((values) => judge(values, lastLifeSeconds));
   console.log(`${seconds} s, ${options.bots} bots, ${options.kills} kills, on local workerd
 joins: ${counts.joins}; reconnects: ${counts.reconnects}
 commands acknowledged: ${counts.acknowledged}; in flight at a kill: ${counts.interrupted}
-resident MiB, peak of each killed process: ${peaks.join(" ")}
-resident MiB, median of each eighth of the last process: ${eighths.join(" ")}
-memory: ${verdict}
+peak resident MiB of each killed process: ${peaks.join(" ")}
+the last process, through ${lastLifeSeconds} s, after each full collection
+  heap MiB: ${heap.join(" ")} (${verdicts[0]})
+  resident MiB: ${resident.join(" ")} (${verdicts[1]})
 faults: ${faults.length || "none, so no acknowledged command was lost or doubled"}`);
   for (const fault of faults.slice(0, 20)) console.log(`  ${fault}`);
+  return faults.length === 0 && counts.acknowledged > 0 && !verdicts.includes("growing");
 }
 
-const server = await startWorker({ entry: new URL("./soak/worker.js", import.meta.url) });
+process.env.MINIFLARE_WORKERD_V8_FLAGS = "--expose-gc";
+const server = await startWorker({ entry: new URL("./soak/worker.js", import.meta.url), inspect: true });
 try {
   const counts = { joins: 0, reconnects: 0, acknowledged: 0, interrupted: 0 };
   const run = { url: server.roomUrl(ROOM), bots: options.bots, over: false, counts, faults: [] };
@@ -86,14 +103,13 @@ try {
   let playing = bots.length;
   for (const bot of bots) void bot.play().then(() => playing--);
   const startMs = Date.now();
-  const lives = await killRepeatedly(server, bots, counts);
+  const peaks = await killRepeatedly(server, bots, counts);
+  const collected = await watchLastLife(server);
   run.over = true;
   run.seconds = Math.round((Date.now() - startMs) / 1000);
   await until(() => playing === 0);
   await audit(server, bots, run.faults);
-  const memory = judgeMemory(lives);
-  report(run, memory);
-  process.exitCode = run.faults.length > 0 || counts.acknowledged === 0 || memory.verdict === "growing" ? 1 : 0;
+  process.exitCode = report(run, peaks, collected) ? 0 : 1;
 } catch (error) {
   console.error("The soak could not go on. The Worker's last lines:", server.logs.slice(-5), error);
   process.exitCode = 1;

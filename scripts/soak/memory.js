@@ -1,10 +1,11 @@
-// workerd's resident memory, and whether it is flat.
+// workerd's memory, and whether it is flat.
 import { execFile } from "node:child_process";
+import { once } from "node:events";
 import { readFile } from "node:fs/promises";
 import { promisify } from "node:util";
 
 /** A shorter life is still warming up, and says nothing of leaks. */
-const JUDGED_SAMPLES = 120;
+const JUDGED_SECONDS = 120;
 const FLAT_GROWTH = 1.1;
 
 export async function residentMiB(pid) {
@@ -15,23 +16,25 @@ export async function residentMiB(pid) {
   return Math.round(Number(kiB) / 1024);
 }
 
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
-
-function medians(values, parts) {
-  const edge = (part) => Math.floor((values.length * part) / parts);
-  return Array.from({ length: parts }, (_, part) => median(values.slice(edge(part), edge(part + 1))));
+/** Uncollected garbage moves resident memory by tens of MiB, so a leak shows only in what a full collection leaves. */
+export async function measureCollected(server) {
+  await server.fetch("/collect", { method: "POST" });
+  const resident = await residentMiB(server.pid);
+  const devTools = new WebSocket(new URL("/core:user:game", await server.miniflare.getInspectorURL()));
+  await once(devTools, "open", { signal: AbortSignal.timeout(30_000) });
+  const { promise, resolve } = Promise.withResolvers();
+  devTools.addEventListener("message", ({ data }) => JSON.parse(data).id === 1 && resolve(JSON.parse(data).result));
+  devTools.send(JSON.stringify({ id: 1, method: "Runtime.getHeapUsage" }));
+  const { usedSize, backingStorageSize = 0 } = await promise;
+  devTools.close();
+  return { resident, heap: Number(((usedSize + backingStorageSize) / 2 ** 20).toFixed(1)) };
 }
 
-/**
- * `lives` holds the samples of each process, one a second, and the last is the long one. Memory is flat when the later
- * lives peak no higher than the earlier ones, and the long life's last quarter is no higher than its third, within 10%.
- */
-export function judgeMemory(lives) {
-  const peaks = lives.slice(0, -1).map((samples) => Math.max(...samples));
-  const long = lives.at(-1);
-  const [early, late] = medians(peaks, 2);
-  const [, , third, fourth] = medians(long, 4);
-  const grew = late > early * FLAT_GROWTH || fourth > third * FLAT_GROWTH;
-  const verdict = grew ? "growing" : "flat";
-  return { peaks, eighths: medians(long, 8), verdict: long.length < JUDGED_SAMPLES ? "too short to judge" : verdict };
+const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
+
+/** Flat means that the last quarter of a life is within 10% of its second quarter. The first is spent warming up. */
+export function judge(values, seconds) {
+  if (seconds < JUDGED_SECONDS) return "too short to judge";
+  const quarter = values.length / 4;
+  return mean(values.slice(-quarter)) > mean(values.slice(quarter, 2 * quarter)) * FLAT_GROWTH ? "growing" : "flat";
 }
