@@ -59,10 +59,10 @@ class Crowd {
     for (const client of this.clients) client.setInput({ dx: 0, dz: 0 });
   }
 
-  /** Once all stand still, every client has to have each hero where that hero's own client has it. */
+  /** Once all stand still, every client has to have each hero where its own client has it, but for rounding. */
   async check() {
     const avatars = new Map(this.clients.map(({ avatar }) => [avatar.id, avatar]));
-    const agrees = ({ id, x, z }) => avatars.get(id).x === x && avatars.get(id).z === z;
+    const agrees = ({ id, x, z }) => Math.hypot(avatars.get(id).x - x, avatars.get(id).z - z) < 1 / 64;
     await until(() => this.clients.every((client) => client.all("hero").every(agrees)), 15_000);
   }
 

@@ -1,4 +1,5 @@
-// What a server process has used, from Linux's /proc.
+// What a server process has used, from Linux's /proc and from DevTools.
+import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 
 /** CPU time over all of its threads. */
@@ -10,8 +11,24 @@ export function cpuMs(pid) {
   return nanoseconds.reduce((sum, each) => sum + each, 0) / 1e6;
 }
 
-/** Resident memory: `VmRSS` is the present, and `VmHWM` the peak. */
-export function residentMb(pid, field = "VmRSS") {
-  const [, kibibytes] = readFileSync(`/proc/${pid}/status`, "utf8").match(new RegExp(`${field}:\\s*(\\d+)`));
+/** Resident memory, which includes SQLite, compiled code and garbage. */
+export function residentMb(pid) {
+  const [, kibibytes] = readFileSync(`/proc/${pid}/status`, "utf8").match(/VmRSS:\s*(\d+)/);
   return (kibibytes * 1024) / 1e6;
+}
+
+/** The Worker's own heap and array buffers, with whatever garbage is not yet collected. */
+export async function isolateMb({ miniflare }) {
+  const socket = new WebSocket(new URL("/core:user:game", await miniflare.getInspectorURL()));
+  await once(socket, "open");
+  const answer = new Promise((resolve) => {
+    socket.addEventListener("message", ({ data }) => {
+      const { id, result } = JSON.parse(data);
+      if (id === 1) resolve(result);
+    });
+  });
+  socket.send(JSON.stringify({ id: 1, method: "Runtime.getHeapUsage" }));
+  const { usedSize, backingStorageSize } = await answer;
+  socket.close();
+  return (usedSize + backingStorageSize) / 1e6;
 }

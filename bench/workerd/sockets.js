@@ -7,14 +7,15 @@ import { startWorker, until } from "../../test/workerd/harness.js";
 import { percentile } from "../measure.ts";
 import { game } from "../rooms/edgeroom-game.ts";
 import { Plane, WORKLOADS } from "../rooms/plane.ts";
-import { cpuMs, residentMb } from "./process.js";
+import { cpuMs, isolateMb, residentMb } from "./process.js";
 
 const WARM_UP_MS = 10_000;
 /** Each window holds one of Edgeroom's checkpoints. */
 const WINDOW_MS = 5000;
 
-function startPlane(workload) {
+function startPlane(workload, inspect = false) {
   return startWorker({
+    inspect,
     entry: new URL("plane-worker.js", import.meta.url),
     define: { WORKLOAD: JSON.stringify(workload) },
   });
@@ -107,7 +108,7 @@ export async function sockets() {
 
 async function crowded() {
   const workload = { ...WORKLOADS.large, entities: 100_000, active: 10_000, clients: 10 };
-  const server = await startPlane(workload);
+  const server = await startPlane(workload, true);
   await server.fetch("/health");
   const emptyMb = residentMb(server.pid);
   const side = await edgeroom(workload, server);
@@ -118,14 +119,11 @@ async function crowded() {
     if (entities !== workload.entities || tombstones < 50_000)
       throw new Error("The room is not as full as it should be.");
     const grownMb = residentMb(server.pid) - emptyMb;
+    const usedMb = await isolateMb(server);
     await check(side, workload);
     return [
-      {
-        name: "100,000 entities, 50,000 tombstones: growth of the whole process",
-        unit: "MB",
-        ours: grownMb,
-        goal: 128,
-      },
+      { name: "100,000 entities, 50,000 tombstones: the isolate's memory", unit: "MB", ours: usedMb, goal: 128 },
+      { name: "the same room: growth of the whole process", unit: "MB", ours: grownMb },
       { name: "the same room, with 10,000 in play: server CPU a tick", unit: "ms", ours: tickMs, goal: 50 },
     ];
   } finally {

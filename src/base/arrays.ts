@@ -1,8 +1,8 @@
 type NumberArray = Uint8Array | Uint16Array | Uint32Array | Int32Array | Float64Array;
 
-/** The capacity to grow to. An eighth at a time keeps the slack small and the copying linear. */
+/** The capacity to grow to. Small arrays double. After that an eighth at a time keeps the slack small and the copying linear. */
 export function nextCapacity(needed: number): number {
-  return Math.ceil(needed * 1.125) + 16;
+  return needed + Math.max(Math.ceil(needed / 8), Math.min(needed, 1024), 16);
 }
 
 /** A longer copy of a typed array. */

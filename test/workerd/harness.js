@@ -64,6 +64,7 @@ export async function bundleWorker({ entry, source, define }) {
  * - `objects`: Durable Object classes by binding, `{ ROOMS: "Room" }` by default
  * - `vars`: text bindings, added to the two secrets above; undefined removes one
  * - `bindings`: any other bindings, in Miniflare's form
+ * - `inspect`: opens a DevTools port, at `miniflare.getInspectorURL()`
  * - `config`: more of Miniflare's worker config, such as `assets`
  */
 export async function startWorker(options) {
@@ -197,6 +198,7 @@ class Server {
       cf: false,
       resourcePersistencePath: this.#storage,
       unsafeInspectDurableObjects: true,
+      inspectorPort: this.#options.inspect ? 0 : undefined,
       handleStructuredLogs: (line) => this.#log(line),
       workers: [
         {
