@@ -128,12 +128,12 @@ export class RoomState {
   }
 
   /** Logs an exception that the room survives. One in `move` or `visible` would otherwise be logged thousands of times. */
-  report(where: string, error: unknown): void {
+  report(where: string, error: unknown, details?: Values): void {
     const times = count(this.reports, where);
     if (times > REPORTS_IN_FULL && (times & (times - 1)) !== 0) return;
     const code = error instanceof RoomError ? error.code : undefined;
     const stack = error instanceof Error ? error.stack : undefined;
-    this.log("error", "error", { where, times, code, message: messageOf(error), stack });
+    this.log("error", "error", { where, ...details, times, code, message: messageOf(error), stack });
   }
 }
 

@@ -61,7 +61,7 @@ export class Terrain implements ChunkSource {
     try {
       return this.read(key) ?? this.generate(key);
     } catch (error) {
-      this.state.report(`chunk ${cx},${cy},${cz}`, error);
+      this.state.report("chunk", error, { chunk: [cx, cy, cz] });
       return "corrupt";
     }
   }
