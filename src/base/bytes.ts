@@ -98,20 +98,8 @@ export class ByteWriter {
     this.length += bytes.length;
   }
 
-  /** Copies part of what another has written. For the few bytes of a record, two loads beat making a view. */
-  copy(source: ByteWriter, start: number, count: number): void {
-    if (count > 8 || start + 8 > source.capacity) {
-      this.copyLong(source.buffer, start, count);
-      return;
-    }
-    this.reserve(8);
-    const { data, length } = this;
-    data.setInt32(length, source.data.getInt32(start, true), true);
-    data.setInt32(length + 4, source.data.getInt32(start + 4, true), true);
-    this.length = length + count;
-  }
-
-  private copyLong(source: Uint8Array, start: number, count: number): void {
+  /** Copies part of what another has written. For the few bytes of a record, a loop beats making a view. */
+  copy({ buffer: source }: ByteWriter, start: number, count: number): void {
     if (count > 64) {
       this.raw(source.subarray(start, start + count));
       return;
@@ -120,6 +108,22 @@ export class ByteWriter {
     const { buffer, length } = this;
     for (let i = 0; i < count; i++) buffer[length + i] = source[start + i];
     this.length = length + count;
+  }
+
+  /** `varint` and then `copy`, as most records of a frame are written. When both are short it takes three stores. */
+  varintAndCopy(value: number, source: ByteWriter, start: number, count: number): void {
+    const { data, length } = this;
+    if (value >= 0x4000 || count > 8 || start + 8 > source.capacity || length + 10 > this.capacity) {
+      this.varint(value);
+      this.copy(source, start, count);
+      return;
+    }
+    const more = +(value >= 0x80);
+    const at = length + 1 + more;
+    data.setUint16(length, (value & 0x7f) | (more << 7) | ((value >> 7) << 8), true);
+    data.setInt32(at, source.data.getInt32(start, true), true);
+    data.setInt32(at + 4, source.data.getInt32(start + 4, true), true);
+    this.length = at + count;
   }
 
   /** Bytes after their length. */
@@ -194,7 +198,9 @@ export class ByteReader {
   }
 
   u32(): number {
-    return (this.u8() | (this.u8() << 8) | (this.u8() << 16) | (this.u8() << 24)) >>> 0;
+    const { buffer, offset } = this;
+    this.skip(4);
+    return (buffer[offset] | (buffer[offset + 1] << 8) | (buffer[offset + 2] << 16) | (buffer[offset + 3] << 24)) >>> 0;
   }
 
   f64(): number {

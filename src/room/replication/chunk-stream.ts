@@ -43,6 +43,7 @@ export class ChunkStream {
   }
 
   noteEdits(): void {
+    if (this.held.size === 0 || this.terrain.patches.size === 0) return;
     for (const key of this.terrain.patches.keys()) if (this.held.has(key)) this.stale.add(key);
   }
 

@@ -67,9 +67,12 @@ export class Records {
       const id = entries[place];
       const length = stepLength[id];
       const inStep = length > 0 && entries[place + BASELINE] === tick - 1 && entries[place + AUDIENCE] === PUBLIC;
-      bytes.varint(id - previous - 1);
-      if (inStep) bytes.copy(sheet, stepAt[id], length);
-      else this.writeRecord(entries, place);
+      if (inStep) {
+        bytes.varintAndCopy(id - previous - 1, sheet, stepAt[id], length);
+      } else {
+        bytes.varint(id - previous - 1);
+        this.writeRecord(entries, place);
+      }
       if (bytes.length > limit) return false;
       previous = id;
     }

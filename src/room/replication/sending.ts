@@ -14,7 +14,7 @@ export function sendFrames(state: RoomState): boolean {
   state.records.beginTick();
   for (const connection of state.connections.values()) {
     if (serve(state, connection)) busy = true;
-    connection.volatileEvents.length = 0;
+    if (connection.volatileEvents.length > 0) connection.volatileEvents.length = 0;
     if (connection.farewell) hangUp(state, connection, connection.farewell);
   }
   return busy;
