@@ -6,9 +6,6 @@ const SEEDS = 200;
 const BATCH = 20;
 const FIRSTS = Array.from({ length: SEEDS / BATCH }, (_, index) => 1 + index * BATCH);
 
-/** Seeds that once failed. A change to the story changes what they play, so each fault also has a test in faults.test.js. */
-const PINNED = {};
-
 async function play(seed, log) {
   try {
     return await simulate(seed, log);
@@ -48,9 +45,5 @@ describe("the simulator", () => {
     for (const lines of traces) await play(5, (...words) => lines.push(words.join(" ")));
     expect(traces[0].length).toBeGreaterThan(10);
     expect(traces[1]).toEqual(traces[0]);
-  });
-
-  test.each(Object.entries(PINNED))("seed %s: %s", async (seed) => {
-    await expect(play(Number(seed))).resolves.toBeDefined();
   });
 });
