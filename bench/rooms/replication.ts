@@ -27,7 +27,7 @@ export async function replication({ quick }: Options): Promise<Row[]> {
   for (const [name, workload] of Object.entries(WORKLOADS)) {
     const sides: Side[] = [await EdgeroomSide.start(quick ? shrunk(workload) : workload)];
     if (peer) sides.push(new peer.ColyseusSide(workload));
-    const [ours, theirs] = quick ? play(sides, 1, 0) : name === "large" ? play(sides, 3, 1) : play(sides, 9, 6);
+    const [ours, theirs] = quick ? play(sides, 1, 0) : name === "large" ? play(sides, 3, 1) : play(sides, 7, 4);
     for (const [figure, measure, unit] of MEASURES) {
       const against = theirs && { peer: theirs[figure], peerName: "Colyseus", target: TARGETS[name][figure] };
       rows.push({ name: `${name}: ${measure}`, unit, ours: ours[figure], better: "lower", ...against });
