@@ -23,6 +23,8 @@ abstract class BaseColumn {
   readonly audience: number;
   readonly initial: unknown;
   changedAt = new Uint32Array(0);
+  /** False only if no row has been assigned to since the last tick was published, so that the column can be skipped. */
+  assigned = false;
 
   constructor(type: string, spec: NamedSpec, index: number) {
     this.spec = spec;

@@ -91,6 +91,7 @@ function numberAccessors(table: Table, column: NumberColumn, place: number, chan
       const marks = (volatile ? changes.volatileMarks : changes.durableMarks) | moves;
       if ((table.marks[row] & marks) !== marks) changes.touch(this, marks, column);
       column.exact[row] = value + 0;
+      column.assigned = true;
     },
   };
 }
@@ -109,6 +110,7 @@ function valueAccessors(column: Column, place: number, changes: Changes): Proper
       if (same && !changes.inHandler) return;
       changes.touch(this, column.spec.volatile ? changes.volatileMarks : changes.durableMarks, column);
       if (!same) column.set(this.$row, value);
+      column.assigned = true;
     },
   };
 }

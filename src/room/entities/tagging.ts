@@ -30,6 +30,7 @@ export class Tagging {
     if (sameValue(before, after)) return;
     changes.touch(handle);
     handle.$table.tagsColumn.set(handle.$row, after);
+    handle.$table.tagsColumn.assigned = true;
     this.reindex(handle, before, after);
   }
 

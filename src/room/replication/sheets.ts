@@ -116,7 +116,11 @@ export class Sheets {
       registry.dirtyPages[id >> PAGE_BITS] = true;
       this.changed.push(id);
     }
-    for (const batch of this.batches) if (batch.count > 0) this.encode(batch);
+    for (const batch of this.batches) {
+      if (batch.count === 0) continue;
+      this.encode(batch);
+      for (const column of batch.table.shown) column.assigned = false;
+    }
     for (const table of registry.tables) table.locate();
   }
 
@@ -150,6 +154,7 @@ export class Sheets {
     const { shown } = batch.table;
     this.differences.fill(0, 0, batch.count * shown.length);
     for (const column of shown) {
+      if (!column.assigned) continue;
       if (column.audience === EVERYONE && column.scale?.integral) this.publishSteps(batch, column);
       else this.publishOthers(batch, column);
     }
