@@ -31,8 +31,9 @@ class Batch {
 /** One tick's changes, each encoded once. Frames copy from it, and `rewind` reads it backwards. */
 export class Sheet {
   tick = 0;
-  /** For each written entity: its id, and a `STEP` record of its public differences. */
+  /** For each written entity: its id less the previous one, and a `STEP` record of its public differences. */
   readonly bytes = new ByteWriter();
+  lastId = 0;
   /** The differences that such a body cannot hold, as id, generation, field and difference. */
   readonly others: number[] = [];
   /** Where each id's entry goes on. Built only if this tick is ever rewound. */
@@ -41,7 +42,7 @@ export class Sheet {
   open(tick: number): void {
     this.tick = tick;
     this.bytes.clear();
-    this.others.length = 0;
+    this.others.length = this.lastId = 0;
     this.index = undefined;
   }
 
@@ -62,8 +63,9 @@ export class Sheet {
     };
     if (!this.index) {
       this.index = new Map();
-      while (reader.remaining > 0) {
-        this.index.set(reader.varint(), reader.offset);
+      for (let each = 0; reader.remaining > 0; ) {
+        each += reader.zigzag();
+        this.index.set(each, reader.offset);
         reader.varint();
         read();
       }
@@ -192,14 +194,16 @@ export class Sheets {
 
   private writeSteps({ table, rows, outcomes, count }: Batch): void {
     const { differences, stepAt, stepLength } = this;
-    const { bytes, tick } = this.current;
+    const { current } = this;
+    const { bytes, tick } = current;
     const { ids, priorAt, changedAt, shown } = table;
     const { generations } = this.state.registry;
     for (let i = 0; i < count; i++) {
       if (outcomes[i] === 0) continue;
       const row = rows[i];
       const id = ids[row];
-      bytes.varint(id);
+      bytes.zigzag(id - current.lastId);
+      current.lastId = id;
       const start = bytes.length;
       bytes.varint(generations[id] * KINDS + STEP);
       writeDifferences(bytes, differences, i * shown.length, shown.length);
