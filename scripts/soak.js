@@ -94,7 +94,8 @@ faults: ${faults.length || "none, so no acknowledged command was lost or doubled
   return faults.length === 0 && counts.acknowledged > 0 && !verdicts.includes("growing");
 }
 
-process.env.MINIFLARE_WORKERD_V8_FLAGS = "--expose-gc";
+// Left alone, V8 enlarges its young generation by some 45 MiB after a few minutes, which would read as a leak.
+process.env.MINIFLARE_WORKERD_V8_FLAGS = "--expose-gc --min-semi-space-size=16 --max-semi-space-size=16";
 const server = await startWorker({ entry: new URL("./soak/worker.js", import.meta.url), inspect: true });
 try {
   const counts = { joins: 0, reconnects: 0, acknowledged: 0, interrupted: 0 };
