@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
@@ -13,6 +14,8 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.{js,ts}"],
     globalSetup: ["scripts/build-inspector.js"],
+    // Many tests spend their time waiting for workerd, so no core is kept spare.
+    maxWorkers: Math.min(availableParallelism(), 8),
     // Tests wait for conditions, so these only bound a hang on a slow machine.
     testTimeout: 120_000,
     hookTimeout: 120_000,

@@ -25,11 +25,12 @@ async function joinServer(server, room) {
 }
 
 /** What a room or a client holds after `play`. */
-function expectPlayed(room, hero = { x: 1, jumps: 1 }) {
+function expectPlayed(room, { hero = { x: 1, jumps: 1 }, lit = true } = {}) {
   const [cup, ...others] = room.all("relic");
   expect(others).toEqual([]);
   expect({ ...(cup.toJSON?.() ?? cup) }).toMatchObject({
     ...CUP,
+    lit,
     team: "red",
     next: { type: "relic", id: 0, generation: 1 },
   });
@@ -86,7 +87,8 @@ describe.each(existsSync(fixtures) ? readdirSync(fixtures) : [])("the fixtures o
     await server.admin("restored", "/restore", read(name, "room.backup"));
     const ann = await joinServer(server, "restored");
     await until(() => ann.world.get(-16, -1, 15) && ann.world.get(-1, 0, 0));
-    expectPlayed(ann, {});
+    // The backup was made on a real clock, so its timer that dims the cup may be overdue or not.
+    expectPlayed(ann, { hero: {}, lit: expect.any(Boolean) });
   });
 
   test("a room understands the recorded client, and answers as that client expects", async () => {
