@@ -1,5 +1,6 @@
 // Faults that the simulator found, each told as a short story, since a seed plays differently once the product changes.
-import { t } from "edgeroom";
+import { defineGame, defineRoom, t } from "edgeroom";
+import { testRoom } from "edgeroom/testing";
 import { expect, test } from "vitest";
 import { coin, endings, failNext, flat, hero, keep, seatedSocket } from "../room/keep.js";
 
@@ -80,4 +81,25 @@ test("RP5: frames held for a socket that is gone ask nothing of the next one", a
   link.delay(1000);
   await sim.advance(5000);
   expect([codes, ann.status, ann.all("coin").length]).toEqual([["unreachable"], "connected", 2]);
+});
+
+test("CM3: an entity that a command names is up to date when it resolves, though the budget holds others back", async () => {
+  const game = defineGame({
+    name: "named",
+    entities: { sign: { text: t.string() } },
+    commands: { read: { args: { sign: t.ref("sign") }, returns: t.string() } },
+  });
+  const sim = testRoom(
+    defineRoom(game, { bytesPerSecond: 200, commands: { read: (_room, _player, { sign }) => sign.text } }),
+  );
+  sim.run((room) => Array.from({ length: 40 }, () => room.spawn("sign")));
+  const ann = await sim.join("ann");
+  sim.run((room) => room.all("sign").map((sign) => Object.assign(sign, { text: "new ".repeat(20) })));
+  await sim.step();
+  const [sign, other] = ann
+    .all("sign")
+    .filter(({ text }) => text === "")
+    .slice(20);
+  expect(await sim.settle(ann.call("read", { sign }))).toBe(sign.text);
+  expect(other.text).toBe("");
 });

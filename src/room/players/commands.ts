@@ -3,6 +3,7 @@ import { packBriefly } from "../../base/msgpack.ts";
 import type { Result } from "../../protocol/frames.ts";
 import type { Command } from "../../protocol/messages.ts";
 import { checkValue } from "../../schema/values.ts";
+import type { Handle } from "../entities/handle.ts";
 import { liveArguments, refusal, runHandler } from "../handlers.ts";
 import type { RoomState } from "../state.ts";
 import type { Connection } from "./connection.ts";
@@ -40,7 +41,11 @@ function answer(state: RoomState, connection: Connection, [sequence, name, given
     if (state.closing) throw state.closedError();
     if (seat.ending) throw seat.ending;
     if (!rule) throw new RoomError("unknown_command", `The game has no command ${show(name)}.`);
-    const args = liveArguments(state, rule.args, given, name, (handle) => interest.discloses(seat, handle));
+    const named: Handle[] = [];
+    const args = liveArguments(state, rule.args, given, name, (handle) => {
+      named.push(handle);
+      return interest.discloses(seat, handle);
+    });
     let value: unknown;
     runHandler(state, () => {
       const returned = rule.run(state.room, seat.player, args);
@@ -49,7 +54,8 @@ function answer(state: RoomState, connection: Connection, [sequence, name, given
       return returned;
     });
     changes.durable = true;
-    for (const { id } of changes.written) connection.promised.add(id);
+    // The result was worked out from the named entities as they are now, so the caller is shown them too.
+    for (const { id } of [...named, ...changes.written]) connection.promised.add(id);
     for (const key of terrain.handlerEdits) connection.chunks.promise(key);
     return [sequence, null, value];
   } catch (error) {
