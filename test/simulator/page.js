@@ -4,6 +4,7 @@ import { joinThrough } from "../../src/client/room.ts";
 import { decodeMessage } from "../../src/protocol/messages.ts";
 import { auditPublic } from "./audit.js";
 import { game, move } from "./game.js";
+import { LateRecords } from "./late-records.js";
 
 /** The reasons for which a well-behaved client may lose its socket or its seat, or fail to get one. */
 const FAIR_ENDS = [
@@ -16,7 +17,15 @@ export class Page {
   ended = false;
   /** The shares of frames that are lost, repeated and held back, and of messages that are repeated. */
   mangling = 0;
+  /** The shares of messages that are lost on their way to the room, and of frames that get a late record. */
+  messageLoss = 0;
+  lateness = 0;
   #mangled = false;
+  #lateRecords;
+  #lateRecordsSent = 0;
+  /** Whether a command has been lost, and how many presses have. */
+  #lostCommand = false;
+  #lostKnocks = 0;
   /** Every frame that has come on this socket, so that one from an older epoch can come again. */
   #frames = [];
   #epoch = 0;
@@ -32,6 +41,7 @@ export class Page {
     this.#run = run;
     this.playerId = playerId;
     this.number = history.nextSerial();
+    this.#lateRecords = new LateRecords(dice);
     this.link = sim.network(playerId);
     this.link.tamperDown = (bytes) => this.#carryDown(bytes);
     this.link.onFrame((bytes) => history.check(() => this.#arrived(bytes)));
@@ -50,9 +60,14 @@ export class Page {
     return this.client !== undefined && !this.ended;
   }
 
-  #carryDown(bytes) {
-    const { dice, history, sim } = this.#run;
-    history.check(() => history.searchFrame(bytes, this.playerId, sim.object.authority?.state));
+  #carryDown(honest) {
+    const { dice, history, sim, fuse } = this.#run;
+    history.check(() => history.searchFrame(honest, this.playerId, sim.object.authority?.state));
+    const bytes = this.#lateRecords.pass(honest, dice.chance(this.lateness));
+    if (bytes !== honest) {
+      this.#lateRecordsSent++;
+      fuse.reached.add("late record");
+    }
     if (!dice.chance(this.mangling)) return [{ bytes }];
     this.#mangled = true;
     const late = { bytes, laterMs: dice.pick([60, 150, 400, 1500, 7000]) };
@@ -61,8 +76,15 @@ export class Page {
   }
 
   #carryUp(bytes) {
-    const { dice } = this.#run;
-    const repeated = dice.chance(this.mangling) && decodeMessage(bytes).kind === "update";
+    const { dice, fuse } = this.#run;
+    const { kind, commands = [], presses = [] } = decodeMessage(bytes);
+    if (dice.chance(this.messageLoss)) {
+      fuse.reached.add(commands.length > 0 ? "lost command" : `lost ${kind}`);
+      this.#lostCommand ||= commands.length > 0;
+      this.#lostKnocks += presses.length;
+      return [];
+    }
+    const repeated = dice.chance(this.mangling) && kind === "update";
     return repeated ? [{ bytes }, { bytes, laterMs: dice.pick([0, 80, 300]) }] : [{ bytes }];
   }
 
@@ -156,6 +178,15 @@ export class Page {
     this.client.setInput({ dx: pick([-1, 0, 0.5, 1]), dz: pick([-1, 0, 0, 1]), ...(knock && { knock }) });
   }
 
+  /** Ends the link's faults. The room learns of a lost command from the gap that it leaves, so one more has to follow. */
+  mend() {
+    this.mangling = this.messageLoss = this.lateness = 0;
+    this.link.restore();
+    this.link.delay(0);
+    if (this.#lostCommand && this.playing) this.call();
+    this.#lostCommand = false;
+  }
+
   /** The page goes away without a word. With `noticed` the room sees its socket close. */
   vanish(noticed) {
     if (noticed) this.link.cut();
@@ -173,10 +204,14 @@ export class Page {
     const { since, events, knocks } = state.seats[this.playerId];
     const heard = this.#nextEvent ?? this.#run.eventsHeard.get(since) ?? 0;
     assert.equal(heard, events.length, `CM5: ${this.playerId} has missed an event`);
-    assert(knocks >= this.#knocks, `CM1: a press by ${this.playerId} was lost`);
+    // A real socket loses nothing and lives on, so a press is sent again only after a snapshot.
+    assert(knocks >= this.#knocks - this.#lostKnocks, `CM1: a press by ${this.playerId} was lost`);
     const sent = this.#run.pages.reduce((sum, page) => sum + (page.playerId === this.playerId ? page.#knocks : 0), 0);
     assert(knocks <= sent, `CM1: a press by ${this.playerId} was doubled`);
     // A resync mends anything, so it would hide a room that sends what does not fit.
-    if (!this.#mangled) assert.deepEqual(this.client.stats.rejected, {}, "RP7: a replica rejected an honest frame");
+    if (this.#mangled) return;
+    const { generation = 0, ...rejected } = this.client.stats.rejected;
+    assert.deepEqual(rejected, {}, "RP7: a replica rejected an honest frame");
+    assert(generation <= this.#lateRecordsSent, "RP4: a replica took an honest record for a late one");
   }
 }

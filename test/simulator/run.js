@@ -106,11 +106,7 @@ export class Run {
   async settle(aim) {
     this.trace?.("settling");
     this.fuse.arm(aim);
-    for (const page of this.pages.filter(({ ended }) => !ended)) {
-      page.mangling = 0;
-      page.link.restore();
-      page.link.delay(0);
-    }
+    for (const page of this.pages.filter(({ ended }) => !ended)) page.mend();
     // A fenced room learns of it only when it writes.
     if (this.fuse.state === "fenced") this.act({ kind: "list", spoil: "no" });
     await this.pass(400);

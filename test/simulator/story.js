@@ -72,6 +72,8 @@ const LINK_FAULTS = {
   delay: ({ link }, { dice }) => link.delay(dice.int(0, 300), dice.int(0, 100)),
   mangle: (page) => Object.assign(page, { mangling: 0.15 }),
   shred: (page) => Object.assign(page, { mangling: 0.5 }),
+  loseMessages: (page) => Object.assign(page, { messageLoss: 0.3 }),
+  lateRecords: (page) => Object.assign(page, { lateness: 0.6 }),
   leave: (page) => page.leave(),
   secondTab: (page, run) => run.open(page.playerId),
   reload(page, run) {
