@@ -1,11 +1,12 @@
 // The real room, its SQLite and real clients, wired so that the room's CPU can be timed apart from theirs.
 import { trusted } from "../../src/base/data.ts";
-import type { Host, LinkEvents } from "../../src/client/host.ts";
+import { joinThrough } from "../../src/client/api/room.ts";
+import type { Host, LinkEvents } from "../../src/client/connection/host.ts";
 import type { ClientRoom } from "../../src/client/index.ts";
-import { joinThrough } from "../../src/client/room.ts";
-import { PONG } from "../../src/protocol/handshake.ts";
-import { type HeldSocket, START_MS, VirtualObject } from "../../src/testing/object.ts";
+import { PONG, SUBPROTOCOLS } from "../../src/protocol/handshake.ts";
+import type { RoomEnd } from "../../src/testing/internals.ts";
 import { CLIENT, ROOM, Scheduler } from "../../src/testing/scheduler.ts";
+import { VirtualObject } from "../../src/testing/virtual-object.ts";
 import { seeded } from "../measure.ts";
 import { game, planeRules } from "./edgeroom-game.ts";
 import { type Plane, TICK_MS, type Workload } from "./plane.ts";
@@ -16,7 +17,7 @@ class Seat implements Host {
   readonly wire = new Wire();
   readonly clock = new Scheduler();
   readonly random = Math.random;
-  readonly socket: HeldSocket;
+  readonly socket: RoomEnd;
   /** What the client has sent, and how many ticks into its batch. */
   readonly said: { tick: number; bytes: Uint8Array }[] = [];
   private events: LinkEvents | undefined;
@@ -77,10 +78,10 @@ export class EdgeroomSide implements Side {
   private readonly clock = new Scheduler();
   private readonly seats: Seat[] = [];
   /** The messages that reach the room before each of the next ticks: its clients' acknowledgements. */
-  private readonly arrivals: { socket: HeldSocket; bytes: Uint8Array }[][] = [];
+  private readonly arrivals: { socket: RoomEnd; bytes: Uint8Array }[][] = [];
 
   private constructor(workload: Workload, options?: { graceMs: number }) {
-    this.object = new VirtualObject(trusted(planeRules(workload, options)), this.clock, seeded(1), {});
+    this.object = new VirtualObject("test", trusted(planeRules(workload, options)), this.clock, seeded(1), {});
     // The warning that `hp` costs a row a tick is expected.
     this.object.onLog = ({ level, ...entry }) => (level === "error" ? console.error(entry) : undefined);
   }
@@ -97,11 +98,11 @@ export class EdgeroomSide implements Side {
   }
 
   private join(client: number): void {
-    const seat = new Seat(() => START_MS + this.clock.nowMs);
+    const seat = new Seat(() => this.object.nowMs);
     this.seats.push(seat);
     this.wires.push(seat.wire);
     this.object.sockets.add(seat.socket);
-    this.object.lifecycle.accept(seat.socket, { playerId: `player ${client}` });
+    this.object.lifecycle.accept(seat.socket, { playerId: `player ${client}` }, SUBPROTOCOLS[0]);
     void joinThrough(game, seat, { name: String(client) }).then((room) => {
       this.clients[client] = room;
     });
@@ -134,12 +135,8 @@ export class EdgeroomSide implements Side {
     await done;
   }
 
-  get state() {
-    return this.object.lifecycle.open().state;
-  }
-
   check(): void {
-    const { plane } = trusted<{ plane: Plane }>(this.state.room.memory);
+    const { plane } = trusted<{ plane: Plane }>(this.object.load().room.memory);
     for (const [client, room] of this.clients.entries()) {
       plane.check("Edgeroom", client, room.all("unit"));
       const rejected = Object.keys(room.stats.rejected);

@@ -72,7 +72,7 @@ async function retaining(workload: Workload, seconds: number): Promise<Row[]> {
   const [{ stored }] = side.object.sql.exec("SELECT sum(length(data)) AS stored FROM room_pages");
   const held = memoryInUse().bufferBytes - before;
   return [
-    row(`${seconds} s window: tombstones standing`, "", side.state.registry.tombstones.size),
+    row(`${seconds} s window: tombstones standing`, "", side.object.load().status().tombstones),
     row(`${seconds} s window: typed arrays, room and clients`, "kB", held / 1000),
     row(`${seconds} s window: a checkpoint`, "kB", Number(stored) / 1000),
     row(`${seconds} s window: bytes a client a tick`, "B", bytes),
@@ -84,7 +84,7 @@ async function resyncing(workload: Workload, rounds: number): Promise<Row[]> {
   const sent = () => side.wires.reduce((sum, wire) => sum + wire.bytesSent, 0);
   const samples = Array.from({ length: rounds }, () => {
     const { roomMs } = playRound(side);
-    for (const connection of side.state.connections.values()) connection.resync();
+    side.object.load().resyncAll();
     const before = sent();
     const roomNs = cpuNs(() => side.tick()) - roomMs * 1e6;
     const bytes = sent() - before;
@@ -123,15 +123,14 @@ export async function waking({ quick }: Options): Promise<Row[]> {
   await side.act("freeze", {});
   const times = Array.from({ length: quick ? 2 : 10 }, () => {
     for (let i = 0; i < 30; i++) side.step();
-    side.object.lifecycle.open().park();
+    side.object.load().park();
     side.object.evict();
     const time = cpuNs(() => {
-      side.object.lifecycle.open();
+      side.object.load();
       side.tick();
     });
-    const { registry, connections } = side.state;
-    if (registry.size !== workload.entities || connections.size !== workload.clients)
-      throw new Error("The wake lost some.");
+    const { entities, connected } = side.object.load().status();
+    if (entities !== workload.entities || connected !== workload.clients) throw new Error("The wake lost some.");
     return time / 1e6;
   });
   return [

@@ -164,6 +164,13 @@ export class ByteWriter {
   }
 }
 
+/** How many bytes `ByteWriter.varint` writes for a value. */
+export function varintBytes(value: number): number {
+  let bytes = 1;
+  for (let rest = value; rest >= 0x80; rest = Math.floor(rest / 0x80)) bytes++;
+  return bytes;
+}
+
 const scratch = new DataView(new ArrayBuffer(8));
 
 /** Reads what `ByteWriter` wrote. Anything short or malformed throws a `RoomError` with the given code. */

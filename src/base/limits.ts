@@ -86,8 +86,8 @@ export const LIMITS = {
   waitingInputs: 64,
   waitingPresses: 256,
   /** Frames and deltas that a replica holds back, and for how long. It drops them and asks for one snapshot. */
-  heldPackets: 64,
-  heldMs: 1000,
+  earlyPackets: 64,
+  earlyMs: 1000,
   /** Events that wait on a client for a handler. The oldest is dropped and counted as `unhandled_event`. */
   waitingEvents: 256,
   /** Timers that take effect in one tick, and chunks generated for streaming in one. The rest wait for the next. */

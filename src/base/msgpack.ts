@@ -1,8 +1,6 @@
 import { Packr } from "msgpackr";
 import { trusted } from "./data.ts";
 
-export { unpack } from "./unpack.ts";
-
 const packr = new Packr({
   useRecords: false,
   structuredClone: false,

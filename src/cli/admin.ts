@@ -8,13 +8,13 @@ import { type Report, table } from "./terminal.ts";
 export type Cell = [number, number, number];
 
 /** Inclusive cells. */
-export interface Box {
+export interface CellRange {
   min: Cell;
   max: Cell;
 }
 
 interface Status {
-  bounds: Box | null;
+  bounds: CellRange | null;
   [field: string]: unknown;
 }
 
@@ -81,7 +81,7 @@ export class AdminRoom {
     return this.json<Status>(await this.request(""), "epoch");
   }
 
-  async bounds(): Promise<Box> {
+  async bounds(): Promise<CellRange> {
     const { bounds } = await this.status();
     if (!bounds) throw new RoomError("no_world", "The room has no world: give its rules one.");
     return bounds;
@@ -104,7 +104,7 @@ export class AdminRoom {
   }
 }
 
-export function showBox({ min, max }: Box): string {
+export function showBox({ min, max }: CellRange): string {
   return `${min} to ${max}`;
 }
 

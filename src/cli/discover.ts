@@ -1,10 +1,11 @@
 import { isValues, trusted, type Values } from "../base/data.ts";
 import { RoomError } from "../base/errors.ts";
-import type { Host } from "../client/host.ts";
-import { guestKeyFor } from "../client/join.ts";
-import { Transport } from "../client/transport.ts";
-import { decodeFrame } from "../protocol/frames.ts";
-import { encodeMessage } from "../protocol/messages.ts";
+import { guestKeyFor } from "../client/api/join.ts";
+import type { Host } from "../client/connection/host.ts";
+import { Transport } from "../client/connection/transport.ts";
+import { decodeFrame } from "../protocol/wire-1/frames.ts";
+import { encodeMessage } from "../protocol/wire-1/messages.ts";
+import { checkKinds } from "../schema/compatibility.ts";
 import type { Game } from "../schema/infer.ts";
 import type { NamedSpec, Schema, Spec } from "../schema/spec.ts";
 import { defineMaterials } from "../voxel/materials.ts";
@@ -47,6 +48,7 @@ function fieldsFitting(values: Values): NamedSpec[] {
 /** As much of a room's game as a client needs, without its source. */
 export async function discoverGame(host: Host, token: string | undefined, args: Values = {}): Promise<Game> {
   const schema = await askSchema(host, token);
+  checkKinds(schema);
   const known = { schema, materials: defineMaterials({}), settings: [], joinArgs: fieldsFitting(args) };
   return trusted({ name: schema.name, $: known });
 }

@@ -1,12 +1,24 @@
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { type FileHandle, open, rename, stat } from "node:fs/promises";
 import { constants } from "node:os";
+import { getSystemErrorMessage } from "node:util";
+import { isValues } from "../base/data.ts";
 import { messageOf, RoomError } from "../base/errors.ts";
 
 function fileError(verb: string, path: string, error: unknown): RoomError {
-  // Node's messages run "ENOENT: no such file or directory, open 'path'".
-  const reason = messageOf(error).replace(/^E[A-Z]+: ([^,]+).*/s, "$1");
+  const errno = isValues(error) ? error.errno : undefined;
+  const reason = typeof errno === "number" ? getSystemErrorMessage(errno) : messageOf(error);
   return new RoomError("file_error", `Cannot ${verb} ${path}: ${reason}.`);
+}
+
+/** Reads UTF-8, and drops the byte-order mark that Windows editors add. */
+export function readText(path: string): string {
+  const bytes = readFileSync(path);
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw fileError("read", path, "it has to be saved as UTF-8");
+  }
 }
 
 export async function fileSize(path: string): Promise<number> {

@@ -2,7 +2,7 @@ import { RoomError } from "../base/errors.ts";
 import { writeVox } from "../formats/index.ts";
 import { decodeChunkBatch, NEXT_PAGE_HEADER, TRANSFER_CELLS } from "../protocol/chunk-transfer.ts";
 import type { Material } from "../voxel/types.ts";
-import { AdminRoom, type Box, type Cell, showBox } from "./admin.ts";
+import { AdminRoom, type Cell, type CellRange, showBox } from "./admin.ts";
 import { replaceFile } from "./disk.ts";
 import { counted, type Report, withProgress } from "./terminal.ts";
 
@@ -21,7 +21,7 @@ function visitPages(pages: Uint8Array[], origin: Cell, visit: Visitor): void {
   }
 }
 
-function download(room: AdminRoom, box: Box | undefined, mostChunks: number): Promise<Uint8Array[]> {
+function download(room: AdminRoom, box: CellRange | undefined, mostChunks: number): Promise<Uint8Array[]> {
   return withProgress("chunks", async (bar) => {
     const query = new URLSearchParams(box && { min: box.min.join(), max: box.max.join() });
     const pages: Uint8Array[] = [];
@@ -41,7 +41,7 @@ function download(room: AdminRoom, box: Box | undefined, mostChunks: number): Pr
   });
 }
 
-function survey(pages: Uint8Array[]): Box & { count: number; materials: Material[] } {
+function survey(pages: Uint8Array[]): CellRange & { count: number; materials: Material[] } {
   const min: Cell = [Infinity, Infinity, Infinity];
   const max: Cell = [-Infinity, -Infinity, -Infinity];
   const widen = (axis: number, cell: number) => {
@@ -63,8 +63,8 @@ function survey(pages: Uint8Array[]): Box & { count: number; materials: Material
 /** The box that the options ask for, or none for the stored chunks, and the most chunks that it can give. */
 async function chooseBox(
   room: AdminRoom,
-  options: Partial<Box> & { all?: boolean },
-): Promise<[Box | undefined, number]> {
+  options: Partial<CellRange> & { all?: boolean },
+): Promise<[CellRange | undefined, number]> {
   if (!options.all && !options.min && !options.max) return [undefined, Number((await room.status()).chunks)];
   const world = await room.bounds();
   const box = { min: options.min ?? world.min, max: options.max ?? world.max };
@@ -80,7 +80,7 @@ async function chooseBox(
 export async function exportWorld(
   url: string,
   path: string,
-  options: Partial<Box> & { all?: boolean },
+  options: Partial<CellRange> & { all?: boolean },
 ): Promise<Report> {
   if (/\.(schem|schematic|litematic)$/i.test(path)) {
     throw new RoomError("invalid_value", "export writes MagicaVoxel files: give the file a .vox name.");

@@ -5,7 +5,7 @@ import { foreign, IMPORT_SIZE, isVox, mayBeSchem, tooLarge } from "../formats/fi
 import { readSchem, readVox } from "../formats/index.ts";
 import { encodeChunkBatch, TRANSFER_CELLS, type TransferChunk, transferIndex } from "../protocol/chunk-transfer.ts";
 import type { Model } from "../voxel/types.ts";
-import { AdminRoom, type Box, type Cell, showBox } from "./admin.ts";
+import { AdminRoom, type Cell, type CellRange, showBox } from "./admin.ts";
 import { fileSize } from "./disk.ts";
 import { counted, type Report, withProgress } from "./terminal.ts";
 
@@ -23,7 +23,7 @@ async function readModel(path: string): Promise<Model> {
   throw foreign(bytes, "a MagicaVoxel .vox or a Sponge .schem");
 }
 
-function checkFit(size: Model["size"], box: Box, world: Box): void {
+function checkFit(size: Model["size"], box: CellRange, world: CellRange): void {
   const room = perAxis((axis) => world.max[axis] - world.min[axis] + 1);
   const nearest = perAxis((axis) =>
     Math.max(world.min[axis], Math.min(box.min[axis], world.max[axis] - size[axis] + 1)),
@@ -58,7 +58,7 @@ function cutIntoChunks(model: Model, at: Cell): Map<string, TransferChunk> {
 }
 
 /** Every chunk of the box, with `air` wherever the box has no cell. They are made one at a time, as they are sent. */
-function* withAir(chunks: Map<string, TransferChunk>, { min, max }: Box, air: number): Generator<TransferChunk> {
+function* withAir(chunks: Map<string, TransferChunk>, { min, max }: CellRange, air: number): Generator<TransferChunk> {
   for (let y = min[1] >> 4; y <= max[1] >> 4; y++) {
     for (let z = min[2] >> 4; z <= max[2] >> 4; z++) {
       for (let x = min[0] >> 4; x <= max[0] >> 4; x++) {

@@ -3,8 +3,9 @@ import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { isValues, type Values } from "../base/data.ts";
 import { messageOf, RoomError } from "../base/errors.ts";
+import { readText } from "./disk.ts";
 import { filesUnder, manifest, packSelf } from "./own-package.ts";
-import { freshSecrets, readText, SECRETS_FILE } from "./secrets.ts";
+import { freshSecrets, SECRETS_FILE } from "./secrets.ts";
 import type { Report } from "./terminal.ts";
 
 const STARTER = fileURLToPath(new URL("starter", import.meta.url));
@@ -26,8 +27,9 @@ function projectName(folder: string): string {
 }
 
 function readManifest(path: string): Values {
+  const text = existsSync(path) ? readText(path) : "{}";
   try {
-    const parsed: unknown = existsSync(path) ? JSON.parse(readText(path)) : {};
+    const parsed: unknown = JSON.parse(text);
     if (isValues(parsed)) return parsed;
     throw new Error("it is not an object");
   } catch (error) {

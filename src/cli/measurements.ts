@@ -1,8 +1,8 @@
 import { createHistogram } from "node:perf_hooks";
 import { RoomError } from "../base/errors.ts";
-import type { Host, Link, LinkEvents } from "../client/host.ts";
-import { decodeFrame } from "../protocol/frames.ts";
+import type { Host, Link, LinkEvents } from "../client/connection/host.ts";
 import { PING, PONG } from "../protocol/handshake.ts";
+import { decodeFrame } from "../protocol/wire-1/frames.ts";
 
 /** Durations in a histogram, so that a long run takes no more memory than a short one. */
 export class Times {

@@ -1,5 +1,5 @@
 import type { Values } from "../base/data.ts";
-import type { NamedSpec, Ref, Spec } from "../schema/spec.ts";
+import { type NamedSpec, type Ref, type Spec, unknownKind } from "../schema/spec.ts";
 
 /** Games seldom mean all of a wide or open range, so numbers stay this close to the value nearest zero. */
 const REACH = 256;
@@ -56,6 +56,8 @@ function randomValue(spec: Spec, chance: Chance): unknown {
       return randomValues(spec.fields, chance);
     case "optional":
       return below(2) === 0 ? undefined : randomValue(spec.of, chance);
+    default:
+      return unknownKind(spec);
   }
 }
 

@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { parseEnv } from "node:util";
 import { RoomError } from "../base/errors.ts";
+import { readText } from "./disk.ts";
 
 export const SECRETS_FILE = ".dev.vars";
 const SECRETS = ["EDGEROOM_SECRET", "EDGEROOM_ADMIN_KEY"] as const;
@@ -15,10 +16,4 @@ export function readSecret(name: (typeof SECRETS)[number]): string {
 
 export function freshSecrets(): string {
   return SECRETS.map((name) => `${name}=${randomBytes(32).toString("hex")}\n`).join("");
-}
-
-/** Windows editors add a byte-order mark, and PowerShell's `>` writes UTF-16. */
-export function readText(path: string): string {
-  const bytes = readFileSync(path);
-  return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8").decode(bytes);
 }

@@ -1,6 +1,6 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { LIMITS } from "../base/limits.ts";
-import type { Area, InspectedPlayer, RoomMap, RoomStatus, Terrain } from "../protocol/inspection.ts";
+import type { Area, InspectedPlayer, RoomMap, RoomStatus, TerrainMap } from "../protocol/inspection.ts";
 import { type Api, usePoll, withQuery } from "./api.ts";
 import { Panel, Problem } from "./parts.tsx";
 
@@ -10,7 +10,7 @@ const MIN_SPAN = 32;
 export function LiveMap({ api, status, player }: { api: Api; status: RoomStatus; player?: InspectedPlayer }) {
   const [area, setArea] = useState(() => firstArea(status));
   const map = usePoll<RoomMap>(api, withQuery("/map", { ...area, player: player?.id }), 250);
-  const terrain = usePoll<Terrain>(api, withQuery("/terrain", { ...area }), 2000).value;
+  const terrain = usePoll<TerrainMap>(api, withQuery("/terrain", { ...area }), 2000).value;
   const ground = useMemo(() => terrain && { ...terrain, image: paintTerrain(terrain) }, [terrain]);
   const canvas = useRef<HTMLCanvasElement>(null);
   const types = Object.keys(status.types);
@@ -79,7 +79,7 @@ function typeColor(index: number): string {
 }
 
 /** One pixel a sample, lit from the north-west so that slopes and walls show. */
-function paintTerrain({ samples, colors, heights }: Terrain): OffscreenCanvas {
+function paintTerrain({ samples, colors, heights }: TerrainMap): OffscreenCanvas {
   const pixels = new ImageData(samples, samples);
   for (const [index, color] of colors.entries()) {
     if (color === null) continue;

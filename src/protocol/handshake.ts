@@ -1,7 +1,11 @@
 import { RoomError } from "../base/errors.ts";
 
-/** The WebSocket subprotocol. Its number is the version of the wire protocol. */
-export const SUBPROTOCOL = "edgeroom.1";
+/** The versions of the wire, newest first, as WebSocket subprotocols. A room speaks the newest that its client offers. */
+export const SUBPROTOCOLS = ["edgeroom.1"] as const;
+export type Subprotocol = (typeof SUBPROTOCOLS)[number];
+
+/** What a socket or a join speaks if it does not say: the first release kept no note of it. */
+export const FIRST_SUBPROTOCOL: Subprotocol = "edgeroom.1";
 
 /** The heartbeat: a text message and its answer, which the platform gives without waking the room. */
 export const PING = "ping";
@@ -25,18 +29,33 @@ const PREFIXES = { token: "token.", guestKey: "guest." };
 
 /** The subprotocols that a client offers. */
 export function offerProtocols({ token, guestKey }: Credentials): string[] {
-  const offered = [SUBPROTOCOL];
+  const offered: string[] = [...SUBPROTOCOLS];
   if (token !== undefined) offered.push(PREFIXES.token + toBase64Url(token));
   else if (guestKey !== undefined) offered.push(PREFIXES.guestKey + toBase64Url(guestKey));
   return offered;
 }
 
-/** Reads a `Sec-WebSocket-Protocol` header. */
-export function readProtocols(header: string): Credentials {
-  const offered = header.split(",").map((protocol) => protocol.trim());
-  if (!offered.includes(SUBPROTOCOL)) {
-    throw new RoomError("unsupported_protocol", `Offer the subprotocol ${SUBPROTOCOL}.`);
-  }
+/** The newest of some subprotocols that this Edgeroom speaks. */
+export function negotiate(offered: readonly unknown[]): Subprotocol | undefined {
+  return SUBPROTOCOLS.find((protocol) => offered.includes(protocol));
+}
+
+export function unsupportedProtocol(): RoomError {
+  return new RoomError("unsupported_protocol", `Offer the subprotocol ${SUBPROTOCOLS.join(" or ")}.`);
+}
+
+/** The versions of the wire in a `Sec-WebSocket-Protocol` header, those of later releases included. */
+export function offeredVersions(header: string): string[] {
+  return splitOffer(header).filter((protocol) => /^edgeroom\.\d{1,9}$/.test(protocol));
+}
+
+function splitOffer(header: string): string[] {
+  return header.split(",").map((protocol) => protocol.trim());
+}
+
+/** The credentials in a `Sec-WebSocket-Protocol` header. */
+export function readCredentials(header: string): Credentials {
+  const offered = splitOffer(header);
   const read = (prefix: string) => {
     const found = offered.find((protocol) => protocol.startsWith(prefix));
     return found === undefined ? undefined : fromBase64Url(found.slice(prefix.length));

@@ -78,7 +78,7 @@ export interface RoomMap {
 }
 
 /** The highest cell of each sampled column, row by row along x. */
-export interface Terrain extends Area {
+export interface TerrainMap extends Area {
   /** Samples along one side. */
   samples: number;
   /** Null where nothing is known, or there is only air. */

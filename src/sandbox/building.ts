@@ -2,7 +2,7 @@
 import { RoomError } from "edgeroom";
 import type { Box } from "edgeroom/voxel";
 import { checkReach, checkVacant } from "./checks.ts";
-import type { MaterialName } from "./game.ts";
+import type { BlockName } from "./game.ts";
 import type { Door, Hero, Sandbox } from "./memory.ts";
 import { intrudes, type Position, pointOf, REACH } from "./space.ts";
 import { BOUNDS, DOORWAY } from "./village.ts";
@@ -20,7 +20,7 @@ function checkEditable(hero: Hero, { x, y, z }: Position): void {
   }
 }
 
-export function build(room: Sandbox, hero: Hero, cell: Position, block: MaterialName): void {
+export function build(room: Sandbox, hero: Hero, cell: Position, block: BlockName): void {
   checkEditable(hero, cell);
   if (room.world.get(cell.x, cell.y, cell.z)?.solid) throw new RoomError("occupied", "There is a block there already.");
   checkVacant(room, { min: pointOf(cell), max: pointOf(cell) });

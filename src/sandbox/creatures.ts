@@ -3,7 +3,7 @@
 import type { Point } from "edgeroom/voxel";
 import { walk } from "edgeroom/voxel";
 import type { Creature, Errand, Sandbox } from "./memory.ts";
-import { cellOf, distance, type Position } from "./space.ts";
+import { cellUnder, distance, type Position } from "./space.ts";
 import { LAKE, WATER_LEVEL } from "./village.ts";
 
 /** Creatures rest this long after the last player moved. Otherwise they would keep the room from hibernating. */
@@ -44,7 +44,7 @@ function setOff(room: Sandbox, creature: Creature, errand: Errand): void {
   const pick = ([low, high]: number[]) => low + Math.floor(room.random() * (high - low + 1));
   const goal: Point = [pick(range.x), pick(range.y), pick(range.z)];
   if (room.world.verdict(agent, ...goal) !== "passable") return;
-  errand.search = room.world.startPath(agent, cellOf(creature), goal, { maxExpansions: MAX_EXPANSIONS });
+  errand.search = room.world.startPath(agent, cellUnder(creature), goal, { maxExpansions: MAX_EXPANSIONS });
 }
 
 /** A search runs a slice in each tick, on a pinned view of the world, so a long one never delays the room. */

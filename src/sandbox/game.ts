@@ -24,7 +24,7 @@ export const materials = {
   lava: { fluid: true, hazard: true, opaque: true, color: "#ff5a14" },
 };
 
-export type MaterialName = keyof typeof materials;
+export type BlockName = keyof typeof materials;
 
 /** What players may build with, in the order of the material bar. */
 export const BLOCKS = ["planks", "brick", "stone", "plaster", "slate", "glass", "log", "leaves", "blossom"] as const;
@@ -81,7 +81,7 @@ export const game = defineGame({
   },
 });
 
-export type Game = typeof game;
+export type SandboxGame = typeof game;
 
 export const HERO = { radius: 0.3, height: 1.8, step: 1, swim: true, hazardProof: true, speed: 5.5, jumpHeight: 1.3 };
 

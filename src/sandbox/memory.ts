@@ -1,7 +1,7 @@
 // The room's scratch state. Hibernation wipes it, so it holds only what can start again from nothing.
 import type { Entity, Player, Room } from "edgeroom";
 import type { Point, World } from "edgeroom/voxel";
-import type { Game } from "./game.ts";
+import type { SandboxGame } from "./game.ts";
 
 /** What a creature is in the middle of. */
 export interface Errand {
@@ -23,8 +23,8 @@ export function createMemory() {
   };
 }
 
-export type Sandbox = Room<Game, ReturnType<typeof createMemory>>;
-export type Guest = Player<Game>;
-export type Hero = Entity<Game, "hero">;
-export type Creature = Entity<Game, "creature">;
-export type Door = Entity<Game, "door">;
+export type Sandbox = Room<SandboxGame, ReturnType<typeof createMemory>>;
+export type Guest = Player<SandboxGame>;
+export type Hero = Entity<SandboxGame, "hero">;
+export type Creature = Entity<SandboxGame, "creature">;
+export type Door = Entity<SandboxGame, "door">;

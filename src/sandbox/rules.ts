@@ -8,14 +8,14 @@ import { createMemory, type Guest, type Hero, type Sandbox } from "./memory.ts";
 import { type Position, pointOf, REACH, VIEW_RADIUS } from "./space.ts";
 import { shoot } from "./tag.ts";
 import { generate } from "./terrain.ts";
-import { BOUNDS, COINS, SPAWN } from "./village.ts";
+import { BOUNDS, COINS, SPAWN_POINT } from "./village.ts";
 
 export const COIN_RETURN_MS = 20_000;
 
 /** Somewhere on the knoll, on top of whatever has been built there. */
 function spawnPoint(room: Sandbox): Position {
-  const x = SPAWN.x + Math.floor(room.random() * 5) - 2;
-  const z = SPAWN.z + Math.floor(room.random() * 3) - 1;
+  const x = SPAWN_POINT.x + Math.floor(room.random() * 5) - 2;
+  const z = SPAWN_POINT.z + Math.floor(room.random() * 3) - 1;
   const top = BOUNDS.max[1] - Math.ceil(HERO.height);
   const ground = room.world.raycast([x + 0.5, top + 0.5, z + 0.5], [0, -1, 0], { maxDistance: top - BOUNDS.min[1] });
   return { x: x + 0.5, y: ground.status === "hit" ? ground.cell[1] + 1 : top, z: z + 0.5 };

@@ -20,7 +20,7 @@ const SHAPES = {
 
 export const pointOf = ({ x, y, z }: Position): Point => [x, y, z];
 export const positionOf = ([x, y, z]: Point): Position => ({ x, y, z });
-export const cellOf = ({ x, y, z }: Position): Point => [Math.floor(x), Math.floor(y), Math.floor(z)];
+export const cellUnder = ({ x, y, z }: Position): Point => [Math.floor(x), Math.floor(y), Math.floor(z)];
 export const eyeOf = ({ x, y, z }: Position): Position => ({ x, y: y + EYE_HEIGHT, z });
 export const distance = (a: Position, b: Position): number => Math.hypot(a.x - b.x, a.y - b.y, a.z - b.z);
 

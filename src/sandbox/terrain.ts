@@ -1,7 +1,7 @@
 // The land: a village in a ring of wooded hills. The hills differ from room to room, and the village does not.
 import { createNoise2D, type NoiseFunction2D } from "simplex-noise";
-import type { MaterialName } from "./game.ts";
-import { BOUNDS, buildVillage, type Canvas, CENTRE, LAKE, LAVA, SPAWN, WATER_LEVEL } from "./village.ts";
+import type { BlockName } from "./game.ts";
+import { BOUNDS, buildVillage, type Canvas, CENTRE, LAKE, LAVA, SPAWN_POINT, WATER_LEVEL } from "./village.ts";
 
 const TREE_LINE = 15;
 const SNOW_LINE = 23;
@@ -40,11 +40,11 @@ function heightAt(noise: NoiseFunction2D, x: number, z: number): number {
   const ridges = 1 - Math.abs(noise(x / 75 + 40, z / 75));
   const peaks = (5 + 20 * ridges * ridges) * ramp(from(CENTRE, x, z), 36, 68);
   const wild = ramp(from(CENTRE, x, z), 21, 38) * ramp(shore, 1, 10) * ramp(fromPlain(x, z), 0, 36);
-  const knoll = 3 * ramp(from(SPAWN, x, z), 9, 1);
+  const knoll = 3 * ramp(from(SPAWN_POINT, x, z), 9, 1);
   return Math.min(SUMMIT, Math.round(-1 + knoll + (rolling + peaks) * wild));
 }
 
-function surfaceAt(noise: NoiseFunction2D, x: number, z: number, height: number): MaterialName {
+function surfaceAt(noise: NoiseFunction2D, x: number, z: number, height: number): BlockName {
   const onPath = z > -26 && z < -12 && height < 0 && Math.abs(x + 30.5 - 5 * ramp(z, -26, -14)) < 1.3;
   if (onPath || fromShore(x, z) < 1.8) return "sand";
   if (from(LAVA, x, z) < LAVA.radius) return "lava";
@@ -67,7 +67,7 @@ function layGround(chunk: Canvas, noise: NoiseFunction2D, x: number, z: number):
   if (height < WATER_LEVEL) chunk.fill([x, height + 1, z], [x, WATER_LEVEL, z], "water");
 }
 
-function growTree(chunk: Canvas, x: number, ground: number, z: number, foliage: MaterialName): void {
+function growTree(chunk: Canvas, x: number, ground: number, z: number, foliage: BlockName): void {
   const top = ground + 4 + Math.floor(hash(chunk.seed, z, x) * 3);
   if (top + 2 < chunk.min[1] || ground > chunk.max[1]) return;
   for (let dx = -CROWN_RADIUS; dx <= CROWN_RADIUS; dx++) {
@@ -89,7 +89,13 @@ function growWoods(chunk: Canvas, noise: NoiseFunction2D): void {
       const x = i * TREE_SPACING + Math.floor(hash(chunk.seed + 1, i, j) * 5);
       const z = j * TREE_SPACING + Math.floor(hash(chunk.seed + 2, i, j) * 5);
       const luck = hash(chunk.seed + 3, i, j);
-      if (luck > 0.42 || from(CENTRE, x, z) < 23 || from(SPAWN, x, z) < 9 || fromShore(x, z) < 3 || fromPlain(x, z) < 6)
+      if (
+        luck > 0.42 ||
+        from(CENTRE, x, z) < 23 ||
+        from(SPAWN_POINT, x, z) < 9 ||
+        fromShore(x, z) < 3 ||
+        fromPlain(x, z) < 6
+      )
         continue;
       const ground = heightAt(noise, x, z);
       if (ground < TREE_LINE) growTree(chunk, x, ground, z, luck < 0.07 ? "blossom" : "leaves");

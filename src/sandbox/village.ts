@@ -1,22 +1,22 @@
 // Where everything stands, and the buildings. The ground's top cell is y = -1, and north is -z.
 
 import type { Box, Point } from "edgeroom/voxel";
-import type { MaterialName } from "./game.ts";
+import type { BlockName } from "./game.ts";
 
 /** The chunk that is being generated. It takes world coordinates, and ignores what lies outside itself. */
 export interface Canvas {
   readonly min: Point;
   readonly max: Point;
   readonly seed: number;
-  set(x: number, y: number, z: number, material: MaterialName | "air"): void;
-  fill(min: Point, max: Point, material: MaterialName | "air"): void;
+  set(x: number, y: number, z: number, material: BlockName | "air"): void;
+  fill(min: Point, max: Point, material: BlockName | "air"): void;
 }
 
 export const BOUNDS: Box = { min: [-128, -16, -128], max: [127, 79, 127] };
 export const WATER_LEVEL = -1;
 
 export const CENTRE = { x: -26, z: -24 };
-export const SPAWN = { x: -25, z: -5 };
+export const SPAWN_POINT = { x: -25, z: -5 };
 export const LAKE = { x: -11, z: -30, radius: 11 };
 export const LAVA = { x: -42, z: -24, radius: 3 };
 export const DOORWAY: Box = { min: [-31, 0, -27], max: [-30, 2, -27] };

@@ -1,7 +1,7 @@
 import type { ByteReader, ByteWriter } from "../base/bytes.ts";
 import { trusted, type Values } from "../base/data.ts";
-import { type Scale, scaleOf } from "./scale.ts";
-import type { Ref, Spec } from "./spec.ts";
+import { type Scale, scaleOfNumber } from "./scale.ts";
+import { type Ref, type Spec, unknownKind } from "./spec.ts";
 import { mapFields } from "./values.ts";
 
 /** Storage keeps numbers `exact`. The wire carries them `rounded`. */
@@ -25,37 +25,66 @@ export function readNumber(reader: ByteReader, scale: Scale, precision: Precisio
 
 /** Writes a value that `checkValue` has passed. */
 export function writeValue(writer: ByteWriter, spec: Spec, value: unknown, precision: Precision): void {
-  const scale = scaleOf(spec);
-  if (scale) {
-    const number = scale.toNumber(value);
-    writeNumber(writer, scale, precision === "exact" ? number : scale.round(number), precision);
-  } else if (spec.kind === "bytes") {
-    writer.bytes(trusted(value));
-  } else if (spec.kind === "ref") {
-    const ref = trusted<Ref | null>(value);
-    writer.varint(ref ? ref.id + 1 : 0);
-    if (ref) writer.varint(ref.generation);
-  } else if (spec.kind === "list") {
-    const items = trusted<unknown[]>(value);
-    writer.varint(items.length);
-    for (const item of items) writeValue(writer, spec.of, item, precision);
-  } else if (spec.kind === "struct") {
-    for (const field of spec.fields) writeValue(writer, field, trusted<Values>(value)[field.name], precision);
-  } else if (spec.kind === "optional") {
-    writer.u8(value === undefined ? 0 : 1);
-    if (value !== undefined) writeValue(writer, spec.of, value, precision);
-  } else {
-    writer.string(String(value));
+  switch (spec.kind) {
+    case "bool":
+    case "trigger":
+    case "int":
+    case "fixed":
+    case "float":
+    case "angle":
+    case "enum": {
+      const scale = scaleOfNumber(spec);
+      const number = scale.toNumber(value);
+      writeNumber(writer, scale, precision === "exact" ? number : scale.round(number), precision);
+      break;
+    }
+    case "string":
+    case "uuid":
+      writer.string(String(value));
+      break;
+    case "bytes":
+      writer.bytes(trusted(value));
+      break;
+    case "ref": {
+      const ref = trusted<Ref | null>(value);
+      writer.varint(ref ? ref.id + 1 : 0);
+      if (ref) writer.varint(ref.generation);
+      break;
+    }
+    case "list": {
+      const items = trusted<unknown[]>(value);
+      writer.varint(items.length);
+      for (const item of items) writeValue(writer, spec.of, item, precision);
+      break;
+    }
+    case "struct":
+      for (const field of spec.fields) writeValue(writer, field, trusted<Values>(value)[field.name], precision);
+      break;
+    case "optional":
+      writer.u8(value === undefined ? 0 : 1);
+      if (value !== undefined) writeValue(writer, spec.of, value, precision);
+      break;
+    default:
+      unknownKind(spec);
   }
 }
 
 export function readValue(reader: ByteReader, spec: Spec, precision: Precision): unknown {
-  const scale = scaleOf(spec);
-  if (scale) {
-    const number = readNumber(reader, scale, precision);
-    return scale.fromNumber(precision === "exact" ? number : scale.unround(number));
-  }
   switch (spec.kind) {
+    case "bool":
+    case "trigger":
+    case "int":
+    case "fixed":
+    case "float":
+    case "angle":
+    case "enum": {
+      const scale = scaleOfNumber(spec);
+      const number = readNumber(reader, scale, precision);
+      return scale.fromNumber(precision === "exact" ? number : scale.unround(number));
+    }
+    case "string":
+    case "uuid":
+      return reader.string();
     case "bytes":
       return new Uint8Array(reader.bytes());
     case "ref": {
@@ -72,6 +101,6 @@ export function readValue(reader: ByteReader, spec: Spec, precision: Precision):
     case "optional":
       return reader.u8() === 0 ? undefined : readValue(reader, spec.of, precision);
     default:
-      return reader.string();
+      return unknownKind(spec);
   }
 }

@@ -1,7 +1,7 @@
 // How two versions of a game relate: what stored state needs no migration (ST6), and which clients still work (ST7).
 import { isValues, type Values } from "../base/data.ts";
-import { RoomError } from "../base/errors.ts";
-import { byName, type NamedSpec, type RecordSpec, type Schema, type Spec } from "./spec.ts";
+import { RoomError, show } from "../base/errors.ts";
+import { byName, type NamedSpec, type RecordSpec, type Schema, type Spec, unknownKind, walkSpec } from "./spec.ts";
 import { checkValue, defaultOf, isRequired, mapFields } from "./values.ts";
 
 /** Whether every value of `from` is also a value of `to`. Members that `to` adds to a struct take their defaults. */
@@ -24,8 +24,16 @@ export function widens(from: Spec, to: Spec): boolean {
       return to.kind === "list" && to.max >= from.max && widens(from.of, to.of);
     case "struct":
       return to.kind === "struct" && narrowed(from.fields, to.fields) === undefined;
-    default:
+    case "bool":
+    case "trigger":
+    case "float":
+    case "angle":
+    case "uuid":
       return to.kind === from.kind;
+    case "optional":
+      return false;
+    default:
+      return unknownKind(from);
   }
 }
 
@@ -56,12 +64,29 @@ export function needsMigration(stored: readonly RecordSpec[], current: readonly 
 
 /** An old value as the new spec holds it, by name: new members take their defaults, and unknown ones are dropped. */
 export function carryValue(spec: Spec, value: unknown, path: string): unknown {
-  if (spec.kind === "optional" && value !== undefined && value !== null) return carryValue(spec.of, value, path);
-  if (spec.kind === "struct" && isValues(value)) return carryFields(spec.fields, value, path);
-  if (spec.kind === "list" && Array.isArray(value) && value.length <= spec.max) {
-    return Object.freeze(value.map((item, index) => carryValue(spec.of, item, `${path}[${index}]`)));
+  switch (spec.kind) {
+    case "bool":
+    case "trigger":
+    case "int":
+    case "fixed":
+    case "float":
+    case "angle":
+    case "string":
+    case "bytes":
+    case "enum":
+    case "uuid":
+    case "ref":
+      return checkValue(spec, value, path);
+    case "optional":
+      return value === undefined || value === null ? undefined : carryValue(spec.of, value, path);
+    case "struct":
+      return isValues(value) ? carryFields(spec.fields, value, path) : checkValue(spec, value, path);
+    case "list":
+      if (!Array.isArray(value) || value.length > spec.max) return checkValue(spec, value, path);
+      return Object.freeze(value.map((item, index) => carryValue(spec.of, item, `${path}[${index}]`)));
+    default:
+      return unknownKind(spec);
   }
-  return checkValue(spec, value, path);
 }
 
 export function carryFields(fields: readonly NamedSpec[], values: Values, path: string): Values {
@@ -70,9 +95,33 @@ export function carryFields(fields: readonly NamedSpec[], values: Values, path: 
   );
 }
 
+/** Settings, join arguments or input by name. One that its field can no longer hold becomes the default. */
+export function carryOrDefault(fields: readonly NamedSpec[], values: Values): Values {
+  return mapFields(fields, (field) => {
+    try {
+      return field.name in values ? carryValue(field, values[field.name], field.name) : defaultOf(field);
+    } catch {
+      return defaultOf(field);
+    }
+  });
+}
+
+/** Throws `schema_mismatch` if a room's schema has a field of a kind that this Edgeroom does not know. */
+export function checkKinds({ entities, events, input, commands }: Schema): void {
+  const records = [...entities, ...events, { name: "input", fields: input }];
+  for (const { name, args, returns } of commands) {
+    records.push({ name, fields: returns ? [...args, { ...returns, name: "result" }] : args });
+  }
+  for (const { name, fields } of records) {
+    const unknown = [...walkSpec({ kind: "struct", fields }, name)].find(({ known }) => !known);
+    if (unknown) throw mismatch(`${unknown.path}, which is of the unknown kind ${show(unknown.spec.kind)}`);
+  }
+}
+
 /** Throws `schema_mismatch`, naming the field, unless a client built on `own` can play in a room that has `room`. */
 export function checkCompatible(own: Schema, room: Schema): void {
   if (own.name !== room.name) throw mismatch(`the game, which is ${room.name} and not ${own.name}`);
+  checkKinds(room);
   for (const part of ["entities", "events"] as const) {
     for (const { name, fields } of own[part]) {
       const theirs = byName(room[part], name);
@@ -106,18 +155,33 @@ function checkSent(own: readonly NamedSpec[], room: readonly NamedSpec[], path: 
 
 /** Whether what the room sends has the type that the client expects. Ranges, steps and an enum's names may differ. */
 function readable(own: Spec, room: Spec): boolean {
-  if (own.kind === "optional") return readable(own.of, room.kind === "optional" ? room.of : room);
-  if (own.kind === "list") return room.kind === "list" && readable(own.of, room.of);
-  if (own.kind === "ref") return room.kind === "ref" && room.type === own.type;
-  if (own.kind !== "struct" || room.kind !== "struct") return family(own) === family(room);
-  return own.fields.every((field) => {
-    const theirs = byName(room.fields, field.name);
-    return theirs !== undefined && readable(field, theirs);
-  });
-}
-
-function family({ kind }: Spec): string {
-  return kind === "int" || kind === "fixed" ? "float" : kind;
+  switch (own.kind) {
+    case "bool":
+    case "trigger":
+    case "angle":
+    case "string":
+    case "bytes":
+    case "enum":
+    case "uuid":
+      return room.kind === own.kind;
+    case "int":
+    case "fixed":
+    case "float":
+      return room.kind === "int" || room.kind === "fixed" || room.kind === "float";
+    case "ref":
+      return room.kind === "ref" && room.type === own.type;
+    case "optional":
+      return readable(own.of, room.kind === "optional" ? room.of : room);
+    case "list":
+      return room.kind === "list" && readable(own.of, room.of);
+    case "struct":
+      return own.fields.every((field) => {
+        const theirs = room.kind === "struct" ? byName(room.fields, field.name) : undefined;
+        return theirs !== undefined && readable(field, theirs);
+      });
+    default:
+      return unknownKind(own);
+  }
 }
 
 function mismatch(what: string): RoomError {

@@ -5,7 +5,7 @@ import { defineMaterials } from "../voxel/materials.ts";
 import type { ReadonlyWorld } from "../voxel/types.ts";
 import { demand, demandKeys, namedSpecs, specOf } from "./fields.ts";
 import type { Checked, Definition, Game, Input, MaterialName, Mover, Nothing, TypeName } from "./infer.ts";
-import { byName, type CommandSpec, type NamedSpec, type RecordSpec, type Spec } from "./spec.ts";
+import { byName, type CommandSpec, type NamedSpec, type RecordSpec, type Spec, walkSpec } from "./spec.ts";
 
 const PARTS = ["name", "entities", "avatar", "input", "commands", "events", "materials", "settings", "joinArgs"];
 const RESERVED = ["type", "id", "generation", "alive", "owner", "ownerId", "team", "toJSON"];
@@ -50,7 +50,7 @@ function entityType(name: string, given: unknown, types: string[]): RecordSpec {
   const fields = namedSpecs(given, name);
   for (const field of fields) {
     demand(!RESERVED.includes(field.name), `${name}.${field.name} has a reserved name.`);
-    checkSpec(field, `${name}.${field.name}`, types, 1);
+    checkSpec(field, `${name}.${field.name}`, types);
   }
   if (fields.some((field) => field.position)) {
     const kinds = ["x", "y", "z"].map((axis) => byName(fields, axis)?.kind);
@@ -65,7 +65,7 @@ export function messageFields(given: unknown, where: string, types: string[], is
   const fields = namedSpecs(given, where);
   for (const field of fields) {
     demand(!field.visibleTo, `${where}.${field.name} cannot have visibleTo, which is for the fields of entities.`);
-    if (!(isInput && field.kind === "trigger")) checkSpec(field, `${where}.${field.name}`, types, 1);
+    if (!(isInput && field.kind === "trigger")) checkSpec(field, `${where}.${field.name}`, types);
   }
   return fields;
 }
@@ -73,7 +73,7 @@ export function messageFields(given: unknown, where: string, types: string[], is
 export function resultSpec(field: unknown, where: string, types: string[]): Spec | undefined {
   if (field === undefined) return undefined;
   const spec = specOf(field, where);
-  checkSpec(spec, where, types, 1);
+  checkSpec(spec, where, types);
   return spec;
 }
 
@@ -84,13 +84,13 @@ function commandSpec(name: string, command: unknown, types: string[]): CommandSp
   return { name, args, returns: resultSpec(command.returns, `${where}.returns`, types) };
 }
 
-function checkSpec(spec: Spec, where: string, types: string[], depth: number): void {
-  demand(depth <= LIMITS.fieldDepth, `${where} is nested more than ${LIMITS.fieldDepth} deep.`);
-  demand(spec.kind !== "trigger", `${where} is a t.trigger(), which belongs in input.`);
-  if (spec.kind === "ref") demand(types.includes(spec.type), `${where} refers to the unknown type ${show(spec.type)}.`);
-  if (spec.kind === "list" || spec.kind === "optional") checkSpec(spec.of, where, types, depth + 1);
-  if (spec.kind === "struct")
-    for (const field of spec.fields) checkSpec(field, `${where}.${field.name}`, types, depth + 1);
+function checkSpec(field: Spec, where: string, types: string[]): void {
+  for (const { spec, path, depth } of walkSpec(field, where)) {
+    demand(depth <= LIMITS.fieldDepth, `${path} is nested more than ${LIMITS.fieldDepth} deep.`);
+    demand(spec.kind !== "trigger", `${path} is a t.trigger(), which belongs in input.`);
+    if (spec.kind === "ref")
+      demand(types.includes(spec.type), `${path} refers to the unknown type ${show(spec.type)}.`);
+  }
 }
 
 export interface MoveContext<M extends string = string> {

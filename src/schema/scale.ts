@@ -3,7 +3,7 @@ import type { Spec } from "./spec.ts";
 const TURN = 2 * Math.PI;
 
 /**
- * How a field that fits in one number is held (`toNumber`), and rounded to the integer that the wire carries (`round`).
+ * How a field that fits in one number is kept (`toNumber`), and rounded to the integer that the wire carries (`round`).
  * One class serves every such kind, so that the loops over columns see a single shape.
  */
 export class Scale {
@@ -31,7 +31,7 @@ export class Scale {
     this.integral = kind !== "float";
     this.lossy = kind === "fixed" || kind === "angle";
     this.continuous = this.lossy || kind === "float";
-    this.labels = kind === "enum" ? spec.values : kind === "bool" ? [false, true] : undefined;
+    this.labels = kind === "enum" ? spec.values : kind === "bool" || kind === "trigger" ? [false, true] : undefined;
     this.min = ranged ? spec.min : -Number.MAX_VALUE;
     this.max = ranged ? spec.max : Number.MAX_VALUE;
     this.stepsPerUnit = kind === "fixed" ? 1 / spec.step : kind === "angle" ? 2 ** spec.bits / TURN : 0;
@@ -72,12 +72,31 @@ export class Scale {
   }
 }
 
-const NUMBER_KINDS = ["bool", "int", "fixed", "float", "angle", "enum"];
+const FITS_ONE_NUMBER: Record<Spec["kind"], boolean> = {
+  bool: true,
+  trigger: true,
+  int: true,
+  fixed: true,
+  float: true,
+  angle: true,
+  enum: true,
+  string: false,
+  bytes: false,
+  uuid: false,
+  ref: false,
+  list: false,
+  struct: false,
+  optional: false,
+};
 const scales = new WeakMap<Spec, Scale>();
 
 /** The scale of a field, or undefined when its value does not fit in one number. */
 export function scaleOf(spec: Spec): Scale | undefined {
-  if (!NUMBER_KINDS.includes(spec.kind)) return undefined;
+  return FITS_ONE_NUMBER[spec.kind] ? scaleOfNumber(spec) : undefined;
+}
+
+/** The scale of a field whose value is known to fit in one number. */
+export function scaleOfNumber(spec: Spec): Scale {
   let scale = scales.get(spec);
   if (!scale) {
     scale = new Scale(spec);

@@ -1,4 +1,5 @@
 // A game's definition as plain data: what the core works from, what a room stores and what it sends to its clients.
+import { show } from "../base/errors.ts";
 
 export type Visibility = "everyone" | "team" | "owner" | "server";
 
@@ -43,6 +44,51 @@ export interface Ref<T extends string = string> {
   readonly type: T;
   readonly id: number;
   readonly generation: number;
+}
+
+/** Ends a `switch` over field kinds, so that adding a kind does not compile until each of them handles it. */
+export function unknownKind(spec: never): never {
+  throw new TypeError(`There is no field kind ${show(Reflect.get(spec, "kind"))}.`);
+}
+
+/** The fields directly inside a field, each with what its name adds to a path. Undefined for an unknown kind. */
+function innerFields(spec: Spec): [suffix: string, spec: Spec][] | undefined {
+  switch (spec.kind) {
+    case "bool":
+    case "trigger":
+    case "int":
+    case "fixed":
+    case "float":
+    case "angle":
+    case "string":
+    case "bytes":
+    case "enum":
+    case "uuid":
+    case "ref":
+      return [];
+    case "list":
+    case "optional":
+      return [["", spec.of]];
+    case "struct":
+      return spec.fields.map((field) => [`.${field.name}`, field]);
+    default:
+      spec satisfies never;
+      return undefined;
+  }
+}
+
+/** Goes through a field and all that is inside it. It also yields a field of a kind from some later Edgeroom. */
+export function* walkSpec(spec: Spec, path: string, depth = 1): Generator<NestedSpec> {
+  const inner = innerFields(spec);
+  yield { spec, path, depth, known: inner !== undefined };
+  for (const [suffix, field] of inner ?? []) yield* walkSpec(field, path + suffix, depth + 1);
+}
+
+interface NestedSpec {
+  spec: Spec;
+  path: string;
+  depth: number;
+  known: boolean;
 }
 
 export function byName<T extends { name: string }>(items: readonly T[], name: unknown): T | undefined {

@@ -2,10 +2,10 @@ import type { Box } from "../voxel/types.ts";
 import type { NamedSpec, Spec } from "./spec.ts";
 
 /**
- * What any entity has beside its game's fields. It is held as one more field after them, so it is rolled back,
+ * What any entity has beside its game's fields. It is kept as one more field after them, so it is rolled back,
  * stored and replicated by the same code as they are. An entity with none of it holds undefined.
  */
-export interface Tags {
+export interface EntityTags {
   readonly ownerId: string | undefined;
   /** The team in force: the entity's own, or else its owner's. */
   readonly team: string | undefined;
@@ -13,7 +13,7 @@ export interface Tags {
   readonly overlay: { readonly material: string; readonly boxes: readonly Box[] } | undefined;
 }
 
-export const NO_TAGS: Tags = { ownerId: undefined, team: undefined, ownTeam: false, overlay: undefined };
+export const NO_TAGS: EntityTags = { ownerId: undefined, team: undefined, ownTeam: false, overlay: undefined };
 
 const optional = (of: Spec): Spec => ({ kind: "optional", of });
 const struct = (fields: Record<string, Spec>): Spec => ({

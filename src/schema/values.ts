@@ -1,7 +1,7 @@
 import { sameBytes } from "../base/bytes.ts";
 import { isCount, isFiniteNumber, isText, isValues, trusted, type Values } from "../base/data.ts";
 import { RoomError, show } from "../base/errors.ts";
-import { byName, type NamedSpec, type Ref, type Spec } from "./spec.ts";
+import { byName, type NamedSpec, type Ref, type Spec, unknownKind } from "./spec.ts";
 
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 const NIL_UUID = "00000000-0000-0000-0000-000000000000";
@@ -52,6 +52,8 @@ export function checkValue(spec: Spec, value: unknown, path: string): unknown {
       return checkFields(spec.fields, value, path);
     case "optional":
       return value === undefined || value === null ? undefined : checkValue(spec.of, value, path);
+    default:
+      return unknownKind(spec);
   }
 }
 
@@ -134,6 +136,8 @@ export function defaultOf(spec: Spec): unknown {
       return mapFields(spec.fields, defaultOf);
     case "optional":
       return undefined;
+    default:
+      return unknownKind(spec);
   }
 }
 
@@ -145,11 +149,31 @@ export function replaceRefs(fields: readonly NamedSpec[], values: Values, path: 
 }
 
 function replaceIn(spec: Spec, value: unknown, path: string, replace: Replacer): unknown {
-  if (spec.kind === "ref") return replace(trusted(value), path);
-  if (spec.kind === "optional") return value === undefined ? value : replaceIn(spec.of, value, path, replace);
-  if (spec.kind === "struct") return replaceRefs(spec.fields, trusted(value), path, replace);
-  if (spec.kind !== "list") return value;
-  return Object.freeze(trusted<unknown[]>(value).map((item, i) => replaceIn(spec.of, item, `${path}[${i}]`, replace)));
+  switch (spec.kind) {
+    case "bool":
+    case "trigger":
+    case "int":
+    case "fixed":
+    case "float":
+    case "angle":
+    case "string":
+    case "bytes":
+    case "enum":
+    case "uuid":
+      return value;
+    case "ref":
+      return replace(trusted(value), path);
+    case "optional":
+      return value === undefined ? value : replaceIn(spec.of, value, path, replace);
+    case "struct":
+      return replaceRefs(spec.fields, trusted(value), path, replace);
+    case "list": {
+      const items = trusted<unknown[]>(value);
+      return Object.freeze(items.map((item, index) => replaceIn(spec.of, item, `${path}[${index}]`, replace)));
+    }
+    default:
+      return unknownKind(spec);
+  }
 }
 
 /** Whether two checked values are equal. */

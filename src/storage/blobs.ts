@@ -3,8 +3,26 @@ import { RoomError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { Sql } from "./sql.ts";
 
-/** The version of everything that is stored. A later one has to go on reading this one. */
-export const FORMAT = 1;
+/** The formats that can be read, oldest first. A blob is written in the last, and keeps its format until it is replaced. */
+const FORMATS = [1] as const;
+export type Format = (typeof FORMATS)[number];
+const NEWEST_FORMAT = FORMATS[FORMATS.length - 1];
+
+/** A blob's contents, and the format that they have to be read in. */
+export interface StoredBlob {
+  format: Format;
+  bytes: Uint8Array;
+}
+
+/** Stored data that cannot be read. `problem` says what is wrong, and the message adds what to do about it. */
+export class StorageDamage extends RoomError {
+  readonly problem: string;
+
+  constructor(problem: string) {
+    super("corrupt", `${problem} Restore the room from a backup.`);
+    this.problem = problem;
+  }
+}
 
 /** A blob starts with its checksum and its format. That much is the same in every format. */
 const HEADER_BYTES = 5;
@@ -40,22 +58,22 @@ export class BlobTable {
   }
 
   /** Undefined when nothing was ever written there. Damage throws `corrupt`, and a later format `newer_format`. */
-  read(index: number): Uint8Array | undefined {
+  read(index: number): StoredBlob | undefined {
     const query = `SELECT data FROM ${this.name} WHERE key >= ? AND key < ? ORDER BY key`;
     const parts = this.sql.exec(query, index * PARTS, (index + 1) * PARTS).map(({ data }) => data);
     if (parts.length === 0) return undefined;
     const sealed = parts.every((part) => part instanceof Uint8Array) ? join(parts) : new Uint8Array();
     const checksum = sealed.length >= HEADER_BYTES && new DataView(sealed.buffer, sealed.byteOffset).getUint32(0, true);
     if (checksum !== this.checksum(index, sealed)) throw this.damaged(index, "fails its checksum");
-    if (sealed[4] > FORMAT) {
-      const problem = `The room is stored in format ${sealed[4]}, and this Edgeroom reads up to ${FORMAT}. Upgrade it.`;
-      throw new RoomError("newer_format", problem);
-    }
-    return sealed.subarray(HEADER_BYTES);
+    const format = FORMATS.find((known) => known === sealed[4]);
+    if (format) return { format, bytes: sealed.subarray(HEADER_BYTES) };
+    if (sealed[4] < NEWEST_FORMAT) throw this.damaged(index, "is in no known format");
+    const problem = `The room is stored in format ${sealed[4]}, and this Edgeroom reads up to ${NEWEST_FORMAT}.`;
+    throw new RoomError("newer_format", `${problem} Upgrade it.`);
   }
 
   /** Reads a blob that has to be there. */
-  require(index: number): Uint8Array {
+  require(index: number): StoredBlob {
     const blob = this.read(index);
     if (!blob) throw this.damaged(index, "is missing");
     return blob;
@@ -64,7 +82,7 @@ export class BlobTable {
   write(index: number, blob: Uint8Array): void {
     this.sql.beforeOverwrite?.(this.name, index);
     const sealed = new Uint8Array(HEADER_BYTES + blob.length);
-    sealed[4] = FORMAT;
+    sealed[4] = NEWEST_FORMAT;
     sealed.set(blob, HEADER_BYTES);
     new DataView(sealed.buffer).setUint32(0, this.checksum(index, sealed), true);
     const parts = Math.ceil(sealed.length / LIMITS.rowBytes);
@@ -76,11 +94,8 @@ export class BlobTable {
     this.sql.exec(`DELETE FROM ${this.name} WHERE key >= ? AND key < ?`, index * PARTS + parts, (index + 1) * PARTS);
   }
 
-  damaged(index: number, problem: string): RoomError {
-    return new RoomError(
-      "corrupt",
-      `The stored blob ${this.kind} ${index} ${problem}. Restore the room from a backup.`,
-    );
+  damaged(index: number, problem: string): StorageDamage {
+    return new StorageDamage(`The stored blob ${this.kind} ${index} ${problem}.`);
   }
 
   /** Covers the blob's place too, so that a sound row in the wrong place is found out. */

@@ -1,5 +1,5 @@
 import { ByteReader, ByteWriter } from "../base/bytes.ts";
-import type { BlobTable } from "./blobs.ts";
+import type { BlobTable, StoredBlob } from "./blobs.ts";
 
 /** Enough for the 5 s between checkpoints at 60 ticks a second. */
 const RING_ROWS = 512;
@@ -40,13 +40,13 @@ export class Journal {
   }
 
   /** The entries after the folded one. A hole among them throws `corrupt`, since stopping there would lose the rest. */
-  replay(folded: number): Uint8Array[] {
-    const entries: Uint8Array[] = [];
+  replay(folded: number): StoredBlob[] {
+    const entries: StoredBlob[] = [];
     this.folded = folded;
     for (this.last = folded; ; this.last++) {
       const next = this.last + 1;
       const { number, entry } = this.read(next);
-      if (number === next) entries.push(entry);
+      if (entry && number === next) entries.push(entry);
       else if (number === Math.max(0, next - RING_ROWS) && this.endsBefore(next)) return entries;
       else throw this.table.damaged(next % RING_ROWS, "is missing");
     }
@@ -59,8 +59,10 @@ export class Journal {
   }
 
   /** What is in an entry's place in the ring: number 0 where nothing is. */
-  private read(number: number): { number: number; entry: Uint8Array } {
-    const reader = new ByteReader(this.table.read(number % RING_ROWS) ?? Uint8Array.of(0));
-    return { number: reader.varint(), entry: reader.raw(reader.remaining) };
+  private read(number: number): { number: number; entry?: StoredBlob } {
+    const blob = this.table.read(number % RING_ROWS);
+    if (!blob) return { number: 0 };
+    const reader = new ByteReader(blob.bytes);
+    return { number: reader.varint(), entry: { format: blob.format, bytes: reader.raw(reader.remaining) } };
   }
 }

@@ -1,10 +1,10 @@
+import * as v from "valibot";
 import { sameBytes } from "../base/bytes.ts";
-import { isCount, isValues, trusted } from "../base/data.ts";
 import { RoomError } from "../base/errors.ts";
-import { LIMITS } from "../base/limits.ts";
-import { pack, unpack } from "../base/msgpack.ts";
-import { type BlobKind, BlobTable } from "./blobs.ts";
+import { pack } from "../base/msgpack.ts";
+import { type BlobKind, BlobTable, type Format } from "./blobs.ts";
 import { Journal } from "./journal.ts";
+import { countShape, readPacked } from "./shapes.ts";
 import type { Sql } from "./sql.ts";
 
 /** The indexes in the `meta` table. */
@@ -15,7 +15,7 @@ export const HEAD = 1;
 export const SUMMARY = 2;
 export const CONNECTIONS = 3;
 
-/** Who may write, and how the last authority stopped. */
+/** Which boot may write, and how the last one stopped. */
 export interface Boot {
   instance: string;
   epoch: number;
@@ -25,27 +25,11 @@ export interface Boot {
   parked: boolean;
 }
 
-/** Whether a decoded value has the outline that its writer gives it. */
-export type Shape = (value: unknown) => boolean;
+const BOOT_SHAPES: Record<Format, v.GenericSchema<Boot>> = {
+  1: v.object({ instance: v.string(), epoch: countShape, intactSince: countShape, parked: v.boolean() }),
+};
 
-/** The deepest thing stored is a player's claims, which may be nothing but brackets. */
-const STORED_DEPTH = LIMITS.claimsBytes / 2 + 16;
-
-/** Decodes stored MessagePack, or throws `corrupt`. */
-export function readPacked<T>(blob: Uint8Array, what: string, fits: Shape): T {
-  const value = unpack(blob, "corrupt", STORED_DEPTH);
-  if (fits(value)) return trusted(value);
-  throw new RoomError("corrupt", `The stored ${what} is malformed. Restore the room from a backup.`);
-}
-
-const BOOT_SHAPE: Shape = (boot) =>
-  isValues(boot) &&
-  typeof boot.instance === "string" &&
-  isCount(boot.epoch) &&
-  isCount(boot.intactSince) &&
-  typeof boot.parked === "boolean";
-
-/** One room's tables, and the fence that keeps a second authority from writing to them. */
+/** One room's tables, and the fence that keeps a second copy of the room from writing to them. */
 export class Store {
   readonly meta: BlobTable;
   readonly pages: BlobTable;
@@ -67,23 +51,24 @@ export class Store {
     this.regions = table("regions");
     this.journal = new Journal(ring);
     this.tables = [this.meta, ring, this.pages, this.regions];
-    this.bootBytes = this.hasTables() ? this.meta.require(BOOT) : undefined;
-    this.boot = this.bootBytes && readPacked<Boot>(this.bootBytes, "boot record", BOOT_SHAPE);
+    const blob = this.hasTables() ? this.meta.require(BOOT) : undefined;
+    this.bootBytes = blob?.bytes;
+    this.boot = blob && readPacked(BOOT_SHAPES[blob.format], blob.bytes, "boot record");
   }
 
   /** One transaction, which throws `fenced` and writes nothing if the boot record is no longer ours (EP2). */
   commit(write: () => void): void {
     this.sql.transaction(() => {
-      if (!this.isOurs()) throw new RoomError("fenced", "Another authority has taken over this room.");
+      if (!this.isOurs()) throw new RoomError("fenced", "Another copy has taken over this room.");
       if (!this.bootBytes) for (const table of this.tables) table.create();
       write();
     });
   }
 
   /** Inside a commit, replaces the boot record. */
-  writeBoot(boot: Boot): void {
-    this.boot = boot;
-    this.bootBytes = pack(boot);
+  writeBoot({ instance, epoch, intactSince, parked }: Boot): void {
+    this.boot = { instance, epoch, intactSince, parked };
+    this.bootBytes = pack(this.boot);
     this.meta.write(BOOT, this.bootBytes);
   }
 
@@ -99,7 +84,7 @@ export class Store {
   private isOurs(): boolean {
     if (!this.bootBytes) return !this.hasTables();
     const stored = this.meta.read(BOOT);
-    return stored !== undefined && sameBytes(stored, this.bootBytes);
+    return stored !== undefined && sameBytes(stored.bytes, this.bootBytes);
   }
 
   private hasTables(): boolean {

@@ -1,6 +1,6 @@
-import type { Host, Link, LinkEvents } from "../client/host.ts";
+import type { Link, LinkEvents } from "../client/connection/host.ts";
 import type { Identity } from "../protocol/handshake.ts";
-import type { HeldSocket, VirtualObject } from "./object.ts";
+import type { LinkControls, ObjectControls, RoomEnd } from "./internals.ts";
 import { CLIENT, RESOLUTION_MS, type Scheduler } from "./scheduler.ts";
 import { VirtualSocket } from "./socket.ts";
 import { Wire } from "./wire.ts";
@@ -19,14 +19,13 @@ export interface TestLink {
 }
 
 /** All that one client has of the world outside: a clock, timers, and sockets to the room. */
-export class VirtualNetwork extends Wire implements TestLink, Host {
-  /** The room's end of the newest socket. */
-  socket: HeldSocket | undefined;
+export class VirtualNetwork extends Wire implements TestLink, LinkControls {
+  socket: RoomEnd | undefined;
   private sockets: VirtualSocket[] = [];
-  private readonly object: VirtualObject;
+  private readonly object: ObjectControls;
   private readonly identity: Identity;
 
-  constructor(scheduler: Scheduler, object: VirtualObject, identity: Identity, random: () => number) {
+  constructor(scheduler: Scheduler, object: ObjectControls, identity: Identity, random: () => number) {
     super(scheduler, random);
     this.object = object;
     this.identity = identity;

@@ -1,14 +1,13 @@
 import { trusted } from "../base/data.ts";
 import { RoomError } from "../base/errors.ts";
-import { joinThrough } from "../client/room.ts";
-import type { ClientRoom, JoinOptions } from "../client/types.ts";
-import type { Room } from "../room/options.ts";
-import type { Rules } from "../room/rules.ts";
+import { joinThrough } from "../client/api/room.ts";
+import type { ClientRoom, JoinOptions } from "../client/api/types.ts";
+import type { Rules } from "../room/api/define-room.ts";
+import type { Room } from "../room/api/types.ts";
 import type { Game, PartOf, ReadAll } from "../schema/infer.ts";
-import { type TestLink, VirtualNetwork } from "./network.ts";
-import { VirtualObject } from "./object.ts";
-import { seededRandom } from "./random.ts";
-import { CLIENT, PACKET, ROOM, Scheduler } from "./scheduler.ts";
+import type { ObjectControls, RoomControls } from "./internals.ts";
+import type { TestLink, VirtualNetwork } from "./network.ts";
+import { microtasks, VirtualPlatform } from "./virtual-platform.ts";
 
 /** How long `settle` waits, on the virtual clock. */
 const SETTLE_MS = 120_000;
@@ -49,54 +48,57 @@ export interface TestRoom<G extends Game = Game, R = Room<G>> {
   readonly stats: { rowsWritten: number; bytesSent: number; parked: boolean };
 }
 
-export class Simulation implements TestRoom {
-  readonly scheduler = new Scheduler();
-  readonly object: VirtualObject;
-  private readonly random: () => number;
-  private readonly networks: VirtualNetwork[] = [];
-  private readonly links = new WeakMap<object, VirtualNetwork>();
-  private begun = false;
+/** One room of a virtual platform. Time that passes here passes for all of that platform's rooms. */
+export class Simulation implements TestRoom, RoomControls {
+  readonly object: ObjectControls;
+  readonly #platform: VirtualPlatform;
+  readonly #networks: VirtualNetwork[] = [];
+  readonly #links = new WeakMap<object, VirtualNetwork>();
+  #begun = false;
 
-  constructor(rules: Rules, { seed = 1, settings, env = {} }: TestOptions = {}) {
-    this.random = seededRandom(seed);
-    this.object = new VirtualObject(rules, this.scheduler, seededRandom(~seed), env);
-    if (settings) this.begin(settings);
+  constructor(platform: VirtualPlatform, name: string, rules: Rules, settings?: unknown) {
+    this.#platform = platform;
+    this.object = platform.addObject(name, rules);
+    if (settings) this.#begin(settings);
+  }
+
+  get elapsedMs(): number {
+    return this.#platform.elapsedMs;
   }
 
   get stats(): TestRoom["stats"] {
-    const { sql, authority } = this.object;
-    const bytesSent = this.networks.reduce((sum, network) => sum + network.bytesSent, 0);
-    return { rowsWritten: sql.rowsWritten, bytesSent, parked: (authority?.phase ?? "parked") === "parked" };
+    const { sql, loaded } = this.object;
+    const bytesSent = this.#networks.reduce((sum, network) => sum + network.bytesSent, 0);
+    return { rowsWritten: sql.rowsWritten, bytesSent, parked: (loaded?.phase ?? "parked") === "parked" };
   }
 
   /** Only the first use creates the room, so one that has closed stays closed. */
-  private begin(settings?: unknown): void {
-    if (!this.begun) this.object.lifecycle.create(settings);
-    this.begun = true;
+  #begin(settings?: unknown): void {
+    if (!this.#begun) this.object.lifecycle.create(settings);
+    this.#begun = true;
   }
 
-  /** A network for one client, whom the room will know by this id. */
   network(playerId: string, claims?: Record<string, unknown>): VirtualNetwork {
-    const network = new VirtualNetwork(this.scheduler, this.object, { playerId, claims }, this.random);
-    this.networks.push(network);
+    const network = this.#platform.addNetwork(this.object, { playerId, claims });
+    this.#networks.push(network);
     return network;
   }
 
   async join(playerId: string, { claims, ...options }: Parameters<TestRoom["join"]>[1] = {}): Promise<ClientRoom> {
     const network = this.network(playerId, claims);
-    const { begun } = this;
-    this.begun = true;
+    const begun = this.#begun;
+    this.#begun = true;
     try {
       const client = await this.settle(joinThrough(this.object.rules.game, network, options));
-      this.links.set(client, network);
+      this.#links.set(client, network);
       return client;
     } finally {
-      this.begun = begun || this.object.authority !== undefined;
+      this.#begun = begun || this.object.loaded !== undefined;
     }
   }
 
   link(client: object): VirtualNetwork {
-    const network = this.links.get(client);
+    const network = this.#links.get(client);
     if (!network) throw new RoomError("invalid_value", "link needs a client that came from this testRoom's join.");
     return network;
   }
@@ -106,28 +108,19 @@ export class Simulation implements TestRoom {
   }
 
   async advance(ms: number): Promise<void> {
-    const untilMs = this.scheduler.nowMs + ms;
-    if (this.object.rules.$.autoCreate) this.begin();
-    await microtasks();
-    for (let rank = this.runNext(untilMs); rank !== undefined; rank = this.runNext(untilMs)) {
-      // A promise that an event settled has its consequences before the clock moves on.
-      if (!this.scheduler.hasMoreNow) await microtasks();
-    }
-  }
-
-  private runNext(untilMs: number): number | undefined {
-    return this.scheduler.runNext(untilMs, [PACKET, CLIENT, ROOM]);
+    if (this.object.rules.$.autoCreate) this.#begin();
+    await this.#platform.advance(ms);
   }
 
   async settle<T>(promise: Promise<T>): Promise<T> {
-    const untilMs = this.scheduler.nowMs + SETTLE_MS;
+    const untilMs = this.elapsedMs + SETTLE_MS;
     let done = false;
     const finish = () => {
       done = true;
     };
     promise.then(finish, finish);
     for (await microtasks(); !done; await new Promise(setImmediate)) {
-      if (this.scheduler.nowMs >= untilMs)
+      if (this.elapsedMs >= untilMs)
         throw new RoomError("timed_out", `The promise is still pending after ${SETTLE_MS} ms.`);
       await this.step();
     }
@@ -135,37 +128,27 @@ export class Simulation implements TestRoom {
   }
 
   tick(): void {
-    const untilMs = this.scheduler.nowMs + this.object.rules.$.tickMs;
-    if (this.object.rules.$.autoCreate) this.begin();
-    while (this.scheduler.runNext(untilMs, [CLIENT, ROOM]) !== undefined);
+    if (this.object.rules.$.autoCreate) this.#begin();
+    this.#platform.runTimers(this.object.rules.$.tickMs);
   }
 
   deliver(): void {
-    while (this.scheduler.runNext(this.scheduler.nowMs, [PACKET, CLIENT]) !== undefined);
+    this.#platform.deliver();
   }
 
   run<T>(action: (room: Room) => T): T {
-    this.begin();
-    return this.object.lifecycle.open().runNow((state) => action(trusted(state.room)));
+    this.#begin();
+    return this.object.load().run((room) => action(trusted(room)));
   }
 
   async hibernate(): Promise<void> {
-    const { object, scheduler } = this;
-    const untilMs = scheduler.nowMs + QUIET_MS;
+    const { object } = this;
+    const untilMs = this.elapsedMs + QUIET_MS;
     this.deliver();
-    while (scheduler.nowMs < untilMs && this.isBusy(true)) await this.step();
-    while (this.isBusy(false)) this.tick();
-    if (object.authority && object.authority.phase !== "parked") object.authority.park();
+    while (this.elapsedMs < untilMs && (object.loaded?.hasUncommitted || object.loaded?.owesFrames)) await this.step();
+    while (object.loaded?.hasUncommitted) this.tick();
+    object.loaded?.park();
     object.evict();
-  }
-
-  /** Whether the room has changes to commit, or with `owing` also anything left to send. */
-  private isBusy(owing: boolean): boolean {
-    const state = this.object.authority?.state;
-    if (!state) return false;
-    const { changes, inbox, connections } = state;
-    if (changes.durable || changes.touched.length > 0 || inbox.length > 0) return true;
-    return owing && connections.values().some((connection) => !connection.settled);
   }
 
   async crash(): Promise<void> {
@@ -180,16 +163,10 @@ export class Simulation implements TestRoom {
   }
 }
 
-/** Lets chains of already settled promises run to their ends. */
-function microtasks(): Promise<void> {
-  // Node runs a tick callback that was queued from a microtask only once the microtask queue is empty.
-  return new Promise((resolve) => queueMicrotask(() => process.nextTick(resolve)));
-}
-
 /** Runs a game's rules under test, with no network, no Worker and no waiting. */
 export function testRoom<G extends Game, M, A, T>(
   rules: Rules<G, M, A, T>,
   options?: TestOptions<NoInfer<G>>,
 ): TestRoom<G, Room<G, M, A, T>> {
-  return trusted(new Simulation(rules, trusted(options)));
+  return trusted(new Simulation(new VirtualPlatform(options?.seed, options?.env), "test", rules, options?.settings));
 }

@@ -1,12 +1,12 @@
 import { RoomError } from "../base/errors.ts";
-import type { Link, LinkEvents } from "../client/host.ts";
+import type { Link, LinkEvents } from "../client/connection/host.ts";
 import { encodeClose } from "../protocol/close.ts";
-import { type Identity, PING, PONG, readProtocols } from "../protocol/handshake.ts";
-import type { HeldSocket, VirtualObject } from "./object.ts";
+import { type Identity, negotiate, PING, PONG, readCredentials, unsupportedProtocol } from "../protocol/handshake.ts";
+import type { ObjectControls, RoomEnd } from "./internals.ts";
 import type { Lane, Wire } from "./wire.ts";
 
 /** One WebSocket. It is itself the room's end, and `link` is the client's. */
-export class VirtualSocket implements HeldSocket {
+export class VirtualSocket implements RoomEnd {
   readonly link: Link = {
     send: (data) => {
       if (typeof data === "string") this.wire.push(this.up, () => this.reachRoom(data));
@@ -23,10 +23,10 @@ export class VirtualSocket implements HeldSocket {
   private heartbeatAtMs = 0;
   private clientOpen = true;
   private readonly wire: Wire;
-  private readonly object: VirtualObject;
+  private readonly object: ObjectControls;
   private readonly events: LinkEvents;
 
-  constructor(wire: Wire, object: VirtualObject, events: LinkEvents) {
+  constructor(wire: Wire, object: ObjectControls, events: LinkEvents) {
     this.wire = wire;
     this.object = object;
     this.events = events;
@@ -34,10 +34,10 @@ export class VirtualSocket implements HeldSocket {
 
   /** Whether either end has yet to learn that it is closed. */
   get open(): boolean {
-    return this.clientOpen || this.held;
+    return this.clientOpen || this.roomOpen;
   }
 
-  private get held(): boolean {
+  private get roomOpen(): boolean {
     return this.object.sockets.has(this);
   }
 
@@ -49,16 +49,18 @@ export class VirtualSocket implements HeldSocket {
       object.sockets.add(this);
       onArrival();
       wire.push(this.down, () => this.clientOpen && this.events.open());
-      if (readProtocols(protocols.join()).guestKey !== "")
-        return object.turn("accept", () => object.lifecycle.accept(this, identity));
-      const { code, reason } = encodeClose(new RoomError("unauthorized", "The guest key is empty."));
-      this.hangUp(code, reason);
+      const protocol = negotiate(protocols);
+      if (!protocol) return this.refuse(unsupportedProtocol());
+      if (readCredentials(protocols.join()).guestKey === "") {
+        return this.refuse(new RoomError("unauthorized", "The guest key is empty."));
+      }
+      object.turn("accept", () => object.lifecycle.accept(this, identity, protocol));
     });
   }
 
   send(bytes: Uint8Array): void {
     const { wire } = this;
-    if (!this.held || !this.object.allows("send")) return;
+    if (!this.roomOpen || !this.object.allows("send")) return;
     wire.bytesSent += bytes.length;
     wire.carry(this.down, new Uint8Array(bytes), wire.tamperDown, (copy) => this.reachClient(copy));
   }
@@ -92,6 +94,11 @@ export class VirtualSocket implements HeldSocket {
     return this.heartbeatAtMs;
   }
 
+  private refuse(error: RoomError): void {
+    const { code, reason } = encodeClose(error);
+    this.hangUp(code, reason);
+  }
+
   private hangUp(code: number, reason: string): void {
     if (this.object.sockets.delete(this)) this.wire.push(this.down, () => this.closeClientEnd(code, reason));
   }
@@ -104,7 +111,7 @@ export class VirtualSocket implements HeldSocket {
 
   private reachRoom(data: Uint8Array | string): void {
     const { object, wire } = this;
-    if (!this.held || wire.state === "cut") return;
+    if (!this.roomOpen || wire.state === "cut") return;
     if (data === PING) {
       this.heartbeatAtMs = object.nowMs;
       wire.push(this.down, () => this.clientOpen && this.events.message(PONG));

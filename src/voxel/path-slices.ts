@@ -1,19 +1,29 @@
 import { chunkAt } from "./keys.ts";
 import type { Search } from "./path.ts";
-import type { Pin } from "./pin.ts";
 import { checkRange } from "./profile.ts";
 import type { Path, PathSearch } from "./types.ts";
+
+/** What a search needs of the pin that it reads. */
+export interface SearchPin {
+  readonly live: { readonly version: number };
+  readonly readers: { changedSince(count: number, matters: (key: number) => boolean): boolean };
+  readonly moment: number;
+  visited: Set<number> | undefined;
+  onCancel: (() => void) | undefined;
+  setScratch(bytes: number): void;
+  release(): void;
+}
 
 /** A search that spans ticks. It holds its pin and its scratch memory until it ends, and then only what `stale` needs. */
 export class SlicedSearch implements PathSearch {
   result: Path | undefined = undefined;
   private search: Search | undefined;
-  private readonly pin: Pin;
+  private readonly pin: SearchPin;
   private readonly visited = new Set<number>();
   private changed = false;
   private checkedVersion = 0;
 
-  constructor(pin: Pin, begin: () => Search) {
+  constructor(pin: SearchPin, begin: () => Search) {
     this.pin = pin;
     pin.visited = this.visited;
     try {

@@ -1,7 +1,6 @@
 import { Grid } from "./grid.ts";
 import { Search } from "./path.ts";
-import { SlicedSearch } from "./path-slices.ts";
-import type { Pin } from "./pin.ts";
+import { type SearchPin, SlicedSearch } from "./path-slices.ts";
 import { raycast } from "./ray.ts";
 import { sweep } from "./sweep.ts";
 import type {
@@ -26,7 +25,7 @@ import { VerdictCache } from "./verdict-cache.ts";
 export abstract class View<M extends string = string> extends Grid<M> implements ReadonlyWorld<M> {
   protected verdicts: VerdictCache | undefined = undefined;
 
-  abstract pin(): Pin<M>;
+  abstract pin(): View<M> & SearchPin;
 
   raycast(from: Point, direction: Point, options: RayOptions): RayResult {
     return raycast(this, from, direction, options);

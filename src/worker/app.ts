@@ -5,16 +5,16 @@ import { timingSafeEqual } from "hono/utils/buffer";
 import { RoomError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { roomNameFromSegment } from "../base/room-name.ts";
-import { encodeClose } from "../protocol/close.ts";
-import { readProtocols, SUBPROTOCOL } from "../protocol/handshake.ts";
+import { negotiate, offeredVersions, readCredentials, unsupportedProtocol } from "../protocol/handshake.ts";
 import { checkTags } from "../protocol/listing.ts";
 import { Admission } from "./admission.ts";
 import { type Env, joinRequest, ROOM_ORIGIN, type RoomStub, roomStub, secret } from "./bindings.ts";
-import { errorResponse, optionalText, pageLimit, parseObject, publicError, readJson } from "./http.ts";
+import { errorResponse, optionalText, pageLimit, parseObject, publicError, readJson, refuseUpgrade } from "./http.ts";
 import { INSPECTOR_PAGE, INSPECTOR_POLICY } from "./inspector.generated.ts";
 import { log } from "./log.ts";
 import type { AppOptions } from "./options.ts";
-import { declareDirectory, Shards } from "./shards.ts";
+import { registry } from "./registry.ts";
+import { Shards } from "./shards.ts";
 
 type App<E extends Env> = Hono<{ Bindings: E }>;
 
@@ -27,7 +27,7 @@ export function createApp(options: AppOptions<Env>): App<Env> {
       'createApp needs the name of the rooms\' binding, as { binding: "ROOMS" }.',
     );
   }
-  if (options.directory !== undefined) declareDirectory(options.binding, options.directory);
+  if (options.directory !== undefined) registry.addDirectory(options.binding, options.directory);
   const admission = new Admission(options);
   const app: App<Env> = new Hono();
   // Middleware that is added to this app, such as basicAuth, refuses by throwing its answer.
@@ -45,16 +45,18 @@ function addJoinRoute(app: App<Env>, options: AppOptions<Env>, admission: Admiss
     let room: string | undefined;
     try {
       room = roomInPath(c).name;
-      const identity = await admission.admit(c.req.raw, c.env, readProtocols(offeredProtocols(c)), room);
-      return await forward(roomStub(c.env, options.binding, room), joinRequest(identity));
+      const versions = offeredVersions(offeredProtocols(c));
+      if (!negotiate(versions)) throw unsupportedProtocol();
+      const identity = await admission.admit(c.req.raw, c.env, readCredentials(offeredProtocols(c)), room);
+      return await forward(roomStub(c.env, options.binding, room), joinRequest(identity, versions));
     } catch (error) {
-      return refuseUpgrade(c, publicError(error), room);
+      return refuseJoin(c, publicError(error), room);
     }
   });
   app.get("/rooms/*", async (c, next) => {
-    if (!isUpgrade(c) || !offeredProtocols(c).includes(SUBPROTOCOL)) return next();
+    if (!isUpgrade(c) || !negotiate(offeredVersions(offeredProtocols(c)))) return next();
     const advice = "Join /rooms/NAME, with the name escaped by encodeURIComponent.";
-    return refuseUpgrade(c, new RoomError("invalid_room_name", advice), undefined);
+    return refuseJoin(c, new RoomError("invalid_room_name", advice), undefined);
   });
 }
 
@@ -72,16 +74,9 @@ function offeredProtocols(c: Context): string {
   return c.req.header("Sec-WebSocket-Protocol") ?? "";
 }
 
-/** A browser hides a failed handshake's status from the page, so the socket is accepted and then closed with the cause. */
-function refuseUpgrade(c: Context, error: RoomError, room: string | undefined): Response {
+function refuseJoin(c: Context, error: RoomError, room: string | undefined): Response {
   log({ event: "join_refused", level: "info", room, code: error.code });
-  const { 0: client, 1: server } = new WebSocketPair();
-  const { code, reason } = encodeClose(error);
-  server.accept();
-  server.close(code, reason);
-  const protocol = offeredProtocols(c).match(/(?<=^|[, ])edgeroom\.\d+(?=$|[, ])/)?.[0];
-  const headers = new Headers(protocol === undefined ? {} : { "Sec-WebSocket-Protocol": protocol });
-  return new Response(null, { status: 101, webSocket: client, headers });
+  return refuseUpgrade(offeredVersions(offeredProtocols(c)), error);
 }
 
 /** The route's `:room` and the segments after it, from the raw URL, since Hono's own decoding forgives bad escapes. */

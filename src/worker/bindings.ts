@@ -1,6 +1,6 @@
 import { isValues } from "../base/data.ts";
 import { RoomError } from "../base/errors.ts";
-import type { Identity } from "../protocol/handshake.ts";
+import { FIRST_SUBPROTOCOL, type Identity } from "../protocol/handshake.ts";
 import type { Tags } from "../protocol/listing.ts";
 
 export type Env = Record<string, unknown>;
@@ -21,6 +21,7 @@ export interface Namespace<Stub> {
 /** The host of the Worker's requests to a room. No client's request has it, should an app forward one as it came. */
 export const ROOM_ORIGIN = "https://edgeroom.invalid";
 const IDENTITY_HEADER = "Edgeroom-Identity";
+const PROTOCOLS_HEADER = "Edgeroom-Protocols";
 
 /** A binding that has the given method. Its other methods are taken on trust, as an RPC stub's must be. */
 export function binding<T>(env: Env, name: string, method: keyof T & string): T {
@@ -40,13 +41,24 @@ export function secret(env: Env, name: string): string | undefined {
   return typeof value === "string" && value !== "" ? value : undefined;
 }
 
-/** The upgrade that a room gets. It is built afresh, so nothing that the client sent reaches the room in it. */
-export function joinRequest(identity: Identity): Request {
-  const headers = { Upgrade: "websocket", [IDENTITY_HEADER]: encodeURIComponent(JSON.stringify(identity)) };
+/**
+ * The upgrade that a room gets. It is built afresh, so nothing that the client sent reaches the room in it. The room
+ * picks among the client's versions of the wire itself, since during a deploy it may run other code than the Worker.
+ */
+export function joinRequest(identity: Identity, offered: readonly string[]): Request {
+  const headers = {
+    Upgrade: "websocket",
+    [IDENTITY_HEADER]: encodeURIComponent(JSON.stringify(identity)),
+    [PROTOCOLS_HEADER]: offered.join(),
+  };
   return new Request(`${ROOM_ORIGIN}/join`, { headers });
 }
 
-export function joiningIdentity(request: Request): Identity | undefined {
-  const header = request.headers.get(IDENTITY_HEADER);
-  return header === null ? undefined : JSON.parse(decodeURIComponent(header));
+/** Undefined for any other request. */
+export function readJoinRequest({ headers }: Request): { identity: Identity; offered: string[] } | undefined {
+  const identity = headers.get(IDENTITY_HEADER);
+  const offered = headers.get(PROTOCOLS_HEADER) ?? FIRST_SUBPROTOCOL;
+  return identity === null
+    ? undefined
+    : { identity: JSON.parse(decodeURIComponent(identity)), offered: offered.split(",") };
 }

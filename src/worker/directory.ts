@@ -3,12 +3,12 @@ import type { DurableObjectState } from "@cloudflare/workers-types/index.ts";
 import { RoomError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { ListedRoom, Tags } from "../protocol/listing.ts";
-import type { Listing } from "../room/platform.ts";
+import type { Listing } from "../room/core/platform.ts";
 import { type Env, type RoomStub, roomStub } from "./bindings.ts";
-import { Courier } from "./courier.ts";
+import { CoalescingSender } from "./coalescing-sender.ts";
 import { log } from "./log.ts";
 import { HOLD_MS } from "./room-listing.ts";
-import { ROOT, type Search, type ShardStub, Shards, shardKeys } from "./shards.ts";
+import { ROOT, type RoomSearch, type ShardStub, Shards, shardKeys } from "./shards.ts";
 
 /** How long a listing is believed. After that its room is asked again before the listing is shown. */
 const LISTING_MS = 5 * 60_000;
@@ -31,7 +31,7 @@ type Row = { name: string; tags: string; open: number; players: number; maxPlaye
 export class DirectoryShard extends DurableObject<Env> implements ShardStub {
   readonly #shards: Shards;
   readonly #key: string;
-  readonly #root: Courier;
+  readonly #root: CoalescingSender;
   #markedHome: boolean | undefined;
   /** The last match in line for each set of tags. They take turns, or each racing player would open a room. */
   readonly #lines = new Map<string, Promise<unknown>>();
@@ -44,7 +44,7 @@ export class DirectoryShard extends DurableObject<Env> implements ShardStub {
     const { shards, key } = Shards.ofShard(env, ctx.id.name ?? "");
     this.#shards = shards;
     this.#key = key;
-    this.#root = new Courier(() => this.#tellRoot(), { shard: key });
+    this.#root = new CoalescingSender(() => this.#tellRoot(), { shard: key });
   }
 
   /** A shard that is only ever searched stores nothing, so made-up tags leave nothing behind. */
@@ -94,7 +94,7 @@ export class DirectoryShard extends DurableObject<Env> implements ShardStub {
     return this.#select<{ shard: string }>(query, from, limit).map(({ shard }) => shard);
   }
 
-  async list({ tags, openOnly, limit }: Search, after: string): Promise<ListedRoom[]> {
+  async list({ tags, openOnly, limit }: RoomSearch, after: string): Promise<ListedRoom[]> {
     const tagged = Object.keys(tags).length > 0;
     const query = `SELECT name, tags, open, players, maxPlayers, expiresAt FROM rooms
       WHERE name > ? AND open >= ? AND home >= ? AND ${HAS_TAGS} ORDER BY name LIMIT ?`;

@@ -1,6 +1,6 @@
 import { RoomError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
-import type { Platform } from "../room/platform.ts";
+import type { Platform } from "../room/core/platform.ts";
 import { Backup } from "../storage/backup.ts";
 
 /** The backups that are being streamed out of one room. None of them can slow it, fail its commit or fill its memory. */

@@ -1,6 +1,7 @@
 import { isValues } from "../base/data.ts";
 import { RoomError, show } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
+import { encodeClose } from "../protocol/close.ts";
 import { log } from "./log.ts";
 
 /** Any other code is the request's fault, and answered with 400. */
@@ -37,6 +38,19 @@ export function publicError(error: unknown): RoomError {
 export function errorResponse(error: unknown): Response {
   const { code, message } = publicError(error);
   return Response.json({ error: { code, message } }, { status: STATUSES.get(code) ?? 400 });
+}
+
+/**
+ * A browser hides a failed handshake's status from the page, so the socket is accepted and then closed with the cause.
+ * For that it has to be given one of the versions of the wire that it offered, whichever that is.
+ */
+export function refuseUpgrade([protocol]: readonly string[], error: RoomError): Response {
+  const { 0: client, 1: server } = new WebSocketPair();
+  const { code, reason } = encodeClose(error);
+  server.accept();
+  server.close(code, reason);
+  const headers = new Headers(protocol ? { "Sec-WebSocket-Protocol": protocol } : {});
+  return new Response(null, { status: 101, webSocket: client, headers });
 }
 
 export async function readBody(request: Request, maxBytes: number): Promise<Uint8Array> {

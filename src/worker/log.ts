@@ -1,4 +1,4 @@
-import type { LogEntry } from "../room/platform.ts";
+import type { LogEntry } from "../room/core/platform.ts";
 
 /** Writes one event as one line of JSON, in which a player's text cannot start another line. */
 export function log({ event, level, ...details }: LogEntry): void {

@@ -3,12 +3,13 @@
 import type { DurableObjectState } from "@cloudflare/workers-types/index.ts";
 import { isValues, trusted } from "../base/data.ts";
 import { show } from "../base/errors.ts";
-import type { ArgsFor } from "../room/options.ts";
-import type { Rules } from "../room/rules.ts";
+import type { Rules } from "../room/api/define-room.ts";
+import type { ArgsFor } from "../room/api/types.ts";
 import { demand } from "../schema/fields.ts";
 import type { Game, Given, PartOf } from "../schema/infer.ts";
 import type { Env } from "./bindings.ts";
 import { DirectoryShard } from "./directory.ts";
+import { registry } from "./registry.ts";
 import { RoomHost } from "./room-host.ts";
 
 /** What `DurableObjectNamespace<T>` asks of its `T`. */
@@ -35,13 +36,13 @@ export function roomObject<G extends Game, A>(
   env: unknown,
 ) => RoomObject<G, A> {
   demand(isValues(rules) && isValues(rules.$), `roomObject needs rules from defineRoom, not ${show(rules)}.`);
-  return trusted(
-    class Room extends RoomHost {
-      constructor(ctx: DurableObjectState, env: Env) {
-        super(ctx, env, rules);
-      }
-    },
-  );
+  class Room extends RoomHost {
+    constructor(ctx: DurableObjectState, env: Env) {
+      super(ctx, env, registry.setupOf(Room, env, ctx.id));
+    }
+  }
+  registry.addRoomClass(Room, rules);
+  return trusted(Room);
 }
 
 /** The Durable Object class for matchmaking. Export it, and pass its binding to `createApp` as `directory`. */

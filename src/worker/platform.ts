@@ -1,5 +1,5 @@
 import type { DurableObjectState, DurableObjectStorage, WebSocket } from "@cloudflare/workers-types/index.ts";
-import type { Listing, LogEntry, Platform, Socket } from "../room/platform.ts";
+import type { Listing, LogEntry, Platform, Socket } from "../room/core/platform.ts";
 import type { Sql } from "../storage/sql.ts";
 import { log } from "./log.ts";
 

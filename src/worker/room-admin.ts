@@ -1,22 +1,19 @@
-import { tryDecode } from "hono/utils/url";
+import { type Context, Hono } from "hono";
 import { RoomError, show } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { decodeChunkBatch, encodeChunkBatch, NEXT_PAGE_HEADER } from "../protocol/chunk-transfer.ts";
 import type { Area } from "../protocol/inspection.ts";
 import { checkTags } from "../protocol/listing.ts";
-import { exportBox, exportStored, importChunks } from "../room/admin/chunks.ts";
-import { entitiesOf, mapOf, playersOf, statusOf, storedChunks, tombstonesOf } from "../room/admin/inspection.ts";
-import { prepareBackup, restore } from "../room/admin/restore.ts";
-import { surveyTerrain } from "../room/admin/terrain.ts";
-import type { Authority } from "../room/authority.ts";
-import type { Lifecycle } from "../room/lifecycle.ts";
-import type { Platform } from "../room/platform.ts";
-import type { Rules } from "../room/rules.ts";
+import type { Rules } from "../room/api/define-room.ts";
+import type { Platform } from "../room/core/platform.ts";
+import { importChunks } from "../room/host/admin/chunks.ts";
+import { restoreRoom } from "../room/host/admin/restore.ts";
+import type { Lifecycle } from "../room/host/lifecycle.ts";
 import { badBackup, type ReadPiece } from "../storage/backup-upload.ts";
 import type { Box, Point } from "../voxel/types.ts";
 import type { RoomStub } from "./bindings.ts";
 import { Downloads } from "./downloads.ts";
-import { integerParameter, optionalText, pageLimit, readBody, readJson } from "./http.ts";
+import { errorResponse, integerParameter, optionalText, pageLimit, readBody, readJson } from "./http.ts";
 
 /** A room's end of the admin API. The Worker has checked the key, and cut the path down to what follows the name. */
 export class RoomAdmin {
@@ -25,6 +22,7 @@ export class RoomAdmin {
   private readonly lifecycle: Lifecycle;
   private readonly room: RoomStub;
   private readonly downloads: Downloads;
+  private routes: Hono | undefined;
   private restoring = false;
   /** Fails the upload that is waiting for its next piece, if one is. */
   private cutUpload: ((error: RoomError) => void) | undefined;
@@ -38,12 +36,15 @@ export class RoomAdmin {
   }
 
   async answer(request: Request): Promise<Response> {
-    const { pathname, searchParams } = new URL(request.url);
-    const answer = await (request.method === "GET" ? this.read(pathname, searchParams) : this.write(pathname, request));
-    if (!answer) throw new RoomError("not_found", `The admin API has no route ${request.method} ${show(pathname)}.`);
-    if (answer instanceof Response) return answer;
-    const json = JSON.stringify(answer, (_key, value) => (value instanceof Uint8Array ? [...value] : value));
-    return new Response(json, { headers: { "Content-Type": "application/json" } });
+    // Hono would answer a HEAD by running the GET, and a backup that nobody reads would stay open.
+    if (request.method === "HEAD") return noRoute(request);
+    // Most wakes have no admin request, so the routes are made for the first.
+    this.routes ??= new Hono()
+      .route("/", this.readRoutes())
+      .route("/", this.writeRoutes())
+      .notFound((c) => noRoute(c.req.raw))
+      .onError(errorResponse);
+    return this.routes.fetch(request);
   }
 
   /** The room has closed, and its storage has gone from under the backups being sent and the one being received. */
@@ -52,59 +53,68 @@ export class RoomAdmin {
     this.cutUpload?.(new RoomError("room_closed", "The room closed during the upload. Send the backup again."));
   }
 
-  private read(route: string, query: URLSearchParams): object | undefined {
-    const state = () => this.lifecycle.open().state;
-    const cursor = integerParameter(query, "cursor", 0, Number.MAX_SAFE_INTEGER) ?? 0;
-    const playerId = query.get("player") ?? undefined;
-    switch (route) {
-      case "/":
-        return statusOf(this.lifecycle.open());
-      case "/players":
-        return { players: playersOf(state()) };
-      case "/entities":
-        return entitiesOf(state(), { cursor, limit: pageLimit(query), type: query.get("type") ?? undefined, playerId });
-      case "/tombstones":
-        return tombstonesOf(state(), cursor, pageLimit(query));
-      case "/map":
-        return mapOf(state(), areaOf(query), playerId);
-      case "/terrain":
-        return surveyTerrain(state().terrain.world, storedChunks(state(), "skip"), areaOf(query));
-      case "/chunks":
-        return chunkPage(this.lifecycle.open(), boxOf(query), cursor);
-      case "/backup":
-        return prepareBackup(this.lifecycle, this.platform).then(() => this.downloads.start());
-    }
-    return undefined;
+  private readRoutes(): Hono {
+    const { lifecycle } = this;
+    return new Hono()
+      .get("/", (c) => c.json(lifecycle.inspect().status()))
+      .get("/players", (c) => c.json({ players: lifecycle.inspect().players() }))
+      .get("/entities", (c) => {
+        const query = {
+          cursor: cursorOf(c),
+          limit: pageLimit(queryOf(c)),
+          type: c.req.query("type"),
+          playerId: c.req.query("player"),
+        };
+        return jsonWithBytes(lifecycle.inspect().entities(query));
+      })
+      .get("/tombstones", (c) => c.json(lifecycle.inspect().tombstones(cursorOf(c), pageLimit(queryOf(c)))))
+      .get("/map", (c) => c.json(lifecycle.inspect().map(areaOf(queryOf(c)), c.req.query("player"))))
+      .get("/terrain", (c) => c.json(lifecycle.inspect().terrainMap(areaOf(queryOf(c)))))
+      .get("/chunks", (c) => {
+        const { batch, next } = lifecycle.inspect().chunks(boxOf(queryOf(c)), cursorOf(c));
+        if (next !== undefined) c.header(NEXT_PAGE_HEADER, String(next));
+        return c.body(encodeChunkBatch(batch), 200, { "Content-Type": "application/octet-stream" });
+      })
+      .get("/backup", async () => {
+        await lifecycle.prepareBackup();
+        return this.downloads.start();
+      });
   }
 
-  private async write(route: string, request: Request): Promise<object | undefined> {
-    if (request.method !== "POST" && request.method !== "PUT") return undefined;
-    if (route === "/restore") return this.restore(request);
-    if (route === "/chunks") {
-      const batch = decodeChunkBatch(await readBody(request, LIMITS.transferBytes));
-      const cells = await this.lifecycle.perform((state) => importChunks(state.terrain.world, batch));
-      return { chunks: batch.chunks.length, cells };
-    }
-    const body = await readJson(request, LIMITS.adminBodyBytes);
-    if (route === "/create") {
-      const created = await this.room.create(body.settings, body.tags === undefined ? undefined : checkTags(body.tags));
-      return Response.json({ created }, { status: created ? 201 : 200 });
-    }
-    if (route === "/kick") return this.kick(optionalText(body, "playerId"), optionalText(body, "reason"));
-    if (route === "/close") {
-      const reason = optionalText(body, "reason");
-      await this.lifecycle.perform((state) => state.room.close(reason));
-      return { closed: true };
-    }
-    const action = route.match(/^\/actions\/([^/]+)$/)?.[1];
-    return action === undefined
-      ? undefined
-      : { result: (await this.lifecycle.act(tryDecode(action, decodeURIComponent), body)) ?? null };
+  private writeRoutes(): Hono {
+    const { lifecycle } = this;
+    const methods = ["POST", "PUT"];
+    const bodyOf = (c: Context) => readJson(c.req.raw, LIMITS.adminBodyBytes);
+    return new Hono()
+      .on(methods, "/restore", async (c) => c.json(await this.restore(c.req.raw)))
+      .on(methods, "/chunks", async (c) => {
+        const batch = decodeChunkBatch(await readBody(c.req.raw, LIMITS.transferBytes));
+        const cells = await lifecycle.perform((room) => importChunks(room.world, batch));
+        return c.json({ chunks: batch.chunks.length, cells });
+      })
+      .on(methods, "/create", async (c) => {
+        const { settings, tags } = await bodyOf(c);
+        const created = await this.room.create(settings, tags === undefined ? undefined : checkTags(tags));
+        return c.json({ created }, created ? 201 : 200);
+      })
+      .on(methods, "/kick", async (c) => {
+        const body = await bodyOf(c);
+        return c.json(await this.kick(optionalText(body, "playerId"), optionalText(body, "reason")));
+      })
+      .on(methods, "/close", async (c) => {
+        const reason = optionalText(await bodyOf(c), "reason");
+        await lifecycle.perform((room) => room.close(reason));
+        return c.json({ closed: true });
+      })
+      .on(methods, "/actions/:name", async (c) => {
+        const result = await lifecycle.act(c.req.param("name"), await bodyOf(c));
+        return jsonWithBytes({ result: result ?? null });
+      });
   }
 
   private async kick(playerId: string | undefined, reason: string | undefined): Promise<object> {
     if (playerId === undefined) throw new RoomError("invalid_value", "Say whom to kick, as { playerId }.");
-    await this.lifecycle.perform(({ room }) => {
+    await this.lifecycle.perform((room) => {
       if (!room.player(playerId)) throw new RoomError("not_found", `No player ${show(playerId)} is seated.`);
       room.kick(playerId, reason);
     });
@@ -116,7 +126,13 @@ export class RoomAdmin {
     this.restoring = true;
     try {
       const replacing = () => this.downloads.cutAll("The room was restored.");
-      const restored = await restore(this.rules.$, this.platform, this.lifecycle, this.piecesOf(request), replacing);
+      const restored = await restoreRoom(
+        this.rules.$,
+        this.platform,
+        this.lifecycle,
+        this.piecesOf(request),
+        replacing,
+      );
       await this.room.relist();
       return restored;
     } finally {
@@ -142,17 +158,23 @@ export class RoomAdmin {
   }
 }
 
-function chunkPage(authority: Authority, box: Box | undefined, cursor: number): Response {
-  const { state, archive } = authority;
-  const { world } = state.terrain;
-  const { batch, next } = box
-    ? exportBox(world, box, cursor)
-    : exportStored(world, storedChunks(state, "throw"), cursor);
-  // What a box generated stays in memory until a checkpoint, which a parked room would never come to.
-  if (archive.hasUnsavedChunks) authority.wake();
-  const headers = new Headers({ "Content-Type": "application/octet-stream" });
-  if (next !== undefined) headers.set(NEXT_PAGE_HEADER, String(next));
-  return new Response(encodeChunkBatch(batch), { headers });
+function noRoute({ method, url }: Request): Response {
+  const route = `${method} ${show(new URL(url).pathname)}`;
+  return errorResponse(new RoomError("not_found", `The admin API has no route ${route}.`));
+}
+
+/** For answers that hold a game's values, whose bytes go as lists of numbers. */
+function jsonWithBytes(answer: object): Response {
+  const json = JSON.stringify(answer, (_key, value) => (value instanceof Uint8Array ? [...value] : value));
+  return new Response(json, { headers: { "Content-Type": "application/json" } });
+}
+
+function queryOf(c: Context): URLSearchParams {
+  return new URL(c.req.url).searchParams;
+}
+
+function cursorOf(c: Context): number {
+  return integerParameter(queryOf(c), "cursor", 0, Number.MAX_SAFE_INTEGER) ?? 0;
 }
 
 function areaOf(query: URLSearchParams): Area {

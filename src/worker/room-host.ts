@@ -2,16 +2,15 @@ import { DurableObject } from "cloudflare:workers";
 import type { DurableObjectState, WebSocket } from "@cloudflare/workers-types/index.ts";
 import { RoomError, show } from "../base/errors.ts";
 import { canonicalRoomName } from "../base/room-name.ts";
-import { PING, PONG, SUBPROTOCOL } from "../protocol/handshake.ts";
+import { negotiate, PING, PONG, unsupportedProtocol } from "../protocol/handshake.ts";
 import { checkTags, type Tags } from "../protocol/listing.ts";
-import { Lifecycle } from "../room/lifecycle.ts";
-import type { Rules } from "../room/rules.ts";
-import { type Env, joiningIdentity, ROOM_ORIGIN, type RoomStub } from "./bindings.ts";
-import { errorResponse } from "./http.ts";
+import { Lifecycle } from "../room/host/lifecycle.ts";
+import { type Env, ROOM_ORIGIN, type RoomStub, readJoinRequest } from "./bindings.ts";
+import { errorResponse, refuseUpgrade } from "./http.ts";
 import { ObjectPlatform } from "./platform.ts";
+import type { RoomSetup } from "./registry.ts";
 import { RoomAdmin } from "./room-admin.ts";
 import { RoomListing } from "./room-listing.ts";
-import { Shards } from "./shards.ts";
 
 /** One room's Durable Object. It is constructed at every wake, so it loads nothing until an event needs it. */
 export class RoomHost extends DurableObject<Env> implements RoomStub {
@@ -20,10 +19,9 @@ export class RoomHost extends DurableObject<Env> implements RoomStub {
   readonly #listing: RoomListing | undefined;
   readonly #admin: RoomAdmin;
 
-  constructor(ctx: DurableObjectState, env: Env, rules: Rules) {
+  constructor(ctx: DurableObjectState, env: Env, { rules, shards }: RoomSetup) {
     super(ctx, env);
     const name = ctx.id.name ?? "";
-    const shards = name ? Shards.ofRoom(env, name, ctx.id.toString()) : undefined;
     const listing = shards && new RoomListing(name, shards);
     this.#listing = listing;
     this.#platform = new ObjectPlatform(ctx, env, name);
@@ -38,12 +36,15 @@ export class RoomHost extends DurableObject<Env> implements RoomStub {
     if (new URL(request.url).origin !== ROOM_ORIGIN) {
       return errorResponse(new RoomError("unauthorized", "A room takes requests only through createApp's routes."));
     }
-    const identity = joiningIdentity(request);
-    if (!identity) return this.#admin.answer(request).catch(errorResponse);
+    const join = readJoinRequest(request);
+    if (!join) return this.#admin.answer(request);
+    const { identity, offered } = join;
+    const protocol = negotiate(offered);
+    if (!protocol) return refuseUpgrade(offered, unsupportedProtocol());
     const { 0: client, 1: server } = new WebSocketPair();
     this.ctx.acceptWebSocket(server);
-    this.#lifecycle.accept(this.#platform.wrap(server), identity);
-    return new Response(null, { status: 101, webSocket: client, headers: { "Sec-WebSocket-Protocol": SUBPROTOCOL } });
+    this.#lifecycle.accept(this.#platform.wrap(server), identity, protocol);
+    return new Response(null, { status: 101, webSocket: client, headers: { "Sec-WebSocket-Protocol": protocol } });
   }
 
   webSocketMessage(socket: WebSocket, data: ArrayBuffer | string): void {

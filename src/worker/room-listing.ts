@@ -1,6 +1,6 @@
 import type { Tags } from "../protocol/listing.ts";
-import type { Listing } from "../room/platform.ts";
-import { Courier } from "./courier.ts";
+import type { Listing } from "../room/core/platform.ts";
+import { CoalescingSender } from "./coalescing-sender.ts";
 import { type Shards, shardKeys, suits } from "./shards.ts";
 
 /** How long a matched player has to connect. An object stays in memory that long, so holds need no storage. */
@@ -10,7 +10,7 @@ export const HOLD_MS = 10_000;
 export class RoomListing {
   private readonly name: string;
   private readonly shards: Shards;
-  private readonly courier: Courier;
+  private readonly sender: CoalescingSender;
   private listing: Listing | undefined;
   /** The shards that may have a row for this room. */
   private readonly listedIn = new Set<string>();
@@ -20,7 +20,7 @@ export class RoomListing {
   constructor(name: string, shards: Shards) {
     this.name = name;
     this.shards = shards;
-    this.courier = new Courier(() => this.send(), { room: name });
+    this.sender = new CoalescingSender(() => this.send(), { room: name });
   }
 
   /** `alsoTo` is a shard that asked, which may have a row that this room no longer knows of. */
@@ -29,7 +29,7 @@ export class RoomListing {
     for (const playerId of listing?.playerIds ?? []) this.holds.delete(playerId);
     for (const key of listing ? shardKeys(listing.tags) : []) this.listedIn.add(key);
     if (alsoTo !== undefined) this.listedIn.add(alsoTo);
-    return this.courier.dispatch();
+    return this.sender.dispatch();
   }
 
   private async send(): Promise<void> {

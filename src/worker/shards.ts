@@ -4,10 +4,10 @@
 import { RoomError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { ListedRoom, RoomPage, Tags } from "../protocol/listing.ts";
-import type { Listing } from "../room/platform.ts";
+import type { Listing } from "../room/core/platform.ts";
 import { binding, type Env, type Namespace } from "./bindings.ts";
 
-export interface Search {
+export interface RoomSearch {
   tags: Tags;
   openOnly: boolean;
   limit: number;
@@ -15,7 +15,7 @@ export interface Search {
 
 export interface ShardStub {
   put(room: string, listing: Listing | undefined): Promise<void>;
-  list(search: Search, after: string): Promise<ListedRoom[]>;
+  list(search: RoomSearch, after: string): Promise<ListedRoom[]>;
   match(playerId: string, tags: Tags, settings: unknown): Promise<string>;
   markHome(shard: string, isHome: boolean): Promise<void>;
   homes(from: string, limit: number): Promise<string[]>;
@@ -36,13 +36,6 @@ export function suits(tags: Tags, wanted: Tags): boolean {
   return shardKeys(wanted).every((key) => keys.includes(key));
 }
 
-/** Directory bindings by rooms binding. A room's object runs the Worker's top level too, and so learns of its own. */
-const declared = new Map<string, string>();
-
-export function declareDirectory(rooms: string, directory: string): void {
-  declared.set(rooms, directory);
-}
-
 export class Shards {
   readonly rooms: string;
   private readonly env: Env;
@@ -52,15 +45,6 @@ export class Shards {
     this.env = env;
     this.directory = directory;
     this.rooms = rooms;
-  }
-
-  /** The directory that `createApp` gave this room's namespace, if any. */
-  static ofRoom(env: Env, name: string, id: string): Shards | undefined {
-    for (const [rooms, directory] of declared) {
-      const namespace = env[rooms] === undefined ? undefined : binding<Namespace<unknown>>(env, rooms, "idFromName");
-      if (namespace?.idFromName(name).toString() === id) return new Shards(env, directory, rooms);
-    }
-    return undefined;
   }
 
   /** Reads back the name that `stub` gave a shard's object. */
@@ -78,7 +62,7 @@ export class Shards {
     return this.stub(shardKeys(tags)[0]).match(playerId, tags, settings);
   }
 
-  async list(search: Search, cursor: string | null): Promise<RoomPage> {
+  async list(search: RoomSearch, cursor: string | null): Promise<RoomPage> {
     const [from, after] = cursor ? readCursor(cursor) : [ROOT, ""];
     const [first] = shardKeys(search.tags);
     const keys = first === ROOT ? await this.stub(ROOT).homes(from, LIMITS.shardsPerPage + 1) : [first];

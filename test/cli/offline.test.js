@@ -54,10 +54,13 @@ test("init writes nothing when it would overwrite a file", async () => {
   expect(readdirSync(path("."))).toEqual(["game.ts"]);
 });
 
-test("token signs with the secret in .dev.vars, however Windows saved it", async () => {
+test("token signs with the secret in .dev.vars, with a byte-order mark and Windows line ends too", async () => {
   const { run, refusal, path } = shell({});
   expect(await refusal("token", "ann")).toMatch(/EDGEROOM_SECRET/);
-  writeFileSync(path(".dev.vars"), '\ufeffEDGEROOM_SECRET="two words"\r\n# more\r\n', "utf16le");
+  const text = '\ufeffEDGEROOM_SECRET="two words"\r\n# more\r\n';
+  writeFileSync(path(".dev.vars"), text, "utf16le");
+  expect(await refusal("token", "ann"), "wrangler refuses UTF-16 too").toMatch(/saved as UTF-8/);
+  writeFileSync(path(".dev.vars"), text);
   const { stdout } = await run("token", "ann", "--room", "a b", "--name", "Ann", "--claims", '{"level":3}');
   const identity = await verifyToken("two words", stdout.trim(), "a b");
   expect(identity).toEqual({ playerId: "ann", name: "Ann", claims: { level: 3 } });

@@ -12,7 +12,7 @@ test("edgeroom/client, with prediction, is at most 45 KB gzipped and holds no ro
     write: false,
   });
   const sources = Object.keys(metafile.inputs);
-  expect(sources).toContain("src/client/prediction.ts");
+  expect(sources).toContain("src/client/prediction/prediction.ts");
   expect(sources.filter((path) => /^src\/(room|storage|worker|auth)\//.test(path))).toEqual([]);
   expect(gzipSync(outputFiles[0].contents, { level: 9 }).length).toBeLessThanOrEqual(45_000);
 });

@@ -23,7 +23,7 @@ test("the delay grows with jitter and shrinks again without it", async () => {
   const { sim, ann, target } = await watch({ vx: SPEED });
   const delayMs = async () => {
     await film(sim, 6000, () => ann.pose(target));
-    await sim.advance(50 - (sim.scheduler.nowMs % 50));
+    await sim.advance(50 - (sim.elapsedMs % 50));
     return ((sim.run((room) => room.first("target").x) - ann.pose(target).x) / SPEED) * 1000;
   };
   const calm = await delayMs();
@@ -34,7 +34,7 @@ test("the delay grows with jitter and shrinks again without it", async () => {
   expect(calm).toBeLessThanOrEqual(200);
 });
 
-test("F24: after standing for 10 s an entity starts at its true speed, stops without overshoot, and respawns with a snap", async () => {
+test("after standing for 10 s an entity starts at its true speed, stops without overshoot, and respawns with a snap", async () => {
   const { sim, ann, target, change } = await watch({});
   await film(sim, 10_000, () => ann.pose(target));
   change((it) => Object.assign(it, { vx: SPEED }));

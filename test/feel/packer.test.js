@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { packPlain } from "../../src/base/msgpack-writer.ts";
 import { unpack } from "../../src/base/unpack.ts";
-import { packMessage } from "../../src/protocol/message-packer.ts";
 
 test("msgpackr reads back whatever the client's own packer writes", async () => {
   const { value } = fc.letrec((tie) => ({
@@ -19,6 +19,6 @@ test("msgpackr reads back whatever the client's own packer writes", async () => 
       }),
     ),
   }));
-  const roundTrip = (given) => void expect(unpack(packMessage(given), "bad_message")).toEqual(given);
+  const roundTrip = (given) => void expect(unpack(packPlain(given), "bad_message")).toEqual(given);
   await fc.assert(fc.property(value, roundTrip), { seed: 1, numRuns: 100 });
 });

@@ -45,7 +45,7 @@ test.each([20, 30, 60])(
 test("input that changes at every display frame is predicted exactly, and costs a message a tick", async () => {
   const sim = range();
   const ann = await joinSlowly(sim, "ann", 100);
-  const received = () => sim.object.authority.state.counters.messagesReceived;
+  const received = () => sim.object.loaded.status().messagesReceived;
   const before = received();
   let angle = 0;
   await film(sim, 3000, () => {
@@ -150,7 +150,7 @@ test("CM1: presses are never lost: not in one step, a stall, a cut or a hibernat
   await expectPresses(9);
 });
 
-test("F25: with the tab hidden for five minutes and a key held, the avatar stops and the client catches up once", async () => {
+test("with the tab hidden for five minutes and a key held, the avatar stops and the client catches up once", async () => {
   const sim = range({ graceMs: 600_000 });
   const ann = await joinSlowly(sim, "ann", 50);
   ann.setInput({ dx: 1 });

@@ -37,7 +37,7 @@ const twoModels = vox([
   colors,
 ]);
 
-test("F32: an asymmetric model and a rotated one come out upright, unmirrored and in their colours", async () => {
+test("an asymmetric model and a rotated one come out upright, unmirrored and in their colours", async () => {
   const model = await readVox(twoModels);
   expect(model).toMatchObject({ size: [12, 5, 3], count: 8 });
   expect(cellsOf(model)).toEqual({

@@ -98,7 +98,7 @@ describe.each(existsSync(fixtures) ? readdirSync(fixtures) : [])("the fixtures o
     const events = { open: ignore, close: ignore, message: (bytes) => frames.push(unpack(bytes)) };
     const link = sim.network("ann").connect(["edgeroom.1"], events);
     for (const [atMs, text] of toRoom) {
-      const waitMs = atMs - sim.scheduler.nowMs;
+      const waitMs = atMs - sim.elapsedMs;
       await sim.advance(waitMs);
       if (waitMs > 5000) await sim.hibernate();
       link.send(toBytes(text));

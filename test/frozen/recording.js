@@ -1,6 +1,6 @@
 // How a room and an exchange are written to the fixtures, and put back.
 import { testRoom } from "edgeroom/testing";
-import { joinThrough } from "../../src/client/room.ts";
+import { joinThrough } from "../../src/client/api/room.ts";
 import { game, move, rules } from "./game.js";
 
 export const toText = (bytes) => Buffer.from(bytes).toString("base64");

@@ -2,13 +2,13 @@ import { defineGame, defineMove, defineRoom, t } from "edgeroom";
 import { testRoom } from "edgeroom/testing";
 import { walk } from "edgeroom/voxel";
 import { expect, test } from "vitest";
-import { act, tap, world, yard } from "./yard.js";
+import { act, chestRoom, tap, world } from "./chest-room.js";
 
 const box = (x, y, z) => [{ min: [x, y, z], max: [x, y, z] }];
 const chunkBytes = (frames) => frames.reduce((sum, { chunks }) => sum + (chunks?.length ?? 0), 0);
 
 async function standing(options) {
-  const sim = yard({ world, ...options });
+  const sim = chestRoom({ world, ...options });
   const ann = await sim.join("ann");
   await sim.step(10);
   return { sim, ann };
@@ -102,8 +102,8 @@ test("VX4, DS1: an overlay counts towards its entity's reach, and is hidden with
   expect([firstHit(ann), sim.run(firstHit)]).toEqual([undefined, [4, ghost.id]]);
 });
 
-test.each(["crash", "hibernate"])("F27: blocks at chunk borders are where they were put after a %s", async (stop) => {
-  const sim = yard({ world: { ...world, generate: undefined } });
+test.each(["crash", "hibernate"])("blocks at chunk borders are where they were put after a %s", async (stop) => {
+  const sim = chestRoom({ world: { ...world, generate: undefined } });
   const cells = [-17, -16, -1, 0, 15, 16].flatMap((at) => [
     [at, 3, 3],
     [3, at, 3],

@@ -1,8 +1,8 @@
 // Seeded stories of a busy room. FUZZ_RUNS sets how many seeds each one gets.
 import { expect, test } from "vitest";
-import { decodeFrame, encodeFrame } from "../../src/protocol/frames.ts";
+import { decodeFrame, encodeFrame } from "../../src/protocol/wire-1/frames.ts";
 import { seededRandom } from "../../src/testing/random.ts";
-import { act, expectConverged, world, yard } from "./yard.js";
+import { act, chestRoom, expectConverged, world } from "./chest-room.js";
 
 const seeds = Array.from({ length: Number(process.env.FUZZ_RUNS ?? 4) }, (_, i) => i + 1);
 const small = { ...world, bounds: { min: [-16, -16, -16], max: [15, 15, 15] }, viewRadius: 128 };
@@ -50,7 +50,7 @@ test.each(seeds)(
   "RP10, RP5: replicas converge after frames are lost, repeated, reordered and rationed (seed %i)",
   async (seed) => {
     const die = dice(seed);
-    const sim = yard({ world: small, bytesPerSecond: seed % 2 ? 600 : 100_000, limits: { tombstones: 4 } }, seed);
+    const sim = chestRoom({ world: small, bytesPerSecond: seed % 2 ? 600 : 100_000, limits: { tombstones: 4 } }, seed);
     const clients = [await sim.join("ann"), await sim.join("bob"), await sim.join("cat")];
     const [, lossy, slow] = clients.map((client) => sim.link(client));
     lossy.tamperDown = (bytes) =>
@@ -92,7 +92,7 @@ function mutateSection(bytes, die) {
 
 test.each(seeds)("RP3: damaged frames neither throw nor hang, and a new snapshot mends all (seed %i)", async (seed) => {
   const die = dice(seed);
-  const sim = yard({ world: small }, seed);
+  const sim = chestRoom({ world: small }, seed);
   const ann = await sim.join("ann");
   ann.on("change", (entity) => ann.pose(entity));
   ann.on("error", (error) => expect.soft(error).toBeUndefined());
@@ -115,7 +115,7 @@ test.each(seeds)("RP3: damaged frames neither throw nor hang, and a new snapshot
 
 test.each(seeds)("RP3: a snapshot that is damaged anywhere neither throws nor hangs (seed %i)", async (seed) => {
   const die = dice(seed);
-  const sim = yard({ world: small, graceMs: 600_000 }, seed);
+  const sim = chestRoom({ world: small, graceMs: 600_000 }, seed);
   for (let round = 0; round < 25; round++) {
     const ann = await sim.join("ann");
     await play(sim, die, 1);

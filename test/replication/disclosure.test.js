@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
-import { act, expectConverged, keyOf, tap, watch, yard } from "./yard.js";
+import { act, chestRoom, expectConverged, keyOf, tap, watch } from "./chest-room.js";
 
 const set = (sim, target, values) => act(sim, () => Object.assign(target, values));
 const playerOf = (sim, id) => sim.run((room) => room.player(id));
 const secrets = { plan: "the-plan", contents: "the-contents", trap: "the-trap" };
 
 test("DS1: an entity enters at the radius and leaves past the margin, so the edge does not flicker", async () => {
-  const sim = yard();
+  const sim = chestRoom();
   const ann = await sim.join("ann");
   const chest = await act(sim, (room) => room.spawn("chest", { x: 30, y: 900 }));
   const seen = [];
@@ -18,7 +18,7 @@ test("DS1: an entity enters at the radius and leaves past the margin, so the edg
 });
 
 test("DS1: height limits the view, and one with no centre has only what it owns and what has no position", async () => {
-  const sim = yard({ interest: { radius: 20, height: 5 }, onJoin() {} });
+  const sim = chestRoom({ interest: { radius: 20, height: 5 }, onJoin() {} });
   const ann = await sim.join("ann");
   await act(sim, (room) => {
     room.spawn("score");
@@ -38,7 +38,7 @@ test("DS1: the rule is asked only about candidates, and one that throws or write
     if (entity.x === 2) entity.count++;
     return true;
   };
-  const sim = yard({ visible: { ghost } });
+  const sim = chestRoom({ visible: { ghost } });
   sim.object.onLog = ({ where }) => logged.push(where);
   const ann = await sim.join("ann");
   await act(sim, (room) => [1, 2, 3, 99].map((x) => room.spawn("ghost", { x })));
@@ -48,7 +48,7 @@ test("DS1: the rule is asked only about candidates, and one that throws or write
 });
 
 test("DS2: a field reaches only its audience, and the others get no frame for it", async () => {
-  const sim = yard();
+  const sim = chestRoom();
   const clients = [await sim.join("ann"), await sim.join("bob"), await sim.join("cat")];
   for (const id of ["ann", "bob"]) await set(sim, playerOf(sim, id), { team: "red" });
   const taps = clients.map((client) => tap(sim, client));
@@ -63,7 +63,7 @@ test("DS2: a field reaches only its audience, and the others get no frame for it
 });
 
 test("DS2: nothing mentions an entity that was never disclosed, nor a server field's name", async () => {
-  const sim = yard();
+  const sim = chestRoom();
   const ann = await sim.join("ann");
   const frames = tap(sim, ann);
   const hidden = await act(sim, (room) => [room.spawn("ghost", { shownTo: "red" }), room.spawn("chest", { x: 99 })]);
@@ -77,9 +77,9 @@ test("DS2: nothing mentions an entity that was never disclosed, nor a server fie
 });
 
 test.each([262_144, 1])(
-  "DS3, F7: a new owner gets the contents in that tick, and the old one's clear (%i bytes a second)",
+  "DS3: a new owner gets the contents in that tick, and the old one's clear (%i bytes a second)",
   async (bytesPerSecond) => {
-    const sim = yard({ bytesPerSecond });
+    const sim = chestRoom({ bytesPerSecond });
     const chest = await act(sim, (room) => room.spawn("chest", secrets, { owner: "ann" }));
     const [ann, bob] = [await sim.join("ann"), await sim.join("bob")];
     const frames = tap(sim, ann);
@@ -94,7 +94,7 @@ test.each([262_144, 1])(
 );
 
 test("DS3: team fields follow the viewer's team, the owner's and the entity's own", async () => {
-  const sim = yard();
+  const sim = chestRoom();
   await sim.join("ann");
   const bob = await sim.join("bob");
   const chest = await act(sim, (room) => room.spawn("chest", secrets, { owner: "ann" }));
@@ -109,7 +109,7 @@ test("DS3: team fields follow the viewer's team, the owner's and the entity's ow
 });
 
 test("DS4: a command that names a hidden or distant entity fails exactly as for one that is gone", async () => {
-  const sim = yard();
+  const sim = chestRoom();
   const ann = await sim.join("ann");
   const ghosts = await act(sim, (room) => [{}, { shownTo: "red" }, { x: 99 }].map((each) => room.spawn("ghost", each)));
   const chest = await act(sim, (room) => [room.spawn("chest"), room.destroy(ghosts[0])][0]);
@@ -124,8 +124,8 @@ test.each([
   ["moving it", "out_of_range", (ghost, _ann, away) => Object.assign(ghost, { x: away ? 99 : 0 })],
   ["moving the viewer", "out_of_range", (_ghost, ann, away) => Object.assign(ann.avatar, { z: away ? -99 : 0 })],
   ["changing the viewer's team", "hidden", (_ghost, ann, away) => Object.assign(ann, { team: away ? "blue" : "red" })],
-])("F8: hiding an entity by %s gives one despawn, and undoing it a current spawn", async (_how, reason, hide) => {
-  const sim = yard();
+])("hiding an entity by %s gives one despawn, and undoing it a current spawn", async (_how, reason, hide) => {
+  const sim = chestRoom();
   const ann = await sim.join("ann");
   const player = await set(sim, playerOf(sim, "ann"), { team: "red" });
   const ghost = await act(sim, (room) => room.spawn("ghost", { shownTo: "red" }));
@@ -136,8 +136,8 @@ test.each([
   expect([lines, ann.get(ghost).count]).toEqual([[`despawn ${reason}`, "spawn"], 7]);
 });
 
-test("F27: the interest grid finds entities on both sides of zero and of its cells' borders", async () => {
-  const sim = yard({ interest: { radius: 8, margin: 0 } });
+test("the interest grid finds entities on both sides of zero and of its cells' borders", async () => {
+  const sim = chestRoom({ interest: { radius: 8, margin: 0 } });
   const ann = await sim.join("ann");
   const spots = [-17, -16, -8.5, -8, -1, -0.5, -0, 8, 15, 16, 512, -512];
   await act(sim, (room) => spots.flatMap((x) => spots.map((z) => room.spawn("chest", { x, z }))));

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { act, expectConverged, tap, world, yard } from "./yard.js";
+import { act, chestRoom, expectConverged, tap, world } from "./chest-room.js";
 
 const churn = (room) => {
   for (const entity of [...room.all("chest"), ...room.all("ghost")]) entity.y++;
@@ -7,7 +7,7 @@ const churn = (room) => {
 const spawnMany = (room, type, count, values) => Array.from({ length: count }, () => room.spawn(type, values));
 
 test("FL1: a client acknowledges twenty frames a second with at most four messages", async () => {
-  const sim = yard({ onTick: churn });
+  const sim = chestRoom({ onTick: churn });
   await act(sim, (room) => room.spawn("chest"));
   const ann = await sim.join("ann");
   await sim.step(10);
@@ -21,7 +21,7 @@ test("FL1: a client acknowledges twenty frames a second with at most four messag
 });
 
 test("FL1: a stalled reader is skipped, delays nobody, and is closed with too_slow", async () => {
-  const sim = yard({ onTick: churn });
+  const sim = chestRoom({ onTick: churn });
   await act(sim, (room) => room.spawn("chest"));
   const [ann, bob] = [await sim.join("ann"), await sim.join("bob")];
   const [anns, bobs, codes] = [tap(sim, ann), tap(sim, bob), []];
@@ -37,7 +37,7 @@ test("FL1: a stalled reader is skipped, delays nobody, and is closed with too_sl
 });
 
 test("FL1: the bytes in flight to a reader are bounded", async () => {
-  const sim = yard({ limits: { unacknowledgedBytes: 10_000 } });
+  const sim = chestRoom({ limits: { unacknowledgedBytes: 10_000 } });
   const chest = await act(sim, (room) => room.spawn("chest"));
   const ann = await sim.join("ann");
   await sim.step(10);
@@ -51,7 +51,12 @@ test("FL1: the bytes in flight to a reader are bounded", async () => {
 });
 
 test("FL2: a short budget is kept, is spent by priority, and starves neither entities nor chunks", async () => {
-  const sim = yard({ onTick: churn, bytesPerSecond: 2000, priority: { ghost: 4 }, world: { ...world, viewRadius: 8 } });
+  const sim = chestRoom({
+    onTick: churn,
+    bytesPerSecond: 2000,
+    priority: { ghost: 4 },
+    world: { ...world, viewRadius: 8 },
+  });
   await act(sim, (room) => [spawnMany(room, "chest", 50), spawnMany(room, "ghost", 50)]);
   const ann = await sim.join("ann");
   const [frames, changes] = [tap(sim, ann), new Map()];
@@ -70,7 +75,7 @@ test("FL2: a short budget is kept, is spent by priority, and starves neither ent
 });
 
 test("FL2: despawns, the avatar, a command's effects and an event's entities pass a spent budget", async () => {
-  const sim = yard({ bytesPerSecond: 1 });
+  const sim = chestRoom({ bytesPerSecond: 1 });
   const [doomed, opened, waiting] = await act(sim, (room) => spawnMany(room, "chest", 3));
   const ann = await sim.join("ann");
   await act(sim, (room) => room.spawn("chest", { label: "debt".repeat(100) }));
@@ -88,7 +93,7 @@ test("FL2: despawns, the avatar, a command's effects and an event's entities pas
 });
 
 test("FL3: past the limit on view entries an owner still sees its own, and the rest come when there is room", async () => {
-  const sim = yard({ limits: { viewEntries: 3 } });
+  const sim = chestRoom({ limits: { viewEntries: 3 } });
   const ann = await sim.join("ann");
   const chests = await act(sim, (room) => spawnMany(room, "chest", 4));
   const own = await act(sim, (room) => room.spawn("ghost", {}, { owner: "ann" }));

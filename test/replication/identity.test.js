@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { act, expectConverged, keyOf, watch, yard } from "./yard.js";
+import { act, chestRoom, expectConverged, keyOf, watch } from "./chest-room.js";
 
 const spawnAndDestroy = (room) => {
   const chest = room.spawn("chest");
@@ -8,7 +8,7 @@ const spawnAndDestroy = (room) => {
 };
 
 test("ID1: a slot's next life is another entity, and each room has its own instance", async () => {
-  const sim = yard({ graceMs: 0 });
+  const sim = chestRoom({ graceMs: 0 });
   const ann = await sim.join("ann");
   const first = await act(sim, (room) => room.spawn("chest", { label: "old", count: 5 }));
   const seen = ann.get(first);
@@ -19,11 +19,11 @@ test("ID1: a slot's next life is another entity, and each room has its own insta
   expect(ann.get(first)).toBeUndefined();
   expect(ann.get(second)).toMatchObject({ label: "", count: 0 });
   expect(seen).toMatchObject({ alive: false, label: "old" });
-  expect(sim.run((room) => room.instance)).not.toBe(yard({}, 2).run((room) => room.instance));
+  expect(sim.run((room) => room.instance)).not.toBe(chestRoom({}, 2).run((room) => room.instance));
 });
 
 test("ID2, RP4: with 8 bits a slot is retired at its last generation, and no key repeats across crashes", async () => {
-  const sim = yard({ graceMs: 0, idleMs: 0, limits: { generationBits: 8 } });
+  const sim = chestRoom({ graceMs: 0, idleMs: 0, limits: { generationBits: 8 } });
   const keys = [];
   for (let life = 0; life < 260; life++) {
     keys.push(await act(sim, spawnAndDestroy));
@@ -43,7 +43,7 @@ test.each([
   [0, 10_000],
   [25_000, 25_000],
 ])("ID3: with a grace of %i ms a stored tombstone stands for %i ms, and sets no alarm", async (graceMs, standMs) => {
-  const sim = yard({ graceMs });
+  const sim = chestRoom({ graceMs });
   const dead = await act(sim, spawnAndDestroy);
   await sim.hibernate();
   expect(sim.object.alarmAtMs).toBeUndefined();
@@ -55,7 +55,7 @@ test.each([
 
 /** Ann stops reading, and is being skipped by the time that the chest she sees is destroyed. */
 async function missedDestroy(options) {
-  const sim = yard({ graceMs: 0, ...options });
+  const sim = chestRoom({ graceMs: 0, ...options });
   const ann = await sim.join("ann");
   const chest = await act(sim, (room) => room.spawn("chest"));
   const lines = watch(ann, "chest");
@@ -90,7 +90,7 @@ test("ID4: at the cap, only the connection that still holds a pruned tombstone g
 });
 
 test("ID5: a dead handle keeps its last values, refuses writes, and never reaches the next occupant", async () => {
-  const sim = yard({ graceMs: 0 });
+  const sim = chestRoom({ graceMs: 0 });
   const old = await act(sim, (room) => room.spawn("chest", { x: 3, label: "old" }, { owner: "ann" }));
   await act(sim, (room) => room.destroy(old));
   await sim.advance(10_000);
@@ -109,7 +109,7 @@ test("ID5: a dead handle keeps its last values, refuses writes, and never reache
 });
 
 test("ID5: spawning and destroying while iterating visits each entity once", () => {
-  const counts = yard().run((room) => {
+  const counts = chestRoom().run((room) => {
     for (let count = 0; count < 100; count++) room.spawn("chest", { count });
     for (const chest of room.all("chest")) {
       room.destroy(chest);
@@ -121,7 +121,7 @@ test("ID5: spawning and destroying while iterating visits each entity once", () 
 });
 
 test("ID6: a uuid is of version 7, differs between entities and survives a crash", async () => {
-  const sim = yard();
+  const sim = chestRoom();
   const [names, now] = await act(sim, (room) => [[room.spawn("score").name, room.spawn("score").name], room.now]);
   expect(names[0]).toMatch(/^[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$/);
   expect(Number.parseInt(names[0].replace("-", "").slice(0, 12), 16)).toBe(Math.floor(now));
@@ -130,8 +130,8 @@ test("ID6: a uuid is of version 7, differs between entities and survives a crash
   expect((await sim.join("ann")).all("score").map(({ name }) => name)).toEqual(names);
 });
 
-test("F1: a newcomer in the tick of a destroy inherits nothing, and a command for the dead is refused", async () => {
-  const sim = yard();
+test("a newcomer in the tick of a destroy inherits nothing, and a command for the dead is refused", async () => {
+  const sim = chestRoom();
   const ann = await sim.join("ann");
   const first = await act(sim, (room) => room.spawn("chest", { x: 5, label: "old" }));
   const lines = watch(ann, "chest");
@@ -146,8 +146,8 @@ test.each([
   ["just before", 2],
   ["at", 3],
   ["after", 9],
-])("F3: an entity is gone for a client that resumes %s its tombstone's pruning", async (_when, others) => {
-  const sim = yard({ limits: { tombstones: 3 } });
+])("an entity is gone for a client that resumes %s its tombstone's pruning", async (_when, others) => {
+  const sim = chestRoom({ limits: { tombstones: 3 } });
   const ann = await sim.join("ann");
   const chest = await act(sim, (room) => room.spawn("chest"));
   const seen = ann.get(chest);

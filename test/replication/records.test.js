@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { DIFF, RESET, SET, SPAWN, STEP } from "../../src/protocol/records.ts";
-import { act, expectConverged, keyOf, tap, watch, yard } from "./yard.js";
+import { DIFF, RESET, SET, SPAWN, STEP } from "../../src/protocol/wire-1/records.ts";
+import { act, chestRoom, expectConverged, keyOf, tap, watch } from "./chest-room.js";
 
 async function withChest(options) {
-  const sim = yard(options);
+  const sim = chestRoom(options);
   const ann = await sim.join("ann");
   const frames = tap(sim, ann);
   const chest = await act(sim, (room) => room.spawn("chest", { x: 1, label: "a", items: ["key"] }));
@@ -136,7 +136,7 @@ test("RP9: objects keep their identity across a resync and a crash", async () =>
   expect([seen.count, ann.stats.snapshots, lines]).toEqual([2, 3, ["change count"]]);
 });
 
-test.each([false, true])("F4: an event's handler finds the entity that it names (volatile: %s)", async (volatile) => {
+test.each([false, true])("an event's handler finds the entity that it names (volatile: %s)", async (volatile) => {
   const { sim, ann } = await withChest();
   const found = [];
   ann.onEvent("fired", ({ chest }) => found.push(ann.get(chest)?.label));
@@ -145,7 +145,7 @@ test.each([false, true])("F4: an event's handler finds the entity that it names 
 });
 
 test.each(["joins", "walks into range"])(
-  "F5: a player who %s in the tick of an append and a destroy has the item once",
+  "a player who %s in the tick of an append and a destroy has the item once",
   async (how) => {
     let due = false;
     const { sim, chest } = await withChest({
@@ -168,8 +168,8 @@ test.each(["joins", "walks into range"])(
   },
 );
 
-test("F23: frames that are held together, and a snapshot that outgrows the buffer, decode exactly", async () => {
-  const sim = yard();
+test("frames that are held together, and a snapshot that outgrows the buffer, decode exactly", async () => {
+  const sim = chestRoom();
   const [ann, bob] = [await sim.join("ann"), await sim.join("bob")];
   const bobs = tap(sim, bob);
   sim.run((room) => ["ann", "bob"].map((owner) => room.spawn("chest", { contents: `of-${owner}` }, { owner })));

@@ -3,8 +3,8 @@ import { defineGame, t } from "edgeroom";
 import { expect, test } from "vitest";
 import { ByteWriter } from "../../src/base/bytes.ts";
 import { LIMITS } from "../../src/base/limits.ts";
-import { Replica } from "../../src/client/replica.ts";
-import { decodeFrame, encodeFrame } from "../../src/protocol/frames.ts";
+import { Replica } from "../../src/client/replica/replica.ts";
+import { decodeFrame, encodeFrame } from "../../src/protocol/wire-1/frames.ts";
 
 const { schema, materials } = defineGame({ name: "orbs", entities: { orb: { hp: t.int(), lit: t.bool() } } }).$;
 const limits = { messageBytes: 1, messagesPerSecond: 1, messageBurst: 1, unansweredCommands: 1 };
@@ -21,6 +21,7 @@ function holding({ empty = false } = {}) {
   const replica = new Replica(schema, materials, {
     applied: () => replica.announcer.flush(),
     resync: () => story.resyncs++,
+    drawnTick: () => 0,
   });
   let socket = replica.connect();
   const send = (tick, numbers, { nowMs = 0, on = socket, ...parts } = {}) => {
@@ -31,12 +32,12 @@ function holding({ empty = false } = {}) {
   };
   const snapshot = (tick, numbers, parts) => send(tick, numbers, { kind: "snapshot", notes: { welcome }, ...parts });
   snapshot(3, empty ? [0] : spawn(8, 10));
-  replica.announcer.handlers.add("spawn", (orb) => story.lines.push(`spawn g${orb.generation}`));
-  replica.announcer.handlers.add("despawn", (orb, reason) => story.lines.push(`${reason} g${orb.generation}`));
+  replica.announcer.on("spawn", (orb) => story.lines.push(`spawn g${orb.generation}`));
+  replica.announcer.on("despawn", (orb, reason) => story.lines.push(`${reason} g${orb.generation}`));
   const reconnect = () => {
     socket = replica.connect();
   };
-  const orb = () => replica.registry.mirrors.get(42)?.entity;
+  const orb = () => replica.entities.at(42)?.object;
   const state = () => ({ hp: orb()?.hp, resyncs: story.resyncs, ...replica.rejected });
   return { replica, send, snapshot, reconnect, orb, state, lines: story.lines };
 }
@@ -169,13 +170,13 @@ test.each([
   expect(state()).toEqual({ hp: 10, resyncs: 1, schema: 1 });
 });
 
-test("F6, RP5: deltas for an unknown entity bring one resync, and no entity", () => {
+test("RP5: deltas for an unknown entity bring one resync, and no entity", () => {
   const { send, state, replica } = holding({ empty: true });
   send(4, delta(8, 1));
   send(5, delta(8, 1), { nowMs: 500 });
-  replica.expire(LIMITS.heldMs - 1);
+  replica.expire(LIMITS.earlyMs - 1);
   expect(state().resyncs).toBe(0);
-  replica.expire(LIMITS.heldMs);
+  replica.expire(LIMITS.earlyMs);
   send(6, delta(8, 1), { nowMs: 2000 });
   replica.expire(1e9);
   expect(state()).toEqual({ resyncs: 1, unknown_entity: 2, expired: 2 });
@@ -201,7 +202,7 @@ test("RP5: early frames wait for their turn, each aged from its own arrival", ()
 
 test("RP5: on overflow one resync is asked for, and its snapshot mends the replica", () => {
   const { send, snapshot, state } = holding();
-  for (let number = 3; number < 3 + 2 * (LIMITS.heldPackets + 1); number++) send(number + 2, delta(8, 1), { number });
+  for (let number = 3; number < 3 + 2 * (LIMITS.earlyPackets + 1); number++) send(number + 2, delta(8, 1), { number });
   snapshot(500, spawn(8, 30), { number: 200 });
   send(501, delta(8, 1));
   expect(state()).toEqual({ hp: 31, resyncs: 1, overflow: 2 });

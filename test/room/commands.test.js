@@ -1,11 +1,11 @@
 import { RoomError } from "edgeroom";
 import { expect, test } from "vitest";
-import { endings, failNext, flat, heard, keep, outcome } from "./keep.js";
+import { coinRoom, endings, failNext, flat, heard, outcome } from "./coin-room.js";
 
 const upTo = (count) => Array.from({ length: count }, (_, index) => index + 1);
 
 test("CM1: input coalesces and is never journalled, while the commands and presses among it all count", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   const ann = await sim.join("ann");
   const calls = upTo(20).map((n) => {
     ann.setInput({ dx: n < 20 ? 1 : 0, jump: n <= 3 });
@@ -38,7 +38,7 @@ test.each(Object.keys(MISHAPS))(
   "CM2: commands take effect once and in order, with %s at any moment",
   async (mishap) => {
     for (let moment = 0; moment < 4; moment++) {
-      const sim = keep();
+      const sim = coinRoom();
       const ann = await sim.join("ann");
       const calls = [ann.call("earn"), outcome(ann.call("refuse")), ann.call("earn")];
       for (const half of ["deliver", "tick", "deliver"].slice(0, moment)) sim[half]();
@@ -51,14 +51,14 @@ test.each(Object.keys(MISHAPS))(
 );
 
 test("CM2: a command's volatile writes commit with it", async () => {
-  const sim = keep({ onCreate: (room) => void room.spawn("coin") });
+  const sim = coinRoom({ onCreate: (room) => void room.spawn("coin") });
   await sim.script(await sim.join("ann"), (room) => void Object.assign(room.first("coin"), { x: 12.345 }));
   await sim.crash();
   expect(sim.run((room) => room.first("coin").x)).toBe(12.345);
 });
 
 test("CM2: a refusal writes no row, and a crash that forgets it does not stall the next command", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   const ann = await sim.join("ann");
   const { rowsWritten } = sim.stats;
   await expect(sim.call(ann, "refuse")).rejects.toMatchObject({ code: "not_now", message: "Come back later." });
@@ -71,7 +71,7 @@ test.each([
   ["replaced", (sim) => sim.join("ann")],
   ["seat_expired", (sim) => sim.advance(31_000)],
 ])("CM2: the calls of a client that is told %s get outcome_unknown, and never run", async (code, displace) => {
-  const sim = keep({ onLeave() {} });
+  const sim = coinRoom({ onLeave() {} });
   const ann = await sim.join("ann");
   sim.link(ann).cut();
   const call = ann.call("earn").catch((error) => error);
@@ -82,7 +82,7 @@ test.each([
 });
 
 test("CM3: a call resolves with its effects in view, and a second taker gets stale_entity", async () => {
-  const sim = keep({ bytesPerSecond: 20, onCreate: (room) => void room.spawn("coin", { value: 9 }) });
+  const sim = coinRoom({ bytesPerSecond: 20, onCreate: (room) => void room.spawn("coin", { value: 9 }) });
   const [ann, bob] = [await sim.join("ann"), await sim.join("bob")];
   await sim.advance(20_000);
   const coin = ann.first("coin");
@@ -94,7 +94,7 @@ test("CM3: a call resolves with its effects in view, and a second taker gets sta
 });
 
 test("CM3: an action resolves only after its commit", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   await sim.step();
   failNext(sim, /INSERT.*journal/);
   expect(await outcome(sim.settle(sim.object.lifecycle.act("mint", { value: 1 })))).toBe("restarted");
@@ -108,7 +108,7 @@ test.each([
   [new TypeError("oops"), "internal"],
 ])("CM4: a command that throws %s leaves no trace", async (error, code) => {
   const ran = [];
-  const sim = keep({
+  const sim = coinRoom({
     world: flat,
     memory: () => ({}),
     tasks: { post: { args: {}, run: async () => ran.push("task") } },
@@ -160,7 +160,7 @@ test.each([
 test.each(["move", "onTick", "onBoot", "onDisconnect", "onReconnect", "onLeave"])(
   "CM4: a throwing %s is logged, and the room goes on",
   async (where) => {
-    const sim = keep({
+    const sim = coinRoom({
       [where]() {
         throw new Error("oops");
       },
@@ -176,7 +176,7 @@ test.each(["move", "onTick", "onBoot", "onDisconnect", "onReconnect", "onLeave"]
 
 test.each(Object.keys(MISHAPS))("CM5: events arrive once and in order, with %s at any moment", async (mishap) => {
   for (let moment = 0; moment < 3; moment++) {
-    const sim = keep();
+    const sim = coinRoom();
     const [ann, bob] = [await sim.join("ann"), await sim.join("bob")];
     const said = heard(bob);
     sim.trace.script = (room, player) => room.emit("said", { n: ++player.avatar.gold });
@@ -190,7 +190,7 @@ test.each(Object.keys(MISHAPS))("CM5: events arrive once and in order, with %s a
 });
 
 test("CM5: a stored event comes after the entity that it names, however small the budget", async () => {
-  const sim = keep({ bytesPerSecond: 100 });
+  const sim = coinRoom({ bytesPerSecond: 100 });
   const ann = await sim.join("ann");
   const found = heard(ann, "found", ({ coin }) => ann.get(coin)?.value);
   sim.link(ann).cut();
@@ -203,7 +203,7 @@ test("CM5: a stored event comes after the entity that it names, however small th
 });
 
 test("CM5: an event waits for a handler and survives a reload, and a volatile one is never kept", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   await sim.join("ann");
   sim.run((room) => [room.emit("said", { n: 1 }), room.emit("said", { n: 2 }, { volatile: true })]);
   await sim.advance(1000);
@@ -213,7 +213,7 @@ test("CM5: an event waits for a handler and survives a reload, and a volatile on
 });
 
 test("an event goes to the players or the team that it is addressed to, and a missing address is nobody", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   const said = [heard(await sim.join("ann")), heard(await sim.join("bob"))];
   sim.run((room) => {
     room.player("bob").team = "north";

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { crc32 } from "../../src/base/checksum.ts";
-import { dump, flat, keep, outcome, thrown } from "./keep.js";
+import { coinRoom, dump, flat, outcome, thrown } from "./coin-room.js";
 
 /** A room with a row of every kind. One that is stopped by a crash has three entries in its journal that are not folded. */
 async function storedRoom(stop) {
-  const sim = keep({ world: flat });
+  const sim = coinRoom({ world: flat });
   const ann = await sim.join("ann");
   await sim.advance(6000);
   for (let entry = 0; entry < 3; entry++) await sim.call(ann, "earn");
@@ -82,7 +82,7 @@ test.each(ROWS)("ST5: %s in a newer format is refused, untouched", async (_, tab
 });
 
 test("ST5, VX2: a damaged region's chunks are corrupt and stay as stored, and the rest of the room goes on", async () => {
-  const sim = keep({ world: flat });
+  const sim = coinRoom({ world: flat });
   sim.run(({ world }) => world.set(0, 0, 0, "wood"));
   await sim.hibernate();
   const [{ key }] = dump(sim).room_regions;
@@ -99,7 +99,7 @@ test("ST5, VX2: a damaged region's chunks are corrupt and stay as stored, and th
 });
 
 test("ST5, ST1: an edit whose region is damaged afterwards is kept in the head", async () => {
-  const sim = keep({ world: flat });
+  const sim = coinRoom({ world: flat });
   sim.run(({ world }) => world.set(0, 0, 0, "wood"));
   await sim.advance(6000);
   sim.run(({ world }) => world.set(1, 0, 0, "wood"));

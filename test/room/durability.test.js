@@ -1,6 +1,6 @@
 // Each story makes one durable change with nothing else in its tick, so that nothing else can carry it into storage.
 import { expect, test } from "vitest";
-import { heard, keep, outcome, seatedSocket } from "./keep.js";
+import { coinRoom, heard, outcome, seatedSocket } from "./coin-room.js";
 
 const seated = (sim) => sim.run((room) => room.players.map(({ id }) => id));
 
@@ -12,14 +12,14 @@ async function crashAfterTick(sim) {
 }
 
 test("CM6, ST1: a join whose hook writes nothing keeps its seat through a crash", async () => {
-  const sim = keep({ onJoin() {} });
+  const sim = coinRoom({ onJoin() {} });
   await sim.join("ann");
   await sim.crash();
   expect(seated(sim)).toEqual(["ann"]);
 });
 
 test("CM6, CM4: a refused join leaves no seat for a later journal row to store", async () => {
-  const sim = keep({ onJoin: (_room, player) => player.missing() });
+  const sim = coinRoom({ onJoin: (_room, player) => player.missing() });
   expect(await outcome(sim.join("ann"))).toBe("internal");
   sim.run((room) => room.spawn("coin"));
   await crashAfterTick(sim);
@@ -27,7 +27,7 @@ test("CM6, CM4: a refused join leaves no seat for a later journal row to store",
 });
 
 test("CM6, ST1: a disconnect is stored, so a crash neither repeats onDisconnect nor lengthens the grace", async () => {
-  const sim = keep({ graceMs: 4000 });
+  const sim = coinRoom({ graceMs: 4000 });
   const ann = await sim.join("ann");
   sim.link(ann).cut();
   await sim.advance(3000);
@@ -39,7 +39,7 @@ test("CM6, ST1: a disconnect is stored, so a crash neither repeats onDisconnect 
 });
 
 test("CM6, ST1: a reconnect is stored, so a crash does not bring the old deadline back", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   const ann = await sim.join("ann");
   sim.link(ann).cut();
   await sim.step(2);
@@ -51,7 +51,7 @@ test("CM6, ST1: a reconnect is stored, so a crash does not bring the old deadlin
 });
 
 test("CM6, ST1: a leaver's seat does not return after a crash, though onLeave wrote nothing", async () => {
-  const sim = keep({ onLeave() {} });
+  const sim = coinRoom({ onLeave() {} });
   const ann = await sim.join("ann");
   await sim.settle(ann.leave());
   await sim.step(2);
@@ -61,7 +61,7 @@ test("CM6, ST1: a leaver's seat does not return after a crash, though onLeave wr
 });
 
 test("CM2: a command that writes nothing runs once, though a crash took its answer", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   const ann = await sim.join("ann");
   let runs = 0;
   sim.trace.script = () => void runs++;
@@ -73,7 +73,7 @@ test("CM2: a command that writes nothing runs once, though a crash took its answ
 });
 
 test("CM2: a reloaded page's first result is stored, though the page before it had got further", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   const before = await sim.join("ann");
   for (let calls = 0; calls < 3; calls++) await sim.call(before, "earn");
   const ann = await sim.join("ann");
@@ -86,7 +86,7 @@ test("CM1: a press that led to a durable change is spent with it, and does not c
   const onTick = (room) => {
     if (room.player("ann")?.input.jump) room.spawn("coin");
   };
-  const sim = keep({ onTick });
+  const sim = coinRoom({ onTick });
   const ann = await sim.join("ann");
   await sim.step(10);
   ann.setInput({ jump: true });
@@ -98,7 +98,7 @@ test("CM1: a press that led to a durable change is spent with it, and does not c
 });
 
 test("CM5, ST1: an event is stored for its recipient, though nothing else of the seat changed", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   const said = heard(await sim.join("ann"));
   sim.run((room) => room.emit("said", { n: 1 }));
   await crashAfterTick(sim);
@@ -110,7 +110,7 @@ test.each([
   ["the next journal row", (sim) => sim.run((room) => room.spawn("coin")) && crashAfterTick(sim)],
   ["parking", (sim) => sim.hibernate()],
 ])("CM5: an event's acknowledgement is stored with %s, so a reloaded page does not get it", async (_how, store) => {
-  const sim = keep();
+  const sim = coinRoom();
   const ann = await seatedSocket(sim, "ann");
   sim.run((room) => room.emit("said", { n: 1 }));
   await sim.advance(6000);
@@ -125,7 +125,7 @@ test.each([
   ["viewAt", [1, 2, 3]],
   ["avatar", undefined],
 ])("ST1: a player's %s survives a crash when nothing else changed", async (property, value) => {
-  const sim = keep({ onJoin: (room, player) => Object.assign(player, { avatar: room.spawn("hero") }) });
+  const sim = coinRoom({ onJoin: (room, player) => Object.assign(player, { avatar: room.spawn("hero") }) });
   await sim.join("ann");
   sim.run((room) => Object.assign(room.player("ann"), { [property]: value }));
   await crashAfterTick(sim);
@@ -135,7 +135,7 @@ test.each([
 test("HB4: an onClose that writes nothing runs once, though the room crashes in the tick after it", async () => {
   // A task that times out closes the room at the very end of a tick, so onClose has the next one to itself.
   const tasks = { save: { args: {}, run: () => new Promise(() => {}), failed: (room) => room.close() } };
-  const sim = keep({ tasks, limits: { taskAttempts: 1, taskTimeoutMs: 500 } });
+  const sim = coinRoom({ tasks, limits: { taskAttempts: 1, taskTimeoutMs: 500 } });
   await sim.join("ann");
   sim.run((room) => room.startTask("save"));
   for (let ticks = 0; ticks < 100 && sim.hooks("onClose").length === 0; ticks++) await sim.step();
@@ -146,21 +146,21 @@ test("HB4: an onClose that writes nothing runs once, though the room crashes in 
 
 test("ST2: a checkpoint stores a volatile change, with no durable one in its page", async () => {
   const onTick = (room) => Object.assign(room.first("coin"), { x: 7 });
-  const sim = keep({ onCreate: (room) => void room.spawn("coin"), onTick });
+  const sim = coinRoom({ onCreate: (room) => void room.spawn("coin"), onTick });
   await sim.advance(6000);
   await sim.crash();
   expect(sim.run((room) => room.first("coin").x)).toBe(7);
 });
 
 test("ID3: a checkpoint stores a destroy, with no other change in its page", async () => {
-  const sim = keep({ onCreate: (room) => void room.spawn("coin") });
+  const sim = coinRoom({ onCreate: (room) => void room.spawn("coin") });
   sim.run((room) => room.destroy(room.first("coin")));
   await sim.hibernate();
   expect(sim.values()).toEqual([]);
 });
 
 test("CM7, ST1: a timer, and its cancelling, each survive a crash when nothing else changed", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   const [, cancelled] = sim.run((room) => [1, 2].map((value) => room.schedule(2000, "mint", { value })));
   await crashAfterTick(sim);
   expect(sim.run((room) => room.unschedule(cancelled))).toBe(true);

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { encodeMessage } from "../../src/protocol/messages.ts";
+import { encodeMessage } from "../../src/protocol/wire-1/messages.ts";
 import { Store } from "../../src/storage/store.ts";
-import { bareSocket, dump, endings, failNext, keep, outcome, seatedSocket } from "./keep.js";
+import { bareSocket, coinRoom, dump, endings, failNext, outcome, seatedSocket } from "./coin-room.js";
 
 const storedEpoch = (sim) => new Store(sim.object.sql).boot.epoch;
-const rejected = (sim) => Object.fromEntries(sim.object.authority.state.counters.rejected);
+const rejected = (sim) => sim.object.loaded.status().rejected;
 
 test.each([
   ["a message", (sim, ann) => sim.call(ann, "earn")],
@@ -13,18 +13,18 @@ test.each([
   ["the alarm", (sim) => sim.advance(9000)],
   ["an action", (sim) => sim.settle(sim.object.lifecycle.act("mint"))],
 ])("EP1: a wake by %s stores the next epoch", async (_, wake) => {
-  const sim = keep();
+  const sim = coinRoom();
   const ann = await sim.join("ann");
   sim.run((room) => room.schedule(8000, "mint"));
   await sim.hibernate();
   expect(storedEpoch(sim)).toBe(1);
   await wake(sim, ann);
   await sim.step(2);
-  expect([storedEpoch(sim), sim.object.authority.state.epoch]).toEqual([2, 2]);
+  expect([storedEpoch(sim), sim.object.loaded.room.epoch]).toEqual([2, 2]);
 });
 
 test("EP1: a boot that cannot commit its epoch sends nothing under it", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   await sim.join("ann");
   await sim.hibernate();
   failNext(sim, /INSERT.*meta/);
@@ -32,8 +32,8 @@ test("EP1: a boot that cannot commit its epoch sends nothing under it", async ()
   expect([bob.frames, bob.closed, storedEpoch(sim)]).toEqual([[], "internal", 1]);
 });
 
-test.each([{ epoch: 7 }, { instance: "another" }])("EP2: an authority that finds %o is fenced", async (change) => {
-  const sim = keep();
+test.each([{ epoch: 7 }, { instance: "another" }])("EP2: a room that finds %o is fenced", async (change) => {
+  const sim = coinRoom();
   const ann = await seatedSocket(sim, "ann");
   const rival = new Store(sim.object.sql);
   rival.commit(() => rival.writeBoot({ ...rival.boot, ...change }));
@@ -44,8 +44,8 @@ test.each([{ epoch: 7 }, { instance: "another" }])("EP2: an authority that finds
   expect([ann.frames.length, ann.closed, sim.logs[0].event]).toEqual([1, "restarted", "fenced"]);
 });
 
-test.each([false, true])("EP3, F9: a superseded socket changes nothing (hibernating: %s)", async (hibernates) => {
-  const sim = keep();
+test.each([false, true])("EP3: a superseded socket changes nothing (hibernating: %s)", async (hibernates) => {
+  const sim = coinRoom();
   const first = await seatedSocket(sim, "ann");
   const { instance, client } = first.frames[0].notes.welcome;
   if (hibernates) await sim.hibernate();
@@ -61,8 +61,8 @@ test.each([false, true])("EP3, F9: a superseded socket changes nothing (hibernat
   expect(sim.hooks().filter((hook) => hook.endsWith("ann"))).toEqual(["onJoin ann"]);
 });
 
-test.each([false, true])("EP3, F9: a displaced client is replaced and stops (offline: %s)", async (offline) => {
-  const sim = keep();
+test.each([false, true])("EP3: a displaced client is replaced and stops (offline: %s)", async (offline) => {
+  const sim = coinRoom();
   const old = await sim.join("ann");
   const codes = endings(old);
   if (offline) sim.link(old).cut();
@@ -78,7 +78,7 @@ test.each([false, true])("EP3, F9: a displaced client is replaced and stops (off
 test.each(["crash", "evict"])(
   "EP4: after an unclean %s a client gets a snapshot and resends its input",
   async (stop) => {
-    const sim = keep();
+    const sim = coinRoom();
     const ann = await sim.join("ann");
     const { avatar } = ann;
     ann.setInput({ dx: 1 });
@@ -96,7 +96,7 @@ test.each(["crash", "evict"])(
 );
 
 test("EP4: packets of an older epoch are rejected both ways", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   const ann = await sim.join("ann");
   const [down, up] = [[], []];
   sim.link(ann).onFrame((bytes) => down.push(bytes));
@@ -114,7 +114,7 @@ test("EP4: packets of an older epoch are rejected both ways", async () => {
 });
 
 test("EP5: the command that wakes a room runs once, with no snapshot, however many wakes there were", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   const ann = await sim.join("ann");
   for (let wake = 0; wake < 3; wake++) {
     await sim.hibernate();
@@ -128,7 +128,7 @@ test("EP5: the command that wakes a room runs once, with no snapshot, however ma
 });
 
 test("EP6: a command is checked for its epoch, then its sequence, then its schema, then its references", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   const stranger = bareSocket(sim, "eve");
   const ann = await seatedSocket(sim, "ann");
   const dead = { type: "coin", id: 99, generation: 1 };
@@ -143,8 +143,8 @@ test("EP6: a command is checked for its epoch, then its sequence, then its schem
   expect(ann.frames.at(-1).results.map(([, code]) => code)).toEqual(["invalid_value", "stale_entity"]);
 });
 
-test("F2: a spawn that a client saw survives a crash, and the next has another key", async () => {
-  const sim = keep();
+test("a spawn that a client saw survives a crash, and the next has another key", async () => {
+  const sim = coinRoom();
   const ann = await sim.join("ann");
   expect(await outcome(sim.script(ann, (room) => void room.spawn("coin", { value: 7 })))).toBe("ok");
   const first = ann.first("coin");

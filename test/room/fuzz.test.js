@@ -1,11 +1,24 @@
 // Seeded mutations of what a room reads from outside. FUZZ_RUNS=20000 runs longer.
 import { t } from "edgeroom";
 import { expect, test } from "vitest";
-import { pack, unpack } from "../../src/base/msgpack.ts";
-import { encodeMessage } from "../../src/protocol/messages.ts";
+import { pack } from "../../src/base/msgpack.ts";
+import { unpack } from "../../src/base/unpack.ts";
+import { encodeMessage } from "../../src/protocol/wire-1/messages.ts";
 import { Store } from "../../src/storage/store.ts";
 import { seededRandom } from "../../src/testing/random.ts";
-import { bareSocket, coin, dump, endings, flat, HELLO, hero, keep, keepRules, seatedSocket, thrown } from "./keep.js";
+import {
+  bareSocket,
+  coin,
+  coinRoom,
+  coinRules,
+  dump,
+  endings,
+  flat,
+  HELLO,
+  hero,
+  seatedSocket,
+  thrown,
+} from "./coin-room.js";
 
 const RUNS = Number(process.env.FUZZ_RUNS ?? 120);
 const TIMEOUT_MS = 60_000 + 200 * RUNS;
@@ -54,7 +67,7 @@ function mutate(bytes, random) {
 }
 
 test("FL3: a mutated message harms at most its own connection", { timeout: TIMEOUT_MS }, async () => {
-  const sim = keep({ world, graceMs: 0, onCreate: (room) => void room.spawn("coin") });
+  const sim = coinRoom({ world, graceMs: 0, onCreate: (room) => void room.spawn("coin") });
   const bob = await sim.join("bob");
   const [codes, closes] = [endings(bob), new Set()];
   const held = Uint8Array.of(1, 1, 200, 3, 7);
@@ -86,7 +99,7 @@ test("FL3: a mutated message harms at most its own connection", { timeout: TIMEO
 });
 
 async function busyRoom(parks) {
-  const sim = keep({ world, tasks: { post: { args: { n: t.int() }, run: async () => {} } } });
+  const sim = coinRoom({ world, tasks: { post: { args: { n: t.int() }, run: async () => {} } } });
   const ann = await seatedSocket(sim, "ann");
   for (const checkpoints of [true, parks]) {
     sim.run((room) => {
@@ -111,7 +124,7 @@ function mutateStored({ object: { sql } }, random) {
   const pick = (items) => items[Math.floor(random() * items.length)];
   const blobs = new Store(sql).tables.flatMap((table) => table.indexes().map((index) => [table, index]));
   const [table, index] = pick(blobs);
-  const blob = table.read(index);
+  const blob = table.read(index).bytes;
   const number = blob.subarray(0, table.kind === "journal" ? 1 : 0);
   table.write(index, Uint8Array.of(...number, ...mutate(blob.subarray(number.length), random)));
 }
@@ -119,7 +132,7 @@ function mutateStored({ object: { sql } }, random) {
 test("ST5: a mutated blob with a valid checksum loads and plays, or is refused by name", {
   timeout: TIMEOUT_MS,
 }, async () => {
-  const widened = keepRules({ world }, { entities: { coin: { ...coin, shine: t.int() }, hero } });
+  const widened = coinRules({ world }, { entities: { coin: { ...coin, shine: t.int() }, hero } });
   const outcomes = new Set();
   for (let seed = 1; seed <= RUNS; seed++) {
     const sim = await busyRoom(seed % 2 === 0);
@@ -132,7 +145,7 @@ test("ST5: a mutated blob with a valid checksum loads and plays, or is refused b
     const named = ["ok", "corrupt", "needs_migration", "migration_failed", "newer_version"];
     expect(named, `seed ${seed}: ${code.stack ?? code}`).toContain(code);
     if (code === "ok") {
-      expect(sim.object.authority.state.registry.slots, `seed ${seed}`).toBeLessThan(2 ** 21);
+      expect(sim.object.loaded.slotCount, `seed ${seed}`).toBeLessThan(2 ** 21);
       await seatedSocket(sim, "bob");
       await sim.hibernate();
       expect(

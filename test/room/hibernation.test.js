@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
-import { Lifecycle } from "../../src/room/lifecycle.ts";
+import { Lifecycle } from "../../src/room/host/lifecycle.ts";
 import { Store } from "../../src/storage/store.ts";
 import { MemorySql } from "../../src/testing/sqlite.ts";
-import { dump, endings, flat, heard, keep, keepRules, outcome, thrown } from "./keep.js";
+import { coinRoom, coinRules, dump, endings, flat, heard, outcome, thrown } from "./coin-room.js";
 
 function counting(options) {
-  const sim = keep({ ...options, onTick: () => void sim.ticks++ });
+  const sim = coinRoom({ ...options, onTick: () => void sim.ticks++ });
   return Object.assign(sim, { ticks: 0 });
 }
 
@@ -52,7 +52,7 @@ test("HB2: a wake restores volatile fields, held input, views and chunks, and ca
 });
 
 test("HB2: the clean mark is cleared before a parked room sends, so a later loss gets a snapshot", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   const ann = await sim.join("ann");
   await sim.advance(8000);
   const marks = [new Store(sim.object.sql).boot.parked];
@@ -66,7 +66,7 @@ test("HB2: the clean mark is cleared before a parked room sends, so a later loss
 });
 
 test("HB3: an emptied room has no alarm and writes nothing all day", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   await sim.settle((await sim.join("ann")).leave());
   await sim.advance(7000);
   const { rowsWritten } = sim.stats;
@@ -77,7 +77,7 @@ test("HB3: an emptied room has no alarm and writes nothing all day", async () =>
 
 test("HB4: closing says goodbye, refuses new work, waits for tasks and frees the storage", async () => {
   const upload = Promise.withResolvers();
-  const sim = keep({
+  const sim = coinRoom({
     tasks: { save: { args: {}, run: () => upload.promise } },
     onClose(room) {
       room.emit("said", { n: 1 });
@@ -103,7 +103,7 @@ test("HB4: closing says goodbye, refuses new work, waits for tasks and frees the
 
 test("HB4: a crash while closing neither reopens the room nor runs onClose twice", async () => {
   const tasks = { save: { args: {}, run: () => new Promise(() => {}) } };
-  const sim = keep({ tasks, onCreate: (room) => room.close(), onClose: (room) => void room.startTask("save") });
+  const sim = coinRoom({ tasks, onCreate: (room) => room.close(), onClose: (room) => void room.startTask("save") });
   await sim.step();
   await sim.advance(6000);
   await sim.crash();
@@ -112,7 +112,7 @@ test("HB4: a crash while closing neither reopens the room nor runs onClose twice
 });
 
 test("HB4: only a fresh join makes a new instance, and the old one's clients cannot touch it", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   const [ann, bob] = [await sim.join("ann"), await sim.join("bob")];
   const { socket } = sim.link(ann);
   for (const client of [ann, bob]) sim.link(client).cut();
@@ -151,7 +151,7 @@ test("HB1: a room parks on a clock that moves only to each timer's whole millise
     log() {},
   };
   const onCreate = (room) => [0.5, 100.25, 3000.75].forEach((delayMs) => void room.schedule(delayMs, "mint"));
-  const lifecycle = new Lifecycle(keepRules({ tickRate: 60, onCreate }), platform);
+  const lifecycle = new Lifecycle(coinRules({ tickRate: 60, onCreate }), platform);
   lifecycle.create();
   for (let turns = 0; timers.size > 0 && turns < 100; turns++) {
     const [timer] = timers;
@@ -159,5 +159,5 @@ test("HB1: a room parks on a clock that moves only to each timer's whole millise
     nowMs = timer.atMs;
     timer.run();
   }
-  expect([lifecycle.authority.phase, lifecycle.authority.state.registry.size]).toEqual(["parked", 3]);
+  expect(lifecycle.inspect().status()).toMatchObject({ phase: "parked", entities: 3 });
 });

@@ -2,20 +2,20 @@ import { defineGame, defineRoom, t } from "edgeroom";
 import { testRoom } from "edgeroom/testing";
 import { expect, test } from "vitest";
 import { DEFAULT_LIMITS, LIMITS } from "../../src/base/limits.ts";
-import { encodeMessage } from "../../src/protocol/messages.ts";
+import { encodeMessage } from "../../src/protocol/wire-1/messages.ts";
 import {
   bareSocket,
   bounds,
+  coinRoom,
+  coinRules,
   endings,
   flat,
   heard,
   hero,
-  keep,
-  keepRules,
   outcome,
   seatedSocket,
   thrown,
-} from "./keep.js";
+} from "./coin-room.js";
 
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 const nested = (depth) => JSON.parse(`${"[".repeat(depth)}${"]".repeat(depth)}`);
@@ -30,7 +30,7 @@ function atLimit(name, limit, past, attempt) {
 /** What becomes of a socket that says something. The player beside it must not notice. */
 function saying(say, options) {
   return async (amount) => {
-    const sim = keep(options);
+    const sim = coinRoom(options);
     const [bob, ann] = [await sim.join("bob"), await seatedSocket(sim, "ann")];
     const codes = endings(bob);
     await say(ann, amount, sim);
@@ -40,7 +40,7 @@ function saying(say, options) {
 }
 
 const running = (run, options, changed) => (amount) =>
-  thrown(() => keep(options, changed).run((room) => run(room, amount)));
+  thrown(() => coinRoom(options, changed).run((room) => run(room, amount)));
 
 atLimit(
   "messageBytes",
@@ -161,37 +161,37 @@ for (const [name, option] of [
   ["rewindMs", (maxRewindMs) => ({ maxRewindMs })],
   ["viewRadius", (viewRadius) => ({ world: { bounds, viewRadius } })],
 ]) {
-  atLimit(name, LIMITS[name], "invalid_definition", (amount) => thrown(() => keepRules(option(amount))));
+  atLimit(name, LIMITS[name], "invalid_definition", (amount) => thrown(() => coinRules(option(amount))));
 }
 
 atLimit("nameLength", LIMITS.nameLength, "invalid_value", (length) =>
-  outcome(keep().join("ann", { name: "😀".repeat(length) })),
+  outcome(coinRoom().join("ann", { name: "😀".repeat(length) })),
 );
 
 atLimit("waitingSockets", LIMITS.waitingSockets, "timed_out", (count) => {
-  const sim = keep({ maxPlayers: 1 });
+  const sim = coinRoom({ maxPlayers: 1 });
   return times(1 + count, (index) => bareSocket(sim, `guest ${index}`))[0].closed ?? "ok";
 });
 
 atLimit("waitingActions", LIMITS.waitingActions, "overloaded", (count) => {
-  const sim = keep();
+  const sim = coinRoom();
   sim.tick();
   return outcome(sim.settle(Promise.all(times(count, () => sim.object.lifecycle.act("mint")))));
 });
 
 atLimit("unansweredCommands on a client", DEFAULT_LIMITS.unansweredCommands, "too_many_commands", async (count) => {
-  const sim = keep();
+  const sim = coinRoom();
   const ann = await sim.join("ann");
   return outcome(sim.settle(Promise.all(times(count, () => ann.call("earn")))));
 });
 
 atLimit("waitingPresses on a client", LIMITS.waitingPresses, "too_many_presses", async (count) => {
-  const ann = await keep().join("ann");
+  const ann = await coinRoom().join("ann");
   return thrown(() => times(count, () => ann.setInput({ jump: true })));
 });
 
 atLimit("waitingInputs", LIMITS.waitingInputs, "the oldest early", async (count) => {
-  const sim = keep();
+  const sim = coinRoom();
   const ann = await seatedSocket(sim, "ann", { predicts: true });
   ann.update({ inputs: times(count, (index) => [1e6 + index, { dx: 1 }]) });
   await sim.step(2);
@@ -199,7 +199,7 @@ atLimit("waitingInputs", LIMITS.waitingInputs, "the oldest early", async (count)
 });
 
 atLimit("waitingEvents", LIMITS.waitingEvents, "unhandled_event", async (count) => {
-  const sim = keep();
+  const sim = coinRoom();
   const ann = await sim.join("ann");
   sim.run((room) => times(count, (n) => room.emit("said", { n })));
   await sim.step(2);
@@ -209,7 +209,7 @@ atLimit("waitingEvents", LIMITS.waitingEvents, "unhandled_event", async (count) 
 
 function backlog(emit, limits) {
   return async (amount) => {
-    const sim = keep({ limits });
+    const sim = coinRoom({ limits });
     const ann = await sim.join("ann");
     const codes = endings(ann);
     sim.run((room) => emit(room, amount));
@@ -233,7 +233,7 @@ atLimit(
 );
 
 atLimit("rememberedKicks", LIMITS.rememberedKicks, "seat_expired", async (count) => {
-  const sim = keep();
+  const sim = coinRoom();
   const ann = await sim.join("ann");
   const codes = endings(ann);
   sim.link(ann).cut();
@@ -245,7 +245,7 @@ atLimit("rememberedKicks", LIMITS.rememberedKicks, "seat_expired", async (count)
 });
 
 atLimit("timersPerTick", LIMITS.timersPerTick, "another tick", async (count) => {
-  const sim = keep();
+  const sim = coinRoom();
   const ticks = [];
   sim.trace.script = (room) => ticks.push(room.tick);
   sim.run((room) => times(count, () => room.schedule(0, "script")));
@@ -257,7 +257,7 @@ atLimit("timersPerTick", LIMITS.timersPerTick, "another tick", async (count) => 
 test("FL3: generatedPerTick bounds the chunks generated for streaming, and the rest follow", async () => {
   const perTick = [];
   const generate = () => void perTick[perTick.length - 1]++;
-  const sim = keep({ world: { bounds, viewRadius: 64, generate }, onTick: () => void perTick.push(0) });
+  const sim = coinRoom({ world: { bounds, viewRadius: 64, generate }, onTick: () => void perTick.push(0) });
   await sim.join("ann");
   await sim.step(10);
   expect(Math.max(...perTick)).toBe(LIMITS.generatedPerTick);
@@ -265,7 +265,7 @@ test("FL3: generatedPerTick bounds the chunks generated for streaming, and the r
 });
 
 test("FL3: a call too large for a message is refused on the client, which stays connected", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   const ann = await sim.join("ann");
   sim.trace.script = () => {};
   const call = (bytes) => outcome(sim.call(ann, "script", { padding: new Uint8Array(bytes) }));
@@ -274,7 +274,7 @@ test("FL3: a call too large for a message is refused on the client, which stays 
 });
 
 test("FL3: stallMs closes a socket that acknowledges nothing, and a socket has 10 s to say hello", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   const sockets = [bareSocket(sim, "mute"), await seatedSocket(sim, "ann")];
   await sim.advance(DEFAULT_LIMITS.stallMs - 200);
   expect(sockets.map(({ closed }) => closed)).toEqual([undefined, undefined]);
@@ -283,7 +283,7 @@ test("FL3: stallMs closes a socket that acknowledges nothing, and a socket has 1
 });
 
 test("FL3: silenceMs closes a socket at the first look of the watchdog after it", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   const ann = await seatedSocket(sim, "ann");
   ann.update();
   await sim.advance(DEFAULT_LIMITS.silenceMs - 200);
@@ -298,7 +298,7 @@ test.each([
 ])(
   "FL3: with unacknowledgedBytes of %i, two changes of 2 KB reach a silent socket in %i frames",
   async (limit, frames) => {
-    const sim = keep({ limits: { unacknowledgedBytes: limit } });
+    const sim = coinRoom({ limits: { unacknowledgedBytes: limit } });
     const ann = await seatedSocket(sim, "ann");
     ann.update();
     for (let change = 0; change < 2; change++) {

@@ -1,11 +1,11 @@
 import { RoomError } from "edgeroom";
 import { expect, test } from "vitest";
-import { bareSocket, dump, endings, HELLO, keep, outcome, seatedSocket } from "./keep.js";
+import { bareSocket, coinRoom, dump, endings, HELLO, outcome, seatedSocket } from "./coin-room.js";
 
 const seated = (sim) => sim.run((room) => room.players.map(({ id }) => id));
 
 test("CM6: the hooks of a room and a seat come once each, in order", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   const ann = await sim.join("ann");
   sim.link(ann).cut();
   await sim.step(2);
@@ -22,7 +22,7 @@ test("CM6: the hooks of a room and a seat come once each, in order", async () =>
 });
 
 test("CM6: the grace period runs out on time through hibernation", async () => {
-  const sim = keep({ graceMs: 20_000 });
+  const sim = coinRoom({ graceMs: 20_000 });
   sim.link(await sim.join("ann")).cut();
   await sim.advance(7000);
   await sim.hibernate();
@@ -33,7 +33,7 @@ test("CM6: the grace period runs out on time through hibernation", async () => {
 });
 
 test("CM6: a seat ends once when a crash swallowed the close and nobody comes back", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   await seatedSocket(sim, "ann");
   await sim.crash();
   await sim.advance(120_000);
@@ -42,7 +42,7 @@ test("CM6: a seat ends once when a crash swallowed the close and nobody comes ba
 });
 
 test("CM6: the watchdog leaves a room unloaded while heartbeats come, and drops a socket without them", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   const [ann, bob] = [await sim.join("ann"), await sim.join("bob")];
   await sim.advance(1000);
   await sim.hibernate();
@@ -53,8 +53,8 @@ test("CM6: the watchdog leaves a room unloaded while heartbeats come, and drops 
   expect([seated(sim), ann.status]).toEqual([["ann"], "connected"]);
 });
 
-test("CM6, F10: a full room keeps a seat for its player, and tells everyone else why not", async () => {
-  const sim = keep({ maxPlayers: 1, graceMs: 5000 });
+test("CM6: a full room keeps a seat for its player, and tells everyone else why not", async () => {
+  const sim = coinRoom({ maxPlayers: 1, graceMs: 5000 });
   await seatedSocket(sim, "ann");
   const ann = await sim.join("ann");
   const codes = endings(ann);
@@ -68,8 +68,8 @@ test("CM6, F10: a full room keeps a seat for its player, and tells everyone else
   expect(sim.hooks("onJoin")).toHaveLength(1);
 });
 
-test("F11: after 5,000 inputs and a reload, the first new input applies on the next tick, once", async () => {
-  const sim = keep();
+test("after 5,000 inputs and a reload, the first new input applies on the next tick, once", async () => {
+  const sim = coinRoom();
   const before = await sim.join("ann");
   for (let input = 0; input < 5000; input++) {
     before.setInput({ dx: input % 2 ? 0 : 1, jump: input % 100 === 0 });
@@ -85,8 +85,8 @@ test("F11: after 5,000 inputs and a reload, the first new input applies on the n
   expect(after.avatar.y).toBe(51);
 });
 
-test("F12: a socket that closes before it is seated leaves nothing", async () => {
-  const sim = keep();
+test("a socket that closes before it is seated leaves nothing", async () => {
+  const sim = coinRoom();
   bareSocket(sim, "ann").close();
   const hasty = bareSocket(sim, "ann");
   hasty.send(HELLO);
@@ -99,9 +99,9 @@ test("F12: a socket that closes before it is seated leaves nothing", async () =>
 test.each([
   [new RoomError("banned", "Not you."), "banned"],
   [new Error("a secret"), "internal"],
-])("F12, CM4: an onJoin that throws %s leaves no seat or avatar", async (error, code) => {
+])("CM4: an onJoin that throws %s leaves no seat or avatar", async (error, code) => {
   let refusing = true;
-  const sim = keep({
+  const sim = coinRoom({
     onJoin(room, player) {
       player.avatar = room.spawn("hero", {}, { owner: player });
       if (refusing) throw error;
@@ -114,7 +114,7 @@ test.each([
 });
 
 test("a kick reaches a client with its reason, also one that was offline through a crash", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   const clients = [await sim.join("ann"), await sim.join("bob")];
   const reasons = [];
   for (const client of clients) client.on("status", (status, error) => status === "closed" && reasons.push(error));
@@ -128,7 +128,7 @@ test("a kick reaches a client with its reason, also one that was offline through
 });
 
 test("ST1: a kick from onLeave commits with the leave that caused it", async () => {
-  const sim = keep({ onLeave: (room) => room.kick("ann") });
+  const sim = coinRoom({ onLeave: (room) => room.kick("ann") });
   await sim.join("ann");
   await sim.join("bob");
   sim.run((room) => room.kick("bob"));
@@ -138,7 +138,7 @@ test("ST1: a kick from onLeave commits with the leave that caused it", async () 
 });
 
 test("a player's name, arguments, claims, team and viewpoint survive a crash", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   const claims = { deep: JSON.parse(`${"[".repeat(500)}${"]".repeat(500)}`) };
   const ann = await sim.join("ann", { name: "Ann", args: { side: "blue" }, claims });
   await sim.script(ann, (_room, player) => void Object.assign(player, { team: "north", viewAt: [1, 2, 3] }));
@@ -149,7 +149,7 @@ test("a player's name, arguments, claims, team and viewpoint survive a crash", a
 });
 
 test("the room checks join arguments and settings itself, and only the creator's settings count", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   const cheat = bareSocket(sim, "eve");
   cheat.send({ ...HELLO, settings: { goal: 1000 } });
   sim.deliver();
@@ -162,7 +162,7 @@ test("the room checks join arguments and settings itself, and only the creator's
 });
 
 test("without autoCreate a join finds no room and stores nothing, until one is created", async () => {
-  const sim = keep({ autoCreate: false });
+  const sim = coinRoom({ autoCreate: false });
   expect([await outcome(sim.join("ann")), dump(sim)]).toEqual(["not_found", {}]);
   expect([sim.object.lifecycle.create({ goal: 3 }), sim.object.lifecycle.create({ goal: 4 })]).toEqual([true, false]);
   await sim.join("ann");
@@ -170,7 +170,7 @@ test("without autoCreate a join finds no room and stores nothing, until one is c
 });
 
 test("CM4: an onCreate that throws leaves no room", async () => {
-  const sim = keep({
+  const sim = coinRoom({
     onCreate(room) {
       room.spawn("coin");
       throw new RoomError("bad_map");
@@ -180,7 +180,7 @@ test("CM4: an onCreate that throws leaves no room", async () => {
 });
 
 test("memory is made afresh for each boot, before onBoot", async () => {
-  const sim = keep({ memory: () => [], onBoot: (room) => void room.memory.push(room.epoch) });
+  const sim = coinRoom({ memory: () => [], onBoot: (room) => void room.memory.push(room.epoch) });
   expect(sim.run((room) => room.memory)).toEqual([1]);
   await sim.hibernate();
   expect(sim.run((room) => room.memory)).toEqual([2]);

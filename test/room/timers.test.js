@@ -1,16 +1,16 @@
 import { t } from "edgeroom";
 import { expect, test } from "vitest";
-import { failNext, keep } from "./keep.js";
+import { coinRoom, failNext } from "./coin-room.js";
 
 test.each(["hibernate", "crash"])("CM7: timers fire once and in order after a %s, with nobody there", async (stop) => {
-  const sim = keep();
+  const sim = coinRoom();
   sim.run((room) => [3, 1, 2].map((value) => room.schedule(60_000 + value, "mint", { value })));
   await sim.step();
   await sim[stop]();
   await sim.advance(59_000);
   expect(sim.hooks("onBoot")).toHaveLength(1);
   await sim.advance(2000);
-  expect(sim.object.authority.state.registry.size).toBe(3);
+  expect(sim.object.loaded.status().entities).toBe(3);
   sim.object.lifecycle.alarm();
   await sim.crash();
   sim.object.lifecycle.alarm();
@@ -19,16 +19,16 @@ test.each(["hibernate", "crash"])("CM7: timers fire once and in order after a %s
 });
 
 test.each([/INSERT.*meta/, /INSERT.*journal/])("CM7: a timer still fires when %s fails at its alarm", async (write) => {
-  const sim = keep();
+  const sim = coinRoom();
   sim.run((room) => room.schedule(60_000, "mint"));
   await sim.hibernate();
   failNext(sim, write);
   await sim.advance(120_000);
-  expect(sim.object.authority.state.registry.size).toBe(1);
+  expect(sim.object.loaded.status().entities).toBe(1);
 });
 
 test("CM7, CM4: a timer that throws is spent, and one that is cancelled or names the dead is skipped", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   sim.trace.script = (room) => room.spawn("coin").missing.field;
   sim.run((room) => {
     const [coin, cancelled] = [room.spawn("coin"), room.schedule(100, "mint")];
@@ -52,7 +52,7 @@ function withTask(run, limits) {
     done: (room, value) => void room.spawn("coin", { value }),
     failed: (_room, error, args) => void failures.push([error.code ?? error.message, args.value]),
   };
-  const sim = keep({ tasks: { post }, limits }, {}, { env: { bonus: 10 } });
+  const sim = coinRoom({ tasks: { post }, limits }, {}, { env: { bonus: 10 } });
   return { sim, ids, failures, id: sim.run((room) => room.startTask("post", { value: 5 })) };
 }
 

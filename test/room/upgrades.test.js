@@ -1,7 +1,7 @@
 import { t } from "edgeroom";
 import { expect, test } from "vitest";
-import { joinThrough } from "../../src/client/room.ts";
-import { coin, dump, endings, flat, hero, keep, keepRules, outcome, parts, thrown } from "./keep.js";
+import { joinThrough } from "../../src/client/api/room.ts";
+import { coin, coinRoom, coinRules, dump, endings, flat, hero, outcome, parts, thrown } from "./coin-room.js";
 
 const withCoin = (fields) => ({ entities: { hero, coin: fields } });
 const { label: _, ...unlabelled } = coin;
@@ -9,7 +9,7 @@ const firstCoin = (sim) => sim.run((room) => room.first("coin")?.toJSON());
 
 /** Stores a coin, in a page or only in the journal, and has the next boot run other rules. */
 async function upgrade(where, options, changed, oldOptions) {
-  const sim = keep({ world: flat, ...oldOptions });
+  const sim = coinRoom({ world: flat, ...oldOptions });
   sim.run((room) => {
     room.spawn("coin", { x: 1.2345, value: 7, label: "old" }, { owner: "ann" });
     room.world.set(0, 0, 0, "wood");
@@ -97,7 +97,7 @@ test("ST6: rules of an older version do not open a newer room", async () => {
 });
 
 test("ST6: a player keeps an avatar whose type was renamed", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   await sim.call(await sim.join("ann"), "earn");
   const migrate = ({ fields }) => ({ type: "knight", fields });
   await sim.deploy({ version: 1, migrate }, { entities: { knight: hero, coin }, avatar: "knight" });
@@ -105,7 +105,7 @@ test("ST6: a player keeps an avatar whose type was renamed", async () => {
 });
 
 test("ST6, CM7: a stored timer's arguments follow its action by name, and it outlasts a refused deploy", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   sim.run((room) => room.schedule(60_000, "mint", { value: 5 }));
   await sim.deploy({}, withCoin(unlabelled));
   await sim.advance(120_000);
@@ -117,7 +117,7 @@ test("ST6, CM7: a stored timer's arguments follow its action by name, and it out
 });
 
 test("ST7, EP5: new code wakes to an old socket, whose client goes on by name after a snapshot", async () => {
-  const sim = keep({ onCreate: (room) => void room.spawn("coin", { value: 4 }) });
+  const sim = coinRoom({ onCreate: (room) => void room.spawn("coin", { value: 4 }) });
   const ann = await sim.join("ann");
   const [held, codes] = [ann.first("coin"), endings(ann)];
   await sim.deploy(
@@ -136,20 +136,20 @@ test("ST7, EP5: new code wakes to an old socket, whose client goes on by name af
 });
 
 test("ST7: an incompatible client is told the field, on an old socket and on joining, and takes no seat", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   const ann = await sim.join("ann");
   const closed = new Promise((resolve) => ann.on("status", (_status, error) => resolve(error)));
   await sim.deploy({ version: 1, migrate: (entity) => entity }, withCoin(unlabelled));
   sim.run(() => {});
   const mismatch = { code: "schema_mismatch", message: expect.stringContaining("coin.label") };
   expect(await sim.settle(closed)).toMatchObject(mismatch);
-  await expect(sim.settle(joinThrough(keepRules().game, sim.network("bob"), {}))).rejects.toMatchObject(mismatch);
+  await expect(sim.settle(joinThrough(coinRules().game, sim.network("bob"), {}))).rejects.toMatchObject(mismatch);
   await sim.step(2);
   expect(sim.run((room) => room.players)).toEqual([]);
 });
 
 test("CM2: calls made under limits that a deploy has lowered are still answered", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   const ann = await sim.join("ann");
   await sim.deploy({ limits: { unansweredCommands: 2, messageBytes: 1000 } });
   const calls = [ann.call("script", { padding: new Uint8Array(2000) }), ...[1, 2, 3, 4].map(() => ann.call("earn"))];

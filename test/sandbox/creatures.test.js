@@ -36,7 +36,7 @@ test("HB1: creatures rest when nobody moves, so the room parks, and they stir wi
   expect(sim.stats.parked).toBe(true);
 });
 
-test("F29: a sheep that is walled in on its way gives up, stays inside, and lets the room park", async () => {
+test("a sheep that is walled in on its way gives up, stays inside, and lets the room park", async () => {
   const { sim, ann, until } = await openSandbox();
   const sheep = ann.all("creature").find(({ kind }) => kind === "sheep");
   const start = sheep.x;

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { move } from "../../src/sandbox/game.ts";
 import { COIN_RETURN_MS } from "../../src/sandbox/rules.ts";
-import { COINS, LAKE, LAVA, SPAWN } from "../../src/sandbox/village.ts";
+import { COINS, LAKE, LAVA, SPAWN_POINT } from "../../src/sandbox/village.ts";
 import { heroNamed, openSandbox } from "./play.js";
 
 const LAWN = [-22.5, 0, -15.5];
@@ -116,9 +116,11 @@ test("DS2, CM7: a coin pays one player, in private, and comes back though the ro
 
 test("lava sends a hero home, on top of whatever was built there", async () => {
   const { sim, ann, place, until } = await openSandbox();
-  sim.run((room) => room.world.fill([SPAWN.x - 3, 0, SPAWN.z - 3], [SPAWN.x + 3, 20, SPAWN.z + 3], "brick"));
+  sim.run((room) =>
+    room.world.fill([SPAWN_POINT.x - 3, 0, SPAWN_POINT.z - 3], [SPAWN_POINT.x + 3, 20, SPAWN_POINT.z + 3], "brick"),
+  );
   await place(ann, [LAVA.x, 3, LAVA.z]);
-  await until(() => ann.avatar.z > SPAWN.z - 3);
+  await until(() => ann.avatar.z > SPAWN_POINT.z - 3);
   expect(ann.avatar.y).toBe(21);
 });
 

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { HERO, materials } from "../../src/sandbox/game.ts";
 import { lookOf } from "../../src/sandbox/page/looks.ts";
 import { meshChunk } from "../../src/sandbox/page/mesher.ts";
-import { COINS, LAKE, LAVA, SPAWN } from "../../src/sandbox/village.ts";
+import { COINS, LAKE, LAVA, SPAWN_POINT } from "../../src/sandbox/village.ts";
 import { openSandbox } from "./play.js";
 
 test.each([1, 2, 3])("the village stands clear whatever the hills, and the plain is bare (seed %i)", async (seed) => {
@@ -12,7 +12,7 @@ test.each([1, 2, 3])("the village stands clear whatever the hills, and the plain
   expect(materialAt(LAVA.x, -1, LAVA.z)).toBe("lava");
   for (const [x, y, z] of COINS) expect(["air", "water"]).toContain(materialAt(...[x, y, z].map(Math.floor)));
   sim.run(({ world }) => {
-    expect(world.findPath(HERO, [SPAWN.x, 3, SPAWN.z], [-30, 0, -26]).status).toBe("found");
+    expect(world.findPath(HERO, [SPAWN_POINT.x, 3, SPAWN_POINT.z], [-30, 0, -26]).status).toBe("found");
     for (let cx = 0; cx < 8; cx++) {
       for (const [cy, cz] of [0, 1, 2].flatMap((cy) => [0, cx].map((cz) => [cy, cz]))) {
         expect(world.chunk(cx, cy, cz).some(Boolean) || world.chunk(cz, cy, cx).some(Boolean)).toBe(false);

@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { ByteReader, ByteWriter } from "../../src/base/bytes.ts";
-import { decodeHeld, encodeHeld } from "../../src/protocol/chunks.ts";
-import { BodyReader, BodyWriter } from "../../src/protocol/records.ts";
+import { decodeHeld, encodeHeld } from "../../src/protocol/held-chunks.ts";
+import { BodyReader, BodyWriter } from "../../src/protocol/wire-1/records.ts";
 
 const SAFE = Number.MAX_SAFE_INTEGER;
 const check = (...parts) => fc.assert(fc.property(...parts), { seed: 1, numRuns: 300 });

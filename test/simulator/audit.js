@@ -77,13 +77,13 @@ export function auditReplica(client, room, state, options, sites) {
   const where = `RP10: for ${playerId}`;
   const seat = state.seats[playerId];
   assert(seat, `${where}, there is no seat`);
-  const [real, held] = [entitiesOf(room), entitiesOf(client)];
+  const [real, copies] = [entitiesOf(room), entitiesOf(client)];
   const anchor = real.get(seat.follows) ?? real.get(seat.hero);
   const [x, z] = seat.gaze ?? [anchor.x, anchor.z];
   const { radius = Infinity, margin = 0 } = options.interest ?? {};
-  for (const entity of held.values()) auditEntity(entity, state, (thing) => readable(state, thing, playerId), where);
+  for (const entity of copies.values()) auditEntity(entity, state, (thing) => readable(state, thing, playerId), where);
   for (const thing of Object.values(state.things)) {
-    const [truth, copy] = [real.get(thing.born), held.get(thing.born)];
+    const [truth, copy] = [real.get(thing.born), copies.get(thing.born)];
     const distance = thing.type === "card" || thing.owner === playerId ? 0 : Math.hypot(truth.x - x, truth.z - z);
     const allowed = permitted(thing, playerId, options);
     const reach = radius + margin + (thing.shut ? Math.SQRT1_2 : 0) + 1e-9;

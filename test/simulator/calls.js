@@ -1,4 +1,4 @@
-// Random deeds, and what their callers may be told.
+// Random operations, and what their callers may be told.
 import assert from "node:assert/strict";
 import { PLAYERS } from "./game.js";
 
@@ -12,7 +12,7 @@ const AIMED = {
   card: ["smash", "smash", "confide", "relabel", "hide", "give", "enlist", "gossip"],
   door: ["smash", "swing", "swing", "swing", "toss", "give"],
 };
-/** After these the caller cannot know whether the deed was done. */
+/** After these the caller cannot know whether the operation was done. */
 const UNKNOWN = ["outcome_unknown", "restarted"];
 
 export class Calls {
@@ -37,24 +37,24 @@ export class Calls {
     return { kind, caller, born: target?.born ?? 0, x, z, n, who: pick(PLAYERS), spoil };
   }
 
-  /** Sends a deed under the next ticket. `onDone` is given its entry in the history. */
+  /** Sends an operation under the next ticket. `onDone` is given its entry in the history. */
   send(asked, send, onDone) {
     const history = this.#history;
-    const deed = { ...asked, ticket: this.#calls.length + 1 };
-    const call = { deed, outcome: "waiting" };
+    const operation = { ...asked, ticket: this.#calls.length + 1 };
+    const call = { operation, outcome: "waiting" };
     this.#calls.push(call);
     const resolved = (serial) => {
       call.outcome = "done";
       const entry = history.witness(serial);
-      assert.equal(entry.deed.ticket, deed.ticket, "CM2: a call got another's result");
+      assert.equal(entry.operation.ticket, operation.ticket, "CM2: a call got another's result");
       onDone?.(entry);
     };
     const rejected = (error) => {
       call.outcome = UNKNOWN.includes(error.code) ? "unknown" : "refused";
-      if (!mayRefuse(deed, error))
-        throw new Error(`CM3: ${deed.kind} was refused with ${error.code}`, { cause: error });
+      if (!mayRefuse(operation, error))
+        throw new Error(`CM3: ${operation.kind} was refused with ${error.code}`, { cause: error });
     };
-    send(deed).then(
+    send(operation).then(
       (serial) => history.check(() => resolved(serial)),
       (error) => history.check(() => rejected(error)),
     );
@@ -69,11 +69,11 @@ export class Calls {
   }
 
   audit() {
-    for (const { deed } of this.#history.line) {
+    for (const { operation } of this.#history.line) {
       assert.notEqual(
-        this.#calls[deed.ticket - 1]?.outcome,
+        this.#calls[operation.ticket - 1]?.outcome,
         "refused",
-        `CM2: call ${deed.ticket} was refused, yet ran`,
+        `CM2: call ${operation.ticket} was refused, yet ran`,
       );
     }
   }

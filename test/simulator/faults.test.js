@@ -2,10 +2,10 @@
 import { defineGame, defineRoom, t } from "edgeroom";
 import { testRoom } from "edgeroom/testing";
 import { expect, test } from "vitest";
-import { coin, endings, failNext, flat, hero, keep, seatedSocket } from "../room/keep.js";
+import { coin, coinRoom, endings, failNext, flat, hero, seatedSocket } from "../room/coin-room.js";
 
 test("CM1: a press is not lost when its socket closes in the tick that it was due", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   const ann = await sim.join("ann");
   await sim.step(2);
   ann.setInput({ jump: true });
@@ -18,7 +18,7 @@ test("CM1: a press is not lost when its socket closes in the tick that it was du
 });
 
 test("DS3: a leaver's last frame has nothing that the team was told after the seat ended", async () => {
-  const sim = keep(
+  const sim = coinRoom(
     {
       onJoin(_room, player) {
         player.team = "red";
@@ -36,7 +36,7 @@ test("DS3: a leaver's last frame has nothing that the team was told after the se
 });
 
 test("EP4: a socket that was dismissed, and whose close was lost in a stop, is closed by the next boot", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   const ann = await sim.join("ann");
   const codes = endings(ann);
   await sim.advance(1000);
@@ -48,7 +48,7 @@ test("EP4: a socket that was dismissed, and whose close was lost in a stop, is c
 });
 
 test("CM7: a timer still fires when storage fails in the boot that its alarm began", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   sim.run((room) => room.schedule(60_000, "mint", { value: 7 }));
   await sim.hibernate();
   failNext(sim, /^INSERT/);
@@ -58,7 +58,7 @@ test("CM7: a timer still fires when storage fails in the boot that its alarm beg
 });
 
 test("HB1: a room parks when the chunks that it owed a client have gone out of range", async () => {
-  const sim = keep({ world: { ...flat, bounds: { min: [0, -16, -16], max: [15, 31, 31] } }, bytesPerSecond: 20 });
+  const sim = coinRoom({ world: { ...flat, bounds: { min: [0, -16, -16], max: [15, 31, 31] } }, bytesPerSecond: 20 });
   const ann = await sim.join("ann");
   // Far enough for no chunk to be wanted, and near enough for none to be unloaded.
   sim.run((room) => room.teleport(room.player("ann").avatar, [40, 0, 0]));
@@ -67,7 +67,7 @@ test("HB1: a room parks when the chunks that it owed a client have gone out of r
 });
 
 test("RP5: frames held for a socket that is gone ask nothing of the next one", async () => {
-  const sim = keep();
+  const sim = coinRoom();
   const ann = await sim.join("ann");
   const [link, codes] = [sim.link(ann), endings(ann)];
   link.tamperDown = () => [];

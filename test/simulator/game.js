@@ -9,11 +9,11 @@ export const BOUNDS = { min: [-48, 0, -16], max: [47, 15, 15] };
 /** Doors hang above all that is built, so only an overlay can block their cells. */
 export const DOOR_Y = 12;
 
-/** Text that can be found in raw bytes, and that says where it was put and by which deed. */
+/** Text that can be found in raw bytes, and that says where it was put and by which operation. */
 export const secret = (place, serial) => `~~${place}${serial}~~`;
 export const SECRETS = /~~([a-z]+)(\d+)~~/g;
 
-/** `born` is the serial number of the deed that spawned the entity, and `stamp` that of its last public change. */
+/** `born` is the serial number of the operation that spawned the entity, and `stamp` that of its last public change. */
 const common = {
   born: t.int(),
   stamp: t.int(),
@@ -27,7 +27,7 @@ const common = {
 };
 
 /** What a caller asks for. `born` names the entity that it means, and `spoil` has the handler throw at its end. */
-export const DEED = {
+export const OPERATION = {
   kind: t.string({ max: 16 }),
   caller: t.int(),
   ticket: t.int(),
@@ -40,7 +40,7 @@ export const DEED = {
 };
 
 function define(extra) {
-  const command = (args) => ({ args: { ...DEED, ...args }, returns: t.int() });
+  const command = (args) => ({ args: { ...OPERATION, ...args }, returns: t.int() });
   return defineGame({
     name: "simulated",
     entities: {
@@ -67,7 +67,7 @@ function define(extra) {
       lava: { fluid: true, hazard: true },
       wood: { solid: true, opaque: true },
     },
-    settings: { title: t.string({ max: 16, default: "yard" }) },
+    settings: { title: t.string({ max: 16, default: "plain" }) },
     joinArgs: { team: t.int(), unwelcome: t.bool() },
   });
 }

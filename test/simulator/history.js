@@ -1,4 +1,4 @@
-// Which deeds have lasted. A crash may take the newest, but never one that anybody outside the room has seen (ST1).
+// Which operations have lasted. A crash may take the newest, but never one that anybody outside the room has seen (ST1).
 import assert from "node:assert/strict";
 import { auditRoom } from "./audit.js";
 import { SECRETS } from "./game.js";
@@ -7,7 +7,7 @@ import { apply, EMPTY, permitted, readable } from "./model.js";
 export class History {
   /** What has gone wrong. Checks run inside handlers and callbacks, where the product would swallow an exception. */
   failures = [];
-  /** Every deed that was done, lasting or not, by serial number: `{ deed, state, instance, lost, seen }`. */
+  /** Every operation that was done, lasting or not, by serial number: `{ operation, state, instance, lost, seen }`. */
   entries = new Map();
   /** The entries that the newest boot found, and those that it has added. */
   line = [];
@@ -47,20 +47,24 @@ export class History {
     }
   }
 
-  record(room, after, deed) {
+  record(room, after, operation) {
     if (this.#isStopped()) return;
     this.check(() => {
       const boot = bootOf(room);
-      assert.equal(after, this.#heads.get(boot)?.deed.serial ?? 0, "CM4: a deed that threw has left a trace");
-      const state = apply(this.entries.get(after)?.state ?? EMPTY, deed, this.#options);
-      const entry = { deed, state, instance: room.instance, lost: boot !== this.#newestBoot, seen: false };
-      this.entries.set(deed.serial, entry);
+      assert.equal(
+        after,
+        this.#heads.get(boot)?.operation.serial ?? 0,
+        "CM4: an operation that threw has left a trace",
+      );
+      const state = apply(this.entries.get(after)?.state ?? EMPTY, operation, this.#options);
+      const entry = { operation, state, instance: room.instance, lost: boot !== this.#newestBoot, seen: false };
+      this.entries.set(operation.serial, entry);
       this.#heads.set(boot, entry);
       if (!entry.lost) this.line.push(entry);
     });
   }
 
-  /** The room has to be just as it was after some deed, and what came after that one is lost. */
+  /** The room has to be just as it was after some operation, and what came after that one is lost. */
   boot(room) {
     this.check(() => {
       const head = this.entries.get(room.first("ledger").last);
@@ -74,9 +78,9 @@ export class History {
   }
 
   #rewindTo(head) {
-    assert(head && !head.lost, "ST1: the room woke with a deed that was undone");
+    assert(head && !head.lost, "ST1: the room woke with an operation that was undone");
     for (const entry of this.line.splice(this.line.indexOf(head) + 1)) {
-      assert(!entry.seen, `ST1: deed ${entry.deed.serial} (${entry.deed.kind}) was seen, and then lost`);
+      assert(!entry.seen, `ST1: operation ${entry.operation.serial} (${entry.operation.kind}) was seen, and then lost`);
       entry.lost = true;
     }
   }
@@ -92,10 +96,10 @@ export class History {
     return Boolean(told) && Object.keys({ ...seats, ...tasks }).length === 0;
   }
 
-  /** Somebody outside the room knows of this deed, so it has to last. */
+  /** Somebody outside the room knows of this operation, so it has to last. */
   witness(serial) {
     const entry = this.entries.get(serial);
-    assert(entry && !entry.lost, `ST1: deed ${serial} was seen, though it was undone or lost`);
+    assert(entry && !entry.lost, `ST1: operation ${serial} was seen, though it was undone or lost`);
     entry.seen = true;
     return entry;
   }

@@ -1,8 +1,9 @@
 // Slips records about earlier lives into honest frames. A frame that comes late is stopped by its number, so only a
 // late record in a current frame reaches the replica's generation checks (RP3, RP4).
 import { ByteReader, ByteWriter } from "../../src/base/bytes.ts";
-import { decodeFrame, encodeFrame } from "../../src/protocol/frames.ts";
-import { BodyReader, DESTROYED, DIFF, KINDS, SET, SPAWN, STEP } from "../../src/protocol/records.ts";
+import { DESTROYED } from "../../src/protocol/frames.ts";
+import { decodeFrame, encodeFrame } from "../../src/protocol/wire-1/frames.ts";
+import { BodyReader, DIFF, KINDS, SET, SPAWN, STEP } from "../../src/protocol/wire-1/records.ts";
 
 export class LateRecords {
   /** By id, the life that the client was last sent: `{ generation, version, spawn }`. */

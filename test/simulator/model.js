@@ -1,4 +1,4 @@
-// The room as the contract describes it, in plain objects. A state is never changed: each deed gives a new one.
+// The room as the contract describes it, in plain objects. A state is never changed: each operation gives a new one.
 import assert from "node:assert/strict";
 import { MATERIALS, secret, TEAMS, TYPES } from "./game.js";
 
@@ -33,8 +33,8 @@ function changeSeat(state, id, changes) {
   if (state.seats[id]) state.seats[id] = { ...state.seats[id], ...changes };
 }
 
-const openly = (changes) => (state, deed, thing) => {
-  state.things[thing.born] = { ...thing, stamp: deed.serial, ...changes(deed, thing) };
+const openly = (changes) => (state, operation, thing) => {
+  state.things[thing.born] = { ...thing, stamp: operation.serial, ...changes(operation, thing) };
 };
 
 function listeners({ seats }, { n, who }) {
@@ -49,12 +49,12 @@ function tell(state, { serial }, ids) {
 }
 
 const outcomes = {
-  create: (state, deed) => add(state, "card", deed),
-  join(state, deed) {
-    const { actor, serial, n } = deed;
+  create: (state, operation) => add(state, "card", operation),
+  join(state, operation) {
+    const { actor, serial, n } = operation;
     assert(!state.seats[actor], `CM6: onJoin ran twice for ${actor}`);
     state.seats[actor] = { since: serial, hero: serial, team: TEAMS[n], connected: true, events: [], knocks: 0 };
-    add(state, "hero", deed, actor);
+    add(state, "hero", operation, actor);
   },
   leave(state, { actor }) {
     delete state.things[state.seats[actor].hero];
@@ -69,11 +69,11 @@ const outcomes = {
     changeSeat(state, actor, { connected: true });
   },
   knock: (state, { actor }) => changeSeat(state, actor, { knocks: state.seats[actor].knocks + 1 }),
-  respawn(state, deed) {
-    if (!state.seats[deed.who]) return;
-    delete state.things[state.seats[deed.who].hero];
-    add(state, "hero", deed, deed.who);
-    changeSeat(state, deed.who, { hero: deed.serial });
+  respawn(state, operation) {
+    if (!state.seats[operation.who]) return;
+    delete state.things[state.seats[operation.who].hero];
+    add(state, "hero", operation, operation.who);
+    changeSeat(state, operation.who, { hero: operation.serial });
   },
   side: (state, { who, n }) => changeSeat(state, who, { team: TEAMS[n % 3] }),
   gaze: (state, { who, n, x, z }) => changeSeat(state, who, { gaze: n % 2 ? [x, z] : undefined, follows: undefined }),
@@ -85,7 +85,8 @@ const outcomes = {
     state.told = true;
   },
 
-  make: (state, deed) => add(state, TYPES[1 + (deed.n % 3)], deed, deed.n & 4 ? deed.who : null),
+  make: (state, operation) =>
+    add(state, TYPES[1 + (operation.n % 3)], operation, operation.n & 4 ? operation.who : null),
   smash: (state, _deed, thing) => delete state.things[thing.born],
   confide(state, { serial, n }, thing) {
     const field = ["purse", "plan", "mind"][n % 3];
@@ -111,23 +112,23 @@ const outcomes = {
     state.fills = [...state.fills, { min: [x, 3, z], max: [x, 3, z], material: `dye${n % 8}` }];
   },
 
-  say: (state, deed) => tell(state, deed, listeners(state, deed)),
-  gossip(state, deed, card, options) {
+  say: (state, operation) => tell(state, operation, listeners(state, operation)),
+  gossip(state, operation, card, options) {
     tell(
       state,
-      deed,
+      operation,
       Object.keys(state.seats).filter((id) => permitted(card, id, options)),
     );
   },
-  puff: (state, deed) => Object.assign(state, { heard: listeners(state, deed) }),
+  puff: (state, operation) => Object.assign(state, { heard: listeners(state, operation) }),
   wind(state, { serial, n, atMs }) {
     if (n % 5 !== 0) state.timers = { ...state.timers, [serial]: atMs + n * n * 3 };
   },
-  ring(state, deed) {
-    const { [deed.source]: dueAtMs, ...others } = state.timers;
-    assert(dueAtMs <= deed.atMs, `CM7: timer ${deed.source} rang twice, early, or after it was cancelled`);
+  ring(state, operation) {
+    const { [operation.source]: dueAtMs, ...others } = state.timers;
+    assert(dueAtMs <= operation.atMs, `CM7: timer ${operation.source} rang twice, early, or after it was cancelled`);
     state.timers = others;
-    tell(state, deed, Object.keys(state.seats));
+    tell(state, operation, Object.keys(state.seats));
   },
   errand: (state, { serial }) => Object.assign(state, { tasks: { ...state.tasks, [serial]: true } }),
   report(state, { source }) {
@@ -138,9 +139,9 @@ const outcomes = {
   list: (state, { n }) => Object.assign(state, { open: n % 2 === 0 }),
 };
 
-/** The state after a deed. Throws if the room should never have let the deed happen. */
-export function apply(before, deed, options) {
-  const { kind, actor, caller, ticket, born, target } = deed;
+/** The state after an operation. Throws if the room should never have let the operation happen. */
+export function apply(before, operation, options) {
+  const { kind, actor, caller, ticket, born, target } = operation;
   const state = { ...before, things: { ...before.things }, seats: { ...before.seats }, heard: [] };
   const thing = state.things[target];
   assert(!actor || kind === "join" || state.seats[actor], `CM6: ${actor} did ${kind} without a seat`);
@@ -153,7 +154,7 @@ export function apply(before, deed, options) {
     assert(thing && target === born, `ID5: call ${ticket} meant entity ${born} and reached ${target}`);
     assert(permitted(thing, actor, options), `DS4: ${actor} named entity ${born}, which is hidden`);
   }
-  outcomes[kind](state, deed, thing, options);
+  outcomes[kind](state, operation, thing, options);
   return state;
 }
 

@@ -1,7 +1,7 @@
 // One load of a player's page: a real client, and a check on everything that it is shown.
 import assert from "node:assert/strict";
-import { joinThrough } from "../../src/client/room.ts";
-import { decodeMessage } from "../../src/protocol/messages.ts";
+import { joinThrough } from "../../src/client/api/room.ts";
+import { decodeMessage } from "../../src/protocol/wire-1/messages.ts";
 import { auditPublic } from "./audit.js";
 import { game, move } from "./game.js";
 import { LateRecords } from "./late-records.js";
@@ -37,12 +37,12 @@ export class Page {
   #run;
 
   constructor(run, playerId) {
-    const { sim, dice, history } = run;
+    const { dice, history } = run;
     this.#run = run;
     this.playerId = playerId;
     this.number = history.nextSerial();
     this.#lateRecords = new LateRecords(dice);
-    this.link = sim.network(playerId);
+    this.link = run.network(playerId);
     this.link.tamperDown = (bytes) => this.#carryDown(bytes);
     this.link.onFrame((bytes) => history.check(() => this.#arrived(bytes)));
     this.link.tamperUp = (bytes) => this.#carryUp(bytes);
@@ -61,12 +61,12 @@ export class Page {
   }
 
   #carryDown(honest) {
-    const { dice, history, sim, fuse } = this.#run;
-    history.check(() => history.searchFrame(honest, this.playerId, sim.object.authority?.state));
+    const { dice, history, object, faults } = this.#run;
+    history.check(() => history.searchFrame(honest, this.playerId, object.loaded?.room));
     const bytes = this.#lateRecords.pass(honest, dice.chance(this.lateness));
     if (bytes !== honest) {
       this.#lateRecordsSent++;
-      fuse.reached.add("late record");
+      faults.reached.add("late record");
     }
     if (!dice.chance(this.mangling)) return [{ bytes }];
     this.#mangled = true;
@@ -76,10 +76,10 @@ export class Page {
   }
 
   #carryUp(bytes) {
-    const { dice, fuse } = this.#run;
+    const { dice, faults } = this.#run;
     const { kind, commands = [], presses = [] } = decodeMessage(bytes);
     if (dice.chance(this.messageLoss)) {
-      fuse.reached.add(commands.length > 0 ? "lost command" : `lost ${kind}`);
+      faults.reached.add(commands.length > 0 ? "lost command" : `lost ${kind}`);
       this.#lostCommand ||= commands.length > 0;
       this.#lostKnocks += presses.length;
       return [];
@@ -126,9 +126,9 @@ export class Page {
   #lostSight({ born }, reason) {
     const { history } = this.#run;
     if (reason !== "destroyed" || this.#instance !== history.instance) return;
-    const end = history.line.find(({ deed, state }) => deed.serial > born && !state.things[born]);
+    const end = history.line.find(({ operation, state }) => operation.serial > born && !state.things[born]);
     assert(end, `RP6: entity ${born} was said to be destroyed, and is not`);
-    history.witness(end.deed.serial);
+    history.witness(end.operation.serial);
   }
 
   #statusChanged(status, error) {
@@ -163,11 +163,13 @@ export class Page {
     const known = [...history.keys.values()].filter(({ instance }) => instance === this.#instance);
     const pool = dice.chance(0.7) ? known.filter(({ ref }) => this.client.get(ref)) : known;
     const target = dice.chance(0.6) ? dice.pick(pool) : undefined;
-    const send = (deed) =>
-      target ? this.client.call(target.ref.type, { ...deed, target: target.ref }) : this.client.call("plain", deed);
-    calls.send(calls.draw(this.number, target), send, ({ deed, state }) => {
-      const [entity, thing] = [target && this.client.get(target.ref), state.things[deed.target]];
-      assert(!entity || entity.stamp >= thing?.stamp, `CM3: ${deed.kind} resolved before its effect was shown`);
+    const send = (operation) =>
+      target
+        ? this.client.call(target.ref.type, { ...operation, target: target.ref })
+        : this.client.call("plain", operation);
+    calls.send(calls.draw(this.number, target), send, ({ operation, state }) => {
+      const [entity, thing] = [target && this.client.get(target.ref), state.things[operation.target]];
+      assert(!entity || entity.stamp >= thing?.stamp, `CM3: ${operation.kind} resolved before its effect was shown`);
     });
   }
 

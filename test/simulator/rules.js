@@ -1,7 +1,7 @@
-// The simulator's rules. Every durable change is a numbered deed, which is told to the history once it has been done.
+// The simulator's rules. Every durable change is a numbered operation, which is told to the history once it has been done.
 import { defineRoom, RoomError, t } from "../../src/index.ts";
-import { deeds } from "./deeds.js";
-import { BOUNDS, DEED, move, TYPES } from "./game.js";
+import { BOUNDS, move, OPERATION, TYPES } from "./game.js";
+import { operations } from "./operations.js";
 
 export const INJECTED = "An injected fault.";
 
@@ -31,22 +31,24 @@ export function drawOptions({ pick, chance }) {
 /** `step(name)` marks a place where the room may be stopped, and `sleep` waits on the virtual clock. */
 export function defineRules(game, { guarded, ...options }, { history, step, sleep }) {
   function perform(room, asked, target) {
-    const deed = { x: 0, z: 0, ...asked, serial: history.nextSerial(), target: target?.born, atMs: room.now };
+    const operation = { x: 0, z: 0, ...asked, serial: history.nextSerial(), target: target?.born, atMs: room.now };
     const ledger = room.first("ledger") ?? room.spawn("ledger");
     const after = ledger.last;
-    ledger.last = deed.serial;
-    deeds[deed.kind]?.(room, deed, target);
-    if (deed.spoil === "refuse") throw new RoomError("spoiled");
-    if (deed.spoil === "throw") throw new Error(INJECTED);
-    history.record(room, after, deed);
-    return deed.serial;
+    ledger.last = operation.serial;
+    operations[operation.kind]?.(room, operation, target);
+    if (operation.spoil === "refuse") throw new RoomError("spoiled");
+    if (operation.spoil === "throw") throw new Error(INJECTED);
+    history.record(room, after, operation);
+    return operation.serial;
   }
   const at = (name, run) => (room, first, second) => {
     step(name);
     return run(room, first, second);
   };
   const seatHook = (name, kind) => at(name, (room, player) => void perform(room, { kind, actor: player.id }));
-  const command = at("command", (room, { id }, { target, ...deed }) => perform(room, { ...deed, actor: id }, target));
+  const command = at("command", (room, { id }, { target, ...operation }) =>
+    perform(room, { ...operation, actor: id }, target),
+  );
   const visible = at("visible", (_room, entity) => !entity.hidden);
 
   return defineRoom(game, {
@@ -74,7 +76,7 @@ export function defineRules(game, { guarded, ...options }, { history, step, slee
     }),
     commands: Object.fromEntries(["plain", ...TYPES].map((name) => [name, command])),
     actions: {
-      plain: { args: DEED, run: at("action", (room, deed) => perform(room, deed)) },
+      plain: { args: OPERATION, run: at("action", (room, operation) => perform(room, operation)) },
       ring: {
         args: { source: t.int() },
         run: at("timer", (room, { source }) => perform(room, { kind: "ring", source })),

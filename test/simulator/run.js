@@ -1,12 +1,11 @@
 // One seed's room, pages and checks, and the things that can be done to them. story.js decides what is done when.
 import assert from "node:assert/strict";
-import { entitiesOf, statusOf } from "../../src/room/admin/inspection.ts";
 import { Store } from "../../src/storage/store.ts";
-import { testRoom } from "../../src/testing/index.ts";
+import { VirtualPlatform } from "../../src/testing/virtual-platform.ts";
 import { auditReplica, auditRoom, auditRoomWorld } from "./audit.js";
 import { Calls } from "./calls.js";
 import { diceOf } from "./dice.js";
-import { Fuse } from "./fuse.js";
+import { FaultInjector } from "./fault-injector.js";
 import { game, laterGame } from "./game.js";
 import { History } from "./history.js";
 import { Page } from "./page.js";
@@ -25,26 +24,26 @@ export class Run {
   constructor(seed, log) {
     this.dice = diceOf(seed);
     this.options = drawOptions(this.dice);
-    this.history = new History(this.options, () => this.fuse.stopped !== undefined);
+    this.history = new History(this.options, () => this.faults.stopped !== undefined);
     this.calls = new Calls(this.dice, this.history);
-    this.sim = testRoom(this.#rulesFor(game), { seed });
-    this.object = this.sim.object;
-    this.clock = this.sim.network("outsider");
+    this.platform = new VirtualPlatform(seed);
+    this.object = this.platform.addObject("test", this.#rulesFor(game));
+    this.clock = this.network("outsider");
     this.trace = log && ((...words) => log(Math.round(this.clock.now()), ...words));
-    this.fuse = new Fuse(this.object, (run, ms) => this.clock.setTimer(run, ms), this.trace);
+    this.faults = new FaultInjector(this.object, (run, ms) => this.clock.setTimer(run, ms), this.trace);
     this.object.onLog = (entry) => this.#logged(entry);
     this.trace?.(JSON.stringify(this.options));
   }
 
   #rulesFor(version) {
     const sleep = (ms) => new Promise((resolve) => this.clock.setTimer(resolve, ms));
-    return defineRules(version, this.options, { history: this.history, step: (name) => this.fuse.step(name), sleep });
+    return defineRules(version, this.options, { history: this.history, step: (name) => this.faults.step(name), sleep });
   }
 
   #logged({ stack, ...entry }) {
     this.trace?.(JSON.stringify(entry));
-    if (entry.event === "fenced") this.fuse.reached.add("fenced");
-    const expected = entry.message === INJECTED || ["fenced", "timed_out"].includes(entry.code) || this.fuse.stopped;
+    if (entry.event === "fenced") this.faults.reached.add("fenced");
+    const expected = entry.message === INJECTED || ["fenced", "timed_out"].includes(entry.code) || this.faults.stopped;
     if (entry.level !== "error" || expected) return;
     this.history.failures.push(new Error(`The room logged ${JSON.stringify(entry)}\n${stack ?? ""}`));
   }
@@ -53,10 +52,12 @@ export class Run {
     return this.pages.filter((page) => page.playing);
   }
 
-  /** Unlike `sim.advance`, this never creates the room. */
+  network(playerId) {
+    return this.platform.addNetwork(this.object, { playerId });
+  }
+
   async pass(ms) {
-    this.sim.begun = true;
-    await this.sim.advance(ms);
+    await this.platform.advance(ms);
     this.#raise();
   }
 
@@ -79,18 +80,18 @@ export class Run {
 
   /** An action from the Worker. Each is a caller of its own, since they promise no order. */
   act(overrides) {
-    const deed = { ...this.calls.draw(this.history.nextSerial()), ...overrides };
-    this.calls.send(deed, (args) => this.fuse.turn("rpc", () => this.object.lifecycle.act("plain", args)));
+    const operation = { ...this.calls.draw(this.history.nextSerial()), ...overrides };
+    this.calls.send(operation, (args) => this.faults.turn("rpc", () => this.object.lifecycle.act("plain", args)));
   }
 
   /** What the admin API and the directory read. */
   inspect() {
-    this.fuse.turn("http", () => {
+    this.faults.turn("http", () => {
       const { lifecycle } = this.object;
       try {
         lifecycle.listing();
-        statusOf(lifecycle.open());
-        entitiesOf(lifecycle.open().state, { cursor: 0, limit: 5 });
+        lifecycle.inspect().status();
+        lifecycle.inspect().entities({ cursor: 0, limit: 5 });
       } catch (error) {
         if (!error.injected && error.code !== "not_found") throw error;
       }
@@ -105,21 +106,21 @@ export class Run {
   /** Ends the faults and the play, and waits for the room to come to rest by itself. `aim` is one last fault, on the way. */
   async settle(aim) {
     this.trace?.("settling");
-    this.fuse.arm(aim);
+    this.faults.arm(aim);
     for (const page of this.pages.filter(({ ended }) => !ended)) page.mend();
     // A fenced room learns of it only when it writes.
-    if (this.fuse.state === "fenced") this.act({ kind: "list", spoil: "no" });
+    if (this.faults.state === "fenced") this.act({ kind: "list", spoil: "no" });
     await this.pass(400);
     for (const { client } of this.playing) client.setInput({ dx: 0, dz: 0 });
     const settled = await this.until(() => !this.#unsettled(), SETTLE_MS, 1000);
-    this.fuse.arm(undefined);
+    this.faults.arm(undefined);
     if (!settled) assert.fail(`The room never settled: ${this.#unsettled()}`);
   }
 
   #unsettled() {
     const { object, history, calls } = this;
     const { timers, tasks, closing } = history.state;
-    if (object.authority && object.authority.phase !== "parked") return `it is ${object.authority.phase}`;
+    if (object.loaded && object.loaded.phase !== "parked") return `it is ${object.loaded.phase}`;
     if (calls.waiting) return "CM2: a call has no answer";
     if (this.pages.some(({ ended, client }) => !ended && client?.status !== "connected")) return "a page is cut off";
     const { boot } = new Store(object.sql);
@@ -141,8 +142,8 @@ export class Run {
     const { history, calls, options } = this;
     this.trace?.("auditing");
     calls.audit();
-    if (this.fuse.state === "absent") return assert.equal(this.playing.length, 0, "HB4: a page outlived its room");
-    const { room } = this.object.lifecycle.open().state;
+    if (this.faults.state === "absent") return assert.equal(this.playing.length, 0, "HB4: a page outlived its room");
+    const { room } = this.object.load();
     const { state } = history;
     this.#raise();
     auditRoom(room, state);

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { ENTRIES, STATES, STEPS } from "./fuse.js";
+import { ENTRIES, STATES, STEPS } from "./fault-injector.js";
 import { simulate } from "./story.js";
 
 const SEEDS = 200;

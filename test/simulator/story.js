@@ -1,8 +1,8 @@
 // What happens in one seed: rounds of play under random faults, a stop in one cell of the lifecycle table, and audits.
 import assert from "node:assert/strict";
 import { offerProtocols } from "../../src/protocol/handshake.ts";
-import { encodeMessage } from "../../src/protocol/messages.ts";
-import { ENTRIES, STATES, STEPS } from "./fuse.js";
+import { encodeMessage } from "../../src/protocol/wire-1/messages.ts";
+import { ENTRIES, STATES, STEPS } from "./fault-injector.js";
 import { PLAYERS } from "./game.js";
 import { Run } from "./run.js";
 
@@ -12,7 +12,7 @@ export async function simulate(seed, log) {
   const { dice } = run;
   const state = STATES[seed % STATES.length];
   const entry = ENTRIES[Math.floor(seed / STATES.length) % ENTRIES.length];
-  if (dice.chance(0.1)) run.fuse.arm(aimAt(dice, { step: dice.pick(["onCreate", "create", "onBoot", "generate"]) }));
+  if (dice.chance(0.1)) run.faults.arm(aimAt(dice, { step: dice.pick(["onCreate", "create", "onBoot", "generate"]) }));
   await play(run, dice.int(8, 24));
   await stopWhileSettling(run);
   await stopInCell(run, state, entry);
@@ -20,10 +20,10 @@ export async function simulate(seed, log) {
   if (dice.chance(0.2)) await close(run, dice.pick(["onClose", "onLeave", "close", "drop", "free"]));
   await settleAndAudit(run);
   if (dice.chance(0.2)) await desert(run);
-  return { reached: run.fuse.reached, callsDone: run.calls.done, replicasAudited: run.replicasAudited };
+  return { reached: run.faults.reached, callsDone: run.calls.done, replicasAudited: run.replicasAudited };
 }
 
-/** The steps that come after a wait, which the fuses of a busy round seldom live to see. */
+/** The steps that come after a wait, which the faults of a busy round seldom live to see. */
 async function stopWhileSettling(run) {
   const { dice } = run;
   const step = dice.pick(["timer", "task", "pages", "regions", "meta", "alarm", "onDisconnect", "onReconnect"]);
@@ -98,15 +98,15 @@ function disturbLink(run) {
 const ROOM_FAULTS = {
   crash: ({ object }) => object.crash(),
   evict: ({ object }) => object.evict(),
-  fence: ({ fuse }) => fuse.fence(),
+  fence: ({ faults }) => faults.fence(),
   redeploy: (run) => run.redeploy(),
-  repeatAlarm: ({ fuse }) => fuse.ringAlarm(),
+  repeatAlarm: ({ faults }) => faults.ringAlarm(),
   inspect: (run) => run.inspect(),
 };
 
 function disturbRoom(run) {
-  const { dice, fuse } = run;
-  if (dice.chance(0.55)) return fuse.arm(aimAt(dice, { step: dice.pick([...STEPS, "journal", "journal", "send"]) }));
+  const { dice, faults } = run;
+  if (dice.chance(0.55)) return faults.arm(aimAt(dice, { step: dice.pick([...STEPS, "journal", "journal", "send"]) }));
   const fault = dice.pick(Object.keys(ROOM_FAULTS));
   run.trace?.(fault);
   ROOM_FAULTS[fault](run);
@@ -115,11 +115,11 @@ function disturbRoom(run) {
 /** With a task under way, so that the room is closing for some time. */
 async function close(run, step) {
   run.trace?.("closing");
-  run.fuse.arm(step && aimAt(run.dice, { step, skip: 0 }));
+  run.faults.arm(step && aimAt(run.dice, { step, skip: 0 }));
   run.act({ kind: "errand", n: 31, spoil: "no" });
   run.act({ kind: "close", spoil: "no" });
-  await run.until(() => run.fuse.state === "closing", 500, 20);
-  if (step) await run.until(() => !run.fuse.armed, 3000);
+  await run.until(() => run.faults.state === "closing", 500, 20);
+  if (step) await run.until(() => !run.faults.armed, 3000);
 }
 
 /** How a settled room is brought into each state. */
@@ -131,7 +131,7 @@ const APPROACHES = {
   ticking: (run) => run.act(),
   async resting(run) {
     run.act({ kind: "list" });
-    await run.until(() => run.fuse.state === "resting", 2000);
+    await run.until(() => run.faults.state === "resting", 2000);
   },
   parked: (run) => run.settle(),
   async hibernated(run) {
@@ -142,18 +142,18 @@ const APPROACHES = {
   closing: (run) => close(run),
   async fenced(run) {
     if (run.dice.chance(0.5)) await APPROACHES.resting(run);
-    run.fuse.fence();
+    run.faults.fence();
   },
 };
 
 async function stopInCell(run, state, entry) {
-  const { dice, fuse } = run;
+  const { dice, faults } = run;
   run.trace?.("heading for", state, entry);
   await APPROACHES[state](run);
   const page = dice.pick(run.playing.filter(({ client }) => client.status === "connected"));
-  fuse.arm(aimAt(dice, { entry }));
+  faults.arm(aimAt(dice, { entry }));
   if (entry === "join") run.open(dice.pick(PLAYERS));
-  else if (entry === "alarm") fuse.ringAlarm();
+  else if (entry === "alarm") faults.ringAlarm();
   else if (entry === "rpc") run.act();
   else if (entry === "http") run.inspect();
   else if (!page || state === "closing") visit(run, entry);
@@ -176,10 +176,10 @@ async function desert(run) {
   run.trace?.("deserting");
   for (const page of run.playing) page.vanish(false);
   object[dice.pick(["crash", "evict"])]();
-  if (dice.chance(0.5)) run.fuse.arm(aimAt(dice, { step: dice.pick(["fence", "meta", "journal", "onLeave"]) }));
-  const still = () => object.alarmAtMs === undefined && object.timerCount + run.fuse.alarmsOwed === 0;
+  if (dice.chance(0.5)) run.faults.arm(aimAt(dice, { step: dice.pick(["fence", "meta", "journal", "onLeave"]) }));
+  const still = () => object.alarmAtMs === undefined && object.timerCount + run.faults.alarmsOwed === 0;
   await run.until(still, 300_000, 5000);
-  run.fuse.arm(undefined);
+  run.faults.arm(undefined);
   assert.equal(object.alarmAtMs, undefined, "HB3: an empty room keeps an alarm");
   run.audit();
   assert.deepEqual(Object.keys(history.state.seats), [], "CM6: a seat outlived its player");

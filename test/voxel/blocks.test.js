@@ -121,7 +121,7 @@ test("damaged bytes give a block of known materials or the reader's error, and n
   });
 });
 
-test("F27 every chunk has one safe key, negative zero included", async () => {
+test("every chunk has one safe key, negative zero included", async () => {
   expect(chunkKey(-0, -0, -0)).toBe(chunkKey(0, 0, 0));
   const coordinate = fc.integer({ min: -65_536, max: 65_536 });
   await holdsFor(500, fc.tuple(coordinate, coordinate, coordinate), (chunk) => {

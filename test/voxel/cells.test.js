@@ -29,7 +29,7 @@ function model(cells, size) {
   return { size, count: made.length, materials: made.map((cell) => cell[3]), forEach };
 }
 
-test("F27 VX1 cells on both sides of each border are where they were put, and a point floors", () => {
+test("VX1 cells on both sides of each border are where they were put, and a point floors", () => {
   const edges = [-17, -16, -1, 0, 15, 16];
   const cells = edges.flatMap((x) => edges.flatMap((y) => edges.map((z) => [x, y, z])));
   const world = createWorld({

@@ -18,7 +18,7 @@ const game = defineGame({
 const person = { radius: 0.3, height: 1.8 };
 const SMALL = { min: [-20, -4, -20], max: [19, 19, 19] };
 const floor = (world) => world.fill([-20, -4, -20], [19, -1, 19], "stone");
-const yard = (limits) => testRoom(defineRoom(game, { limits, world: { bounds: SMALL, generate: floor } }));
+const flatRoom = (limits) => testRoom(defineRoom(game, { limits, world: { bounds: SMALL, generate: floor } }));
 
 /** A row of three cells, of a material that the game does not have. */
 function beam(name, solid = true) {
@@ -67,7 +67,7 @@ test.each([
   [2, { residentChunkBytes: 4096 }],
 ])("VX4 VX7 VX8 room, client and pins follow a lone world through rollbacks and crashes (%i)", async (seed, limits) => {
   const pick = seeded(seed);
-  const sim = yard(limits);
+  const sim = flatRoom(limits);
   const ann = await sim.join("ann");
   const doors = [0, 1, 2]
     .map(() => sim.run((room) => room.spawn("door")))
@@ -105,8 +105,8 @@ test.each([
   }
 });
 
-test("F30 VX8 a search that spans ticks keeps its world through edits and rollbacks", async () => {
-  const sim = yard();
+test("VX8 a search that spans ticks keeps its world through edits and rollbacks", async () => {
+  const sim = flatRoom();
   await sim.join("ann");
   const route = [person, [-18, 0, 0], [18, 0, 0]];
   const search = sim.run(({ world }) => world.startPath(...route));
@@ -119,7 +119,7 @@ test("F30 VX8 a search that spans ticks keeps its world through edits and rollba
   while (!sim.run(() => search.advance(5))) await sim.step();
   expect([search.result.status, search.result.length, search.stale]).toEqual(["found", 36, true]);
   expect(sim.run(({ world }) => world.findPath(...route).status)).toBe("unreachable");
-  expect(sim.object.authority.state.terrain.world.readers.retainedBytes).toBe(0);
+  expect(sim.object.loaded.room.world.readers.retainedBytes).toBe(0);
 });
 
 test("VX9 a world far larger than its memory keeps every edit, and a pin its moment", async () => {
@@ -129,7 +129,7 @@ test("VX9 a world far larger than its memory keeps every edit, and a pin its mom
   const sim = testRoom(defineRoom(game, { limits: { residentChunkBytes }, world: { bounds, generate } }));
   const row = (z) => Array.from({ length: 64 }, (_, cx) => [cx * 16, 8, z]);
   const names = (world, z) => [...new Set(row(z).map((cell) => world.get(...cell).name))];
-  const resident = () => sim.object.authority.state.terrain.world.residentBytes;
+  const resident = () => sim.object.loaded.room.world.residentBytes;
   sim.run(() => {});
   const pin = sim.run(({ world }) => world.pin());
   for (let z = 0; z < 128; z += 16) {
@@ -147,7 +147,7 @@ test("VX9 a world far larger than its memory keeps every edit, and a pin its mom
 });
 
 test("a pasted material reaches clients, outlives a crash, and is taken back with its paste", async () => {
-  const sim = yard();
+  const sim = flatRoom();
   const ann = await sim.join("ann");
   rolledBack(sim, ({ world }) => world.paste(beam("mist", false), [0, 0, 0]));
   sim.run(({ world }) => world.paste(beam("brick"), [0, 0, 0]));
@@ -162,7 +162,7 @@ test("a pasted material reaches clients, outlives a crash, and is taken back wit
 });
 
 test("paste refuses what is not a whole model, so that none escapes a handler's limit", () => {
-  const sim = yard({ handlerCells: 2 });
+  const sim = flatRoom({ handlerCells: 2 });
   const pasting = (model) => () => sim.run(({ world }) => world.paste(model, [0, 0, 0]));
   expect(pasting(beam("brick"))).toThrow(expect.objectContaining({ code: "too_large" }));
   for (const part of ["size", "count", "materials", "forEach"]) {
@@ -179,7 +179,7 @@ test("VX1 a model's fractional cell lands where floor puts it, below zero too", 
 });
 
 test("VX4 a ray names the door that it hits, in the room and on a client, also after the bounds change", async () => {
-  const sim = yard();
+  const sim = flatRoom();
   const ann = await sim.join("ann");
   sim.run((room) => room.world.occupy(room.spawn("door"), [{ min: [3, 0, 0], max: [3, 1, 0] }], "wood"));
   const hitsDoor = (room) => {

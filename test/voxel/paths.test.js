@@ -112,7 +112,7 @@ test("VX11 a wide body is not sent over a gap that it would drop into halfway", 
   expect(world.findPath(cart, [-3, 0, 0], [4, 0, 0]).status).toBe("unreachable");
 });
 
-test.each([0, 1])("F29 a goal across two touching blocks, %i up, is reached by going round", (up) => {
+test.each([0, 1])("a goal across two touching blocks, %i up, is reached by going round", (up) => {
   const world = meadow();
   world.fill([1, 0, 0], [1, 3, 0], "stone");
   world.fill([0, 0, 1], [0, 3, 1], "stone");
@@ -133,7 +133,7 @@ test.each([0, 1])("F29 a goal across two touching blocks, %i up, is reached by g
   expect(world.findPath(walker, [0, 0, 0], [1, up, 1])).toEqual({ status: "unreachable", cells: [], length: 0 });
 });
 
-test("F30 a door that is open, closed, and closed halfway through the walk", () => {
+test("a door that is open, closed, and closed halfway through the walk", () => {
   const { world, close } = house();
   const [from, to] = [
     [-2, 0, 0],
@@ -156,7 +156,7 @@ test("F30 a door that is open, closed, and closed halfway through the walk", () 
   expect([again.stale, world.findPath(walker, from, to).status]).toEqual([true, "found"]);
 });
 
-test("F30 VX8 a sliced search finishes on the world that it started in, and then retains nothing", () => {
+test("VX8 a sliced search finishes on the world that it started in, and then retains nothing", () => {
   const { world, close } = house();
   const whole = world.findPath(walker, [-2, 0, -2], [-8, 0, 0]);
   const search = world.startPath(walker, [-2, 0, -2], [-8, 0, 0]);
@@ -168,7 +168,7 @@ test("F30 VX8 a sliced search finishes on the world that it started in, and then
   expect([world.readers.pins.size, world.readers.retainedBytes]).toEqual([0, 0]);
 });
 
-test("F31 across a pool and at its bottom, for a swimmer and a walker", () => {
+test("across a pool and at its bottom, for a swimmer and a walker", () => {
   const world = meadow(10);
   world.fill([-3, -5, -10], [3, -1, 10], "water");
   for (const goal of [

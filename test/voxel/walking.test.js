@@ -92,7 +92,7 @@ test("a body that was built into takes the shortest way out", () => {
 });
 
 test.each([0, 100_000, -100_000])(
-  "F28 pressed into a corner near %i, rounded and dug under, a body stays out of the blocks",
+  "pressed into a corner near %i, rounded and dug under, a body stays out of the blocks",
   (at) => {
     const world = createWorld({ materials, bounds: box([at - 8, -20, at - 8], [at + 8, 8, at + 8]) });
     world.fill([at - 8, -20, at - 8], [at + 8, 4, at + 8], "stone");

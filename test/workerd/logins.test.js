@@ -49,7 +49,7 @@ test("a bad token does not fall back to a guest where guests are admitted", asyn
   await expect(arena.join("open", { token: "nonsense" })).rejects.toMatchObject({ code: "unauthorized" });
 });
 
-test("CM6 a guest is known by a hash of its key, and F10 an empty key is refused", async () => {
+test("CM6 a guest is known by a hash of its key, and an empty key is refused", async () => {
   const guestKey = "a key that only this guest knows";
   const [first, again, other] = await Promise.all([
     arena.join("guests-1", { guestKey }),

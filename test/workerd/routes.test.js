@@ -27,7 +27,7 @@ test("an app's own middleware may add headers to a join, and refuse its own rout
   expect([refused.status, refused.headers.has("WWW-Authenticate")]).toEqual([401, true]);
 });
 
-test("F21 a name means one object on every route, and different names never merge", async () => {
+test("a name means one object on every route, and different names never merge", async () => {
   const { server } = arena;
   const names = [
     "a b",
@@ -65,7 +65,7 @@ test("F21 a name means one object on every route, and different names never merg
   expect(new Set(instances).size).toBe(names.length);
 });
 
-test.each(["é", "한글"])("F21 the composed and decomposed spellings of %s are one name", async (name) => {
+test.each(["é", "한글"])("the composed and decomposed spellings of %s are one name", async (name) => {
   const [composed, decomposed] = [name.normalize("NFC"), name.normalize("NFD")];
   const [first, second] = [await arena.join(decomposed), await arena.join(composed)];
   expect([first.name, second.all("hero").length]).toEqual([composed, 2]);
@@ -74,14 +74,14 @@ test.each(["é", "한글"])("F21 the composed and decomposed spellings of %s are
   expect((await onStub(decomposed, "create")).error.code).toBe("invalid_room_name");
 });
 
-test.each(["%", "%FF", "a%0Ab", "%00", `${"%C3%A9".repeat(64)}e`])("F21 the name %s is refused", async (segment) => {
+test.each(["%", "%FF", "a%0Ab", "%00", `${"%C3%A9".repeat(64)}e`])("the name %s is refused", async (segment) => {
   const { server } = arena;
   expect((await closeOf(`${server.url}/rooms/${segment}`, guest)).reason).toMatch(/^invalid_room_name/);
   const response = await server.fetch(`/admin/rooms/${segment}`, { headers });
   expect([response.status, (await response.json()).error.code]).toEqual([400, "invalid_room_name"]);
 });
 
-test.each(["/rooms/a/b", "/rooms/", "/rooms"])("F21 a join to %s is refused by name", async (path) => {
+test.each(["/rooms/a/b", "/rooms/", "/rooms"])("a join to %s is refused by name", async (path) => {
   expect((await closeOf(arena.server.url + path, guest)).reason).toMatch(/^invalid_room_name/);
 });
 
@@ -90,6 +90,27 @@ test("a client of another protocol version, and a missing binding, get named err
   expect((await closeOf(`${url}/rooms/a`, ["edgeroom.2"])).reason).toMatch(/^unsupported_protocol/);
   expect((await closeOf(`${url}/rooms/a`, [])).reason).toMatch(/^unsupported_protocol/);
   expect((await closeOf(`${url}/unbound/rooms/a`, guest)).reason).toMatch(/^misconfigured.*NOWHERE/);
+});
+
+test("a client that also offers a later version of the wire is answered in the one that the room knows", async () => {
+  const socket = new WebSocket(`${arena.server.url.replace("http", "ws")}/rooms/a`, ["edgeroom.99", ...guest]);
+  await new Promise((resolve) => socket.addEventListener("open", resolve));
+  expect(socket.protocol).toBe("edgeroom.1");
+  socket.close();
+});
+
+test.each([
+  ["GET", "/nothing"],
+  ["GET", "/kick"],
+  ["POST", "/players"],
+  ["DELETE", "/close"],
+  ["HEAD", "/backup"],
+  ["POST", "/actions/a/b"],
+])("the admin API has no route %s %s", async (method, route) => {
+  await arena.server.admin("routed", "/create", {});
+  const response = await fetch(`${arena.server.url}/admin/rooms/routed${route}`, { method, headers });
+  expect(response.status).toBe(404);
+  if (method !== "HEAD") expect((await response.json()).error.message).toContain(`no route ${method}`);
 });
 
 test("CM3 the stub creates a room once and runs its actions, and error codes survive RPC", async () => {

@@ -25,9 +25,9 @@ room.onEvent("rewarded", ({ gold }) => {
   output.value = `+${gold} gold`;
 });
 
-const held = new Set<string>();
+const pressed = new Set<string>();
 function steer(): void {
-  const down = (...keys: string[]) => Number(keys.some((key) => held.has(key)));
+  const down = (...keys: string[]) => Number(keys.some((key) => pressed.has(key)));
   room.setInput({
     dx: down("KeyD", "ArrowRight") - down("KeyA", "ArrowLeft"),
     dz: down("KeyS", "ArrowDown") - down("KeyW", "ArrowUp"),
@@ -37,15 +37,15 @@ addEventListener("keydown", (event) => {
   if (/^(Arrow|Space)/.test(event.code)) event.preventDefault();
   const coin = room.first("coin");
   if (event.code === "Space" && !event.repeat && coin) room.call("take", { coin }).catch(report);
-  held.add(event.code);
+  pressed.add(event.code);
   steer();
 });
 addEventListener("keyup", (event) => {
-  held.delete(event.code);
+  pressed.delete(event.code);
   steer();
 });
 addEventListener("blur", () => {
-  held.clear();
+  pressed.clear();
   steer();
 });
 canvas.addEventListener("click", (event) => {

@@ -1,68 +1,110 @@
+// Commands take effect exactly once (CM2). A client numbers them, and sends again all that are unanswered after every
+// snapshot. The room runs only the number that is next, and commits that number and the result together with whatever
+// the handler wrote. So after any crash a command has either run and left its result, or not run at all.
+import type { Values } from "../../base/data.ts";
 import { RoomError, show } from "../../base/errors.ts";
 import { packBriefly } from "../../base/msgpack.ts";
 import type { Result } from "../../protocol/frames.ts";
 import type { Command } from "../../protocol/messages.ts";
 import { checkValue } from "../../schema/values.ts";
-import type { Handle } from "../entities/handle.ts";
-import { liveArguments, refusal, runHandler } from "../handlers.ts";
-import type { RoomState } from "../state.ts";
+import type { Config } from "../core/config.ts";
+import type { RoomLog } from "../core/log.ts";
+import type { RoomMetadata } from "../core/metadata.ts";
+import { type Handlers, refusePromise } from "../jobs/handlers.ts";
+import type { Handle } from "../world/handle.ts";
 import type { Connection } from "./connection.ts";
+import type { Connections } from "./connections.ts";
+import type { ReplicationPort } from "./replication-port.ts";
+import type { Seat } from "./seat.ts";
+import type { Seats } from "./seats.ts";
 
 /** A refusal is stored until it is acknowledged, so its words are cut to these lengths. */
 const CODE_LENGTH = 64;
 const MESSAGE_LENGTH = 512;
 
-/** Runs a command if it is its client's next (CM2). Its result and sequence number are stored with its writes. */
-export function runCommand(state: RoomState, connection: Connection, command: Command): void {
-  const { seat } = connection;
-  const [sequence] = command;
-  if (seat.connection !== connection || connection.farewell) {
-    state.reject("old_connection");
-  } else if (sequence <= seat.sequence) {
-    // Its result has gone out on this connection already, with the snapshot if not later.
-    state.reject("duplicate");
-  } else if (sequence > seat.sequence + 1) {
-    // A snapshot has the client send again all that is unanswered.
-    state.reject("sequence");
-    connection.resync();
-  } else {
-    seat.results.push(answer(state, connection, command));
-    seat.sequence = sequence;
-    state.seats.changed.add(seat);
-  }
+export interface CommandsArrival {
+  kind: "commands";
+  connection: Connection;
+  commands: readonly Command[];
 }
 
-function answer(state: RoomState, connection: Connection, [sequence, name, given, viewTick]: Command): Result {
-  const { changes, config, interest, terrain } = state;
-  const { seat } = connection;
-  connection.viewTick = viewTick;
-  try {
+export interface CommandCallbacks {
+  command(name: string, seat: Seat, args: Values): unknown;
+}
+
+interface Needs {
+  config: Config;
+  log: RoomLog;
+  metadata: RoomMetadata;
+  handlers: Handlers;
+  seats: Seats;
+  connections: Connections;
+  replicator: ReplicationPort;
+  game: CommandCallbacks;
+}
+
+export class Commands {
+  private readonly needs: Needs;
+
+  constructor(needs: Needs) {
+    this.needs = needs;
+  }
+
+  run({ connection, commands }: CommandsArrival): void {
+    connection.countTaken(commands.length);
+    for (const command of commands) this.runIfNext(connection, command);
+  }
+
+  private runIfNext(connection: Connection, command: Command): void {
+    const { log, seats, connections, replicator } = this.needs;
+    const { seat } = connection;
+    const [sequence] = command;
+    if (!connections.isCurrent(connection) || connection.closeReason) {
+      log.reject("old_connection");
+    } else if (sequence <= seat.sequence) {
+      // Its result has gone out on this connection already, with the snapshot if not later.
+      log.reject("duplicate");
+    } else if (sequence > seat.sequence + 1) {
+      // A snapshot has the client send again all that is unanswered.
+      log.reject("sequence");
+      replicator.viewerOf(connection).resync();
+    } else {
+      seats.addResult(seat, this.answer(connection, command));
+    }
+  }
+
+  private answer(connection: Connection, [sequence, name, given, drawnTick]: Command): Result {
+    try {
+      return [sequence, null, connection.asOfTick(drawnTick, () => this.call(connection, name, given))];
+    } catch (error) {
+      const { code, message } = this.needs.handlers.refusal(`commands.${name}`, error);
+      return [sequence, cut(code, CODE_LENGTH), cut(message, MESSAGE_LENGTH)];
+    }
+  }
+
+  private call(connection: Connection, name: string, given: unknown): unknown {
+    const { config, metadata, handlers, replicator, game } = this.needs;
+    const { seat } = connection;
     const rule = config.commands.get(name);
-    if (state.closing) throw state.closedError();
+    metadata.checkOpen();
     if (seat.ending) throw seat.ending;
     if (!rule) throw new RoomError("unknown_command", `The game has no command ${show(name)}.`);
     const named: Handle[] = [];
-    const args = liveArguments(state, rule.args, given, name, (handle) => {
+    const args = handlers.liveArguments(rule.args, given, name, (handle) => {
       named.push(handle);
-      return interest.discloses(seat, handle);
+      return replicator.discloses(seat, handle);
     });
-    let value: unknown;
-    runHandler(state, () => {
-      const returned = rule.run(state.room, seat.player, args);
-      if (rule.returns) value = checkValue(rule.returns, returned, `The result of ${name}`);
-      changes.bytes += packBriefly(value).length;
-      return returned;
+    const { value, written } = handlers.run((running) => {
+      const returned = game.command(name, seat, args);
+      const value = rule.returns ? checkValue(rule.returns, returned, `The result of ${name}`) : undefined;
+      refusePromise(returned);
+      running.budget.spendBytes(packBriefly(value).length);
+      return { value, written: running };
     });
-    changes.durable = true;
-    // The result was worked out from the named entities as they are now, so the caller is shown them too.
-    for (const { id } of [...named, ...changes.written]) connection.promised.add(id);
-    for (const key of terrain.handlerEdits) connection.chunks.promise(key);
-    return [sequence, null, value];
-  } catch (error) {
-    const { code, message } = refusal(state, `commands.${name}`, error);
-    return [sequence, cut(code, CODE_LENGTH), cut(message, MESSAGE_LENGTH)];
-  } finally {
-    connection.viewTick = undefined;
+    // The result was worked out from the named entities as they are now, so the caller is shown them too (CM3).
+    const ids = [...named, ...written.rows].map(({ id }) => id);
+    replicator.viewerOf(connection).promise(ids, written.chunks);
+    return value;
   }
 }
 

@@ -1,34 +1,61 @@
-import type { RoomState } from "../state.ts";
+import type { MoveContext } from "../../schema/game.ts";
+import type { Clock } from "../core/clock.ts";
+import type { Config } from "../core/config.ts";
+import type { RoomLog } from "../core/log.ts";
+import type { Transaction } from "../core/transaction.ts";
+import type { Connections } from "./connections.ts";
+import type { ReplicationPort } from "./replication-port.ts";
+import type { Seats } from "./seats.ts";
 
-/** Gives each connection its input for this tick. */
-export function stepInputs(state: RoomState): void {
-  for (const connection of state.connections.values()) {
-    connection.input.advance(state.tickAtMs, connection.still, connection.flow.lapsed(state.nowMs));
-  }
+interface Needs {
+  config: Config;
+  clock: Clock;
+  log: RoomLog;
+  transaction: Transaction;
+  world: MoveContext["world"];
+  seats: Seats;
+  connections: Connections;
+  replicator: ReplicationPort;
 }
 
-/** Only once the connections are settled for the tick: the press of one that was dropped meanwhile is sent again. */
-export function spendPresses(state: RoomState): void {
-  for (const { input, seat } of state.connections.values()) {
-    if (!input.press) continue;
-    seat.pressed = input.press[0];
-    // If the press leads to anything durable, the same entry says that it is spent.
-    state.seats.changed.add(seat);
-  }
-}
+/** The three phases of a tick that turn input into motion. */
+export class Movement {
+  private readonly needs: Needs;
 
-/** Steps each avatar once, whatever its client has sent. */
-export function moveAvatars(state: RoomState): void {
-  const { move, tickRate } = state.config;
-  if (!move) return;
-  const context = { dt: 1 / tickRate, tick: state.tick, world: state.terrain.world };
-  state.changes.allow("volatile");
-  for (const { avatar, player } of state.seats.values()) {
-    try {
-      if (avatar) move(avatar, player.input, context);
-    } catch (error) {
-      state.report("move", error);
+  constructor(needs: Needs) {
+    this.needs = needs;
+  }
+
+  /** Gives each connection its input for this tick. */
+  stepInputs(): void {
+    const { clock, connections, replicator } = this.needs;
+    for (const connection of connections.all()) {
+      const viewer = replicator.viewerOf(connection);
+      connection.input.advance(clock.tickAtMs, viewer.avatarIsStill, viewer.hasLapsed(clock.nowMs));
     }
   }
-  state.changes.allow("all");
+
+  /** Only once the connections are settled for the tick: the press of one that was dropped meanwhile is sent again. */
+  spendPresses(): void {
+    const { seats, connections } = this.needs;
+    for (const { input, seat } of connections.all()) if (input.press) seats.spendPress(seat, input.press[0]);
+  }
+
+  /** Steps each avatar once, whatever its client has sent. */
+  moveAvatars(): void {
+    const { config, clock, log, transaction, world, seats, connections } = this.needs;
+    const { move } = config;
+    if (!move) return;
+    const context = { dt: 1 / config.tickRate, tick: clock.tick, world };
+    transaction.restricted("volatile", () => {
+      for (const seat of seats.all()) {
+        const { avatar } = seat;
+        try {
+          if (avatar) move(avatar, connections.inputOf(seat), context);
+        } catch (error) {
+          log.report("move", error);
+        }
+      }
+    });
+  }
 }

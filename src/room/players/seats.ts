@@ -1,71 +1,225 @@
-import type { Values } from "../../base/data.ts";
+import * as v from "valibot";
 import type { RoomError } from "../../base/errors.ts";
+import { LIMITS } from "../../base/limits.ts";
 import type { Result } from "../../protocol/frames.ts";
 import type { Ref } from "../../schema/spec.ts";
+import { isRef, refTo } from "../../schema/values.ts";
+import { countShape } from "../../storage/shapes.ts";
 import type { Point } from "../../voxel/types.ts";
-import type { Handle } from "../entities/handle.ts";
-import type { RoomState } from "../state.ts";
-import type { Connection } from "./connection.ts";
-import { Backlog } from "./events.ts";
-import { PlayerHandle } from "./player.ts";
+import type { Config } from "../core/config.ts";
+import { type DurablePart, DurableValue, type StoredForm } from "../core/durable.ts";
+import type { Serials } from "../core/serials.ts";
+import type { Transaction } from "../core/transaction.ts";
+import type { Entities } from "../world/entities.ts";
+import type { RoomEvent } from "./backlog.ts";
+import { resultsAfter, type Seat, type SeatProfile, SeatState } from "./seat.ts";
+import { SeatPatches, type SeatsPatch, seatsPatchShape } from "./seat-patches.ts";
 
-/** Who sits in a seat. It is replaced whole, so the journal can tell when it needs it again. */
-export interface Profile {
-  name: string;
-  claims: Values;
-  args: Values;
-  /** The seat's first client. A lower number belongs to a seat that has ended. */
-  firstClient: number;
+type Kick = { readonly client: number; readonly reason: string };
+
+const KICKS: StoredForm<readonly Kick[], [number, string][]> = {
+  shape: v.array(v.strictTuple([countShape, v.string()])),
+  store: (kicks) => kicks.map(({ client, reason }) => [client, reason]),
+  load: (stored) => stored.map(([client, reason]) => ({ client, reason })),
+};
+
+interface Needs {
+  config: Config;
+  transaction: Transaction;
+  serials: Serials;
+  entities: Entities;
 }
 
-/** A player's place in the room, which outlasts connections. */
-export class Seat {
-  readonly id: string;
-  readonly player: PlayerHandle;
-  profile: Profile;
-  /** The client that holds the seat, and the connection epoch of its newest socket. */
-  client: number;
-  connectionEpoch = 0;
-  connection: Connection | undefined;
-  /** When the grace period ends. Undefined while the player is connected. */
-  expiresAtMs: number | undefined;
-  team: string | null = null;
-  avatarRef: Ref | null = null;
-  viewAt: Point | Ref | null = null;
-  /** The client's last command and last press that have taken effect. */
-  sequence = 0;
-  pressed = 0;
-  /** The results that the client has not acknowledged, up to `sequence`. */
-  results: Result[] = [];
-  readonly events = new Backlog();
-  /** Why the seat ends in this tick, if it does. */
-  ending: RoomError | undefined;
-  /** How much of this the journal has. */
-  journalled: { profile?: Profile; sequence: number; event: number } = { sequence: 0, event: 0 };
-  private readonly state: RoomState;
+/**
+ * The owner of the seats. Each mutator records its own change, in one of two ways. `change` makes the tick durable, and
+ * is undone with its handler. `note` is for what is not worth a row of its own: it is stored with the next one.
+ */
+export class Seats implements DurablePart<SeatsPatch> {
+  readonly shape = seatsPatchShape;
+  /** The latest kicks, for clients that were not there to be told. */
+  readonly kicksPart: DurablePart<unknown>;
+  private readonly kicks;
+  private readonly byId = new Map<string, SeatState>();
+  private readonly changed = new Set<Seat>();
+  private readonly endedIds: string[] = [];
+  private readonly patches: SeatPatches;
+  private readonly needs: Needs;
 
-  constructor(state: RoomState, id: string, profile: Profile) {
-    this.state = state;
-    this.id = id;
-    this.profile = profile;
-    this.client = profile.firstClient;
-    this.player = new PlayerHandle(state, this);
+  constructor(needs: Needs) {
+    this.needs = needs;
+    this.kicksPart = this.kicks = new DurableValue(needs.transaction, KICKS, []);
+    this.patches = new SeatPatches(needs.config.game.joinArgs, needs.entities.slots);
   }
 
-  get avatar(): Handle | undefined {
-    return this.avatarRef ? this.state.registry.get(this.avatarRef) : undefined;
+  get size(): number {
+    return this.byId.size;
   }
 
-  /** Forgets the results up to one that the client has. */
-  forgetResults(answered: number): void {
-    while (this.results.length > 0 && this.results[0][0] <= answered) this.results.shift();
+  get(playerId: string): Seat | undefined {
+    return this.byId.get(playerId);
   }
-}
 
-/** The seats by player id, and which of them the next journal entry has to carry. */
-export class Seats extends Map<string, Seat> {
-  readonly changed = new Set<Seat>();
-  readonly ended: string[] = [];
-  /** The reasons for the latest kicks, by client number, for clients that were not there to be told. */
-  kicks: (readonly [client: number, reason: string])[] = [];
+  /** In order of joining. */
+  all(): IteratorObject<Seat> {
+    return this.byId.values();
+  }
+
+  /** False once the seat has ended, even if its player has taken another. */
+  isCurrent(seat: Seat): boolean {
+    return this.byId.get(seat.id) === seat;
+  }
+
+  *avatarIds(): Generator<number> {
+    for (const { avatar } of this.byId.values()) if (avatar) yield avatar.id;
+  }
+
+  kickReason(client: number): string | undefined {
+    return this.kicks.value.find((kick) => kick.client === client)?.reason;
+  }
+
+  add(playerId: string, who: Omit<SeatProfile, "firstClient">): Seat {
+    const { transaction, serials, entities } = this.needs;
+    const seat = new SeatState(playerId, { ...who, firstClient: serials.next() }, entities.slots);
+    transaction.record(() => {
+      this.byId.delete(playerId);
+      this.changed.delete(seat);
+    });
+    this.byId.set(playerId, seat);
+    this.changed.add(seat);
+    return seat;
+  }
+
+  setProfile(seat: Seat, profile: SeatProfile): void {
+    this.change(seat, { profile });
+  }
+
+  /** Gives the seat to a new client, which numbers its commands and presses afresh. */
+  handOver(seat: Seat): void {
+    this.change(seat, { client: this.needs.serials.next(), sequence: 0, pressed: 0, results: [] });
+  }
+
+  markConnected(seat: Seat): void {
+    this.change(seat, { connectionEpoch: this.needs.serials.next(), expiresAtMs: undefined });
+  }
+
+  markDisconnected(seat: Seat, expiresAtMs: number): void {
+    this.change(seat, { expiresAtMs });
+  }
+
+  /** The first reason stands. It is stored only as the end of the seat, which has to come in the same tick. */
+  markEnding(seat: Seat, reason: RoomError): void {
+    if (!seat.ending) this.change(seat, { ending: reason });
+  }
+
+  remove(seat: Seat, reason: RoomError): void {
+    // Its last frame must not carry what the team is told later in this tick (DS3).
+    this.change(seat, { team: null });
+    this.byId.delete(seat.id);
+    this.endedIds.push(seat.id);
+    if (reason.code === "kicked") {
+      this.kicks.set(
+        [...this.kicks.value, { client: seat.client, reason: reason.message }].slice(-LIMITS.rememberedKicks),
+      );
+    }
+    this.needs.entities.followTeam(seat.id);
+  }
+
+  setTeam(seat: Seat, team: string | null): void {
+    this.change(seat, { team });
+    this.needs.entities.followTeam(seat.id);
+  }
+
+  setAvatar(seat: Seat, avatarRef: Ref | null): void {
+    this.change(seat, { avatarRef });
+  }
+
+  setViewAt(seat: Seat, viewAt: Point | Ref | null): void {
+    const { transaction } = this.needs;
+    transaction.checkWritable();
+    // A camera that onTick moves should not cost a row a tick.
+    if (Array.isArray(viewAt) && !transaction.handler) this.note(seat, { viewAt });
+    else this.change(seat, { viewAt });
+  }
+
+  /** A command that ran is stored even if it wrote nothing, so that it runs once. A refusal costs no row (CM2). */
+  addResult(seat: Seat, result: Result): void {
+    const [sequence, code] = result;
+    const fields = { sequence, results: [...seat.results, result] };
+    if (code === null) this.change(seat, fields);
+    else this.note(seat, fields);
+  }
+
+  /** If the press leads to anything durable, the same entry says that it is spent. */
+  spendPress(seat: Seat, pressed: number): void {
+    this.note(seat, { pressed });
+  }
+
+  /** Needs no storing, since the client says it again in every message. */
+  acknowledgeResults(seat: Seat, answered: number): void {
+    // A refusal has no row of its own, so after a crash the client may know of answers that the seat does not.
+    if (answered > seat.sequence || seat.results[0]?.[0] <= answered) {
+      Object.assign(seat, { sequence: Math.max(seat.sequence, answered), results: resultsAfter(seat, answered) });
+    }
+  }
+
+  addEvent(recipients: readonly Seat[], event: RoomEvent): void {
+    const seats = recipients.flatMap(({ id }) => this.byId.get(id) ?? []);
+    this.needs.transaction.record(() => {
+      for (const seat of seats) seat.events.pop();
+    });
+    for (const seat of seats) {
+      seat.events.push(event);
+      this.changed.add(seat);
+    }
+  }
+
+  acknowledgeEvents(seat: Seat, sequence: number): void {
+    if (sequence <= seat.events.acknowledged) return;
+    this.byId.get(seat.id)?.events.acknowledge(sequence);
+    this.changed.add(seat);
+  }
+
+  /** After a migration, has avatars and viewpoints follow their entities, whose types may have been renamed. */
+  followRenamedTypes(): void {
+    const follow = ({ id, generation }: Ref) => {
+      const handle = this.needs.entities.slots.get({ id, generation });
+      return handle ? refTo(handle) : null;
+    };
+    for (const seat of this.byId.values()) {
+      const { avatarRef, viewAt } = seat;
+      this.note(seat, { avatarRef: avatarRef && follow(avatarRef), viewAt: isRef(viewAt) ? follow(viewAt) : viewAt });
+    }
+  }
+
+  private change(seat: Seat, fields: Partial<SeatState>): void {
+    const before = Object.fromEntries(Object.keys(fields).map((key) => [key, Reflect.get(seat, key)]));
+    this.needs.transaction.record(() => Object.assign(seat, before));
+    this.note(seat, fields);
+  }
+
+  private note(seat: Seat, fields: Partial<SeatState>): void {
+    Object.assign(seat, fields);
+    this.changed.add(seat);
+  }
+
+  get hasUnstoredChanges(): boolean {
+    return this.changed.size > 0;
+  }
+
+  takeChanges(): SeatsPatch | undefined {
+    const changed = [...this.changed].filter((seat) => this.isCurrent(seat));
+    this.changed.clear();
+    if (changed.length + this.endedIds.length === 0) return undefined;
+    return this.patches.make(this.endedIds.splice(0), changed, false);
+  }
+
+  snapshot(): SeatsPatch {
+    this.changed.clear();
+    this.endedIds.length = 0;
+    return this.patches.make([], this.byId.values(), true);
+  }
+
+  apply(patch: SeatsPatch): void {
+    this.patches.apply(patch, this.byId);
+  }
 }

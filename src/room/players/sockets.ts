@@ -2,24 +2,21 @@
 import { isValues, trusted } from "../../base/data.ts";
 import { RoomError } from "../../base/errors.ts";
 import { encodeClose } from "../../protocol/close.ts";
-import type { Identity } from "../../protocol/handshake.ts";
-import type { Socket } from "../platform.ts";
+import { FIRST_SUBPROTOCOL, type Identity, negotiate, type Subprotocol } from "../../protocol/handshake.ts";
+import type { Socket } from "../core/platform.ts";
 
-export type Attachment =
-  | { stage: "waiting"; openedAtMs: number; identity: Identity }
-  | {
-      stage: "seated";
-      openedAtMs: number;
-      instance: string;
-      playerId: string;
-      connectionEpoch: number;
-      predicts: boolean;
-    };
+/** It outlives deploys, as what is in storage does, so its keys keep their names. */
+export type Attachment = { openedAtMs: number; protocol: Subprotocol } & (
+  | { stage: "waiting"; identity: Identity }
+  | { stage: "seated"; instance: string; playerId: string; connectionEpoch: number; predicts: boolean }
+);
 
-/** Undefined once the room is done with the socket. */
+/** Undefined once the room is done with the socket, and for one that speaks a later release's wire. */
 export function attachmentOf(socket: Socket): Attachment | undefined {
   const attachment = socket.readAttachment();
-  return isValues(attachment) ? trusted(attachment) : undefined;
+  if (!isValues(attachment)) return undefined;
+  const protocol = negotiate([attachment.protocol ?? FIRST_SUBPROTOCOL]);
+  return protocol && trusted({ ...attachment, protocol });
 }
 
 export function attach(socket: Socket, attachment: Attachment): void {

@@ -1,8 +1,10 @@
-import { CORRUPT, PATCH, UNLOAD, WHOLE_CHUNK } from "../../protocol/chunks.ts";
+import type { ChunkRecord } from "../../protocol/frames.ts";
 import { chunkAt, chunkKey } from "../../voxel/keys.ts";
 import type { Point } from "../../voxel/types.ts";
-import type { Terrain } from "../terrain/terrain.ts";
+import type { Config } from "../core/config.ts";
+import type { ChunkEdit, Terrain } from "../world/terrain.ts";
 import type { Flow } from "./flow.ts";
+import type { Viewpoint } from "./interest.ts";
 
 /** In place of a version: the client has been told that the chunk is corrupt. */
 const TOLD_CORRUPT = -1;
@@ -10,12 +12,13 @@ const TOLD_CORRUPT = -1;
 const MARGIN_CHUNKS = 1;
 const CHUNKS_PER_FRAME = 512;
 
+type Edits = ReadonlyMap<number, ChunkEdit>;
+
 /** Keeps one client's chunks current: the nearest first, edits as patches, and those left behind unloaded (VX10). */
 export class ChunkStream {
   /** The version that the client has of each chunk. */
-  held = new Map<number, number>();
-  /** The tick since which chunks have been waiting for the budget, or 0. */
-  owedSince = 0;
+  private held = new Map<number, number>();
+  private waitingSince = 0;
   /** The chunks in range that the client lacks, the nearest last. */
   private wanted: number[] = [];
   private readonly stale = new Set<number>();
@@ -24,9 +27,25 @@ export class ChunkStream {
   private readonly unloads: number[] = [];
   private centre: Point | undefined;
   private readonly terrain: Terrain;
+  private readonly config: Config;
 
-  constructor(terrain: Terrain) {
+  constructor(terrain: Terrain, config: Config) {
     this.terrain = terrain;
+    this.config = config;
+  }
+
+  /** The tick since which chunks have been waiting for the budget, or 0. */
+  get owedSince(): number {
+    return this.waitingSince;
+  }
+
+  private get radiusInChunks(): number {
+    return (this.config.world?.viewRadius ?? 0) / 16;
+  }
+
+  /** The versions of the chunks that the client holds. */
+  heldVersions(): Map<number, number> {
+    return new Map([...this.held].filter(([, version]) => version !== TOLD_CORRUPT));
   }
 
   /** Takes a client's word for what it holds, until `verify`. */
@@ -42,13 +61,13 @@ export class ChunkStream {
     this.promised.add(key);
   }
 
-  noteEdits(): void {
-    if (this.held.size === 0 || this.terrain.patches.size === 0) return;
-    for (const key of this.terrain.patches.keys()) if (this.held.has(key)) this.stale.add(key);
+  noteEdits(edits: Edits): void {
+    if (this.held.size === 0 || edits.size === 0) return;
+    for (const key of edits.keys()) if (this.held.has(key)) this.stale.add(key);
   }
 
   /** Before a snapshot: keeps the held chunks that the room can vouch for, and promises those that are out of date. */
-  verify(): Map<number, number> {
+  verify(): ReadonlyMap<number, number> {
     const { centre } = this;
     for (const [key, version] of this.held) {
       const near = centre && this.inRange(chunkAt(key), centre, MARGIN_CHUNKS);
@@ -57,13 +76,13 @@ export class ChunkStream {
       else if (current !== version) this.promised.add(key);
     }
     this.unloads.length = 0;
-    if (centre) this.plan(centre);
+    if (centre) this.findWanted(centre);
     return this.held;
   }
 
   /** A view with no centre has chunks only in a game without interest, where it is at the origin. */
-  lookFrom({ x, y, z, limited }: { x: number; y: number; z: number; limited: boolean }): void {
-    if (!this.terrain.world.bounds || (x === Infinity && limited)) return;
+  follow({ x, y, z }: Viewpoint): void {
+    if (!this.terrain.world.bounds || (x === Infinity && this.config.interest)) return;
     const [cx, cy, cz] = [x === Infinity ? 0 : x, y, z].map((at) => Math.floor(at / 16));
     if (this.centre?.[0] === cx && this.centre[1] === cy && this.centre[2] === cz) return;
     this.centre = [cx, cy, cz];
@@ -73,21 +92,21 @@ export class ChunkStream {
       this.stale.delete(key);
       this.unloads.push(key);
     }
-    this.plan(this.centre);
+    this.findWanted(this.centre);
   }
 
   /** Whether any cell of a chunk may be within the view radius, a cylinder, of any point in the centre's chunk. */
   private inRange([cx, cy, cz]: Point, centre: Point, margin: number): boolean {
-    const reach = this.terrain.viewRadius / 16 + margin;
+    const reach = this.radiusInChunks + margin;
     const gap = (offset: number) => Math.max(0, Math.abs(offset) - 1);
     const near = gap(cx - centre[0]) ** 2 + gap(cz - centre[2]) ** 2 < reach ** 2 && gap(cy - centre[1]) < reach;
     return near && this.terrain.world.containsChunk(cx, cy, cz);
   }
 
-  private plan(centre: Point): void {
+  private findWanted(centre: Point): void {
     const { bounds } = this.terrain.world;
     if (!bounds) return;
-    const reach = Math.ceil(this.terrain.viewRadius / 16);
+    const reach = Math.ceil(this.radiusInChunks);
     const low = (axis: number) => Math.max(centre[axis] - reach, bounds.min[axis] >> 4);
     const high = (axis: number) => Math.min(centre[axis] + reach, bounds.max[axis] >> 4);
     const wanted: [key: number, distance: number][] = [];
@@ -103,62 +122,42 @@ export class ChunkStream {
     this.wanted = wanted.sort((a, b) => b[1] - a[1]).map(([key]) => key);
   }
 
-  /** This frame's chunk section, good until the next connection's. */
-  write(flow: Flow, tick: number): Uint8Array | undefined {
+  /** Chooses this frame's chunk records, and spends the budget on them. `sizeOf` gives a record's bytes on the wire. */
+  plan(edits: Edits, flow: Flow, tick: number, sizeOf: (record: ChunkRecord) => number): ChunkRecord[] | undefined {
     const { terrain, stale, wanted, promised, centre } = this;
     if (this.unloads.length + promised.size + stale.size + wanted.length === 0) {
-      this.owedSince = 0;
+      this.waitingSince = 0;
       return undefined;
     }
-    const { section } = terrain;
-    section.length = 0;
-    for (const key of this.unloads.splice(0)) {
-      section.varint(key);
-      section.u8(UNLOAD);
-    }
-    for (const key of promised)
-      if (this.held.has(key) || (centre && this.inRange(chunkAt(key), centre, 0))) this.send(key);
+    const records = this.unloads.splice(0).map((key): ChunkRecord => ({ kind: "unload", key }));
+    const add = (key: number) => {
+      const record = this.update(key, edits.get(key));
+      if (record) records.push(record);
+      return record ? sizeOf(record) : 0;
+    };
+    for (const key of promised) if (this.held.has(key) || (centre && this.inRange(chunkAt(key), centre, 0))) add(key);
     promised.clear();
-    const exempt = section.length;
-    const affordable = () => section.length - exempt < flow.allowance;
-    for (const key of stale) if (affordable()) this.send(key);
-    for (let count = 0; count < CHUNKS_PER_FRAME && wanted.length > 0 && affordable(); count++) {
+    let spent = 0;
+    for (const key of stale) if (spent < flow.allowance) spent += add(key);
+    for (let count = 0; count < CHUNKS_PER_FRAME && wanted.length > 0 && spent < flow.allowance; count++) {
       // Each connection gets one chunk, so that none waits on the others' generation for ever.
       if (count > 0 && !terrain.canAfford(wanted[wanted.length - 1])) break;
-      this.send(wanted.pop() ?? 0);
+      spent += add(wanted.pop() ?? 0);
     }
-    const spent = section.length - exempt;
-    flow.allowance -= spent;
-    this.owedSince = stale.size + wanted.length === 0 ? 0 : spent > 0 ? tick : this.owedSince || tick;
-    return section.length > 0 ? section.view() : undefined;
+    flow.spend(spent);
+    this.waitingSince = stale.size + wanted.length === 0 ? 0 : spent > 0 ? tick : this.waitingSince || tick;
+    return records.length > 0 ? records : undefined;
   }
 
-  private send(key: number): void {
-    const { terrain, held } = this;
-    const { section } = terrain;
-    const version = terrain.versionOf(key) ?? TOLD_CORRUPT;
-    const had = held.get(key);
+  /** The record that brings the client's copy of a chunk up to date, unless it is. */
+  private update(key: number, edit: ChunkEdit | undefined): ChunkRecord | undefined {
+    const version = this.terrain.versionOf(key) ?? TOLD_CORRUPT;
+    const had = this.held.get(key);
     this.stale.delete(key);
-    if (version === had) return;
-    const patch = terrain.patches.get(key);
-    held.set(key, version);
-    section.varint(key);
-    if (version === TOLD_CORRUPT) {
-      section.u8(CORRUPT);
-    } else if (patch && patch.from === had) {
-      section.u8(PATCH);
-      section.varint(version);
-      section.varint(had);
-      section.raw(patch.bytes);
-    } else {
-      section.u8(WHOLE_CHUNK);
-      section.varint(version);
-      section.raw(terrain.encode(key));
-    }
-  }
-
-  /** What is stored of this stream when the room parks. */
-  current(): Map<number, number> {
-    return new Map([...this.held].filter(([, version]) => version !== TOLD_CORRUPT));
+    if (version === had) return undefined;
+    this.held.set(key, version);
+    if (version === TOLD_CORRUPT) return { kind: "corrupt", key };
+    if (edit && edit.from === had) return { kind: "patch", key, version, from: had, bytes: edit.patch };
+    return { kind: "whole", key, version, bytes: this.terrain.encode(key) };
   }
 }

@@ -1,153 +1,107 @@
-import { DESTROYED, HIDDEN, OUT_OF_RANGE } from "../../protocol/records.ts";
-import { EVERYONE } from "../entities/columns.ts";
-import { LIVE } from "../entities/registry.ts";
-import type { Table } from "../entities/table.ts";
-import type { Connection } from "../players/connection.ts";
-import type { RoomState } from "../state.ts";
+// Brings a connection's view up to date, and lists the entities that it is owed a record of. This runs in every tick
+// for every connection, even one that is too far behind to be sent anything. It first gathers candidates: the ids
+// whose standing may have changed. From an unchanged viewpoint those are just the tick's changes, so entities at rest
+// cost nothing; otherwise a scan finds them. It then goes through the candidates and the view together, in order of id.
+import { IntList, type ReadonlyIntList } from "../../base/int-list.ts";
+import { DESTROYED, HIDDEN, OUT_OF_RANGE } from "../../protocol/frames.ts";
+import type { RoomLog } from "../core/log.ts";
+import { LIVE, type ReadonlySlots } from "../world/slots.ts";
 import { IdSet } from "./id-set.ts";
-import { DENIED } from "./interest.ts";
-import { Survey } from "./survey.ts";
-import { AUDIENCE, BASELINE, ENTRY, OWED_SINCE, type View } from "./view.ts";
+import { DENIED, type Interest, type Viewpoint } from "./interest.ts";
+import type { PublishedTable } from "./published.ts";
+import type { PublishedTick } from "./publisher.ts";
+import { AUDIENCE, BASELINE, ENTRY, type EntityView, OWED_SINCE } from "./view.ts";
+import type { VisibilityScan } from "./visibility-scan.ts";
 
-/**
- * Brings a connection's view up to date, and lists the entities that it is owed a record of. This runs in every tick for
- * every connection, even one that is too far behind to be sent anything.
- */
+/** How many more entries all views together may take in this tick. */
+export interface ViewQuota {
+  entriesLeft: number;
+}
+
+interface Needs {
+  log: RoomLog;
+  slots: ReadonlySlots;
+  types: readonly PublishedTable[];
+  interest: Interest;
+  scan: VisibilityScan;
+}
+
 export class Disclosure {
-  /** The places in the view of the entries that the last `update` found a record owed for, in order, up to `owedCount`. */
-  owed = new Uint32Array(0);
-  owedCount = 0;
-  /** How many more entries all views together may take in this tick. */
-  private allowance = 0;
   private readonly candidates = new IdSet();
-  private readonly survey: Survey;
+  private readonly candidateIds = new IntList();
+  private readonly owed = new IntList();
   private readonly leaving: number[] = [];
   private readonly entering: number[] = [];
-  private readonly state: RoomState;
+  private readonly needs: Needs;
 
-  constructor(state: RoomState) {
-    this.state = state;
-    this.survey = new Survey(state, this.candidates);
+  constructor(needs: Needs) {
+    this.needs = needs;
   }
 
-  beginTick(): void {
-    const { registry, connections, config } = this.state;
-    this.candidates.fit(registry.slots);
-    this.allowance = config.limits.viewEntries;
-    for (const { view } of connections.values()) this.allowance -= view.size;
-  }
-
-  update(connection: Connection): void {
-    const { interest, sheets, tick } = this.state;
-    const { candidates, leaving, entering } = this;
-    const { view } = connection;
-    interest.lookFrom(connection.seat);
-    const surveying = this.needsSurvey(connection);
-    if (surveying) this.survey.run(connection);
-    else for (const id of sheets.changed) candidates.add(id);
-    const count = candidates.drain();
-    this.judge(connection, count);
+  /** Returns the places in the view of the entries that are owed a record, in order. The list is good until the next call. */
+  update(view: EntityView, from: Viewpoint, published: PublishedTick, quota: ViewQuota): ReadonlyIntList {
+    const { candidates, candidateIds, leaving, entering, owed } = this;
+    const { tick, changedIds } = published;
+    const scanning = this.needsScan(view, from, changedIds.count);
+    view.judgedFrom(from);
+    candidates.fit(this.needs.slots.count);
+    if (scanning) this.needs.scan.run(view, from, tick, candidates);
+    else for (let i = 0; i < changedIds.count; i++) candidates.add(changedIds.items[i]);
+    candidates.drainInto(candidateIds);
+    this.judge(view, from, tick, quota);
     if (leaving.length > 0) view.remove(leaving);
     if (entering.length > 0) view.insert(entering, tick);
     while (leaving.length > 0) leaving.pop();
     while (entering.length > 0) entering.pop();
-    if (this.owed.length < view.size) this.owed = new Uint32Array(view.entries.length / ENTRY);
-    this.owedCount = surveying ? this.listAllOwed(view) : this.listOwedCandidates(view, count);
+    owed.reserve(view.size);
+    if (scanning) view.listOwed(owed);
+    else view.listOwedAmong(candidateIds, owed);
+    return owed;
   }
 
-  /**
-   * From the same viewpoint only the changes matter, so entities at rest cost nothing. A survey is still the quicker way
-   * once the changes are many beside the view.
-   */
-  private needsSurvey({ view, seat }: Connection): boolean {
-    const { interest, sheets } = this.state;
-    const { from } = view;
-    const moved = interest.limited && (from.x !== interest.x || from.y !== interest.y || from.z !== interest.z);
-    const doubted = Number.isNaN(from.x) || from.team !== seat.team;
-    from.x = interest.x;
-    from.y = interest.y;
-    from.z = interest.z;
-    from.team = seat.team;
-    return moved || doubted || interest.guarded || sheets.changed.length > view.size / 4 + 16;
+  /** A scan is also the quicker way once the changes are many beside the view. */
+  private needsScan({ viewpoint: last, size }: EntityView, from: Viewpoint, changes: number): boolean {
+    const { limited, guarded } = this.needs.interest;
+    if (last === undefined || last.team !== from.team || guarded || changes > size / 4 + 16) return true;
+    return limited && (last.x !== from.x || last.y !== from.y || last.z !== from.z);
   }
 
-  private listAllOwed({ entries, end }: View): number {
-    const { owed } = this;
-    let count = 0;
-    for (let place = 0; place < end; place += ENTRY) {
-      owed[count] = place;
-      count += +(entries[place + OWED_SINCE] !== 0);
-    }
-    return count;
-  }
-
-  private listOwedCandidates(view: View, candidateCount: number): number {
+  private judge(view: EntityView, from: Viewpoint, tick: number, quota: ViewQuota): void {
+    const { interest, slots, types } = this.needs;
+    const { contents, rows } = slots;
     const { entries, end } = view;
-    const { sorted } = this.candidates;
-    let count = 0;
-    for (let i = 0, place = 0; i < candidateCount; i++) {
-      place = view.seek(sorted[i], place);
-      if (place < end && entries[place] === sorted[i] && entries[place + OWED_SINCE] !== 0) this.owed[count++] = place;
-    }
-    return count;
-  }
-
-  private judge(connection: Connection, count: number): void {
-    const { interest, registry, tick } = this.state;
-    const { contents, rows, tables } = registry;
-    const { view } = connection;
-    const { entries, end } = view;
-    const { sorted } = this.candidates;
+    const { items, count } = this.candidateIds;
     let place = 0;
     for (let i = 0; i < count; i++) {
-      const id = sorted[i];
+      const id = items[i];
       if (place < end && entries[place] < id) place = view.seek(id, place);
-      const held = place < end && entries[place] === id;
-      const table = contents[id] >= LIVE ? tables[contents[id] - LIVE] : undefined;
-      const audience = table ? interest.audienceOf(table, rows[id], held) : 0;
-      if (!table || audience < 0) {
-        if (held) this.leave(view, place, table ? (audience === DENIED ? HIDDEN : OUT_OF_RANGE) : DESTROYED);
-      } else if (!held) {
-        this.enter(connection, table, id, audience);
-      } else {
+      const inView = place < end && entries[place] === id;
+      const type = contents[id] >= LIVE ? types[contents[id] - LIVE] : undefined;
+      const audience = type ? interest.audienceOf(from, type, rows[id], inView) : 0;
+      if (!type || audience < 0) {
+        if (inView) this.leave(view, place, type ? (audience === DENIED ? HIDDEN : OUT_OF_RANGE) : DESTROYED, quota);
+      } else if (inView) {
         const sent = entries[place + AUDIENCE] >> 8;
         entries[place + AUDIENCE] = audience | (sent << 8);
-        const behind = audience !== sent || changedSince(table, rows[id], audience, entries[place + BASELINE]);
+        const behind = audience !== sent || type.changedSince(rows[id], audience, entries[place + BASELINE]);
         entries[place + OWED_SINCE] = behind ? entries[place + OWED_SINCE] || tick : 0;
+      } else if (quota.entriesLeft > 0 || type.table.tags[rows[id]]?.ownerId === from.seat.id) {
+        quota.entriesLeft--;
+        this.entering.push(id, audience);
+      } else {
+        this.needs.log.reject("views_full");
+        view.invalidate();
       }
-      if (held) place += ENTRY;
+      if (inView) place += ENTRY;
     }
-  }
-
-  private enter({ view, seat }: Connection, table: Table, id: number, audience: number): void {
-    if (this.allowance <= 0 && table.tags[this.state.registry.rows[id]]?.ownerId !== seat.id) {
-      this.state.reject("views_full");
-      view.doubt();
-      return;
-    }
-    this.allowance--;
-    this.entering.push(id, audience);
   }
 
   /** An entity whose spawn was never sent leaves without a word. */
-  private leave(view: View, place: number, reason: number): void {
+  private leave(view: EntityView, place: number, reason: number, quota: ViewQuota): void {
     const id = view.entries[place];
     if (view.entries[place + BASELINE] > 0)
-      view.despawns.push({ id, generation: this.state.registry.generations[id], reason });
+      view.oweDespawn({ id, generation: this.needs.slots.generations[id], reason });
     this.leaving.push(place);
-    this.allowance++;
+    quota.entriesLeft++;
   }
-}
-
-/** Whether anything that an audience may see has changed. A private change is no step for anyone else (DS2). */
-function changedSince(table: Table, row: number, audience: number, baseline: number): boolean {
-  return table.changedAt[row] > baseline || (audience !== EVERYONE && changedPrivately(table, row, audience, baseline));
-}
-
-export function changedPrivately(table: Table, row: number, audience: number, since: number): boolean {
-  if (table.privateAt[row] <= since) return false;
-  for (const column of table.shown) {
-    if (column.audience !== EVERYONE && column.audience <= audience && column.changedAt[row] > since) return true;
-  }
-  return false;
 }

@@ -1,5 +1,5 @@
 import { LIMITS } from "../../base/limits.ts";
-import type { Config } from "../rules.ts";
+import type { Config } from "../core/config.ts";
 
 /** After this long without an acknowledgement a connection is skipped, and its input falls back to the defaults. */
 const LAPSE_MS = 2000;
@@ -8,10 +8,8 @@ const BURST_MS = 250;
 
 /** One connection's frames in flight (FL1) and its byte budget (FL2). The platform never pushes back, so this has to. */
 export class Flow {
-  /** The number of the last frame. */
-  sent = 0;
-  /** What may be spent in this tick. One large record can leave it in debt. */
-  allowance: number;
+  private lastNumber = 0;
+  private unspent: number;
   /** When each unacknowledged frame was sent, and its size. */
   private readonly times: number[] = [];
   private readonly sizes: number[] = [];
@@ -20,7 +18,17 @@ export class Flow {
 
   constructor(config: Config) {
     this.config = config;
-    this.allowance = this.burstBytes;
+    this.unspent = this.burstBytes;
+  }
+
+  /** The number of the last frame. */
+  get sent(): number {
+    return this.lastNumber;
+  }
+
+  /** What may be spent in this tick. One large record can leave it in debt. */
+  get allowance(): number {
+    return this.unspent;
   }
 
   private get burstBytes(): number {
@@ -47,18 +55,27 @@ export class Flow {
 
   /** Adds one tick's share to the budget. */
   earn(): void {
-    this.allowance = Math.min(this.burstBytes, this.allowance + this.config.bytesPerSecond / this.config.tickRate);
+    this.unspent = Math.min(this.burstBytes, this.unspent + this.config.bytesPerSecond / this.config.tickRate);
+  }
+
+  spend(bytes: number): void {
+    this.unspent -= bytes;
+  }
+
+  /** Numbers the next frame after one that an earlier boot sent. */
+  resumeAfter(frame: number): void {
+    this.lastNumber = frame;
   }
 
   send(size: number, nowMs: number): void {
-    this.sent++;
+    this.lastNumber++;
     this.times.push(nowMs);
     this.sizes.push(size);
     this.bytes += size;
   }
 
   acknowledge(frame: number): void {
-    while (this.times.length > this.sent - frame) {
+    while (this.times.length > this.lastNumber - frame) {
       this.times.shift();
       this.bytes -= this.sizes.shift() ?? 0;
     }

@@ -1,9 +1,7 @@
-import { grown, nextCapacity } from "../../base/arrays.ts";
+import type { IntList } from "../../base/int-list.ts";
 
 /** A set of slot ids that gives them back in order. A second level of bits keeps that cheap when they are few. */
 export class IdSet {
-  /** What the last `drain` took out, up to the count that it returned. */
-  sorted = new Uint32Array(0);
   private words = new Int32Array(0);
   private summary = new Int32Array(0);
 
@@ -19,21 +17,22 @@ export class IdSet {
     this.summary[id >> 10] |= 1 << (id >> 5);
   }
 
-  drain(): number {
+  /** Empties the set into a list, in order. */
+  drainInto(sorted: IntList): void {
     const { words, summary } = this;
     let count = 0;
     for (let top = 0; top < summary.length; top++) {
       for (let used = summary[top]; used !== 0; used &= used - 1) {
         const word = (top << 5) | (31 - Math.clz32(used & -used));
-        if (count + 32 > this.sorted.length) this.sorted = grown(this.sorted, nextCapacity(count + 32));
-        const { sorted } = this;
+        sorted.reserve(count + 32);
+        const { items } = sorted;
         for (let bits = words[word]; bits !== 0; bits &= bits - 1) {
-          sorted[count++] = (word << 5) | (31 - Math.clz32(bits & -bits));
+          items[count++] = (word << 5) | (31 - Math.clz32(bits & -bits));
         }
         words[word] = 0;
       }
       summary[top] = 0;
     }
-    return count;
+    sorted.count = count;
   }
 }

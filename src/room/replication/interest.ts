@@ -1,117 +1,120 @@
-import type { Tags } from "../../schema/tags.ts";
+import type { IntList } from "../../base/int-list.ts";
+import type { EntityTags } from "../../schema/tags.ts";
 import { isRef } from "../../schema/values.ts";
-import { EVERYONE, OWNER, TEAM } from "../entities/columns.ts";
-import type { Handle } from "../entities/handle.ts";
-import type { Table } from "../entities/table.ts";
-import type { Seat } from "../players/seats.ts";
-import type { RoomState } from "../state.ts";
+import type { Config } from "../core/config.ts";
+import type { RoomLog } from "../core/log.ts";
+import type { Seat } from "../players/seat.ts";
+import { EVERYONE, OWNER, TEAM } from "../world/columns.ts";
+import type { EntityTable } from "../world/entity-table.ts";
+import type { Handle } from "../world/handle.ts";
+import type { Overlays } from "../world/overlays.ts";
+import type { ReadonlySlots } from "../world/slots.ts";
+import type { PublishedTable } from "./published.ts";
 
 /** In place of an audience: why an entity is not disclosed. */
 export const TOO_FAR = -1;
 export const DENIED = -2;
 
-/** Decides what one player at a time may see (DS1): first who is near enough, and then, apart from that, who is allowed. */
+/** Who is looking, and from where, at one moment. Without a centre `x` is Infinity, which is far from everything. */
+export interface Viewpoint {
+  readonly seat: Seat;
+  readonly team: string | null;
+  readonly x: number;
+  readonly y: number;
+  readonly z: number;
+}
+
+export interface VisibilityCallbacks {
+  /** By type: the game's `visible` rule, where it has one. */
+  readonly visible: readonly (((handle: Handle | undefined, seat: Seat) => unknown) | undefined)[];
+}
+
+interface Needs {
+  config: Config;
+  log: RoomLog;
+  slots: ReadonlySlots;
+  overlays: Overlays;
+  game: VisibilityCallbacks;
+}
+
+/** Decides what a player may see (DS1): first who is near enough, and then, apart from that, who is allowed. */
 export class Interest {
-  /** The centre of the view in hand. Without one it is infinitely far from everything. */
-  x = 0.5;
-  y = 0.5;
-  z = 0.5;
   /** Whether distance hides anything, and whether any type has a `visible` rule. */
   readonly limited: boolean;
   readonly guarded: boolean;
-  /** The rows that the last `search` found, up to the count that it returned, and whether all of them are near enough. */
-  found: Int32Array = new Int32Array(0);
-  foundOnlyNear = true;
-  private everyRow = new Int32Array(0);
-  private seat: Seat | undefined;
-  private readonly state: RoomState;
   private readonly radius: number;
   private readonly margin: number;
   private readonly height: number;
+  private readonly rules: VisibilityCallbacks["visible"];
+  private readonly needs: Needs;
 
-  constructor(state: RoomState) {
-    const { interest, visible } = state.config;
-    this.state = state;
+  constructor(needs: Needs) {
+    const { interest, visible } = needs.config;
+    this.needs = needs;
     this.limited = interest !== undefined;
     this.guarded = visible.size > 0;
     this.radius = interest?.radius ?? 0;
     this.margin = interest?.margin ?? 0;
     this.height = interest?.height ?? 0;
+    this.rules = needs.game.visible;
   }
 
-  /** Takes up a player's point of view. */
-  lookFrom(seat: Seat): void {
-    const { viewAt } = seat;
-    this.seat = seat;
-    if (viewAt && !isRef(viewAt)) {
-      [this.x, this.y, this.z] = viewAt;
-      return;
-    }
-    const anchor = (viewAt && this.state.registry.get(viewAt)) ?? seat.avatar;
+  viewpointOf(seat: Seat): Viewpoint {
+    const { viewAt, team } = seat;
+    if (viewAt && !isRef(viewAt)) return { seat, team, x: viewAt[0], y: viewAt[1], z: viewAt[2] };
+    const anchor = (viewAt && this.needs.slots.get(viewAt)) ?? seat.avatar;
     const position = anchor?.$table.position;
-    this.x = position ? position.x.exact[anchor.$row] : Infinity;
-    this.y = position ? position.y.exact[anchor.$row] : 0;
-    this.z = position ? position.z.exact[anchor.$row] : 0;
+    if (!position) return { seat, team, x: Infinity, y: 0, z: 0 };
+    const row = anchor.$row;
+    return { seat, team, x: position.x.exact[row], y: position.y.exact[row], z: position.z.exact[row] };
   }
 
-  /** Whether a player may see an entity at this moment. One destroyed in this tick is judged as it last was. */
-  discloses(seat: Seat, handle: Handle): boolean {
-    const { registry, changes, destroyed } = this.state;
-    if (!handle.alive && destroyed.lastIndexOf(handle) < 0) return false;
-    const held = seat.connection?.view.has(handle.id) ?? false;
-    this.lookFrom(seat);
-    return changes.readOnly(() => this.audienceOf(handle.$table, registry.rows[handle.id], held, handle)) > 0;
-  }
-
-  /** Finds every row of a table that may be near enough, and returns their count. */
-  search(table: Table): number {
+  /** Fills `found` with every row of a table that may be near enough, and returns whether all of them are. */
+  search(from: Viewpoint, table: EntityTable, found: IntList): boolean {
     const { position } = table;
-    if (!position || !this.limited) return this.findAll(table);
-    if (this.x === Infinity) return 0;
-    const { grid } = position;
-    const overlays = this.state.tagging.overlaid.size > 0;
-    this.found = grid.found;
-    this.foundOnlyNear = !overlays && this.height === Infinity;
+    if (!position || !this.limited) {
+      table.findAll(found);
+      return true;
+    }
+    const overlays = this.needs.overlays.any;
     // What is already in view is looked at anyway, so the search needs no margin.
-    const reach = this.radius + (overlays ? grid.cellSize : 0);
-    return grid.search(this.x, this.z, reach, position.x.exact, position.z.exact);
+    const reach = this.radius + (overlays ? position.grid.cellSize : 0);
+    if (from.x === Infinity) found.count = 0;
+    else table.findNear(from.x, from.z, reach, found);
+    return !overlays && this.height === Infinity;
   }
 
-  private findAll({ handles, ids }: Table): number {
-    if (this.everyRow.length < ids.length) this.everyRow = new Int32Array(ids.length);
-    const { everyRow } = this;
-    let count = 0;
-    for (let row = 0; row < handles.length; row++) if (handles[row] !== undefined) everyRow[count++] = row;
-    this.found = everyRow;
-    this.foundOnlyNear = true;
-    return count;
+  /** Whether the player's audience is `EVERYONE` for every entity of a type that is near enough and not its own. */
+  isPlain(from: Viewpoint, { table, audiences }: PublishedTable): boolean {
+    return this.rules[table.index] === undefined && (audiences[TEAM] === EVERYONE || from.team === null);
   }
 
-  /** Whether the player's audience is `EVERYONE` for every entity of a table that is near enough and not its own. */
-  isPlain({ visible, audiences }: Table): boolean {
-    return visible === undefined && (audiences[TEAM] === EVERYONE || this.seat?.team === null);
-  }
-
-  /** The player's audience for an entity, or `TOO_FAR` or `DENIED`. `held` says that it is in view, and gets the margin. */
-  audienceOf(table: Table, row: number, held: boolean, handle?: Handle): number {
+  /** The player's audience for an entity, or `TOO_FAR` or `DENIED`. One that is `inView` already gets the margin. */
+  audienceOf(
+    from: Viewpoint,
+    { table, audiences }: PublishedTable,
+    row: number,
+    inView: boolean,
+    handle?: Handle,
+  ): number {
     const tags = table.tags[row];
-    if (tags !== undefined && tags.ownerId === this.seat?.id) return table.audiences[OWNER];
-    if (!this.isNear(table, row, held ? this.margin : 0, tags)) return TOO_FAR;
-    if (table.visible !== undefined && !this.permits(table, handle ?? table.handles[row])) return DENIED;
-    return tags?.team !== undefined && tags.team === this.seat?.team ? table.audiences[TEAM] : EVERYONE;
+    if (tags !== undefined && tags.ownerId === from.seat.id) return audiences[OWNER];
+    if (!this.isNear(from, table, row, inView ? this.margin : 0, tags)) return TOO_FAR;
+    if (this.guarded && !this.permits(from.seat, table, row, handle)) return DENIED;
+    return tags?.team !== undefined && tags.team === from.team ? audiences[TEAM] : EVERYONE;
   }
 
-  isNear({ position }: Table, row: number, margin: number, tags: Tags | undefined): boolean {
+  isNear(from: Viewpoint, { position }: EntityTable, row: number, margin: number, tags?: EntityTags): boolean {
     if (position === undefined || !this.limited) return true;
     const { x, y, z } = position;
-    if (this.reaches(x.exact[row] - this.x, y.exact[row] - this.y, z.exact[row] - this.z, margin)) return true;
-    return tags?.overlay !== undefined && this.reachesOverlay(tags.overlay, margin);
+    if (this.reaches(x.exact[row] - from.x, y.exact[row] - from.y, z.exact[row] - from.z, margin)) return true;
+    return tags?.overlay !== undefined && this.reachesOverlay(from, tags.overlay, margin);
   }
 
-  private reachesOverlay({ boxes }: NonNullable<Tags["overlay"]>, margin: number): boolean {
+  private reachesOverlay(from: Viewpoint, { boxes }: NonNullable<EntityTags["overlay"]>, margin: number): boolean {
     return boxes.some(({ min, max }) => {
       const gap = (axis: number, at: number) => Math.max(min[axis] - at, 0, at - max[axis] - 1);
-      return this.reaches(gap(0, this.x), gap(1, this.y), gap(2, this.z), margin);
+      return this.reaches(gap(0, from.x), gap(1, from.y), gap(2, from.z), margin);
     });
   }
 
@@ -120,11 +123,12 @@ export class Interest {
     return dx * dx + dz * dz <= radius * radius && Math.abs(dy) <= this.height + margin;
   }
 
-  private permits(table: Table, handle: Handle | undefined): boolean {
+  private permits(seat: Seat, table: EntityTable, row: number, handle: Handle | undefined): boolean {
+    const rule = this.rules[table.index];
     try {
-      return Boolean(table.visible?.(this.state.room, handle, this.seat?.player));
+      return rule === undefined || Boolean(rule(handle ?? this.needs.slots.handlesOf(table).at(row), seat));
     } catch (error) {
-      this.state.report(`visible.${table.name}`, error);
+      this.needs.log.report(`visible.${table.name}`, error);
       return false;
     }
   }

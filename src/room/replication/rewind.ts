@@ -1,31 +1,39 @@
-import { FRESH, RESET } from "../changes.ts";
-import type { NumberColumn } from "../entities/columns.ts";
-import type { Handle } from "../entities/handle.ts";
-import type { Seat } from "../players/seats.ts";
-import type { RoomState } from "../state.ts";
+// Lag compensation. A client draws other entities a little in the past, and says which tick that was. Those values are
+// the published ones less the differences that came later, which the history of deltas has kept.
+import { JUMPED, SPAWNED } from "../core/transaction.ts";
+import type { Handle } from "../world/handle.ts";
+import type { Publisher } from "./publisher.ts";
 
-/** An entity's numbers as a player's client drew them: the published values, less the differences that came later. */
-export function rewind(state: RoomState, seat: Seat | undefined, handle: Handle): Record<string, number> | undefined {
+/**
+ * A live entity's numbers as they were drawn at a fractional tick, or undefined if it has been reset since. With
+ * `predicted` they are the exact ones of now, since a client draws what it predicts in the present.
+ */
+export function rewind(
+  { types, history }: Pick<Publisher, "types" | "history">,
+  handle: Handle,
+  drawnTick: number,
+  predicted: boolean,
+): Record<string, number> | undefined {
   const { $table: table, $row: row } = handle;
-  const viewTick = viewTickOf(state, seat);
-  if (table.marks[row] & RESET || table.resetAt[row] > viewTick) return undefined;
-  // A predicting client draws its own avatar in the present.
-  const present = table.marks[row] & FRESH || (seat?.connection?.predicts && seat.avatar === handle);
-  const later = table.shown.map(() => 0);
-  for (const sheet of state.sheets.ring) {
-    if (present || sheet.tick <= viewTick) continue;
-    sheet.forEachDifference(handle, (field, difference) => {
-      later[field] += difference * (table.shown[field].scale?.continuous ? Math.min(1, sheet.tick - viewTick) : 1);
+  const { columns, resetAt } = types[table.index];
+  const marks = table.marks[row];
+  if (marks & JUMPED || resetAt[row] > drawnTick) return undefined;
+  const numbers: Record<string, number> = {};
+  for (const column of table.columns) {
+    if (column.scale && !column.scale.labels) numbers[column.spec.name] = column.exact[row];
+  }
+  if (predicted || marks & SPAWNED) return numbers;
+  const later = columns.map(() => 0);
+  for (const deltas of history) {
+    if (deltas.tick <= drawnTick) continue;
+    deltas.forEachDifference(handle.id, handle.generation, (field, difference) => {
+      later[field] += difference * (columns[field].scale?.continuous ? Math.min(1, deltas.tick - drawnTick) : 1);
     });
   }
-  const seen = ({ scale, exact, rounded, index }: NumberColumn) =>
-    present || index < 0 ? exact[row] : scale.shortWay(scale.unround(rounded[row] - later[index]));
-  const numbers = table.columns.flatMap((column) => (column.scale && !column.scale.labels ? [column] : []));
-  return Object.fromEntries(numbers.map((column) => [column.spec.name, seen(column)]));
-}
-
-function viewTickOf({ tick, config }: RoomState, seat: Seat | undefined): number {
-  const connection = seat?.connection;
-  const claimed = connection ? (connection.viewTick ?? connection.input.press?.[3] ?? tick - connection.viewLag) : tick;
-  return Math.min(tick, Math.max(claimed, tick - config.maxRewindMs / config.tickMs, 0));
+  for (const column of columns) {
+    if (!column.scale || column.scale.labels) continue;
+    const { scale, source, rounded, index } = column;
+    numbers[source.spec.name] = scale.shortWay(scale.unround(rounded[row] - later[index]));
+  }
+  return numbers;
 }

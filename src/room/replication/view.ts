@@ -1,5 +1,8 @@
 import { grown, nextCapacity } from "../../base/arrays.ts";
-import { EVERYONE } from "../entities/columns.ts";
+import type { IntList, ReadonlyIntList } from "../../base/int-list.ts";
+import type { Despawn } from "../../protocol/frames.ts";
+import { EVERYONE } from "../world/columns.ts";
+import type { Viewpoint } from "./interest.ts";
 
 /** An entry's place in a view is a multiple of `ENTRY`, and its parts follow. */
 export const ENTRY = 4;
@@ -12,29 +15,30 @@ export const PUBLIC = EVERYONE * 0x101;
 /** The tick since which a record has been owed, or 0. */
 export const OWED_SINCE = 3;
 
-export interface Despawn {
+/** One entry of a view, for code that is not in a hurry. */
+export interface ViewEntry {
   id: number;
-  generation: number;
-  reason: number;
-}
-
-/** Where a view was last worked out from. While that stays the same, only changed entities can enter or leave it. */
-export interface Viewpoint {
-  x: number;
-  y: number;
-  z: number;
-  team: string | null;
+  baseline: number;
+  audience: number;
 }
 
 /** The entities disclosed to one connection, in order of id, with what it has been sent of each. */
-export class View {
+export class EntityView {
   entries = new Uint32Array(0);
   /** The place after the last entry. */
   end = 0;
-  /** The despawns not yet sent. The reason is fixed here, whatever becomes of the entity afterwards (RP6). */
-  despawns: Despawn[] = [];
-  /** NaN where it has to be worked out afresh, as NaN equals nothing. */
-  readonly from: Viewpoint = { x: Number.NaN, y: 0, z: 0, team: null };
+  private owedDespawns: Despawn[] = [];
+  private lastViewpoint: Viewpoint | undefined;
+
+  /** The despawns not yet sent. Each keeps the reason of its moment, whatever becomes of the entity afterwards (RP6). */
+  get despawns(): readonly Despawn[] {
+    return this.owedDespawns;
+  }
+
+  /** Where it was last worked out from. While that stays the same, only changed entities can enter or leave it. */
+  get viewpoint(): Viewpoint | undefined {
+    return this.lastViewpoint;
+  }
 
   get size(): number {
     return this.end / ENTRY;
@@ -56,6 +60,52 @@ export class View {
   has(id: number): boolean {
     const place = this.seek(id, 0);
     return place < this.end && this.entries[place] === id;
+  }
+
+  /** The audience that an entity was disclosed to. Undefined if the connection has not been sent it. */
+  sentAudience(id: number): number | undefined {
+    const place = this.seek(id, 0);
+    const sent = place < this.end && this.entries[place] === id && this.entries[place + BASELINE] > 0;
+    return sent ? this.entries[place + AUDIENCE] & 0xff : undefined;
+  }
+
+  /** Fills `owed`, which has room for every entry, with the places of those that are owed a record. */
+  listOwed(owed: IntList): void {
+    const { entries, end } = this;
+    const { items } = owed;
+    let count = 0;
+    for (let place = 0; place < end; place += ENTRY) {
+      items[count] = place;
+      count += +(entries[place + OWED_SINCE] !== 0);
+    }
+    owed.count = count;
+  }
+
+  /** The same, where only some ids, given in order, can be. */
+  listOwedAmong(ids: ReadonlyIntList, owed: IntList): void {
+    const { entries, end } = this;
+    owed.count = 0;
+    for (let i = 0, place = 0; i < ids.count; i++) {
+      const id = ids.items[i];
+      place = this.seek(id, place);
+      if (place < end && entries[place] === id && entries[place + OWED_SINCE] !== 0) owed.items[owed.count++] = place;
+    }
+  }
+
+  oweDespawn(despawn: Despawn): void {
+    this.owedDespawns.push(despawn);
+  }
+
+  /** This tick's frame has the despawns, and the records of the entries at these places. */
+  markSent({ items, count }: ReadonlyIntList, tick: number): void {
+    const { entries } = this;
+    for (let i = 0; i < count; i++) {
+      const place = items[i];
+      entries[place + BASELINE] = tick;
+      entries[place + AUDIENCE] = (entries[place + AUDIENCE] & 0xff) * 0x101;
+      entries[place + OWED_SINCE] = 0;
+    }
+    if (this.owedDespawns.length > 0) this.owedDespawns = [];
   }
 
   /** Takes out the entries at some places, given in order. */
@@ -85,14 +135,34 @@ export class View {
     this.end = end;
   }
 
+  judgedFrom(viewpoint: Viewpoint): void {
+    this.lastViewpoint = viewpoint;
+  }
+
   /** Has the next tick look at every candidate and every entry, not only at what changed. */
-  doubt(): void {
-    this.from.x = Number.NaN;
+  invalidate(): void {
+    this.lastViewpoint = undefined;
   }
 
   clear(): void {
     this.end = 0;
-    this.despawns = [];
-    this.doubt();
+    this.owedDespawns = [];
+    this.invalidate();
+  }
+
+  /** The entries of a view that is owed nothing. */
+  *[Symbol.iterator](): Iterator<ViewEntry> {
+    const { entries, end } = this;
+    for (let place = 0; place < end; place += ENTRY) {
+      yield { id: entries[place], baseline: entries[place + BASELINE], audience: entries[place + AUDIENCE] & 0xff };
+    }
+  }
+
+  /** Takes on the entries of such a view. */
+  restore(restored: Iterable<ViewEntry>): void {
+    const entries: number[] = [];
+    for (const { id, baseline, audience } of restored) entries.push(id, baseline, audience * 0x101, 0);
+    this.entries = Uint32Array.from(entries);
+    this.end = entries.length;
   }
 }

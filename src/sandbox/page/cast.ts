@@ -1,7 +1,7 @@
 // Keeps a figure on the stage for each entity that the room discloses, and a name tag over each other player.
 import { type Camera, CircleGeometry, Group, MathUtils, Mesh, MeshBasicMaterial, Vector3 } from "three";
 import { distance, type Position, pointOf } from "../space.ts";
-import type { Seen, Session } from "./connection.ts";
+import type { JoinedRoom, Seen } from "./connection.ts";
 import { create, find } from "./dom.ts";
 import { colorOf, type Figure, figureOf } from "./figures.ts";
 
@@ -21,10 +21,10 @@ const onScreen = new Vector3();
 
 export class Cast {
   readonly group = new Group();
-  readonly #room: Session;
+  readonly #room: JoinedRoom;
   readonly #actors = new Map<Seen, Actor>();
 
-  constructor(room: Session) {
+  constructor(room: JoinedRoom) {
     this.#room = room;
     room.on("spawn", (entity) => this.#enter(entity));
     room.on("despawn", (entity) => this.#exit(entity));

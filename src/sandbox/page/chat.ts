@@ -1,6 +1,6 @@
 // Chat, and the room's news in the same log.
 import { CHAT_LENGTH } from "../game.ts";
-import { explain, type Session } from "./connection.ts";
+import { explain, type JoinedRoom } from "./connection.ts";
 import type { Controls } from "./controls.ts";
 import { create, find } from "./dom.ts";
 import { colorOf } from "./figures.ts";
@@ -13,7 +13,7 @@ function addLine(className: string, ...parts: (HTMLElement | string)[]): void {
   if (log.children.length > KEPT_LINES) log.firstElementChild?.remove();
 }
 
-export function setUpChat(room: Session, controls: Controls): void {
+export function setUpChat(room: JoinedRoom, controls: Controls): void {
   room.onEvent("said", ({ name, hue, text }) => addLine("said", create("bdi", "", name, colorOf(hue, 76)), " ", text));
   room.onEvent("news", ({ text }) => addLine("news", text));
 

@@ -1,13 +1,13 @@
 // Joining the room that the address names, and telling the player how the connection stands.
 import { RoomError } from "edgeroom";
 import { type ClientEntity, type ClientRoom, join } from "edgeroom/client";
-import { type Game, game, move } from "../game.ts";
+import { game, move, type SandboxGame } from "../game.ts";
 import { find, toast } from "./dom.ts";
 import { DelayedSocket } from "./latency.ts";
 import { savedName } from "./name.ts";
 
-export type Session = ClientRoom<Game>;
-export type Seen = ClientEntity<Game>;
+export type JoinedRoom = ClientRoom<SandboxGame>;
+export type Seen = ClientEntity<SandboxGame>;
 
 const ENDINGS: Record<string, [title: string, advice: string]> = {
   room_full: ["This room is full", "Wait for a seat, or start a room of your own."],
@@ -34,7 +34,7 @@ function showRefusal(error: unknown): void {
 }
 
 /** Joins the room. If that is refused, says why and gives undefined. */
-export async function connect(): Promise<Session | undefined> {
+export async function connect(): Promise<JoinedRoom | undefined> {
   globalThis.WebSocket = DelayedSocket;
   try {
     const room = await join(game, roomUrl, { name: savedName(), move });

@@ -36,7 +36,7 @@ export function isForPage({ target, code, ctrlKey, metaKey, altKey }: KeyboardEv
 export class Controls {
   yaw = 0;
   pitch = -0.08;
-  readonly held = new Set<string>();
+  readonly down = new Set<string>();
   /** Called when steering may have changed, so that input need not wait for the next frame. */
   onSteer = () => {};
   readonly #pressHandlers = new Map<string, () => void>();
@@ -68,7 +68,7 @@ export class Controls {
   }
 
   #axis(positive: string, negative: string): number {
-    return Number(this.held.has(positive)) - Number(this.held.has(negative));
+    return Number(this.down.has(positive)) - Number(this.down.has(negative));
   }
 
   #turn(right: number, down: number, radians: number): void {
@@ -77,14 +77,14 @@ export class Controls {
   }
 
   #press(button: string): void {
-    if (this.held.has(button)) return;
-    this.held.add(button);
+    if (this.down.has(button)) return;
+    this.down.add(button);
     this.#pressHandlers.get(button)?.();
     this.onSteer();
   }
 
   #release(...buttons: string[]): void {
-    for (const button of buttons) this.held.delete(button);
+    for (const button of buttons) this.down.delete(button);
     this.onSteer();
   }
 
@@ -95,7 +95,7 @@ export class Controls {
       if (!event.repeat) this.#press(KEYS[event.code]);
     });
     addEventListener("keyup", (event) => this.#release(KEYS[event.code]));
-    addEventListener("blur", () => this.#release(...this.held));
+    addEventListener("blur", () => this.#release(...this.down));
   }
 
   #listenToMouse(canvas: HTMLElement): void {

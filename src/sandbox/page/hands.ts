@@ -4,7 +4,7 @@ import type { Point } from "edgeroom/voxel";
 import { rayBox } from "edgeroom/voxel";
 import { BoxGeometry, type Camera, EdgesGeometry, LineBasicMaterial, LineSegments, Vector3 } from "three";
 import { along, boxOf, distance, pointOf, positionOf, REACH } from "../space.ts";
-import { explain, type Seen, type Session } from "./connection.ts";
+import { explain, type JoinedRoom, type Seen } from "./connection.ts";
 import type { Controls } from "./controls.ts";
 import { find, toast } from "./dom.ts";
 import type { MaterialBar } from "./material-bar.ts";
@@ -24,7 +24,7 @@ export class Hands {
     new EdgesGeometry(new BoxGeometry(1.006, 1.006, 1.006)),
     new LineBasicMaterial({ color: "#ffffff", transparent: true, opacity: 0.85 }),
   );
-  readonly #room: Session;
+  readonly #room: JoinedRoom;
   readonly #camera: Camera;
   readonly #controls: Controls;
   readonly #bar: MaterialBar;
@@ -33,7 +33,7 @@ export class Hands {
   readonly #usedAt = { build: 0, dig: 0, shoot: 0 };
   readonly #grabbedAt = new WeakMap<Seen, number>();
 
-  constructor(room: Session, camera: Camera, controls: Controls, bar: MaterialBar, shots: Shots) {
+  constructor(room: JoinedRoom, camera: Camera, controls: Controls, bar: MaterialBar, shots: Shots) {
     this.#room = room;
     this.#camera = camera;
     this.#controls = controls;
@@ -57,7 +57,7 @@ export class Hands {
     this.#doorPrompt.classList.toggle("open", door?.open === true);
 
     for (const tool of TOOLS) {
-      if (this.#controls.held.has(tool) && performance.now() - this.#usedAt[tool] > REPEAT_MS[tool]) this.#use(tool);
+      if (this.#controls.down.has(tool) && performance.now() - this.#usedAt[tool] > REPEAT_MS[tool]) this.#use(tool);
     }
     if (this.#room.status === "connected") this.#grabCoins();
   }

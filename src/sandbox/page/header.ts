@@ -1,6 +1,6 @@
 // The top of the screen: the room, the invite link, and the player's name and scores.
 import { NAME_LENGTH } from "../game.ts";
-import { explain, roomUrl, type Session } from "./connection.ts";
+import { explain, type JoinedRoom, roomUrl } from "./connection.ts";
 import type { Controls } from "./controls.ts";
 import { find, toast } from "./dom.ts";
 import { colorOf } from "./figures.ts";
@@ -16,7 +16,7 @@ async function invite(): Promise<void> {
   }
 }
 
-function setUpName(room: Session): void {
+function setUpName(room: JoinedRoom): void {
   const input = find("name", HTMLInputElement);
   const show = () => {
     input.value = room.avatar?.name ?? "";
@@ -32,7 +32,7 @@ function setUpName(room: Session): void {
   show();
 }
 
-export function setUpHeader(room: Session, controls: Controls): void {
+export function setUpHeader(room: JoinedRoom, controls: Controls): void {
   document.title = `${room.name} · Edgeroom`;
   find("room-name").textContent = room.name;
   controls.onPress("invite", invite);

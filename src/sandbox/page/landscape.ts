@@ -3,7 +3,7 @@
 import type { Point } from "edgeroom/voxel";
 import { Group, Mesh } from "three";
 import { distance, type Position } from "../space.ts";
-import type { Session } from "./connection.ts";
+import type { JoinedRoom } from "./connection.ts";
 import { type Look, lookOf } from "./looks.ts";
 import { CHUNK, meshChunk } from "./mesher.ts";
 import { createSurfaces } from "./surfaces.ts";
@@ -22,7 +22,7 @@ const AROUND = Array.from(
 
 export class Landscape {
   readonly group = new Group();
-  readonly #room: Session;
+  readonly #room: JoinedRoom;
   readonly #seconds = { value: 0 };
   readonly #surfaces = createSurfaces(this.#seconds);
   readonly #pieces = new Map<string, Piece>();
@@ -30,7 +30,7 @@ export class Landscape {
   #materials: unknown;
   #looks: Look[] = [];
 
-  constructor(room: Session) {
+  constructor(room: JoinedRoom) {
     this.#room = room;
     room.on("chunk", (coordinates) => this.#refresh(coordinates));
   }

@@ -3,11 +3,11 @@ import type { Material } from "edgeroom/voxel";
 import { Color } from "three";
 import { type Pattern, patternIndex } from "./patterns.ts";
 
-export type Layer = "solid" | "glass" | "water" | "lava";
+export type DrawLayer = "solid" | "glass" | "water" | "lava";
 
 export interface Look {
   /** Undefined for what is not a cube: air, and small things such as imported torches and flowers. */
-  layer: Layer | undefined;
+  layer: DrawLayer | undefined;
   sprig: boolean;
   /** Whether it hides the faces behind it, and darkens the corners around it. */
   covers: boolean;
@@ -25,7 +25,7 @@ const PATTERNS_BY_NAME: [RegExp, Pattern][] = [
   [/grass|dirt|sand|stone|basalt/, "grain"],
 ];
 
-function layerOf({ name, solid, fluid, hazard, opaque }: Material): Layer | undefined {
+function layerOf({ name, solid, fluid, hazard, opaque }: Material): DrawLayer | undefined {
   if (fluid) return hazard ? "lava" : "water";
   if (!opaque && /glass|ice/.test(name)) return "glass";
   return solid || opaque ? "solid" : undefined;

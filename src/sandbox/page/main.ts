@@ -1,9 +1,9 @@
 // The sandbox's page: join the room, then draw a frame whenever the browser asks.
 import { MathUtils } from "three";
-import { cellOf, eyeOf } from "../space.ts";
+import { cellUnder, eyeOf } from "../space.ts";
 import { Cast } from "./cast.ts";
 import { setUpChat } from "./chat.ts";
-import { connect, type Session, showEnding } from "./connection.ts";
+import { connect, type JoinedRoom, showEnding } from "./connection.ts";
 import { Controls } from "./controls.ts";
 import { find } from "./dom.ts";
 import { Hands } from "./hands.ts";
@@ -19,7 +19,7 @@ import { steer } from "./steering.ts";
 const MESHING_SHARE = 0.35;
 const LONGEST_FRAME_SECONDS = 0.25;
 
-function followHero(room: Session, { camera }: Stage, controls: Controls, dt: number): void {
+function followHero(room: JoinedRoom, { camera }: Stage, controls: Controls, dt: number): void {
   if (!room.avatar) return;
   // For the player's own hero, `pose` is the prediction: it moves at once, without waiting for the room.
   const { x, y, z } = eyeOf(room.pose(room.avatar));
@@ -30,7 +30,7 @@ function followHero(room: Session, { camera }: Stage, controls: Controls, dt: nu
   camera.updateMatrixWorld();
 }
 
-function play(room: Session, stage: Stage): void {
+function play(room: JoinedRoom, stage: Stage): void {
   const { camera, scene } = stage;
   const controls = new Controls(find("view"));
   const landscape = new Landscape(room);
@@ -63,7 +63,7 @@ function play(room: Session, stage: Stage): void {
     hands.update();
     shots.update(dt);
     if (landscape.update(camera.position, seconds, dt * 1000 * MESHING_SHARE)) stage.invalidateShadows();
-    stage.draw(seconds, room.world.get(...cellOf(camera.position))?.fluid === true);
+    stage.draw(seconds, room.world.get(...cellUnder(camera.position))?.fluid === true);
   });
 
   // To try things from the browser's console, as in `sandbox.room.all("coin")`.

@@ -2,7 +2,7 @@
 
 import type { Point } from "edgeroom/voxel";
 import { Color } from "three";
-import type { Layer, Look } from "./looks.ts";
+import type { DrawLayer, Look } from "./looks.ts";
 import { speckle } from "./patterns.ts";
 import { CORNERS, Quads } from "./quads.ts";
 
@@ -26,7 +26,7 @@ const cells = new Int32Array(PADDED ** 3);
 const faces = new Int32Array(CHUNK * CHUNK);
 
 export type Neighbours = (dx: number, dy: number, dz: number) => Uint16Array | undefined;
-type QuadsFor = (layer: Layer) => Quads;
+type QuadsFor = (layer: DrawLayer) => Quads;
 
 function gather(neighbours: Neighbours): void {
   let to = 0;
@@ -117,9 +117,9 @@ function addPlants(looks: Look[], origin: Point, quadsFor: QuadsFor): void {
 }
 
 /** The quads of the chunk whose lowest cell is `origin`, relative to that cell. `looks` goes by material id. */
-export function meshChunk(origin: Point, neighbours: Neighbours, looks: Look[]): Map<Layer, Quads> {
-  const layers = new Map<Layer, Quads>();
-  const quadsFor = (layer: Layer) => {
+export function meshChunk(origin: Point, neighbours: Neighbours, looks: Look[]): Map<DrawLayer, Quads> {
+  const layers = new Map<DrawLayer, Quads>();
+  const quadsFor = (layer: DrawLayer) => {
     const quads = layers.get(layer) ?? new Quads();
     layers.set(layer, quads);
     return quads;

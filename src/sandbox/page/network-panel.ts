@@ -1,5 +1,5 @@
 // What the connection is doing, and a slider that makes it worse.
-import type { Session } from "./connection.ts";
+import type { JoinedRoom } from "./connection.ts";
 import type { Controls } from "./controls.ts";
 import { create, find } from "./dom.ts";
 import { latency } from "./latency.ts";
@@ -11,7 +11,7 @@ function rate(bytes: number, seconds: number): string {
   return perSecond < 1000 ? `${Math.round(perSecond)} B/s` : `${(perSecond / 1000).toFixed(1)} kB/s`;
 }
 
-function watch(room: Session): void {
+function watch(room: JoinedRoom): void {
   let before = { at: performance.now(), bytesIn: room.stats.bytesIn, bytesOut: room.stats.bytesOut };
   setInterval(() => {
     const { bytesIn, bytesOut, rttMs, snapshots, corrections, rejected } = room.stats;
@@ -37,7 +37,7 @@ function watch(room: Session): void {
   }, REFRESH_MS);
 }
 
-export function setUpNetworkPanel(room: Session, controls: Controls): void {
+export function setUpNetworkPanel(room: JoinedRoom, controls: Controls): void {
   const panel = find("network");
   controls.onPress("network", () => {
     panel.hidden = !panel.hidden;

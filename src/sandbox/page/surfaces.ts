@@ -1,6 +1,6 @@
 // The material of each layer of the terrain: three's own lighting, shadows and fog, around a few lines of our GLSL.
 import { DoubleSide, MeshLambertMaterial, type MeshLambertMaterialParameters } from "three";
-import type { Layer } from "./looks.ts";
+import type { DrawLayer } from "./looks.ts";
 import { createPatternTexture } from "./patterns.ts";
 
 const VARYINGS = "varying vec3 vPlace; varying vec3 vFacing; flat varying float vPattern;";
@@ -55,7 +55,7 @@ const LAVA = /* glsl */ `
   totalEmissiveRadiance = mix(vColor.rgb * 0.8, vec3(1.0, 0.65, 0.06), smoothstep(0.4, 0.8, swirl(1.3, 0.15)));`;
 
 /** `seconds` is the clock that moves the water and the lava. */
-export function createSurfaces(seconds: { value: number }): Record<Layer, MeshLambertMaterial> {
+export function createSurfaces(seconds: { value: number }): Record<DrawLayer, MeshLambertMaterial> {
   const patterns = { value: createPatternTexture() };
   const surface = (paint: string, parameters: MeshLambertMaterialParameters = {}) => {
     const material = new MeshLambertMaterial({ vertexColors: true, ...parameters });

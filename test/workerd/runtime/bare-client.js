@@ -2,9 +2,9 @@
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { decodeClose } from "../../../src/protocol/close.ts";
-import { decodeFrame } from "../../../src/protocol/frames.ts";
 import { offerProtocols, PING } from "../../../src/protocol/handshake.ts";
-import { encodeMessage } from "../../../src/protocol/messages.ts";
+import { decodeFrame } from "../../../src/protocol/wire-1/frames.ts";
+import { encodeMessage } from "../../../src/protocol/wire-1/messages.ts";
 import { until } from "../harness.js";
 
 /** It acknowledges each frame unless told not to, sends no heartbeat by itself, and never reconnects. */

@@ -8,7 +8,7 @@ const stage = useStage();
 const TOMBSTONE_MS = 10_000;
 
 describe.concurrent("a room that is aborted", () => {
-  test("F14 CM6 of three players one returns, and the others get their grace and then one onLeave each", async () => {
+  test("CM6 of three players one returns, and the others get their grace and then one onLeave each", async () => {
     const room = stage.room("three");
     const [ann, bob] = [await room.join("Ann"), await room.seat("Bob"), await room.seat("Cy")];
     await room.abort();
@@ -23,7 +23,7 @@ describe.concurrent("a room that is aborted", () => {
     expect(ann.avatar.name).toBe("Ann");
   });
 
-  test("F14 CM6 when nobody returns, the alarm alone ends the seats", async () => {
+  test("CM6 when nobody returns, the alarm alone ends the seats", async () => {
     const room = stage.room("deserted");
     await room.seat("Bob");
     await room.abort();
@@ -33,7 +33,7 @@ describe.concurrent("a room that is aborted", () => {
     expect(await room.notes()).toEqual(["Bob dropped", "Bob left"]);
   });
 
-  test("F20 125 chunks, 500 entities and the pruning of 1,000 tombstones commit together, or not at all", async () => {
+  test("125 chunks, 500 entities and the pruning of 1,000 tombstones commit together, or not at all", async () => {
     const room = stage.room("bulk");
     const holdings = async () => {
       const bricks = await room.act("bricks");

@@ -7,7 +7,7 @@ import { AFTER_HIBERNATION_MS, notesOf, useStage } from "./stage.js";
 const stage = useStage();
 
 describe.concurrent("a room that hibernates on workerd", () => {
-  test("EP5 HB1 F17 the waking command runs once under a new epoch, on the same sockets with no snapshot", async () => {
+  test("EP5 HB1 the waking command runs once under a new epoch, on the same sockets with no snapshot", async () => {
     const room = stage.room("idle");
     const [ann, bob] = [await room.join("Ann"), await room.join("Bob")];
     const statuses = [];
@@ -30,7 +30,7 @@ describe.concurrent("a room that hibernates on workerd", () => {
     rpc: [(room) => room.act("note", { text: "woken" }), "woken"],
     http: [(room) => stage.server.admin(room.name, "/actions/note", { text: "woken" }), "woken"],
   };
-  test.each(Object.keys(wakes))("F13 a wake by %s reaches the clients that remain", async (way) => {
+  test.each(Object.keys(wakes))("a wake by %s reaches the clients that remain", async (way) => {
     const [wake, note] = wakes[way];
     const room = stage.room(`woken-by-${way}`);
     const [ann, bob, eve] = [await room.join("Ann"), await room.join("Bob"), await room.seat("Eve")];
@@ -43,7 +43,7 @@ describe.concurrent("a room that hibernates on workerd", () => {
     }
   });
 
-  test("F15 CM6 a silent client is dropped, and heartbeats keep a seat without waking the room", async () => {
+  test("CM6 a silent client is dropped, and heartbeats keep a seat without waking the room", async () => {
     const room = stage.room("silence", "Impatient");
     const [silent, beating] = [await room.connect(), await room.connect()];
     // The watchdog's own round may come at any moment, so both beat until the room is asleep.
@@ -71,7 +71,7 @@ describe.concurrent("a room that hibernates on workerd", () => {
     }
   });
 
-  test("F15 F18 wakes do not put the watchdog off", async () => {
+  test("wakes do not put the watchdog off", async () => {
     const room = stage.room("watchdog");
     await room.join("Ann");
     const alarms = [];
@@ -84,7 +84,7 @@ describe.concurrent("a room that hibernates on workerd", () => {
     expect((alarms[1] - alarms[0]) % 30_000).toBe(0);
   });
 
-  test("F18 HB3 a wake leaves a deadline where it was, and an empty room has no alarm and writes nothing", async () => {
+  test("HB3 a wake leaves a deadline where it was, and an empty room has no alarm and writes nothing", async () => {
     const room = stage.room("empty");
     await (await room.join("Ann")).leave();
     const [id] = await room.act("reportLater", { delayMs: 86_400_000, texts: ["tomorrow"] });
@@ -104,7 +104,7 @@ describe.concurrent("a room that hibernates on workerd", () => {
     expect(room.logged("boot")).toHaveLength(1);
   });
 
-  test("F19 CM7 three timers of one instant fire once each in an empty, hibernated room, with every alarm doubled", async () => {
+  test("CM7 three timers of one instant fire once each in an empty, hibernated room, with every alarm doubled", async () => {
     const room = stage.room("timers");
     await room.stub("create");
     await room.act("reportLater", { delayMs: AFTER_HIBERNATION_MS + 0.5, texts: ["a", "b", "c"] });
@@ -118,7 +118,7 @@ describe.concurrent("a room that hibernates on workerd", () => {
     expect(room.reports.map(({ path }) => path).sort()).toEqual(["timers/a", "timers/b", "timers/c"]);
   });
 
-  test("F22 the starter plays, and decodes 50 commands of one shape before and after hibernation", async (context) => {
+  test("the starter plays, and decodes 50 commands of one shape before and after hibernation", async (context) => {
     const server = await startWorker({ entry: new URL("../../../src/cli/starter/worker.ts", import.meta.url) });
     context.onTestFinished(() => server.stop());
     const ann = await join(starter, server.roomUrl("lobby"), { name: "Ann", move });

@@ -108,7 +108,7 @@ describe.concurrent("a room that is awake on workerd", () => {
     await expect(room.status()).rejects.toMatchObject({ code: "not_found" });
   });
 
-  test("F16 closes with a code, with none and by a cut link all finish, and a broadcast amid them arrives", async () => {
+  test("closes with a code, with none and by a cut link all finish, and a broadcast amid them arrives", async () => {
     const room = stage.room("closes");
     const relay = await relayTo(stage.server.url);
     const ann = await room.join("Ann");
@@ -124,7 +124,7 @@ describe.concurrent("a room that is awake on workerd", () => {
     expect(notesOf(ann).slice(0, 4).sort()).toEqual(["Bare dropped", "Coded dropped", "Cut dropped", "to all"]);
   });
 
-  test("F16 a kick's long reason is cut between characters, and the others get that tick's frame", async () => {
+  test("a kick's long reason is cut between characters, and the others get that tick's frame", async () => {
     const room = stage.room("kick");
     const [ann, rude] = [await room.join("Ann"), await room.seat("Rude")];
     await room.act("kick", { playerId: rude.playerId, reason: "🚪".repeat(50) });

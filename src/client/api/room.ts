@@ -1,0 +1,150 @@
+import { trusted } from "../../base/data.ts";
+import { RoomError, show } from "../../base/errors.ts";
+import { demandKeys } from "../../schema/fields.ts";
+import { demandGame } from "../../schema/game.ts";
+import type { Game } from "../../schema/infer.ts";
+import { byName, type Ref } from "../../schema/spec.ts";
+import { invalidValue, isRef } from "../../schema/values.ts";
+import { chunkAt } from "../../voxel/keys.ts";
+import type { ReadonlyWorld } from "../../voxel/types.ts";
+import type { Host } from "../connection/host.ts";
+import { Session, type Stats } from "../connection/session.ts";
+import type { Presenter } from "../prediction/presenter.ts";
+import type { EntityObject, ReplicaEntity } from "../replica/entity.ts";
+import type { Replica } from "../replica/replica.ts";
+import type { Status } from "../replica/signals.ts";
+import type { ClientRoom, JoinOptions } from "./types.ts";
+
+const OPTIONS = ["name", "token", "guestKey", "args", "settings", "move"];
+const SIGNALS = ["spawn", "change", "despawn", "chunk", "status", "error"];
+
+/** Joins through a host, and resolves when the first snapshot is installed. */
+export async function joinThrough<G extends Game>(
+  game: G,
+  host: Host,
+  options: JoinOptions<G>,
+): Promise<ClientRoom<G>> {
+  demandGame(game, "join");
+  demandKeys(trusted(options), OPTIONS, "The options of join");
+  for (const key of ["name", "guestKey"] as const) {
+    if (typeof (options[key] ?? "") !== "string") throw invalidValue(key, "text", options[key]);
+  }
+  const session = new Session(game, host, trusted(options));
+  await session.joined;
+  return trusted(new ClientRoomFacade(session, options.guestKey));
+}
+
+/** The client's `room`, as the `ClientRoom` interface describes it. */
+class ClientRoomFacade {
+  readonly guestKey: string | undefined;
+  readonly #session: Session;
+  readonly #replica: Replica;
+  readonly #presenter: Presenter;
+
+  constructor(session: Session, guestKey: string | undefined) {
+    this.#session = session;
+    this.#replica = session.replica;
+    this.#presenter = session.presenter;
+    this.guestKey = guestKey;
+  }
+
+  get name(): string | undefined {
+    return this.#replica.welcome?.room;
+  }
+
+  get playerId(): string | undefined {
+    return this.#replica.welcome?.playerId;
+  }
+
+  get avatar(): EntityObject | undefined {
+    const object = this.#presenter.avatar?.object;
+    return object?.alive ? object : undefined;
+  }
+
+  get epoch(): number {
+    return this.#replica.epoch;
+  }
+
+  get tick(): number {
+    return this.#replica.tick;
+  }
+
+  get now(): number {
+    return this.#presenter.roomMs;
+  }
+
+  get world(): ReadonlyWorld {
+    return this.#replica.terrain.world;
+  }
+
+  get status(): Status | "joining" {
+    return this.#session.status;
+  }
+
+  get stats(): Stats {
+    return this.#session.stats;
+  }
+
+  all(type: string): EntityObject[] {
+    return [...this.#objects(type)];
+  }
+
+  first(type: string): EntityObject | undefined {
+    return this.#objects(type).values().next().value;
+  }
+
+  get(ref: Ref | null | undefined): EntityObject | undefined {
+    return ref ? this.#entity(ref)?.object : undefined;
+  }
+
+  on(name: string, handler: (...args: never[]) => void): () => void {
+    const { announcer, entities, terrain } = this.#replica;
+    if (!SIGNALS.includes(name)) throw invalidValue("The name given to on", `one of ${SIGNALS.join(", ")}`, name);
+    const objects = name === "spawn" ? entities.types.flatMap((type) => [...type.objects]) : [];
+    return announcer.on(name, handler, name === "chunk" ? Array.from(terrain.versions.keys(), chunkAt) : objects);
+  }
+
+  onEvent(name: string, handler: (payload: never) => void): () => void {
+    return this.#session.onEvent(name, handler);
+  }
+
+  call(name: string, args?: unknown): Promise<unknown> {
+    try {
+      return this.#session.call(name, args);
+    } catch (error) {
+      return Promise.reject(error);
+    }
+  }
+
+  setInput(values: unknown): void {
+    this.#session.setInput(values);
+  }
+
+  pose(object: EntityObject): Record<string, number> {
+    const entity = this.#entity(object);
+    return entity ? this.#presenter.pose(entity) : lastNumbers(object);
+  }
+
+  leave(): Promise<void> {
+    return this.#session.leave();
+  }
+
+  #objects(name: string): ReadonlySet<EntityObject> {
+    const type = byName(this.#replica.entities.types, name);
+    if (!type?.known) throw new RoomError("unknown_type", `The game has no entity type ${show(name)}.`);
+    return type.objects;
+  }
+
+  #entity(ref: unknown): ReplicaEntity | undefined {
+    if (!isRef(ref)) throw invalidValue("An entity", "an entity or a reference", ref);
+    const entity = this.#replica.entities.at(ref.id);
+    return entity?.generation === ref.generation && entity.type.name === ref.type && entity.type.known
+      ? entity
+      : undefined;
+  }
+}
+
+/** An entity that has despawned is drawn where it last was. */
+function lastNumbers({ id: _id, generation: _generation, ...fields }: EntityObject): Record<string, number> {
+  return trusted(Object.fromEntries(Object.entries(fields).filter(([, value]) => typeof value === "number")));
+}

@@ -1,0 +1,100 @@
+import type { Values } from "../../base/data.ts";
+import { RoomError, show } from "../../base/errors.ts";
+import { packPlain } from "../../base/msgpack-writer.ts";
+import type { Result, Welcome } from "../../protocol/frames.ts";
+import { type Command, messageTooLarge } from "../../protocol/messages.ts";
+import { ENVELOPE_BYTES } from "../../protocol/wire-1/messages.ts";
+import { carryValue } from "../../schema/compatibility.ts";
+import { byName, type Schema, type Spec } from "../../schema/spec.ts";
+import { checkFields } from "../../schema/values.ts";
+
+interface Call {
+  command: Command;
+  bytes: number;
+  oversized?: RoomError;
+  resolve(value: unknown): void;
+  reject(error: RoomError): void;
+}
+
+/** A value from the room as its field holds it. One that was stored under an earlier schema is passed on as it came. */
+export function received(spec: Spec, value: unknown): unknown {
+  try {
+    return carryValue(spec, value, "");
+  } catch {
+    return value;
+  }
+}
+
+/** The commands that have no answer yet, in order. They are sent again after each snapshot, and the room runs each once. */
+export class Calls {
+  answered = 0;
+  private readonly waiting: Call[] = [];
+  private sent = 0;
+  /** How many the room takes unanswered. A deploy may have lowered it since the calls were made. */
+  private window = Infinity;
+  private readonly schema: Schema;
+
+  constructor(schema: Schema) {
+    this.schema = schema;
+  }
+
+  get hasUnsent(): boolean {
+    return this.sent < Math.min(this.waiting.length, this.window);
+  }
+
+  add(
+    name: string,
+    given: unknown,
+    viewTick: number,
+    { messageBytes, unansweredCommands }: Welcome["limits"],
+  ): Promise<unknown> {
+    const spec = byName(this.schema.commands, name);
+    if (!spec) throw new RoomError("unknown_command", `The game has no command ${show(name)}.`);
+    const args: Values = checkFields(spec.args, given ?? {}, name);
+    const command: Command = [this.answered + this.waiting.length + 1, name, args, viewTick];
+    const bytes = packPlain(command).length;
+    if (bytes + ENVELOPE_BYTES > messageBytes) throw messageTooLarge(messageBytes);
+    if (this.waiting.length >= unansweredCommands) {
+      throw new RoomError("too_many_commands", `${unansweredCommands} commands are unanswered already. Await some.`);
+    }
+    return new Promise((resolve, reject) => this.waiting.push({ command, bytes, resolve, reject }));
+  }
+
+  /** As many as fit in one message. */
+  takeUnsent(messageBytes: number): Command[] {
+    const commands: Command[] = [];
+    for (let bytes = ENVELOPE_BYTES; this.hasUnsent; this.sent++) {
+      bytes += this.waiting[this.sent].bytes;
+      if (bytes > messageBytes && commands.length > 0) break;
+      const { command, oversized } = this.waiting[this.sent];
+      commands.push(oversized ? [command[0], "", null, 0] : command);
+    }
+    return commands;
+  }
+
+  /** A call that no longer fits keeps its number but loses its name, so the room gives its stored result or refuses it. */
+  sendAgain({ messageBytes, unansweredCommands }: Welcome["limits"]): void {
+    for (const call of this.waiting) {
+      if (call.bytes + ENVELOPE_BYTES > messageBytes) call.oversized = messageTooLarge(messageBytes);
+    }
+    this.window = unansweredCommands;
+    this.sent = 0;
+  }
+
+  settle(results: Result[], room: Schema): void {
+    for (const [sequence, code, value] of results) {
+      const call = sequence === this.answered + 1 ? this.waiting.shift() : undefined;
+      if (!call) continue;
+      const returns = byName(room.commands, call.command[1])?.returns;
+      this.answered = sequence;
+      this.sent = Math.max(0, this.sent - 1);
+      if (code === null) call.resolve(returns ? received(returns, value) : undefined);
+      else call.reject((code === "unknown_command" && call.oversized) || new RoomError(code, String(value)));
+    }
+  }
+
+  abandon(cause: RoomError): void {
+    const problem = `The connection ended (${cause.code}) before the answer, so the command may or may not have run.`;
+    for (const call of this.waiting.splice(0)) call.reject(new RoomError("outcome_unknown", problem, { cause }));
+  }
+}

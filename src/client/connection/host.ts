@@ -1,0 +1,78 @@
+import { RoomError } from "../../base/errors.ts";
+
+/** One socket, as the client needs it. */
+export interface Link {
+  send(data: Uint8Array | string): void;
+  close(): void;
+}
+
+export interface LinkEvents {
+  open(): void;
+  message(data: Uint8Array | string): void;
+  /** Comes exactly once, also when the socket never opened. */
+  close(code: number, reason: string): void;
+}
+
+/** All that a client has of the world outside: a browser or Node in use, a simulation in `testRoom`. */
+export interface Host {
+  /** Milliseconds on a clock that never goes back. */
+  now(): number;
+  random(): number;
+  /** Returns the function that cancels it. */
+  setTimer(run: () => void, delayMs: number): () => void;
+  connect(protocols: string[], events: LinkEvents): Link;
+  /** Calls back whenever the player stops looking. Returns the function that ends that. */
+  onHidden?(callback: () => void): () => void;
+}
+
+export function socketUrl(url: string | URL): string {
+  const base = globalThis.location?.href;
+  const parsed = URL.canParse(url, base) ? new URL(url, base) : undefined;
+  if (!parsed || !/^(http|ws)s?:$/.test(parsed.protocol)) {
+    throw new RoomError("invalid_value", "A room's URL must start with http://, https://, ws:// or wss://.");
+  }
+  parsed.hash = "";
+  return parsed.href.replace(/^http/, "ws");
+}
+
+export function realHost(url: string): Host {
+  if (typeof WebSocket === "undefined")
+    throw new RoomError("unsupported", "There is no WebSocket here. Use Node 22 or later.");
+  return {
+    now: () => performance.now(),
+    random: Math.random,
+    setTimer(run, delayMs) {
+      const timer = setTimeout(run, delayMs);
+      return () => clearTimeout(timer);
+    },
+    connect: (protocols, events) => connect(url, protocols, events),
+    onHidden(callback) {
+      const listener = () => document.hidden && callback();
+      globalThis.document?.addEventListener("visibilitychange", listener);
+      return () => globalThis.document?.removeEventListener("visibilitychange", listener);
+    },
+  };
+}
+
+function connect(url: string, protocols: string[], events: LinkEvents): Link {
+  const socket = new WebSocket(url, protocols);
+  let closed = false;
+  const close = (code: number, reason: string) => {
+    if (!closed) events.close(code, reason);
+    closed = true;
+  };
+  socket.binaryType = "arraybuffer";
+  socket.addEventListener("open", () => events.open());
+  socket.addEventListener("message", ({ data }) =>
+    events.message(typeof data === "string" ? data : new Uint8Array(data)),
+  );
+  socket.addEventListener("close", ({ code, reason }) => close(code, reason));
+  // Node 22 reports a connection that fails with an error and no close.
+  socket.addEventListener("error", () => close(1006, ""));
+  return {
+    send(data) {
+      if (socket.readyState === socket.OPEN) socket.send(typeof data === "string" ? data : new Uint8Array(data));
+    },
+    close: () => socket.close(1000),
+  };
+}

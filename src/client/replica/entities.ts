@@ -1,0 +1,214 @@
+import { trusted } from "../../base/data.ts";
+import {
+  type EntityRecord,
+  type FieldValues,
+  fieldBit,
+  SHARED_BIT_FIELD,
+} from "../../protocol/wire-1/record-reader.ts";
+import { LATE, RESET, SET, SPAWN, WHOLE } from "../../protocol/wire-1/records.ts";
+import { type EntityTags, TAGS } from "../../schema/tags.ts";
+import { sameValue } from "../../schema/values.ts";
+import type { VoxelWorld } from "../../voxel/world.ts";
+import { type EntityObject, ReplicaEntity, type WireType } from "./entity.ts";
+import { MotionHistory } from "./motion-history.ts";
+import type { Announcer, DespawnReason } from "./signals.ts";
+
+export interface Spawn {
+  record: EntityRecord;
+  values: FieldValues | undefined;
+}
+
+interface Needs {
+  announcer: Announcer<EntityObject>;
+  world(): VoxelWorld;
+  /** The tick being drawn, before which no new motion may start. */
+  drawnTick(): number;
+}
+
+/** The owner of the client's entities. It applies records that have been checked, so nothing here can fail halfway. */
+export class ReplicaEntities {
+  private wireTypes: readonly WireType[] = [];
+  private readonly byId = new Map<number, ReplicaEntity>();
+  /** The last destroyed generation of each slot, since the last snapshot. */
+  private readonly tombstones = new Map<number, number>();
+  private readonly history = new MotionHistory();
+  private readonly announcer: Announcer<EntityObject>;
+  private readonly needs: Needs;
+
+  constructor(needs: Needs) {
+    this.needs = needs;
+    this.announcer = needs.announcer;
+  }
+
+  get types(): readonly WireType[] {
+    return this.wireTypes;
+  }
+
+  at(id: number): ReplicaEntity | undefined {
+    return this.byId.get(id);
+  }
+
+  /** 0 if none is known. */
+  lastDestroyed(id: number): number {
+    return this.tombstones.get(id) ?? 0;
+  }
+
+  markDestroyed(id: number, generation: number): void {
+    this.tombstones.set(id, generation);
+  }
+
+  /** An entity's rounded numbers as they were at a fractional tick. */
+  numbersAt(entity: ReplicaEntity, tick: number): number[] {
+    return this.history.at(entity, tick);
+  }
+
+  /** Makes way for a snapshot's spawns: what they lack is despawned, and the past is forgotten. */
+  beginSnapshot(spawns: readonly Spawn[], types: readonly WireType[], tickRate: number): void {
+    const present = new Map(spawns.map(({ record }) => [record.id, record.generation]));
+    for (const entity of this.byId.values()) {
+      if (present.get(entity.id) !== entity.generation) this.despawn(entity, "resync");
+    }
+    this.wireTypes = types;
+    this.tombstones.clear();
+    // A second of motion is more than is ever drawn behind.
+    this.history.restart(tickRate);
+  }
+
+  /** If that life is here already, as after a snapshot, its object stays the same (RP9). */
+  spawn({ record, values }: Spawn): void {
+    const type = this.types[record.type];
+    const old = this.byId.get(record.id);
+    const same = old?.generation === record.generation && old.type.name === type.name;
+    if (old && !same) this.despawn(old, old.generation === record.generation ? "resync" : "destroyed");
+    const entity = same ? old : new ReplicaEntity(type, record.id, record.generation);
+    if (entity.type !== type) {
+      entity.type = type;
+      entity.rounded = new Array(type.fields.length).fill(Number.NaN);
+      entity.addable = 0;
+    }
+    this.byId.set(entity.id, entity);
+    if (type.known) type.objects.add(entity.object);
+    const changed = this.setValues(entity, record, values);
+    if (!type.known) return;
+    if (!same) this.announcer.queue("spawn", entity.object);
+    else if (changed.length > 0) this.announcer.queue("change", entity.object, changed);
+  }
+
+  update(entity: ReplicaEntity, record: EntityRecord, values: FieldValues | undefined): void {
+    if (record.kind === SET) {
+      const changed = this.setValues(entity, record, values);
+      if (changed.length > 0 && entity.type.known) this.announcer.queue("change", entity.object, changed);
+      return;
+    }
+    const { object, rounded } = entity;
+    const { fields } = entity.type;
+    const { differences, count, version } = record;
+    const changed: string[] | undefined = this.announcer.watchesChanges ? [] : undefined;
+    entity.version = version;
+    this.history.add(entity, version - 1, version, differences, count);
+    for (let i = 0; i < count; i += 2) {
+      const index = differences[i];
+      const { name, scale, known } = fields[index];
+      if (scale === undefined) continue;
+      const number = scale.wrap(rounded[index] + differences[i + 1]);
+      rounded[index] = number;
+      if (known === false) continue;
+      if (scale.labels === undefined) setNumber(object, name, scale.unround(number));
+      else object[name] = scale.fromNumber(number);
+      changed?.push(name);
+    }
+    if (changed?.length) this.announcer.queue("change", object, changed);
+  }
+
+  /** Applies a `SPAWN` or a `SET`, and returns the names of the fields that changed. */
+  private setValues(entity: ReplicaEntity, record: EntityRecord, values: FieldValues | undefined): string[] {
+    const { object, rounded, type } = entity;
+    const whole = record.kind === SPAWN || (record.flags & WHOLE) !== 0;
+    const changed: string[] = [];
+    const differences: number[] = [];
+    for (let index = 0; index < type.fields.length; index++) {
+      const { name, spec, scale, known } = type.fields[index];
+      const sent = values?.has(index) ?? false;
+      if (!sent && !whole) continue;
+      let value = values?.get(index);
+      if (scale) {
+        const number = sent ? Number(value) : Number.NaN;
+        const difference = number - rounded[index];
+        if (!Number.isNaN(difference)) differences.push(index, scale.wrap(difference));
+        const addable = sent && scale.integral && !scale.labels && index < SHARED_BIT_FIELD;
+        entity.addable = addable ? entity.addable | fieldBit(index) : entity.addable & ~fieldBit(index);
+        rounded[index] = number;
+        if (sent) value = scale.fromNumber(scale.unround(number));
+      }
+      if (spec === TAGS) this.setTags(entity, trusted(value), changed);
+      if (!known || (sent === name in object && sameValue(object[name], value))) continue;
+      if (sent) object[name] = value;
+      else delete object[name];
+      changed.push(name);
+    }
+    entity.version = record.version;
+    this.noteMotion(entity, record, differences);
+    return changed;
+  }
+
+  /** A spawn or a reset is a jump. Changes that the connection missed are spread over the time since its baseline. */
+  private noteMotion(
+    entity: ReplicaEntity,
+    { kind, flags, version, baseline }: EntityRecord,
+    differences: number[],
+  ): void {
+    if (kind === SPAWN || flags & RESET) {
+      entity.motion = -1;
+      if (kind !== SPAWN) entity.resets++;
+      return;
+    }
+    const from = flags & LATE ? Math.min(Math.max(baseline, this.needs.drawnTick()), version - 1) : version - 1;
+    this.history.add(entity, from, version, differences, differences.length);
+  }
+
+  private setTags(entity: ReplicaEntity, tags: EntityTags | undefined, changed: string[]): void {
+    const { object } = entity;
+    for (const name of ["ownerId", "team"] as const) {
+      if (object[name] !== (tags?.[name] ?? null)) changed.push(name);
+      object[name] = tags?.[name] ?? null;
+    }
+    const before = entity.tags?.overlay;
+    entity.tags = tags;
+    if (before || tags?.overlay) this.placeOverlay(entity);
+  }
+
+  private placeOverlay({ object, id, generation, tags }: ReplicaEntity): void {
+    const overlay = object.alive ? tags?.overlay : undefined;
+    const key = { type: object.type, id, generation };
+    if (overlay) this.needs.world().place(key, overlay.boxes, overlay.material);
+    else this.needs.world().remove(key);
+  }
+
+  /** Gives an entity's object the exact values of its disclosed fields that the wire rounds, in order of field. */
+  refine({ type, rounded, object }: ReplicaEntity, exact: readonly number[]): void {
+    const lossy = type.fields.filter(({ scale }, index) => scale?.lossy && !Number.isNaN(rounded[index]));
+    for (const [index, { name, known }] of lossy.entries())
+      if (known && index < exact.length) object[name] = exact[index];
+  }
+
+  despawn(entity: ReplicaEntity, reason: DespawnReason): void {
+    this.byId.delete(entity.id);
+    entity.type.objects.delete(entity.object);
+    entity.object.alive = false;
+    if (entity.tags?.overlay) this.placeOverlay(entity);
+    if (entity.type.known) this.announcer.queue("despawn", entity.object, reason);
+  }
+
+  despawnAll(reason: DespawnReason): void {
+    for (const entity of this.byId.values()) this.despawn(entity, reason);
+  }
+}
+
+/** A store by a computed name is several times slower, so the fields that change in most ticks are spelled out. */
+function setNumber(object: EntityObject, name: string, value: number): void {
+  if (name === "x") object.x = value;
+  else if (name === "z") object.z = value;
+  else if (name === "y") object.y = value;
+  else if (name === "yaw") object.yaw = value;
+  else object[name] = value;
+}

@@ -1,0 +1,64 @@
+import type { Values } from "../../base/data.ts";
+import { type Scale, scaleOf } from "../../schema/scale.ts";
+import { byName, type NamedSpec, type Ref, type Schema } from "../../schema/spec.ts";
+import { type EntityTags, TAGS } from "../../schema/tags.ts";
+
+/** What a game's client code holds: a plain object with the key and the fields. */
+export type EntityObject = Values & Ref & { alive: boolean; ownerId: string | null; team: string | null };
+
+export interface WireField {
+  name: string;
+  spec: NamedSpec;
+  scale: Scale | undefined;
+  /** Whether this client's own game has the field. Others are read and left out (ST7). */
+  known: boolean;
+}
+
+/** An entity type as the room sends it. */
+export interface WireType {
+  name: string;
+  known: boolean;
+  /** The room's fields, and then the tags. */
+  fields: WireField[];
+  objects: Set<EntityObject>;
+}
+
+export function wireTypes(room: Schema, own: Schema): WireType[] {
+  return room.entities.map(({ name, fields }) => {
+    const mine = byName(own.entities, name);
+    const wireField = (spec: NamedSpec) => ({
+      // Taking the name from the client's own schema gives the engine a string that it has already interned.
+      name: byName(mine?.fields ?? [], spec.name)?.name ?? spec.name,
+      spec,
+      scale: scaleOf(spec),
+      known: byName(mine?.fields ?? [], spec.name) !== undefined,
+    });
+    return { name, known: mine !== undefined, fields: [...fields, TAGS].map(wireField), objects: new Set() };
+  });
+}
+
+/** What the replica knows of one life of one entity. */
+export class ReplicaEntity {
+  readonly id: number = 0;
+  readonly generation: number = 0;
+  readonly object: EntityObject;
+  type: WireType;
+  version = 0;
+  /** Each number as the wire has it, which is what differences add to. NaN for a field that is not disclosed. */
+  rounded: number[];
+  /** The disclosed fields that any difference may be added to, as `fieldBit`s. Others are checked one by one. */
+  addable = 0;
+  tags: EntityTags | undefined;
+  /** Where its latest motion is in the `MotionHistory`, or -1. */
+  motion = -1;
+  /** Counts its resets, so that prediction can tell a jump from an error. */
+  resets = 0;
+
+  constructor(type: WireType, id: number, generation: number) {
+    this.id = id;
+    this.generation = generation;
+    this.type = type;
+    this.rounded = new Array(type.fields.length).fill(Number.NaN);
+    this.object = { type: type.name, id, generation, alive: true, ownerId: null, team: null };
+  }
+}

@@ -1,0 +1,177 @@
+import { RoomError } from "../../base/errors.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { badFrame, type Frame, type Welcome } from "../../protocol/frames.ts";
+import { decodeHeld } from "../../protocol/held-chunks.ts";
+import type { ChunkChange } from "../../protocol/wire-1/chunks.ts";
+import { checkCompatible } from "../../schema/compatibility.ts";
+import type { Schema } from "../../schema/spec.ts";
+import { checkBounds } from "../../voxel/boxes.ts";
+import type { Material } from "../../voxel/types.ts";
+import { ReplicaEntities } from "./entities.ts";
+import { type EntityObject, wireTypes } from "./entity.ts";
+import { FrameOrder } from "./frame-order.ts";
+import { outOfStep, RecordChecks } from "./record-checks.ts";
+import { Announcer } from "./signals.ts";
+import { ReplicaTerrain } from "./terrain.ts";
+
+export interface ReplicaEvents {
+  /** A frame has been applied, and its callbacks are queued. */
+  applied(frame: Frame): void;
+  /** Only a snapshot can mend the replica. */
+  resync(): void;
+  /** The tick being drawn. */
+  drawnTick(): number;
+}
+
+/**
+ * One player's copy of the room. A frame is checked whole before any of it is applied, and the replica stays correct
+ * when frames are lost, repeated or reordered.
+ */
+export class Replica {
+  welcome: Welcome | undefined;
+  tick = 0;
+  readonly rejected: Record<string, number> = {};
+  readonly announcer = new Announcer<EntityObject>();
+  readonly terrain: ReplicaTerrain;
+  readonly entities: ReplicaEntities;
+  /** Counts sockets. Frames of any but the newest are dropped. */
+  private connectionEpoch = 0;
+  private readonly order = new FrameOrder();
+  private readonly records: RecordChecks;
+  private readonly schema: Schema;
+  private readonly events: ReplicaEvents;
+
+  constructor(schema: Schema, materials: readonly Material[], events: ReplicaEvents) {
+    this.schema = schema;
+    this.events = events;
+    this.terrain = new ReplicaTerrain(materials, (coordinates) => this.announcer.queue("chunk", coordinates));
+    this.entities = new ReplicaEntities({
+      announcer: this.announcer,
+      world: () => this.terrain.world,
+      drawnTick: events.drawnTick,
+    });
+    this.records = new RecordChecks(this.entities, (reason) => this.count(reason));
+  }
+
+  get epoch(): number {
+    return this.order.epoch;
+  }
+
+  /** The number of the last frame applied. */
+  get frame(): number {
+    return this.order.number;
+  }
+
+  /** When the oldest packet that came early has waited too long. */
+  get deadlineMs(): number {
+    return Math.min(this.order.earlySinceMs, this.records.earlySinceMs) + LIMITS.earlyMs;
+  }
+
+  /** Starts on a new socket, and returns its connection epoch. */
+  connect(): number {
+    this.order.restart();
+    this.records.dropEarly();
+    return ++this.connectionEpoch;
+  }
+
+  count(reason: string): void {
+    this.rejected[reason] = (this.rejected[reason] ?? 0) + 1;
+  }
+
+  /** Throws only `schema_mismatch`. */
+  receive(frame: Frame, connectionEpoch: number, nowMs: number): void {
+    const { order } = this;
+    const instance = frame.notes?.welcome?.instance;
+    if (connectionEpoch !== this.connectionEpoch) this.count("old_connection");
+    else if (instance !== undefined && this.welcome && instance !== this.welcome.instance) this.count("other_instance");
+    else for (let next: Frame | undefined = frame; next; next = order.takeDue()) this.take(next, nowMs);
+    if (order.earlyCount + this.records.earlyCount > LIMITS.earlyPackets) this.resync("overflow");
+  }
+
+  /** Gives up on what has waited for too long. A snapshot that is itself lost ends with the room's stall deadline. */
+  expire(nowMs: number): void {
+    if (nowMs >= this.deadlineMs) this.resync("expired");
+  }
+
+  resync(reason: string): void {
+    this.count(reason);
+    this.records.dropEarly();
+    if (this.order.awaitSnapshot()) this.events.resync();
+  }
+
+  private take(frame: Frame, nowMs: number): void {
+    const verdict = this.order.judge(frame);
+    if (verdict === "apply") this.attempt(frame, nowMs);
+    else if (verdict === "wait") this.order.postpone(frame, nowMs);
+    else this.count(verdict);
+  }
+
+  private attempt(frame: Frame, nowMs: number): void {
+    let apply: () => void;
+    try {
+      apply = frame.kind === "snapshot" ? this.checkSnapshot(frame) : this.checkChanges(frame, nowMs);
+    } catch (error) {
+      if (frame.kind === "snapshot") this.order.spoilSnapshot();
+      this.refuse(error);
+      return;
+    }
+    this.order.pass(frame);
+    this.tick = frame.tick;
+    apply();
+    try {
+      this.records.releaseEarly();
+    } catch (error) {
+      this.refuse(error);
+    }
+    this.events.applied(frame);
+  }
+
+  private refuse(error: unknown): void {
+    const code = error instanceof RoomError && error.code !== "invalid_definition" ? error.code : "bad_frame";
+    if (code === "schema_mismatch") throw error;
+    this.resync(code);
+  }
+
+  private checkSnapshot(frame: Frame): () => void {
+    const { records, entities, terrain } = this;
+    const welcome = frame.notes?.welcome;
+    if (!welcome) throw badFrame("A snapshot has no welcome.");
+    const known = welcome.fingerprint === this.welcome?.fingerprint;
+    if (!known) checkCompatible(this.schema, welcome.schema);
+    const types = known ? entities.types : wireTypes(welcome.schema, this.schema);
+    const bounds = welcome.bounds ? checkBounds(welcome.bounds) : undefined;
+    const held = decodeHeld(welcome.held, "bad_frame");
+    for (const [key, version] of held) if (terrain.versions.get(key) !== version) throw outOfStep("chunk_version");
+    const chunks = this.checkChunks(frame);
+    const spawns = records.checkSnapshot(frame, types);
+    return () => {
+      this.welcome = welcome;
+      records.dropEarly();
+      entities.beginSnapshot(spawns, types, welcome.tickRate);
+      terrain.keepOnly(held, bounds);
+      this.applyChunks(frame, chunks);
+      for (const spawn of spawns) entities.spawn(spawn);
+    };
+  }
+
+  private checkChanges(frame: Frame, nowMs: number): () => void {
+    const chunks = this.checkChunks(frame);
+    const applyRecords = this.records.checkChanges(frame, nowMs);
+    return () => {
+      this.applyChunks(frame, chunks);
+      applyRecords();
+    };
+  }
+
+  private checkChunks({ chunks, notes }: Frame): ChunkChange[] {
+    const changes = chunks ? this.terrain.read(chunks, (notes?.materials ?? this.terrain.world.materials).length) : [];
+    if (!changes) throw outOfStep("chunk_version");
+    return changes;
+  }
+
+  private applyChunks({ notes }: Frame, changes: ChunkChange[]): void {
+    if (notes?.materials)
+      this.terrain.world.setMaterials(Object.freeze(notes.materials.map((each) => Object.freeze(each))));
+    for (const change of changes) this.terrain.apply(change);
+  }
+}

@@ -1,0 +1,95 @@
+// What a room sends. Each frame is one MessagePack array, whose empty last parts are left off.
+import { ByteWriter } from "../../base/bytes.ts";
+import { isCount, isFiniteNumber, isValues, trusted } from "../../base/data.ts";
+import { pack, packBriefly } from "../../base/msgpack.ts";
+import { writeArrayHead, writePacked } from "../../base/msgpack-writer.ts";
+import { unpack } from "../../base/unpack.ts";
+import type { Schema } from "../../schema/spec.ts";
+import { badFrame, type Frame, type SchemaOffer } from "../frames.ts";
+
+const SNAPSHOT = 0;
+const CHANGES = 1;
+const SCHEMA = 2;
+
+/** The bytes are good only until anything else is packed, or `writer` is used again. */
+export function encodeFrame(frame: Frame, writer = new ByteWriter()): Uint8Array {
+  const { epoch, tick, number, records, own, results, events, chunks, notes } = frame;
+  const kind = frame.kind === "snapshot" ? SNAPSHOT : CHANGES;
+  if (records && !(results || events || chunks || notes)) {
+    // Nearly every frame is just this, and a general packer would spend as long on it as its records took to write.
+    writer.length = 0;
+    writeArrayHead(writer, own ? 6 : 5);
+    writePacked(writer, kind);
+    writePacked(writer, epoch);
+    writePacked(writer, tick);
+    writePacked(writer, number);
+    writePacked(writer, records);
+    if (own) writer.raw(packBriefly(own));
+    return writer.view();
+  }
+  const parts = [kind, epoch, tick, number, records, own, results, events, chunks, notes];
+  while (parts[parts.length - 1] === undefined) parts.pop();
+  return packBriefly(parts);
+}
+
+export function encodeSchemaOffer(schema: Schema, fingerprint: number): Uint8Array {
+  return pack([SCHEMA, schema, fingerprint]);
+}
+
+/** Throws `bad_frame` unless the bytes have a frame's outline. What is inside each part is checked where it is used. */
+export function decodeFrame(bytes: Uint8Array): Frame | SchemaOffer {
+  const parts = unpack(bytes, "bad_frame");
+  if (!Array.isArray(parts)) throw badFrame("A frame is not an array.");
+  const [kind, epoch, tick, number] = parts;
+  if (kind === SCHEMA && isValues(parts[1]) && isCount(parts[2])) {
+    return { kind: "schema", schema: trusted(parts[1]), fingerprint: parts[2] };
+  }
+  if (!((kind === SNAPSHOT || kind === CHANGES) && isCount(epoch) && isCount(tick) && isCount(number))) {
+    throw badFrame("A frame does not start with its kind, epoch, tick and number.");
+  }
+  return {
+    kind: kind === SNAPSHOT ? "snapshot" : "changes",
+    epoch,
+    tick,
+    number,
+    records: part(parts[4], isBytes),
+    own: part(parts[5], isOwn),
+    results: part(parts[6], isSequenced),
+    events: part(parts[7], isSequenced),
+    chunks: part(parts[8], isBytes),
+    notes: part(parts[9], isNotes),
+  };
+}
+
+function part<T>(value: unknown, fits: (value: unknown) => boolean): T | undefined {
+  if (value === undefined || value === null) return undefined;
+  if (!fits(value)) throw badFrame("A part of a frame has the wrong type.");
+  return trusted(value);
+}
+
+const isBytes = (value: unknown) => value instanceof Uint8Array;
+const isOwn = (value: unknown) =>
+  Array.isArray(value) && Number.isSafeInteger(value[0]) && Array.isArray(value[1]) && value[1].every(Number.isFinite);
+const isSequenced = (value: unknown) =>
+  Array.isArray(value) && value.every((row) => Array.isArray(row) && isCount(row[0]));
+const isPositive = (value: unknown) => isFiniteNumber(value) && value > 0;
+const isMaterial = (value: unknown) => isValues(value) && typeof value.name === "string";
+
+function isNotes(value: unknown): boolean {
+  if (!isValues(value)) return false;
+  const { welcome, originMs = 0, pressed = 0, materials, avatar } = value;
+  return (
+    isFiniteNumber(originMs) &&
+    isCount(pressed) &&
+    (avatar === undefined || avatar === null || Array.isArray(avatar)) &&
+    (materials === undefined || (Array.isArray(materials) && materials.length > 0 && materials.every(isMaterial))) &&
+    (welcome === undefined || isWelcome(welcome))
+  );
+}
+
+function isWelcome(value: unknown): boolean {
+  if (!(isValues(value) && isValues(value.limits) && isValues(value.schema))) return false;
+  const { messageBytes, messagesPerSecond, messageBurst, unansweredCommands } = value.limits;
+  const rates = [value.tickRate, messageBytes, messagesPerSecond, messageBurst, unansweredCommands];
+  return typeof value.instance === "string" && isCount(value.client) && isBytes(value.held) && rates.every(isPositive);
+}

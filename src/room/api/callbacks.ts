@@ -1,0 +1,47 @@
+import type { Config } from "../core/config.ts";
+import type { ActionCallbacks } from "../jobs/actions.ts";
+import type { TaskCallbacks } from "../jobs/tasks.ts";
+import type { CommandCallbacks } from "../players/commands.ts";
+import type { Seat } from "../players/seat.ts";
+import type { SeatCallbacks } from "../players/seating.ts";
+import type { VisibilityCallbacks } from "../replication/interest.ts";
+import type { PlayerHandles } from "./player.ts";
+import type { RoomFacade } from "./room.ts";
+
+export interface RoomCallbacks {
+  onCreate(): unknown;
+  onBoot(): unknown;
+  onTick(dt: number): unknown;
+  onClose(): unknown;
+}
+
+type Callbacks = RoomCallbacks &
+  SeatCallbacks &
+  CommandCallbacks &
+  ActionCallbacks &
+  TaskCallbacks &
+  VisibilityCallbacks;
+
+/** A game's functions with `room` and `player` filled in, so that the mechanisms which call them need know neither. */
+export function bindCallbacks(config: Config, room: () => RoomFacade, players: PlayerHandles): Callbacks {
+  const { hooks, commands, actions, tasks, visible, game } = config;
+  const seatHook = (name: keyof SeatCallbacks) => (seat: Seat) => hooks[name]?.(room(), players.of(seat));
+  return {
+    onCreate: () => hooks.onCreate?.(room()),
+    onBoot: () => hooks.onBoot?.(room()),
+    onTick: (dt) => hooks.onTick?.(room(), dt),
+    onClose: () => hooks.onClose?.(room()),
+    onJoin: seatHook("onJoin"),
+    onDisconnect: seatHook("onDisconnect"),
+    onReconnect: seatHook("onReconnect"),
+    onLeave: seatHook("onLeave"),
+    command: (name, seat, args) => commands.get(name)?.run(room(), players.of(seat), args),
+    action: (name, args) => actions.get(name)?.run(room(), args),
+    taskDone: (name, result, args) => tasks.get(name)?.done?.(room(), result, args),
+    taskFailed: (name, error, args) => tasks.get(name)?.failed?.(room(), error, args),
+    visible: game.schema.entities.map(({ name }) => {
+      const rule = visible.get(name);
+      return rule && ((handle, seat) => rule(room(), handle, players.of(seat)));
+    }),
+  };
+}

@@ -1,0 +1,158 @@
+import { isCount, trusted } from "../../base/data.ts";
+import { show } from "../../base/errors.ts";
+import { DEFAULT_LIMITS, LIMITS, type Limits } from "../../base/limits.ts";
+import { fingerprintOf } from "../../protocol/frames.ts";
+import { demand, demandKeys } from "../../schema/fields.ts";
+import { demandGame, mapNamed, messageFields, resultSpec } from "../../schema/game.ts";
+import type { Game } from "../../schema/infer.ts";
+import { type CommandSpec, publicSchema } from "../../schema/spec.ts";
+import { checkBounds } from "../../voxel/world.ts";
+import { type Config, HOOKS, type Hook, type TaskRule } from "../core/config.ts";
+import type { Room, RoomOptions } from "./types.ts";
+
+const OPTIONS = [
+  ...["tickRate", "maxPlayers", "graceMs", "idleMs", "autoCreate", "limits", "interest", "visible", "priority"],
+  ...["bytesPerSecond", "maxRewindMs", "world", "move", "memory", "commands", "actions", "tasks", "version", "migrate"],
+  ...HOOKS,
+];
+
+/** What `defineRoom` returns. `$types` only carries types. */
+export interface Rules<G extends Game = Game, M = unknown, A = unknown, T = unknown> {
+  readonly game: G;
+  /** The checked rules, for Edgeroom's own use. */
+  readonly $: Config;
+  readonly $types?: { memory: M; actions: A; tasks: T };
+}
+
+/** The room that some rules are given. */
+export type RoomOf<R> = R extends Rules<infer G, infer M, infer A, infer T> ? Room<G, M, A, T> : never;
+
+/** Defines what runs only in the room: its hooks, commands, actions, world and who may see what. */
+export function defineRoom<
+  G extends Game,
+  M = undefined,
+  A = Record<never, never>,
+  T = Record<never, never>,
+  V = unknown,
+>(game: G, options: RoomOptions<NoInfer<G>, M, A, T, V>): Rules<G, M, A, T> {
+  demandGame(game, "defineRoom");
+  return Object.freeze({ game, $: configure(game.$, options) });
+}
+
+function configure(game: Game["$"], options: unknown): Config {
+  demandKeys(options, OPTIONS, "The rules");
+  const schema = publicSchema(game.schema);
+  const types = schema.entities.map((type) => type.name);
+  const tickRate = number(options.tickRate ?? 20, "tickRate", 1, LIMITS.tickRate);
+  const interest = options.interest === undefined ? undefined : interestRule(options.interest);
+  demand(typeof (options.autoCreate ?? true) === "boolean", "autoCreate must be true or false.");
+  demand(!options.move || game.avatar !== undefined, "move needs a game that names its avatar type.");
+  return {
+    game,
+    schema,
+    fingerprint: fingerprintOf(schema),
+    tickRate,
+    tickMs: 1000 / tickRate,
+    maxPlayers: whole(options.maxPlayers ?? 100, "maxPlayers", 1, LIMITS.players),
+    graceMs: number(options.graceMs ?? 30_000, "graceMs", 0, LIMITS.delayMs),
+    idleMs: number(options.idleMs ?? 1000, "idleMs", 0),
+    autoCreate: options.autoCreate !== false,
+    bytesPerSecond: number(options.bytesPerSecond ?? 262_144, "bytesPerSecond", 1),
+    maxRewindMs: number(options.maxRewindMs ?? 500, "maxRewindMs", 0, LIMITS.rewindMs),
+    limits: limits(options.limits ?? {}),
+    interest,
+    visible: perType(options.visible, "visible", types, hook),
+    priority: perType(options.priority, "priority", types, (value, where) => number(value, where, 1e-6, 1e6)),
+    world: options.world === undefined ? undefined : worldRule(options.world, interest?.radius),
+    move: optionalHook(options.move, "move"),
+    memory: optionalHook(options.memory, "memory"),
+    hooks: Object.fromEntries(HOOKS.map((name) => [name, optionalHook(options[name], name)])),
+    commands: commands(options.commands ?? {}, schema.commands),
+    actions: new Map(mapNamed(options.actions ?? {}, "actions", (name, rule) => [name, action(name, rule, types)])),
+    tasks: new Map(mapNamed(options.tasks ?? {}, "tasks", (name, rule) => [name, task(name, rule, types)])),
+    version: whole(options.version ?? 0, "version", 0),
+    migrate: optionalHook(options.migrate, "migrate"),
+  };
+}
+
+function number(value: unknown, where: string, min: number, max = Number.POSITIVE_INFINITY): number {
+  const fits = typeof value === "number" && value >= min && value <= max;
+  demand(fits, `${where} must be a number from ${min} to ${max}, not ${show(value)}.`);
+  return value;
+}
+
+function whole(value: unknown, where: string, min: number, max = Number.MAX_SAFE_INTEGER): number {
+  demand(isCount(value), `${where} must be a whole number, not ${show(value)}.`);
+  return number(value, where, min, max);
+}
+
+function hook(value: unknown, where: string): Hook {
+  demand(typeof value === "function", `${where} must be a function, not ${show(value)}.`);
+  demand(value.constructor.name !== "AsyncFunction", `${where} cannot be async: a tick is synchronous. Use a task.`);
+  return trusted(value);
+}
+
+function optionalHook(value: unknown, where: string): Hook | undefined {
+  return value === undefined ? undefined : hook(value, where);
+}
+
+function limits(given: unknown): Limits {
+  demandKeys(given, Object.keys(DEFAULT_LIMITS), "limits");
+  const set = Object.entries(given).filter(([, value]) => value !== undefined);
+  for (const [name, value] of set) whole(value, `limits.${name}`, 1, name === "generationBits" ? 32 : undefined);
+  return { ...DEFAULT_LIMITS, ...Object.fromEntries(set) };
+}
+
+function interestRule(given: unknown): Config["interest"] {
+  demandKeys(given, ["radius", "margin", "height"], "interest");
+  const radius = number(given.radius, "interest.radius", 0, 4 * LIMITS.coordinate);
+  return {
+    radius,
+    margin: number(given.margin ?? radius / 12, "interest.margin", 0, LIMITS.coordinate),
+    height: number(given.height ?? Number.POSITIVE_INFINITY, "interest.height", 0),
+  };
+}
+
+function worldRule(given: unknown, interestRadius = 64): Config["world"] {
+  demandKeys(given, ["bounds", "viewRadius", "version", "generate"], "world");
+  const viewRadius = given.viewRadius ?? Math.min(interestRadius, LIMITS.viewRadius);
+  return {
+    bounds: checkBounds(trusted(given.bounds)),
+    viewRadius: number(viewRadius, "world.viewRadius", 0, LIMITS.viewRadius),
+    version: whole(given.version ?? 0, "world.version", 0),
+    generate: optionalHook(given.generate, "world.generate"),
+  };
+}
+
+function perType<T>(given: unknown, where: string, types: string[], read: (value: unknown, where: string) => T) {
+  const rules: unknown = given ?? {};
+  demandKeys(rules, types, where);
+  const entries = Object.entries(rules).filter(([, value]) => value !== undefined);
+  return new Map(entries.map(([type, value]) => [type, read(value, `${where}.${type}`)]));
+}
+
+function commands(given: unknown, specs: readonly CommandSpec[]): Config["commands"] {
+  const names = specs.map((spec) => spec.name);
+  demandKeys(given, names, "commands");
+  const handler = (name: string) => hook(Object.hasOwn(given, name) ? given[name] : undefined, `commands.${name}`);
+  return new Map(specs.map((spec) => [spec.name, { ...spec, run: handler(spec.name) }]));
+}
+
+function action(name: string, rule: unknown, types: string[]) {
+  const where = `actions.${name}`;
+  demandKeys(rule, ["args", "run"], where);
+  return { args: messageFields(rule.args ?? {}, `${where}.args`, types), run: hook(rule.run, `${where}.run`) };
+}
+
+function task(name: string, rule: unknown, types: string[]): TaskRule {
+  const where = `tasks.${name}`;
+  demandKeys(rule, ["args", "returns", "run", "done", "failed"], where);
+  demand(typeof rule.run === "function", `${where}.run must be a function, not ${show(rule.run)}.`);
+  return {
+    args: messageFields(rule.args ?? {}, `${where}.args`, types),
+    returns: resultSpec(rule.returns, `${where}.returns`, types),
+    run: trusted(rule.run),
+    done: optionalHook(rule.done, `${where}.done`),
+    failed: optionalHook(rule.failed, `${where}.failed`),
+  };
+}

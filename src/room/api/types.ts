@@ -1,0 +1,202 @@
+// The types of what a game's rules are written against. Nothing here exists at run time.
+import type { Limits } from "../../base/limits.ts";
+import type { Move } from "../../schema/game.ts";
+import type {
+  AvatarName,
+  Entity,
+  Fields,
+  FieldsOf,
+  Game,
+  Given,
+  Input,
+  Live,
+  MaterialName,
+  Nothing,
+  Part,
+  PartOf,
+  Pose,
+  Read,
+  ReadAll,
+  Rest,
+  TypeName,
+} from "../../schema/infer.ts";
+import type { Ref } from "../../schema/spec.ts";
+import type { ChunkDraft } from "../../voxel/generate.ts";
+import type { Box, Point, World } from "../../voxel/types.ts";
+import type { StoredEntity } from "../core/config.ts";
+
+/** A seated player. */
+export interface Player<G extends Game = Game> {
+  readonly id: string;
+  readonly name: string;
+  /** What the token, or `authenticate`, said of this player. */
+  readonly claims: Readonly<Record<string, unknown>>;
+  readonly args: ReadAll<PartOf<G, "joinArgs">>;
+  /** False during the grace period after a dropped connection. */
+  readonly connected: boolean;
+  readonly input: Input<G>;
+  team: string | null;
+  /** The entity that `move` steers. Undefined once it is destroyed. */
+  get avatar(): Entity<G, AvatarName<G>> | undefined;
+  set avatar(entity: Entity<G, AvatarName<G>> | null | undefined);
+  /** The centre of this player's view. Without one, it is the avatar. */
+  get viewAt(): Point | Entity<G> | undefined;
+  set viewAt(centre: Point | Entity<G> | null | undefined);
+}
+
+/** Who gets an event. With several of these, those who meet them all. With none, everyone seated. */
+export interface EmitOptions<G extends Game = Game> {
+  to?: Player<G> | readonly Player<G>[];
+  team?: string;
+  /** Those who can see this entity now. */
+  about?: Ref;
+  /** Never stored, and sent only to those who are connected and keeping up. */
+  volatile?: boolean;
+}
+
+/** The fields of each action or task by name, where they are known. */
+type Names<A> = unknown extends A ? string : keyof A & string;
+export type ArgsFor<A, K> = unknown extends A ? [args?: object] : Rest<A[K & keyof A]>;
+
+/** A room as its rules see it. `M` is its memory; `A` and `T` are the arguments of its actions and tasks. */
+export interface Room<G extends Game = Game, M = unknown, A = unknown, T = unknown> {
+  readonly name: string;
+  /** Drawn when the room is created or restored. */
+  readonly instance: string;
+  /** Counts the boots of this instance. */
+  readonly epoch: number;
+  readonly settings: ReadAll<PartOf<G, "settings">>;
+  /** Scratch that is lost at hibernation and never rolled back. Refill it in `onBoot`. */
+  readonly memory: M;
+  readonly world: World<MaterialName<G>>;
+  /** Everyone seated, in order of joining. */
+  readonly players: Player<G>[];
+  /** Stands still while the room rests. */
+  readonly tick: number;
+  /** Unix milliseconds, the same throughout a tick. */
+  readonly now: number;
+  player(id: string | null | undefined): Player<G> | undefined;
+  /** In [0, 1). Players cannot predict it. */
+  random(): number;
+
+  spawn<K extends TypeName<G>>(
+    type: K,
+    values?: Partial<ReadAll<FieldsOf<G, K>>>,
+    options?: { owner?: Player<G> | string | null; team?: string | null },
+  ): Entity<G, K>;
+  /** Does nothing to an entity that is already gone. */
+  destroy(entity: Ref): void;
+  /** Undefined for null and for a dead generation. */
+  get<K extends TypeName<G>>(ref: Ref<K> | null | undefined): Entity<G, K> | undefined;
+  /** A new array, so it is safe to spawn and destroy while going through it. */
+  all<K extends TypeName<G>>(type: K): Entity<G, K>[];
+  first<K extends TypeName<G>>(type: K): Entity<G, K> | undefined;
+  /** The entities within `radius` of a point, in three dimensions, nearest first. */
+  near<K extends TypeName<G> = TypeName<G>>(point: Point, radius: number, type?: K): Entity<G, K>[];
+  owned<K extends TypeName<G> = TypeName<G>>(playerId: string, type?: K): Entity<G, K>[];
+  /** Moves an entity durably, and has clients snap to the new place. */
+  teleport(entity: Ref, to: Point): void;
+  /** Stores an entity as it is, and has clients snap to it: for a respawn or a change of form. */
+  reset(entity: Ref): void;
+  setOwner(entity: Ref, owner: Player<G> | string | null): void;
+  /** With null, the entity follows its owner's team. */
+  setTeam(entity: Ref, team: string | null): void;
+  /** An entity's numbers as the player saw them when sending the input or command in hand. Undefined across a reset. */
+  rewind<E extends Ref>(player: Player<G>, entity: E): Pose<E> | undefined;
+
+  emit<K extends keyof PartOf<G, "events"> & string>(
+    name: K,
+    payload: Given<PartOf<G, "events">[K]>,
+    options?: EmitOptions<G>,
+  ): void;
+  /** Stores a timer that runs an action, and returns its id. */
+  schedule<K extends Names<A>>(delayMs: number, action: K, ...args: ArgsFor<A, K>): number;
+  /** Returns whether the timer was still waiting. */
+  unschedule(id: number): boolean;
+  /** Starts a task after this tick's commit, and returns its id. */
+  startTask<K extends Names<T>>(name: K, ...args: ArgsFor<T, K>): string;
+
+  /** Changes what the directory says of this room. */
+  setListing(listing: { open?: boolean; tags?: Record<string, string> }): void;
+  /** Ends a seat at the end of this tick. */
+  kick(player: Player<G> | string, reason?: string): void;
+  /** Ends the room, and frees its storage once its tasks have finished. */
+  close(reason?: string): void;
+}
+
+type CommandsOf<G extends Game> = PartOf<G, "commands">;
+type Commands<G extends Game, R> = {
+  [K in keyof CommandsOf<G>]: (
+    room: R,
+    player: Player<G>,
+    args: Live<G, Part<CommandsOf<G>[K], "args">>,
+  ) => CommandsOf<G>[K] extends { returns: infer F } ? Read<F> : Nothing;
+};
+
+type Actions<G extends Game, A, R> = {
+  [K in keyof A]: { args: A[K] & Fields; run(room: R, args: Live<G, NoInfer<A[K]>>): unknown };
+};
+
+type TaskResult<V, K> = K extends keyof V ? (unknown extends V[K] ? unknown : Read<V[K]>) : unknown;
+type Tasks<T, V, R> = {
+  [K in keyof T]: {
+    args: T[K] & Fields;
+    /** Runs outside the room, at least once. `id` is the same for every attempt. */
+    run(
+      args: ReadAll<NoInfer<T[K]>>,
+      context: { env: Record<string, unknown>; id: string },
+    ): Promise<NoInfer<TaskResult<V, K>>>;
+    done?(room: R, result: NoInfer<TaskResult<V, K>>, args: ReadAll<NoInfer<T[K]>>): Nothing;
+    failed?(room: R, error: Error, args: ReadAll<NoInfer<T[K]>>): Nothing;
+  };
+} & { [K in keyof V]: { returns?: V[K] } };
+
+export type RoomOptions<G extends Game, M, A, T, V, R = NoInfer<Room<G, M, A, T>>> = {
+  /** Ticks a second: 20, and at most 60. */
+  tickRate?: number;
+  /** 100, and at most 1,000. */
+  maxPlayers?: number;
+  /** How long a dropped player keeps the seat: 30,000. */
+  graceMs?: number;
+  /** How long the tick goes on without a change: 1,000. `Infinity` ticks while anyone is connected. */
+  idleMs?: number;
+  /** When false, a join does not create the room. */
+  autoCreate?: boolean;
+  limits?: Partial<Limits>;
+  /** What is near enough to be sent: within `radius` horizontally and `height` vertically, and kept for `margin` more. */
+  interest?: { radius: number; margin?: number; height?: number };
+  /** Permission to see an entity that is near enough, asked each tick. It may not write, and if it throws it denies. */
+  visible?: { [K in TypeName<G>]?: (room: R, entity: Entity<G, K>, player: Player<G>) => boolean };
+  /** Each type's claim on a connection's bytes when they run short: 1. */
+  priority?: { [K in TypeName<G>]?: number };
+  /** Each connection's budget for entities and chunks: 262,144. */
+  bytesPerSecond?: number;
+  /** How far back `rewind` reaches: 500. */
+  maxRewindMs?: number;
+  world?: {
+    bounds: Box;
+    /** How far from a player chunks are sent, in cells: the interest radius, or 64. */
+    viewRadius?: number;
+    /** Stored with each chunk that `generate` makes. */
+    version?: number;
+    generate?(chunk: ChunkDraft<MaterialName<G>>): void;
+  };
+  move?: Move<G>;
+  memory?: () => M;
+  onCreate?(room: R): Nothing;
+  /** Runs whenever the room is loaded, after `onCreate` the first time. */
+  onBoot?(room: R): Nothing;
+  onClose?(room: R): Nothing;
+  onTick?(room: R, dt: number): Nothing;
+  /** Throw a `RoomError` to refuse the player. */
+  onJoin?(room: R, player: Player<G>): Nothing;
+  onDisconnect?(room: R, player: Player<G>): Nothing;
+  onReconnect?(room: R, player: Player<G>): Nothing;
+  onLeave?(room: R, player: Player<G>): Nothing;
+  actions?: Actions<G, A, R>;
+  tasks?: Tasks<T, V, R>;
+  /** The version of the stored state: 0. Raising it has `migrate` called. */
+  version?: number;
+  /** Gives a stored entity's new type and fields, or null to destroy it. */
+  migrate?(entity: StoredEntity, fromVersion: number): StoredEntity | null;
+} & (keyof CommandsOf<G> extends never ? { commands?: Record<string, never> } : { commands: Commands<G, R> });

@@ -1,0 +1,31 @@
+// Budgets are counted and never timed, because a Worker's clock stands still while it computes.
+import { RoomError } from "../../base/errors.ts";
+import type { Limits } from "../../base/limits.ts";
+
+/** What one handler may still write. Spending past a limit throws `too_large` and spends nothing. */
+export class HandlerBudget {
+  private bytes = 0;
+  private cells = 0;
+  private readonly limits: Limits;
+
+  constructor(limits: Limits) {
+    this.limits = limits;
+  }
+
+  /** Bytes that the handler adds to the journal. */
+  spendBytes(bytes: number): void {
+    const { handlerBytes } = this.limits;
+    if (this.bytes + bytes > handlerBytes) throw overBudget(`${handlerBytes} bytes`);
+    this.bytes += bytes;
+  }
+
+  spendCells(cells: number): void {
+    const { handlerCells } = this.limits;
+    if (this.cells + cells > handlerCells) throw overBudget(`${handlerCells} cells`);
+    this.cells += cells;
+  }
+}
+
+function overBudget(limit: string): RoomError {
+  return new RoomError("too_large", `One handler may write ${limit}. Split the work.`);
+}

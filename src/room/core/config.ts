@@ -1,0 +1,64 @@
+import type { Limits } from "../../base/limits.ts";
+import type { AnyMove } from "../../schema/game.ts";
+import type { Game } from "../../schema/infer.ts";
+import type { CommandSpec, NamedSpec, Schema, Spec } from "../../schema/spec.ts";
+import type { ChunkDraft } from "../../voxel/generate.ts";
+import type { Box } from "../../voxel/types.ts";
+
+/** One of a game's functions, as the untyped core calls it. */
+export type Hook = (...args: unknown[]) => unknown;
+
+export const HOOKS = [
+  "onCreate",
+  "onBoot",
+  "onClose",
+  "onTick",
+  "onJoin",
+  "onDisconnect",
+  "onReconnect",
+  "onLeave",
+] as const;
+type HookName = (typeof HOOKS)[number];
+
+/** A stored entity, as `migrate` is given it and returns it. */
+export interface StoredEntity {
+  type: string;
+  fields: Record<string, unknown>;
+}
+
+export interface TaskRule {
+  args: readonly NamedSpec[];
+  returns: Spec | undefined;
+  run: Hook;
+  done: Hook | undefined;
+  failed: Hook | undefined;
+}
+
+/** A game's rules, checked and with their defaults filled in. */
+export interface Config {
+  game: Game["$"];
+  /** What clients are told of the game. */
+  schema: Schema;
+  fingerprint: number;
+  tickRate: number;
+  tickMs: number;
+  maxPlayers: number;
+  graceMs: number;
+  idleMs: number;
+  autoCreate: boolean;
+  bytesPerSecond: number;
+  maxRewindMs: number;
+  limits: Limits;
+  interest: { radius: number; margin: number; height: number } | undefined;
+  visible: Map<string, Hook>;
+  priority: Map<string, number>;
+  world: { bounds: Box; viewRadius: number; version: number; generate?: (chunk: ChunkDraft) => void } | undefined;
+  move: AnyMove | undefined;
+  memory: Hook | undefined;
+  hooks: Partial<Record<HookName, Hook>>;
+  commands: Map<string, CommandSpec & { run: Hook }>;
+  actions: Map<string, { args: readonly NamedSpec[]; run: Hook }>;
+  tasks: Map<string, TaskRule>;
+  version: number;
+  migrate: ((entity: StoredEntity, fromVersion: number) => unknown) | undefined;
+}

@@ -1,0 +1,80 @@
+// Durable state other than entities and chunks comes in parts: seats, timers, tasks, the listing and so on. Each part
+// owns its state, and the persister knows it only by this interface and a name. A tick's journal entry holds the patch
+// of each part that changed, a checkpoint holds every part's snapshot, and a boot applies them in that order.
+//
+// To add a kind of durable state:
+//
+// 1. In one new file, write a class that implements `DurablePart`, or that keeps its state in a `DurableValue` or a
+//    `DueQueue`, which do. Each mutator calls `transaction.record(undo)` before it changes anything. That makes the
+//    tick durable, and takes the change back if the handler throws.
+// 2. Construct it in host/wiring.ts, and add it to `parts` there. Its name in that list is its key in storage for good.
+//
+// A room that was stored before the part existed has no patch for it, so the part stays as it was constructed.
+import type { GenericSchema } from "valibot";
+import type { Transaction } from "./transaction.ts";
+
+/** A patch is plain data that is built for storage, never a live object, so renaming a property changes no format. */
+export interface DurablePart<Patch> {
+  /** What a stored patch is checked against before it is applied. */
+  readonly shape: GenericSchema<unknown, Patch>;
+  /** True while it has changes that did not make their tick durable, and so wait for the next row or for parking. */
+  readonly hasUnstoredChanges?: boolean;
+  /** What has changed since the last patch that it gave or applied. Undefined if nothing has. */
+  takeChanges(): Patch | undefined;
+  /** The changes from an empty part to this one. The next `takeChanges` goes on from here. */
+  snapshot(): Patch;
+  apply(patch: Patch): void;
+}
+
+/** How one kind of value is stored, and read back. */
+export interface StoredForm<Live, Stored> {
+  shape: GenericSchema<unknown, Stored>;
+  store(live: Live): Stored;
+  load(stored: Stored): Live;
+}
+
+/** A small immutable value that seldom changes, and is stored whole when it does. */
+export class DurableValue<Live, Stored> implements DurablePart<Stored> {
+  readonly shape: GenericSchema<unknown, Stored>;
+  private current: Live;
+  private stored: Live;
+  private readonly transaction: Transaction;
+  private readonly form: StoredForm<Live, Stored>;
+
+  constructor(transaction: Transaction, form: StoredForm<Live, Stored>, initial: Live) {
+    this.transaction = transaction;
+    this.form = form;
+    this.shape = form.shape;
+    this.current = this.stored = initial;
+  }
+
+  get value(): Live {
+    return this.current;
+  }
+
+  set(value: Live): void {
+    const before = this.current;
+    this.transaction.record(() => {
+      this.current = before;
+    });
+    this.current = value;
+  }
+
+  takeChanges(): Stored | undefined {
+    return this.current === this.stored ? undefined : this.snapshot();
+  }
+
+  snapshot(): Stored {
+    this.stored = this.current;
+    return this.form.store(this.current);
+  }
+
+  apply(patch: Stored): void {
+    this.current = this.stored = this.form.load(patch);
+  }
+}
+
+declare const committed: unique symbol;
+
+/** A tick's changes once they are stored. Only the persister makes one, and all that leaves the room asks for one (ST1). */
+export type Committed<Changes> = Changes & { readonly [committed]: true };

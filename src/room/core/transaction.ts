@@ -1,0 +1,217 @@
+// A tick is one transaction, and each handler in it is a smaller one that can be taken back. Every change announces
+// itself here before it is made. A write to an entity's field calls `touch`, which notes the row once and, inside a
+// handler, saves its values; a byte of marks on the row lets all later writes skip the call. Any other change calls
+// `record` with the way to undo it. So the transaction alone knows what may be written, what to undo when a handler
+// throws, which rows changed, and whether the tick has to be stored.
+import { RoomError } from "../../base/errors.ts";
+import { IntList, type ReadonlyIntList } from "../../base/int-list.ts";
+import type { Limits } from "../../base/limits.ts";
+import { HandlerBudget } from "./budget.ts";
+
+// A row's marks, which last until the end of the tick.
+/** It is among the touched rows. */
+const TOUCHED = 1;
+/** It goes into this tick's journal entry. */
+export const DURABLE = 2;
+/** The running handler has saved its values for a rollback. */
+const SAVED = 4;
+/** Its place in the grid may be out of date. The table sets and clears this one, which shares the byte to save a load. */
+export const MOVED = 8;
+/** It was spawned in this tick. */
+export const SPAWNED = 16;
+/** It was teleported or reset in this tick. */
+export const JUMPED = 32;
+/** No row has this, so a write that needs it always comes to `touch`, which refuses it. */
+const REFUSED = 128;
+
+/** What a transaction needs of an entity. `$row` is -1 once it is destroyed. */
+export interface Row {
+  readonly id: number;
+  readonly $row: number;
+  readonly $table: {
+    readonly marks: Uint8Array;
+    read(row: number): unknown[];
+    write(row: number, values: readonly unknown[]): void;
+    markMoved(row: number): void;
+  };
+}
+
+/** The handler that is running, and what it has written so far. */
+export interface RunningHandler<R extends Row = Row> {
+  readonly rows: readonly R[];
+  /** The keys of the chunks. */
+  readonly chunks: ReadonlySet<number>;
+  readonly budget: HandlerBudget;
+}
+
+/** What a tick did. The lists are reused, so they are good only until the next tick ends. */
+export interface RowChanges {
+  /** Whether it needs a journal entry. */
+  readonly durable: boolean;
+  /** Whether it changed anything that storage holds, durable or volatile. */
+  readonly any: boolean;
+  /** The entities that it spawned or wrote and that are still alive, and at the same places their marks. */
+  readonly ids: ReadonlyIntList;
+  readonly marks: ArrayLike<number>;
+  /** A field that made it durable outside any handler, for the warning about rooms that write every tick. */
+  readonly costlyField: string | undefined;
+}
+
+/** What may be written: anything, as `move` may, nothing, or nothing ever again. */
+type Access = "all" | "volatile" | "none" | "gone";
+
+const REFUSALS = {
+  volatile: "move may write only volatile fields: do the rest in onTick or a command.",
+  none: "A visible rule may not change the room.",
+  gone: "This belongs to an earlier boot of the room. Look it up again.",
+};
+
+export class Transaction<R extends Row = Row> {
+  /** The marks that a write to a volatile field and to a durable one have to find, or else go through `touch`. */
+  volatileMarks = TOUCHED;
+  durableMarks = TOUCHED | DURABLE;
+  private running: { rows: R[]; chunks: Set<number>; budget: HandlerBudget; undo: (() => void)[] } | undefined;
+  private access: Access = "all";
+  private durable = false;
+  private costlyField: string | undefined;
+  private readonly touched: R[] = [];
+  private readonly ids = new IntList();
+  private marks = new Uint8Array(0);
+  private readonly limits: Limits;
+  /** Called before a change, so that one made between ticks gets a tick. */
+  private readonly onChange: () => void;
+
+  constructor(limits: Limits, onChange: () => void) {
+    this.limits = limits;
+    this.onChange = onChange;
+  }
+
+  get handler(): RunningHandler<R> | undefined {
+    return this.running;
+  }
+
+  /** Whether anything has changed since the last `finish`. */
+  get hasChanges(): boolean {
+    return this.durable || this.touched.length > 0;
+  }
+
+  /** Comes before every change that is neither to a field nor durable. Throws if nothing may be changed now. */
+  checkWritable(): void {
+    if (this.access !== "all")
+      throw new RoomError(this.access === "gone" ? "stale_entity" : "read_only", REFUSALS[this.access]);
+    this.onChange();
+  }
+
+  /** Comes before a durable change that is not to a field. Only one that no handler can make may leave `undo` out. */
+  record(undo?: () => void): void {
+    this.checkWritable();
+    this.durable = true;
+    if (undo) this.onRollback(undo);
+  }
+
+  /** For what is not stored itself, but has to be taken back with the running handler. */
+  onRollback(undo: () => void): void {
+    this.running?.undo.push(undo);
+  }
+
+  /** Comes before the first edit of a chunk in a tick, and in each handler. */
+  recordChunk(key: number, undo: () => void): void {
+    this.record(undo);
+    this.running?.chunks.add(key);
+  }
+
+  /** Comes before a write to a live entity. `field` is the path of the field, if it is one. */
+  touch(entity: R, marks = this.durableMarks, field?: string): void {
+    if (marks & REFUSED) this.checkWritable();
+    const { $table: table, $row: row } = entity;
+    const missing = marks & ~table.marks[row];
+    if (missing & TOUCHED) {
+      if (this.touched.length === 0) this.onChange();
+      this.touched.push(entity);
+    }
+    if (missing & SAVED) this.save(entity);
+    if (missing & MOVED) table.markMoved(row);
+    if (marks & DURABLE) {
+      this.durable = true;
+      if (!this.running) this.costlyField = field ?? this.costlyField;
+    }
+    table.marks[row] |= marks;
+  }
+
+  private save(entity: R): void {
+    const { $table: table, $row: row } = entity;
+    const marks = table.marks[row] & ~MOVED;
+    const values = table.read(row);
+    this.running?.rows.push(entity);
+    this.onRollback(() => {
+      table.marks[row] = marks | TOUCHED | (table.marks[row] & MOVED);
+      table.write(row, values);
+    });
+  }
+
+  /** Runs a handler. All that it writes is durable; if it throws, none of it happened (CM2, CM4). */
+  atomically<T>(handler: (running: RunningHandler<R>) => T): T {
+    if (this.running) throw new Error("Handlers do not nest.");
+    const { durable } = this;
+    this.running = { rows: [], chunks: new Set(), budget: new HandlerBudget(this.limits), undo: [] };
+    const { running } = this;
+    this.allow("all");
+    try {
+      return handler(running);
+    } catch (error) {
+      this.running = undefined;
+      for (const undo of running.undo.reverse()) undo();
+      this.durable = durable;
+      throw error;
+    } finally {
+      for (const { $table, $row } of running.rows) if ($row >= 0) $table.marks[$row] &= ~SAVED;
+      this.running = undefined;
+      this.allow("all");
+    }
+  }
+
+  /** Runs code that may write only volatile fields, or nothing at all. */
+  restricted<T>(access: "volatile" | "none", run: () => T): T {
+    const before = this.access;
+    this.allow(access);
+    try {
+      return run();
+    } finally {
+      this.allow(before);
+    }
+  }
+
+  /** Refuses every later write, since the game may have kept entities of a boot that has ended. */
+  retire(): void {
+    this.allow("gone");
+  }
+
+  private allow(access: Access): void {
+    this.access = access;
+    const handlerMarks = this.running ? DURABLE | SAVED : 0;
+    this.volatileMarks = TOUCHED | handlerMarks | (access === "all" || access === "volatile" ? 0 : REFUSED);
+    this.durableMarks = TOUCHED | DURABLE | handlerMarks | (access === "all" ? 0 : REFUSED);
+  }
+
+  /** Ends the tick's writing: gives what it changed, and clears the marks for the next. */
+  finish(): RowChanges {
+    const { touched, ids, durable, costlyField, hasChanges } = this;
+    ids.reset(touched.length);
+    if (this.marks.length !== ids.items.length) this.marks = new Uint8Array(ids.items.length);
+    const { marks } = this;
+    const { items } = ids;
+    let count = 0;
+    for (const { id, $table, $row } of touched) {
+      if ($row < 0) continue;
+      const rowMarks = $table.marks;
+      items[count] = id;
+      marks[count++] = rowMarks[$row];
+      rowMarks[$row] &= MOVED;
+    }
+    ids.count = count;
+    touched.length = 0;
+    this.durable = false;
+    this.costlyField = undefined;
+    return { durable, any: hasChanges, ids, marks, costlyField };
+  }
+}

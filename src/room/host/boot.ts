@@ -1,0 +1,68 @@
+// The two ways in which a room comes into memory. Each commits a new epoch before anything can be sent (EP1).
+import { RoomError } from "../../base/errors.ts";
+import type { Tags } from "../../protocol/listing.ts";
+import { checkSomeFields } from "../../schema/values.ts";
+import type { Boot } from "../../storage/store.ts";
+import type { Platform } from "../core/platform.ts";
+import { readSummary } from "../persistence/parking.ts";
+import { readStoredRoom } from "../persistence/recovery.ts";
+import { type Surroundings, type WiredRoom, wire } from "./wiring.ts";
+
+/** Ticks are kept in 32 bits. Past this one, a boot that sends snapshots anyway starts them again. */
+const LATE_TICK = 2 ** 31;
+
+export function drawInstance(platform: Platform): string {
+  const digits = () => Math.floor(platform.random() * 2 ** 32).toString(16);
+  return [digits(), digits()].map((part) => part.padStart(8, "0")).join("");
+}
+
+/** If `onCreate` throws, nothing has been stored and there is still no room. */
+export function createRoom(surroundings: Surroundings, givenSettings: unknown, tags?: Tags): WiredRoom {
+  const { config, platform } = surroundings;
+  const instance = drawInstance(platform);
+  const settings = checkSomeFields(config.game.settings, givenSettings, "settings");
+  const wired = wire(surroundings, { instance, epoch: 1, seed: Math.floor(platform.random() * 2 ** 32), settings });
+  const { log, metadata, handlers, replicator, persister, tick, game } = wired;
+  if (tags) metadata.setListing(true, tags);
+  tick.runFirst(game.onCreate);
+  replicator.publishAll();
+  persister.begin({ instance, epoch: 1, intactSince: 1, parked: false }, true);
+  log.write("info", "create", { instance });
+  handlers.runHook("onBoot", game.onBoot);
+  return wired;
+}
+
+/** Reads what is stored into memory. It writes nothing, and runs none of the game's hooks. */
+export function recoverRoom(surroundings: Surroundings, { instance, epoch }: Boot) {
+  const stored = readStoredRoom(surroundings.store, surroundings.config);
+  const wired = wire(surroundings, { instance, epoch, seed: stored.seed, settings: stored.settings });
+  const tick = wired.recovery.run(stored);
+  return { wired, tick, upgraded: stored.definition !== undefined, replayed: stored.journal.length > 0 };
+}
+
+/** All is read and checked before anything is written, so a room that is refused is left as it was (ST5, ST6). */
+export function loadRoom(surroundings: Surroundings): WiredRoom {
+  const { platform, store } = surroundings;
+  const last = store.boot;
+  if (!last) throw new RoomError("not_found", "There is no such room.");
+  const epoch = last.epoch + 1;
+  const intactSince = last.parked ? last.intactSince : epoch;
+  const boot: Boot = { instance: last.instance, epoch, intactSince, parked: false };
+  const { wired, tick, upgraded, replayed } = recoverRoom(surroundings, boot);
+  const { clock, log, handlers, seating, replicator, persister, parking, game } = wired;
+  const summary = readSummary(store);
+  const parked = summary && !upgraded ? parking.readConnections(summary) : undefined;
+  const lastTick = summary?.tick ?? tick;
+  clock.resumeAt(lastTick > LATE_TICK && !parked?.size ? 0 : lastTick);
+  replicator.publishAll();
+  persister.begin(boot, upgraded || replayed);
+  log.write("info", "boot", { clean: last.parked, upgraded });
+  for (const socket of platform.sockets()) {
+    // One that was not parked starts with a snapshot (EP4).
+    const connection = seating.adopt(socket);
+    const stored = connection && parked?.get(connection.seat.connectionEpoch);
+    if (stored) parking.resume(connection, stored, intactSince);
+  }
+  handlers.runHook("onBoot", game.onBoot);
+  return wired;
+}

@@ -1,0 +1,244 @@
+import { isValues } from "../../base/data.ts";
+import { messageOf, RoomError } from "../../base/errors.ts";
+import type { Identity, Subprotocol } from "../../protocol/handshake.ts";
+import type { Tags } from "../../protocol/listing.ts";
+import type { Message } from "../../protocol/messages.ts";
+import { encodeSchemaOffer } from "../../protocol/wire-1/frames.ts";
+import { refTo } from "../../schema/values.ts";
+import { Store } from "../../storage/store.ts";
+import type { Rules } from "../api/define-room.ts";
+import type { RoomFacade } from "../api/room.ts";
+import type { Config } from "../core/config.ts";
+import type { Listing, Platform, Socket } from "../core/platform.ts";
+import { readSummary } from "../persistence/parking.ts";
+import type { Summary } from "../persistence/stored.ts";
+import { attach, attachmentOf, dismiss, dismissStray } from "../players/sockets.ts";
+import { Handle } from "../world/handle.ts";
+import type { Inspector } from "./admin/inspector.ts";
+import { alarmTime, heardAtMs, retryTime, silence } from "./alarm.ts";
+import { createRoom, loadRoom } from "./boot.ts";
+import { Gate } from "./gate.ts";
+import type { Surroundings, WiredRoom } from "./wiring.ts";
+
+/** A room's entry points, in whatever state it is. It is the lifecycle table of docs/architecture.md, column by column. */
+export class Lifecycle {
+  private current: WiredRoom | undefined;
+  private readonly config: Config;
+  private readonly platform: Platform;
+  private readonly gate: Gate;
+
+  constructor(rules: Rules, platform: Platform) {
+    this.config = rules.$;
+    this.platform = platform;
+    this.gate = new Gate(platform, rules.$.limits, rules.$.maxPlayers);
+  }
+
+  /** Undefined while the room is absent or hibernated. */
+  get loaded(): WiredRoom | undefined {
+    return this.current;
+  }
+
+  /** A new socket loads nothing until it says hello, so one that was closed meanwhile leaves no seat. */
+  accept(socket: Socket, identity: Identity, protocol: Subprotocol): void {
+    attach(socket, { stage: "waiting", openedAtMs: this.platform.now(), identity, protocol });
+    this.gate.expectHello(socket);
+  }
+
+  message(socket: Socket, data: Uint8Array | string): void {
+    // Reading an attachment is slow, and a connection has all that is needed of it.
+    const connection = this.current?.connections.on(socket);
+    const known = connection ? { stage: "seated", protocol: connection.protocol } : attachmentOf(socket);
+    if (!known) {
+      dismissStray(socket);
+      return;
+    }
+    try {
+      const message = this.gate.read(socket, known.protocol, data);
+      if (known.stage === "waiting") this.greet(socket, message);
+      else this.open().receiver.message(socket, message);
+    } catch (error) {
+      this.drop(socket, this.explain(error));
+    }
+  }
+
+  private greet(socket: Socket, hello: Message): void {
+    const { schema, fingerprint, autoCreate } = this.config;
+    if (hello.kind === "leave") throw new RoomError("left");
+    if (hello.kind !== "hello") throw new RoomError("bad_message", "The first message has to be a hello.");
+    if ((hello.fingerprint ?? fingerprint) !== fingerprint) {
+      // The client judges whether it can play, before it has a seat or has displaced one that can.
+      socket.send(encodeSchemaOffer(schema, fingerprint));
+      return;
+    }
+    this.gate.release(socket);
+    if (hello.resume && !this.exists()) throw new RoomError("room_closed", "The room has closed.");
+    if (autoCreate && !hello.resume) this.create(hello.settings);
+    this.open().receiver.hello(socket, hello);
+  }
+
+  /** The socket has closed or failed. What it sent before that still takes effect. */
+  closed(socket: Socket): void {
+    this.drop(socket);
+  }
+
+  private drop(socket: Socket, error?: RoomError): void {
+    const seated = attachmentOf(socket)?.stage === "seated";
+    this.gate.release(socket);
+    if (error) dismiss(socket, error);
+    else socket.writeAttachment(null);
+    (seated ? this.attempt(() => this.open()) : this.current)?.receiver.closed(socket, error);
+  }
+
+  /** Drops the silent, and loads the room only if that, a deadline or a crash has left it something to do. */
+  alarm(): void {
+    const { platform, config } = this;
+    const nowMs = platform.now();
+    let connected = 0;
+    for (const socket of platform.sockets()) {
+      const heardMs = heardAtMs(socket);
+      if (heardMs === undefined) continue;
+      if (nowMs - Math.max(heardMs, this.gate.heardAtMs(socket)) < config.limits.silenceMs) connected++;
+      else this.drop(socket, silence());
+    }
+    const summary = this.current ? undefined : this.attempt(() => this.summary());
+    if (summary && summary.dueAtMs > nowMs && summary.connected === connected) {
+      const atMs = alarmTime(platform, summary.dueAtMs, connected);
+      if (atMs < Infinity) platform.setAlarm(atMs);
+    } else {
+      // The alarm is spent, and without another the room's deadlines would wait for a visitor.
+      const retry = (refused: RoomError) => platform.setAlarm(retryTime(refused, nowMs));
+      this.attempt(() => this.open(), retry)?.pacer.alarmWentOff();
+    }
+  }
+
+  /** Returns false, and changes nothing, if there is a room already. */
+  create(settings?: unknown, tags?: Tags): boolean {
+    if (this.current) return false;
+    const store = new Store(this.platform.sql);
+    if (store.boot) return false;
+    this.start(createRoom(this.surroundings(store), settings, tags));
+    return true;
+  }
+
+  /** Runs one of the rules' actions in the next tick, and settles after that tick's commit. */
+  async act(name: string, args: unknown): Promise<unknown> {
+    return this.open().actions.act(name, args, plain);
+  }
+
+  /** The same, for the admin API's own handlers. */
+  async perform<T>(handler: (room: RoomFacade) => T): Promise<T> {
+    const { actions, room } = this.open();
+    return actions.perform(() => handler(room));
+  }
+
+  inspect(): Inspector {
+    return this.open().inspector;
+  }
+
+  /** Has a room that is in memory store its volatile fields. One that is not stays unloaded, so even a refused one works. */
+  async prepareBackup(): Promise<void> {
+    const { current } = this;
+    if (current?.persister.behind) await current.actions.perform(() => current.persister.checkpointBy(0));
+    if (!new Store(this.platform.sql).boot) throw new RoomError("not_found", "There is no such room.");
+  }
+
+  /** Loads the room if need be. Throws `not_found` when there is none, or why what is stored cannot be opened. */
+  open(): WiredRoom {
+    return this.current ?? this.start(loadRoom(this.surroundings(new Store(this.platform.sql))));
+  }
+
+  /** A parked room answers without being loaded. */
+  listing(): Listing | undefined {
+    return this.current?.lister.listing ?? this.attempt(() => this.summary()?.listing ?? this.open().lister.listing);
+  }
+
+  /** Stops the loaded room for good, without writing. Those who wait for an action are given `error`. */
+  forget(error: RoomError): void {
+    this.current?.pacer.stop();
+    this.current?.transaction.retire();
+    this.current?.actions.abandon(error);
+    this.current = undefined;
+  }
+
+  /** Forgets the loaded room, and closes every socket. */
+  unload(error: RoomError): void {
+    this.forget(error);
+    for (const socket of this.platform.sockets()) {
+      this.gate.release(socket);
+      if (attachmentOf(socket)) dismiss(socket, error);
+    }
+  }
+
+  private exists(): boolean {
+    return this.current !== undefined || new Store(this.platform.sql).boot !== undefined;
+  }
+
+  private summary(): Summary | undefined {
+    return readSummary(new Store(this.platform.sql));
+  }
+
+  private surroundings(store: Store): Surroundings {
+    const endings = { finished: () => this.erase(store), failed: (cause: unknown) => this.fail(cause) };
+    return { config: this.config, platform: this.platform, store, endings };
+  }
+
+  private start(wired: WiredRoom): WiredRoom {
+    wired.pacer.start();
+    this.current = wired;
+    return wired;
+  }
+
+  private erase(store: Store): void {
+    store.erase();
+    this.current?.log.write("info", "closed");
+    this.forget(new RoomError("room_closed", "The room has closed."));
+    this.platform.freeStorage();
+  }
+
+  private fail(cause: unknown): void {
+    const fenced = cause instanceof RoomError && cause.code === "fenced";
+    this.log(fenced ? "fenced" : "reset", cause);
+    this.unload(new RoomError("restarted", "The room is restarting."));
+    this.platform.reset(messageOf(cause));
+  }
+
+  /** For the entry points that have nobody to tell. */
+  private attempt<T>(work: () => T, onRefused?: (refused: RoomError) => void): T | undefined {
+    try {
+      return work();
+    } catch (error) {
+      const refused = this.explain(error);
+      if (refused.code === "not_found") return undefined;
+      this.unload(refused);
+      onRefused?.(refused);
+      return undefined;
+    }
+  }
+
+  /** What a client is told of an exception. One that is the operator's to mend is logged too. */
+  private explain(error: unknown): RoomError {
+    if (!(error instanceof RoomError) || OPERATOR_FAULTS.includes(error.code)) this.log("refused", error);
+    return error instanceof RoomError ? error : new RoomError("internal", "The room failed. Its log has the cause.");
+  }
+
+  private log(event: string, error: unknown): void {
+    const code = error instanceof RoomError ? error.code : undefined;
+    this.platform.log({
+      event,
+      level: "error",
+      code,
+      message: messageOf(error),
+      stack: code ? undefined : Object(error).stack,
+    });
+  }
+}
+
+const OPERATOR_FAULTS = ["corrupt", "newer_format", "newer_version", "needs_migration", "migration_failed"];
+
+/** An action's result as it can leave the room: an entity goes as its reference. */
+function plain(value: unknown): unknown {
+  if (value instanceof Handle) return refTo(value);
+  if (Array.isArray(value)) return value.map(plain);
+  const simple = isValues(value) && Object.getPrototypeOf(value) === Object.prototype;
+  return simple ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, plain(item)])) : value;
+}

@@ -1,0 +1,41 @@
+import type { RoomMetadata } from "../core/metadata.ts";
+import type { Listing, Platform } from "../core/platform.ts";
+import type { Seats } from "../players/seats.ts";
+
+interface Needs {
+  platform: Pick<Platform, "list">;
+  instance: string;
+  maxPlayers: number;
+  metadata: RoomMetadata;
+  seats: Seats;
+}
+
+/** Tells the directory about a room, once for each boot and then when something that it lists has changed. */
+export class Lister {
+  private listed = "";
+  private readonly needs: Needs;
+
+  constructor(needs: Needs) {
+    this.needs = needs;
+  }
+
+  get hasListed(): boolean {
+    return this.listed !== "";
+  }
+
+  get listing(): Listing {
+    const { instance, maxPlayers, metadata, seats } = this.needs;
+    const { open, tags } = metadata.listing;
+    const playerIds = Array.from(seats.all(), ({ id }) => id);
+    const closed = metadata.closing !== undefined;
+    return { instance, open: open === true, tags, players: seats.size, maxPlayers, playerIds, closed };
+  }
+
+  update(): void {
+    const { platform, metadata } = this.needs;
+    const listing = platform.list && this.listing;
+    const listed = JSON.stringify([metadata.listing, listing]);
+    if (listing && listed !== this.listed) platform.list?.(listing);
+    this.listed = listed;
+  }
+}

@@ -1,0 +1,115 @@
+import { RoomError, show } from "../../base/errors.ts";
+import { decodeHeld } from "../../protocol/held-chunks.ts";
+import type { Hello, Message, Update } from "../../protocol/messages.ts";
+import { byName } from "../../schema/spec.ts";
+import { checkSomeFields } from "../../schema/values.ts";
+import type { Clock } from "../core/clock.ts";
+import type { Config } from "../core/config.ts";
+import type { InboxSlot } from "../core/inbox.ts";
+import type { RoomLog } from "../core/log.ts";
+import type { Platform, Socket } from "../core/platform.ts";
+import type { Connection } from "../players/connection.ts";
+import type { Connections } from "../players/connections.ts";
+import type { Seats } from "../players/seats.ts";
+import type { Replicator } from "../replication/replicator.ts";
+import type { Arrival } from "./tick.ts";
+
+interface Needs {
+  config: Config;
+  platform: Pick<Platform, "now">;
+  clock: Clock;
+  log: RoomLog;
+  inbox: InboxSlot<Arrival>;
+  seats: Seats;
+  connections: Connections;
+  replicator: Replicator;
+  requestTick(): void;
+}
+
+/** What sockets' messages do, between ticks. Acknowledgements and input are taken at once, and the rest joins the inbox. */
+export class Receiver {
+  private received = 0;
+  private readonly needs: Needs;
+
+  constructor(needs: Needs) {
+    this.needs = needs;
+  }
+
+  /** From seated sockets, since this boot. */
+  get messagesReceived(): number {
+    return this.received;
+  }
+
+  hello(socket: Socket, hello: Hello): void {
+    const { inbox, platform } = this.needs;
+    inbox.post({ kind: "hello", socket, hello, arrivedAtMs: platform.now() });
+  }
+
+  /** Throws when the connection has to be closed for the message. */
+  message(socket: Socket, message: Message): void {
+    const { log, inbox, seats, connections, replicator, requestTick } = this.needs;
+    const connection = connections.on(socket);
+    this.received++;
+    if (!connection) return;
+    const viewer = replicator.viewerOf(connection);
+    if (message.kind === "hello") throw new RoomError("bad_message", "A socket says hello only once.");
+    if (message.kind === "leave") {
+      inbox.post({ kind: "leave", connection });
+    } else if (message.kind === "resync") {
+      viewer.assumeChunks(decodeHeld(message.held, "bad_message"));
+      viewer.resync();
+      requestTick();
+    } else if (viewer.accepts(message.epoch)) {
+      viewer.acknowledge(message);
+      seats.acknowledgeResults(connection.seat, message.answered);
+      seats.acknowledgeEvents(connection.seat, message.event);
+      this.takeInput(connection, message);
+      this.takeCommands(connection, message);
+    } else {
+      log.reject("old_epoch");
+    }
+  }
+
+  /** A socket is gone. What it sent before still takes effect, unless the room closed it for `fault`. */
+  closed(socket: Socket, fault: RoomError | undefined): void {
+    const { log, inbox, connections } = this.needs;
+    const connection = connections.on(socket);
+    if (fault) log.reject(fault.code);
+    if (!connection) return;
+    if (fault) connections.remove(connection);
+    inbox.post({ kind: "disconnect", connection });
+  }
+
+  private takeInput(connection: Connection, { inputs, presses, clockMs, viewTick }: Update): void {
+    const { config, platform, clock, requestTick } = this.needs;
+    const { input, seat } = connection;
+    const fields = config.schema.input;
+    const nowMs = platform.now();
+    input.hearClock(clockMs, nowMs);
+    connection.hearDrawnTick(viewTick, clock.tick + 1);
+    for (const [step, given] of inputs) {
+      const values = checkSomeFields(fields, given, "input");
+      if (fields.some(({ name, kind }) => kind === "trigger" && values[name])) {
+        throw new RoomError("bad_message", "A trigger is sent as a press, and cannot be held.");
+      }
+      input.addInput(step, values, nowMs);
+    }
+    for (const press of presses) {
+      if (byName(fields, press[1])?.kind !== "trigger")
+        throw new RoomError("bad_message", `${show(press[1])} is no trigger.`);
+      if (!input.addPress(press, seat.pressed, nowMs))
+        throw new RoomError("rate_limited", "Too many presses are waiting.");
+    }
+    if (input.unsettled) requestTick();
+  }
+
+  private takeCommands(connection: Connection, { commands, answered }: Update): void {
+    const limit = this.needs.config.limits.unansweredCommands;
+    if (commands.length > limit || commands.some(([sequence]) => sequence > answered + limit)) {
+      throw new RoomError("too_many_commands", `A client may have ${limit} commands unanswered.`);
+    }
+    if (commands.length === 0) return;
+    connection.countWaiting(commands.length, limit);
+    this.needs.inbox.post({ kind: "commands", connection, commands });
+  }
+}

@@ -1,0 +1,154 @@
+// One tick, all of it synchronous. It simulates, commits what that changed, and only then lets anything out: frames,
+// answers and tasks each take a `Committed`, which only the persister makes. The platform in turn holds every send back
+// until the earlier writes are durable, so nobody outside can learn of anything that a crash could undo (ST1).
+import type { RoomCallbacks } from "../api/callbacks.ts";
+import type { Inbox } from "../core/inbox.ts";
+import type { RoomMetadata } from "../core/metadata.ts";
+import type { Transaction } from "../core/transaction.ts";
+import type { ActionAnswer, ActionRequest, Actions } from "../jobs/actions.ts";
+import type { Handlers } from "../jobs/handlers.ts";
+import type { TaskAttempt, TaskOutcome, Tasks } from "../jobs/tasks.ts";
+import type { Timers } from "../jobs/timers.ts";
+import type { Persister } from "../persistence/persister.ts";
+import type { Commands, CommandsArrival } from "../players/commands.ts";
+import type { Events } from "../players/events.ts";
+import type { Movement } from "../players/movement.ts";
+import type { DepartureArrival, HelloArrival, Seating } from "../players/seating.ts";
+import type { TickNews } from "../replication/frame-planner.ts";
+import type { Replicator } from "../replication/replicator.ts";
+import type { WorldChanges } from "../world/changes.ts";
+import type { Entities } from "../world/entities.ts";
+import type { Terrain } from "../world/terrain.ts";
+import type { Closing } from "./closing.ts";
+
+/** Everything that can come to a room from outside. */
+export type Arrival = HelloArrival | CommandsArrival | DepartureArrival | ActionRequest | TaskOutcome;
+
+interface TickChanges extends TickNews {
+  readonly answers: readonly ActionAnswer[];
+  readonly attempts: readonly TaskAttempt[];
+}
+
+interface TickOutcome {
+  /** Whether anything changed, was sent or is still owed. */
+  busy: boolean;
+  /** Whether anything arrived or was stored, which may have moved a deadline or changed the listing. */
+  eventful: boolean;
+}
+
+interface Needs {
+  tickRate: number;
+  inbox: Inbox<Arrival>;
+  transaction: Transaction;
+  metadata: RoomMetadata;
+  entities: Entities;
+  terrain: Terrain;
+  handlers: Handlers;
+  actions: Actions;
+  timers: Timers;
+  tasks: Tasks;
+  seating: Seating;
+  commands: Commands;
+  events: Events;
+  movement: Movement;
+  closing: Closing;
+  replicator: Replicator;
+  persister: Persister;
+  game: RoomCallbacks;
+}
+
+export class Tick {
+  private readonly needs: Needs;
+
+  constructor(needs: Needs) {
+    this.needs = needs;
+  }
+
+  run(): TickOutcome {
+    const { inbox, persister, replicator, actions, tasks } = this.needs;
+    const arrivals = inbox.takeAll();
+    const changes = this.simulate(arrivals);
+    const committed = persister.commit(changes);
+    const sending = replicator.publish(committed);
+    this.tidyUp();
+    actions.answer(committed);
+    tasks.start(committed);
+    persister.checkpointIfDue();
+    return { busy: changes.rows.any || sending, eventful: changes.rows.durable || arrivals.length > 0 };
+  }
+
+  /** All of the game's code that may write runs in here. */
+  private simulate(arrivals: readonly Arrival[]): TickChanges {
+    const { tickRate, metadata, handlers, timers, tasks, seating, events, movement, closing, replicator, game } =
+      this.needs;
+    this.expireTombstones();
+    movement.stepInputs();
+    const answers = arrivals.flatMap((arrival) => this.handle(arrival) ?? []);
+    replicator.dropStalled();
+    movement.spendPresses();
+    timers.fireDue();
+    if (!metadata.closing) movement.moveAvatars();
+    if (!metadata.closing) handlers.runHook("onTick", () => game.onTick(1 / tickRate));
+    seating.endDueSeats();
+    closing.advance();
+    const attempts = tasks.planAttempts();
+    return { ...this.takeWorldChanges(), volatileEvents: events.takeVolatile(), answers, attempts };
+  }
+
+  /** Gives an action's answer, which has to wait for the commit. */
+  private handle(arrival: Arrival): ActionAnswer | undefined {
+    const { seating, commands, actions, tasks } = this.needs;
+    switch (arrival.kind) {
+      case "hello":
+        return void seating.admit(arrival);
+      case "commands":
+        return void commands.run(arrival);
+      case "leave":
+        return void seating.leave(arrival.connection);
+      case "disconnect":
+        return void seating.disconnect(arrival.connection);
+      case "task_succeeded":
+      case "task_failed":
+        return void tasks.conclude(arrival);
+      case "action":
+        return actions.run(arrival);
+      default:
+        return arrival satisfies never;
+    }
+  }
+
+  private takeWorldChanges(): WorldChanges {
+    const { transaction, entities, terrain } = this.needs;
+    const rows = transaction.finish();
+    return { rows, destroyed: entities.settle(rows), chunks: terrain.settle() };
+  }
+
+  private tidyUp(): void {
+    const { entities, terrain, replicator } = this.needs;
+    entities.forgetAssignments();
+    terrain.endTick();
+    replicator.restartViewersOwed(entities.capTombstones());
+  }
+
+  private expireTombstones(): void {
+    this.needs.entities.expireTombstones(() => this.needs.replicator.untoldIds());
+  }
+
+  /** Runs a new room's first handler as its tick 0, whose changes all go into the first checkpoint. */
+  runFirst(handler: () => unknown): void {
+    const { handlers, terrain } = this.needs;
+    try {
+      handlers.run(handler);
+    } catch (error) {
+      throw handlers.refusal("onCreate", error);
+    }
+    this.takeWorldChanges();
+    terrain.endTick();
+  }
+
+  /** Runs a handler between ticks. Its changes are committed and sent by the next. */
+  runBetween<T>(handler: () => T): T {
+    this.expireTombstones();
+    return this.needs.handlers.run(() => handler());
+  }
+}

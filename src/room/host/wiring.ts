@@ -1,0 +1,161 @@
+// Makes the owners of one boot of a room, and hands each the others that it names. They are listed from the lowest
+// folder to the highest. The few calls that go upwards are closures over something that is made further down.
+import type { Store } from "../../storage/store.ts";
+import { bindCallbacks } from "../api/callbacks.ts";
+import { PlayerHandles } from "../api/player.ts";
+import { RoomFacade } from "../api/room.ts";
+import { TickClock } from "../core/clock.ts";
+import type { Config } from "../core/config.ts";
+import { Inbox } from "../core/inbox.ts";
+import { RoomLog } from "../core/log.ts";
+import { type RoomIdentity, RoomMetadata } from "../core/metadata.ts";
+import type { Platform } from "../core/platform.ts";
+import { Serials } from "../core/serials.ts";
+import { Transaction } from "../core/transaction.ts";
+import { Actions } from "../jobs/actions.ts";
+import { Handlers } from "../jobs/handlers.ts";
+import { Tasks } from "../jobs/tasks.ts";
+import { Timers } from "../jobs/timers.ts";
+import { Parking } from "../persistence/parking.ts";
+import { Persister } from "../persistence/persister.ts";
+import { Recovery } from "../persistence/recovery.ts";
+import { Regions } from "../persistence/regions.ts";
+import type { DurableParts } from "../persistence/stored.ts";
+import { Commands } from "../players/commands.ts";
+import { Connections } from "../players/connections.ts";
+import { Events } from "../players/events.ts";
+import { Movement } from "../players/movement.ts";
+import { Seating } from "../players/seating.ts";
+import { Seats } from "../players/seats.ts";
+import { Replicator } from "../replication/replicator.ts";
+import { Entities } from "../world/entities.ts";
+import type { Handle } from "../world/handle.ts";
+import { Overlays } from "../world/overlays.ts";
+import { MaterialList } from "../world/room-world.ts";
+import { Terrain } from "../world/terrain.ts";
+import { Inspector } from "./admin/inspector.ts";
+import { Closing } from "./closing.ts";
+import { Lister } from "./lister.ts";
+import { type Endings, Pacer } from "./pacer.ts";
+import { Receiver } from "./receiver.ts";
+import { type Arrival, Tick } from "./tick.ts";
+import { Workload } from "./workload.ts";
+
+/** What a room runs under and on. */
+export interface Surroundings {
+  config: Config;
+  platform: Platform;
+  store: Store;
+  endings: Endings;
+}
+
+/** One boot of a room. Only `boot` and the lifecycle are handed all of it. */
+export type WiredRoom = ReturnType<typeof wire>;
+
+/** The room is empty, and has neither read nor written anything. */
+export function wire({ config, platform, store, endings }: Surroundings, identity: RoomIdentity) {
+  const { instance, epoch } = identity;
+  const { name: roomName, env } = platform;
+  const requestTick = (): void => pacer.requestTick();
+
+  const clock = new TickClock(config.tickMs, platform.now());
+  const log = new RoomLog(platform, clock, epoch);
+  const transaction = new Transaction<Handle>(config.limits, (): void => pacer.wake());
+  const inbox = new Inbox<Arrival>(requestTick);
+  const serials = new Serials();
+  const metadata = new RoomMetadata(transaction);
+
+  const overlays: Overlays = new Overlays(() => world);
+  const random = () => platform.random();
+  const teamOf = (playerId: string): string | undefined => seats.get(playerId)?.team ?? undefined;
+  const entities = new Entities({ config, epoch, clock, transaction, overlays, random, teamOf });
+  const { slots } = entities;
+  const regions = new Regions(store);
+  const terrain = new Terrain({ config, identity, transaction, log, entities, readSaved: (key) => regions.chunk(key) });
+  const { world } = terrain;
+  const materials = new MaterialList(world);
+
+  const seats = new Seats({ config, transaction, serials, entities });
+  const connections = new Connections(config, transaction);
+  const players = new PlayerHandles({ avatarType: config.game.avatar, entities, seats, connections });
+  const game = bindCallbacks(config, (): RoomFacade => room, players);
+
+  const handlers = new Handlers({ transaction, log, slots, terrain });
+  const actions = new Actions({ config, metadata, handlers, inbox, game });
+  const timers = new Timers({ config, clock, transaction, serials, metadata, handlers, game });
+  const tasks = new Tasks({ config, instance, env, clock, log, transaction, serials, handlers, inbox, game });
+
+  // biome-ignore format: a list of names reads best on few lines
+  const replicator = new Replicator({
+    config, roomName, identity, clock, log, transaction, entities, overlays, terrain, connections, game,
+  });
+  const seating = new Seating({
+    config,
+    instance,
+    clock,
+    log,
+    metadata,
+    handlers,
+    seats,
+    connections,
+    replicator,
+    game,
+  });
+  const commands = new Commands({ config, log, metadata, handlers, seats, connections, replicator, game });
+  const events = new Events({ config, transaction, slots, seats, connections, replicator });
+  const movement = new Movement({ config, clock, log, transaction, world, seats, connections, replicator });
+
+  // All durable state but entities and chunks. Each name is a key in storage: see core/durable.ts before adding one.
+  const parts: DurableParts = {
+    serial: serials,
+    listing: metadata.parts.listing,
+    closing: metadata.parts.closing,
+    materials,
+    timers: timers.part,
+    tasks: tasks.part,
+    seats,
+    kicks: seats.kicksPart,
+  };
+  const avatarIds = () => seats.avatarIds();
+  const persister = new Persister({
+    config,
+    identity,
+    store,
+    clock,
+    log,
+    entities,
+    terrain,
+    regions,
+    parts,
+    avatarIds,
+  });
+  const recovery = new Recovery({ config, epoch, clock, entities, terrain, materials, seats, parts });
+  const parking = new Parking({ config, store, slots, persister, replicator });
+
+  const memory = config.memory?.();
+  // biome-ignore format: as above
+  const room = new RoomFacade({
+    platform, identity, memory, clock, metadata, entities, world, timers, tasks, seats, players, events, replicator,
+  });
+
+  const closing = new Closing({ metadata, handlers, tasks, seats, connections, seating, game });
+  // biome-ignore format: as above
+  const tick = new Tick({
+    tickRate: config.tickRate, inbox, transaction, metadata, entities, terrain, handlers, actions, timers, tasks,
+    seating, commands, events, movement, closing, replicator, persister, game,
+  });
+  const workload = new Workload({ inbox, timers, tasks, connections, seating, closing, replicator });
+  const lister = new Lister({ platform, instance, maxPlayers: config.maxPlayers, metadata, seats });
+  const pacer = new Pacer({ config, platform, clock, tick, workload, persister, parking, lister, endings });
+  const receiver = new Receiver({ config, platform, clock, log, inbox, seats, connections, replicator, requestTick });
+  // biome-ignore format: as above
+  const inspector = new Inspector({
+    config, platform, identity, clock, log, slots, terrain, regions, seats, connections, replicator, pacer, receiver,
+  });
+
+  // biome-ignore format: as above
+  return {
+    clock, log, transaction, metadata, handlers, actions, timers, connections, seating, replicator, persister,
+    recovery, parking, room, game, tick, workload, lister, pacer, receiver, inspector, slots, regions,
+  };
+}

@@ -1,0 +1,60 @@
+import type { Inbox } from "../core/inbox.ts";
+import type { Tasks } from "../jobs/tasks.ts";
+import type { Timers } from "../jobs/timers.ts";
+import type { Connections } from "../players/connections.ts";
+import type { Seating } from "../players/seating.ts";
+import type { Replicator } from "../replication/replicator.ts";
+import type { Closing } from "./closing.ts";
+
+interface Needs {
+  inbox: Pick<Inbox<unknown>, "size">;
+  timers: Timers;
+  tasks: Tasks;
+  connections: Connections;
+  seating: Seating;
+  closing: Closing;
+  replicator: Replicator;
+}
+
+/** What work a room has ahead of it, which is all that the pacer knows of its contents. A new kind of deadline joins here. */
+export class Workload {
+  private readonly needs: Needs;
+
+  constructor(needs: Needs) {
+    this.needs = needs;
+  }
+
+  get connected(): number {
+    return this.needs.connections.size;
+  }
+
+  get hasArrivals(): boolean {
+    return this.needs.inbox.size > 0;
+  }
+
+  /** Whether the next tick's input would differ from the last one's. */
+  get hasInput(): boolean {
+    return this.needs.connections.all().some(({ input }) => input.unsettled);
+  }
+
+  /** When the room next has work of its own, even if it has been parked. */
+  get nextDueMs(): number {
+    const { timers, tasks, seating, closing } = this.needs;
+    if (closing.isUnderway) return closing.waitsForTasks ? tasks.nextDueMs : 0;
+    return Math.min(tasks.nextDueMs, timers.nextDueMs, seating.nextDueMs);
+  }
+
+  /** When a client has to have acknowledged a frame. */
+  get stallDeadlineMs(): number {
+    return this.needs.replicator.stallDeadlineMs;
+  }
+
+  /** Whether it expects something that parking would lose: an acknowledgement, or a task's outcome. */
+  get expectsReply(): boolean {
+    return this.stallDeadlineMs < Infinity || this.needs.tasks.anyRunning;
+  }
+
+  get isFinished(): boolean {
+    return this.needs.closing.isFinished;
+  }
+}

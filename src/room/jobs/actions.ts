@@ -1,0 +1,89 @@
+import type { Values } from "../../base/data.ts";
+import { RoomError, show } from "../../base/errors.ts";
+import { LIMITS } from "../../base/limits.ts";
+import type { NamedSpec } from "../../schema/spec.ts";
+import type { Config } from "../core/config.ts";
+import type { Committed } from "../core/durable.ts";
+import type { InboxSlot } from "../core/inbox.ts";
+import type { RoomMetadata } from "../core/metadata.ts";
+import type { Handlers } from "./handlers.ts";
+
+/** A handler that the Worker or the admin API waits for. */
+export interface ActionRequest {
+  kind: "action";
+  handler(): unknown;
+  resolve(value: unknown): void;
+  reject(error: RoomError): void;
+}
+
+/** How a request turned out. Its caller is not told before the commit. */
+export type ActionAnswer = { request: ActionRequest } & ({ value: unknown } | { refusal: RoomError });
+
+export interface ActionCallbacks {
+  action(name: string, args: Values): unknown;
+}
+
+interface Needs {
+  config: Config;
+  metadata: RoomMetadata;
+  handlers: Handlers;
+  inbox: InboxSlot<ActionRequest>;
+  game: ActionCallbacks;
+}
+
+export function actionFields({ actions }: Config, name: string): readonly NamedSpec[] {
+  const rule = actions.get(name);
+  if (!rule) throw new RoomError("unknown_action", `The rules have no action ${show(name)}.`);
+  return rule.args;
+}
+
+/** The handlers that are asked for from outside the room. Each runs in the next tick, and settles after its commit. */
+export class Actions {
+  private readonly unanswered = new Set<ActionRequest>();
+  private readonly needs: Needs;
+
+  constructor(needs: Needs) {
+    this.needs = needs;
+  }
+
+  /** Asks for one of the rules' actions. `present` turns its result into what may leave the room. */
+  act<T>(name: string, given: unknown, present: (result: unknown) => T): Promise<T> {
+    const { config, handlers, game } = this.needs;
+    return this.perform(() =>
+      present(game.action(name, handlers.liveArguments(actionFields(config, name), given, name))),
+    );
+  }
+
+  perform<T>(handler: () => T): Promise<T> {
+    if (this.unanswered.size >= LIMITS.waitingActions)
+      throw new RoomError("overloaded", "Too many actions are waiting.");
+    const { promise, resolve, reject } = Promise.withResolvers<T>();
+    const request: ActionRequest = { kind: "action", handler, resolve, reject };
+    this.unanswered.add(request);
+    this.needs.inbox.post(request);
+    return promise;
+  }
+
+  run(request: ActionRequest): ActionAnswer {
+    const { metadata, handlers } = this.needs;
+    try {
+      metadata.checkOpen();
+      return { request, value: handlers.run(request.handler) };
+    } catch (error) {
+      return { request, refusal: handlers.refusal("action", error) };
+    }
+  }
+
+  answer({ answers }: Committed<{ answers: readonly ActionAnswer[] }>): void {
+    for (const answer of answers) {
+      this.unanswered.delete(answer.request);
+      if ("refusal" in answer) answer.request.reject(answer.refusal);
+      else answer.request.resolve(answer.value);
+    }
+  }
+
+  abandon(error: RoomError): void {
+    for (const { reject } of this.unanswered) reject(error);
+    this.unanswered.clear();
+  }
+}

@@ -1,0 +1,107 @@
+import * as v from "valibot";
+import { isFiniteNumber, type Values } from "../../base/data.ts";
+import { RoomError } from "../../base/errors.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { packBriefly } from "../../base/msgpack.ts";
+import { carryFields } from "../../schema/compatibility.ts";
+import { checkFields, invalidValue } from "../../schema/values.ts";
+import { finiteShape, valuesShape } from "../../storage/shapes.ts";
+import type { Clock } from "../core/clock.ts";
+import type { Config } from "../core/config.ts";
+import type { DurablePart, StoredForm } from "../core/durable.ts";
+import type { RoomMetadata } from "../core/metadata.ts";
+import type { Serials } from "../core/serials.ts";
+import type { Transaction } from "../core/transaction.ts";
+import { type ActionCallbacks, actionFields } from "./actions.ts";
+import { DueQueue } from "./due-queue.ts";
+import type { Handlers } from "./handlers.ts";
+
+interface Timer {
+  readonly dueAtMs: number;
+  readonly action: string;
+  readonly args: Values;
+}
+
+const timerShape = v.object({ dueAtMs: finiteShape, action: v.string(), args: valuesShape });
+const TIMER: StoredForm<Timer, v.InferOutput<typeof timerShape>> = {
+  shape: timerShape,
+  store: ({ dueAtMs, action, args }) => ({ dueAtMs, action, args }),
+  load: ({ dueAtMs, action, args }) => ({ dueAtMs, action, args }),
+};
+
+interface Needs {
+  config: Config;
+  clock: Clock;
+  transaction: Transaction;
+  serials: Serials;
+  metadata: RoomMetadata;
+  handlers: Handlers;
+  game: ActionCallbacks;
+}
+
+/** The stored timers, each of which runs an action once (CM7). */
+export class Timers {
+  readonly part: DurablePart<unknown>;
+  private readonly queue;
+  private readonly needs: Needs;
+
+  constructor(needs: Needs) {
+    this.needs = needs;
+    this.part = this.queue = new DueQueue(needs.transaction, TIMER);
+  }
+
+  get waiting(): ReadonlyMap<number, Timer> {
+    return this.queue.items;
+  }
+
+  get nextDueMs(): number {
+    return this.queue.nextDueMs;
+  }
+
+  schedule(delayMs: number, action: string, given: unknown): number {
+    const { config, clock, transaction, serials } = this.needs;
+    if (!isFiniteNumber(delayMs) || delayMs > LIMITS.delayMs) {
+      throw invalidValue("A timer's delay", `at most ${LIMITS.delayMs} ms`, delayMs);
+    }
+    const args = checkFields(actionFields(config, action), given ?? {}, action);
+    if (this.waiting.size >= config.limits.timers) {
+      throw new RoomError("too_many_timers", `A room holds at most ${config.limits.timers} timers.`);
+    }
+    transaction.handler?.budget.spendBytes(packBriefly(args).length);
+    const id = serials.next();
+    this.queue.set(id, { dueAtMs: clock.nowMs + Math.max(0, delayMs), action, args });
+    return id;
+  }
+
+  unschedule(id: number): boolean {
+    const waiting = this.waiting.has(id);
+    if (waiting) this.queue.set(id, undefined);
+    return waiting;
+  }
+
+  /** A timer is removed outside its action's transaction, so one that throws is spent, and in its commit, so it runs once. */
+  fireDue(): void {
+    const { clock, metadata, handlers } = this.needs;
+    for (const id of this.queue.due(clock.nowMs).slice(0, LIMITS.timersPerTick)) {
+      const timer = this.waiting.get(id);
+      if (!timer || metadata.closing) continue;
+      this.queue.set(id, undefined);
+      handlers.runUnattended(`actions.${timer.action}`, () => {
+        const args = this.argumentsUnlessStale(timer);
+        return args && this.needs.game.action(timer.action, args);
+      });
+    }
+  }
+
+  private argumentsUnlessStale({ action, args }: Timer): Values | undefined {
+    const { config, handlers } = this.needs;
+    const fields = actionFields(config, action);
+    try {
+      // A deploy may have changed the action since the timer was set.
+      return handlers.liveArguments(fields, carryFields(fields, args, action), action);
+    } catch (error) {
+      if (error instanceof RoomError && error.code === "stale_entity") return undefined;
+      throw error;
+    }
+  }
+}

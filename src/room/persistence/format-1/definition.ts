@@ -1,0 +1,39 @@
+import * as v from "valibot";
+import { trusted } from "../../../base/data.ts";
+import { pack } from "../../../base/msgpack.ts";
+import { type NamedSpec, walkSpec } from "../../../schema/spec.ts";
+import { countShape, readPacked } from "../../../storage/shapes.ts";
+import type { Config } from "../../core/config.ts";
+import { materialsShape, storeMaterials } from "../../world/room-world.ts";
+import type { StoredDefinition } from "../stored.ts";
+
+const fieldsShape = v.array(
+  v.pipe(
+    v.looseObject({ name: v.string(), kind: v.string() }),
+    v.transform((field) => trusted<NamedSpec>(field)),
+    v.check((field) => walkSpec(field, "").every(({ known }) => known)),
+  ),
+);
+
+const definitionShape = v.object({
+  version: countShape,
+  entities: v.array(v.object({ name: v.string(), fields: fieldsShape })),
+  settings: fieldsShape,
+  materials: materialsShape,
+});
+
+/** A boot compares these bytes with the stored ones. They also cover all that a parked connection's snapshot told it. */
+export function encodeDefinition({ game, version, fingerprint, tickRate, world, limits }: Config): Uint8Array {
+  const { messageBytes, messagesPerSecond, messageBurst, unansweredCommands } = limits;
+  return pack({
+    version,
+    entities: game.schema.entities,
+    settings: game.settings,
+    materials: storeMaterials(game.materials),
+    welcome: [fingerprint, tickRate, world?.bounds, messageBytes, messagesPerSecond, messageBurst, unansweredCommands],
+  });
+}
+
+export function decodeDefinition(bytes: Uint8Array): StoredDefinition {
+  return readPacked(definitionShape, bytes, "definition");
+}

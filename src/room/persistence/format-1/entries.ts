@@ -1,0 +1,40 @@
+// An entry is one map: the tick, slot records, chunk records, and each durable part's patch under the part's name. The
+// exception is the seats, whose patch has its three keys in the entry itself.
+import * as v from "valibot";
+import { isValues, type Values } from "../../../base/data.ts";
+import { bytesShape, countShape } from "../../../storage/shapes.ts";
+import type { Entry } from "../stored.ts";
+import { decodeChunks, encodeChunks } from "./chunks.ts";
+
+/** The keys that every entry has, even when their parts have not changed. */
+const UNCHANGED = { ended: [], seats: [], events: [], timers: [], tasks: [] };
+
+const list = v.array(v.unknown());
+
+export const entryShape = v.looseObject({
+  tick: countShape,
+  slots: v.nullish(bytesShape),
+  chunks: v.nullish(bytesShape),
+  serial: countShape,
+  ended: list,
+  seats: list,
+  events: list,
+  timers: list,
+  tasks: list,
+});
+
+export function storeEntry({ tick, patches: { seats, ...others }, chunks }: Entry, slots?: Uint8Array): Values {
+  const stored: Values = { tick, ...UNCHANGED, ...others, ...(isValues(seats) && seats) };
+  if (slots) stored.slots = slots;
+  if (chunks.size > 0) stored.chunks = encodeChunks(chunks);
+  return stored;
+}
+
+export function loadEntry(stored: v.InferOutput<typeof entryShape>): Entry {
+  const { tick, slots: _slots, chunks, ended, seats, events, ...others } = stored;
+  return {
+    tick,
+    patches: { ...others, seats: { ended, seats, events } },
+    chunks: chunks ? decodeChunks(chunks) : new Map(),
+  };
+}

@@ -1,0 +1,57 @@
+import type { Values } from "../../base/data.ts";
+import type { RoomError } from "../../base/errors.ts";
+import type { Result } from "../../protocol/frames.ts";
+import type { Ref } from "../../schema/spec.ts";
+import type { Point } from "../../voxel/types.ts";
+import type { Handle } from "../world/handle.ts";
+import type { ReadonlySlots } from "../world/slots.ts";
+import { Backlog, type ReadonlyBacklog } from "./backlog.ts";
+
+/** Who sits in a seat. It is replaced whole, so the journal can tell when it needs it again. */
+export interface SeatProfile {
+  readonly name: string;
+  readonly claims: Values;
+  readonly args: Values;
+  /** The seat's first client. A lower number belongs to a seat that has ended. */
+  readonly firstClient: number;
+}
+
+/** A player's place in the room, which outlasts connections. Only `Seats` changes one. */
+export type Seat = Readonly<Omit<SeatState, "events"> & { events: ReadonlyBacklog }>;
+
+export class SeatState {
+  readonly id: string;
+  profile: SeatProfile;
+  /** The client that has the seat, and the connection epoch of its newest socket. */
+  client: number;
+  connectionEpoch = 0;
+  /** When the grace period ends. Undefined while the player is connected. */
+  expiresAtMs: number | undefined;
+  team: string | null = null;
+  avatarRef: Ref | null = null;
+  viewAt: Point | Ref | null = null;
+  /** The client's last command and last press that have taken effect. */
+  sequence = 0;
+  pressed = 0;
+  /** The results that the client has not acknowledged, up to `sequence`. */
+  results: readonly Result[] = [];
+  readonly events = new Backlog();
+  /** Why the seat ends in this tick, if it does. */
+  ending: RoomError | undefined;
+  private readonly slots: ReadonlySlots;
+
+  constructor(id: string, profile: SeatProfile, slots: ReadonlySlots) {
+    this.id = id;
+    this.profile = profile;
+    this.client = profile.firstClient;
+    this.slots = slots;
+  }
+
+  get avatar(): Handle | undefined {
+    return this.avatarRef ? this.slots.get(this.avatarRef) : undefined;
+  }
+}
+
+export function resultsAfter({ results }: Seat, sequence: number): Result[] {
+  return results.filter((result) => result[0] > sequence);
+}

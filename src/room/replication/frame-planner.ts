@@ -1,0 +1,153 @@
+import type { ReadonlyIntList } from "../../base/int-list.ts";
+import type { Own, SentEvent, Welcome } from "../../protocol/frames.ts";
+import { encodeHeld } from "../../protocol/held-chunks.ts";
+import type { Clock } from "../core/clock.ts";
+import type { Config } from "../core/config.ts";
+import type { RoomIdentity } from "../core/metadata.ts";
+import type { RoomEvent } from "../players/backlog.ts";
+import type { VolatileEvents } from "../players/events.ts";
+import type { WorldChanges } from "../world/changes.ts";
+import type { Handle } from "../world/handle.ts";
+import { LIVE, type ReadonlySlots } from "../world/slots.ts";
+import type { Terrain } from "../world/terrain.ts";
+import type { FrameEncoder, FramePlan } from "./frame-encoder.ts";
+import type { Interest, Viewpoint } from "./interest.ts";
+import type { PublishedTable } from "./published.ts";
+import { chooseRecords } from "./record-priority.ts";
+import type { Viewer } from "./viewer.ts";
+
+/** All of a tick that its frames can tell of. */
+export interface TickNews extends WorldChanges {
+  readonly volatileEvents: VolatileEvents;
+}
+
+interface Needs {
+  config: Config;
+  roomName: string;
+  identity: RoomIdentity;
+  clock: Clock;
+  slots: ReadonlySlots;
+  terrain: Terrain;
+  types: readonly PublishedTable[];
+  interest: Interest;
+}
+
+/** Decides what goes into a connection's frame, within its budget, and counts that as sent. */
+export class FramePlanner {
+  /** By type. */
+  private readonly priorities: number[];
+  private readonly needs: Needs;
+
+  constructor(needs: Needs) {
+    this.needs = needs;
+    this.priorities = needs.slots.tables.map(({ name }) => needs.config.priority.get(name) ?? 1);
+  }
+
+  /** `owed` has the places in the view that are owed a record. Undefined when there is no news (RP9). */
+  plan(
+    viewer: Viewer,
+    from: Viewpoint,
+    owed: ReadonlyIntList,
+    news: TickNews,
+    encoder: FrameEncoder,
+  ): FramePlan | undefined {
+    const { identity, clock, terrain } = this.needs;
+    const { connection, flow, chunks, needsSnapshot, avatar } = viewer;
+    const { epoch } = identity;
+    const { tick } = clock;
+    chunks.follow(from);
+    const welcome = needsSnapshot ? this.beginSnapshot(viewer) : undefined;
+    const { sent } = viewer;
+    // Events come first, since the entities that they name have to go with them.
+    const events = takeEvents(viewer, news.volatileEvents.get(connection));
+    const { records, recordsLeft } = this.takeRecords(viewer, owed, needsSnapshot, encoder);
+    const predicted = connection.predicts && avatar ? this.takeOwn(viewer, from, avatar) : undefined;
+    const plan: FramePlan = {
+      kind: needsSnapshot ? "snapshot" : "changes",
+      epoch,
+      tick,
+      number: flow.sent + 1,
+      records,
+      own: predicted?.own,
+      results: sent.takeResults(connection.seat),
+      events,
+      chunks: chunks.plan(news.chunks, flow, tick, encoder.chunkBytes),
+      notes: sent.takeNotes(connection.seat, avatar, terrain.world.materials, welcome),
+    };
+    viewer.markServed(recordsLeft, predicted?.still ?? true);
+    if (!(records || plan.own || plan.results || events || plan.chunks || plan.notes)) return undefined;
+    const timeline = sent.takeTimeline(epoch, clock.originMs);
+    if (timeline) plan.notes = { ...plan.notes, ...timeline };
+    return plan;
+  }
+
+  private beginSnapshot(viewer: Viewer): Welcome {
+    const { config, roomName, identity, clock } = this.needs;
+    const { messageBytes, messagesPerSecond, messageBurst, unansweredCommands } = config.limits;
+    const { seat } = viewer.connection;
+    viewer.beginSnapshot(clock.nowMs);
+    return {
+      room: roomName,
+      instance: identity.instance,
+      playerId: seat.id,
+      client: seat.client,
+      schema: config.schema,
+      fingerprint: config.fingerprint,
+      tickRate: config.tickRate,
+      limits: { messageBytes, messagesPerSecond, messageBurst, unansweredCommands },
+      bounds: config.world?.bounds,
+      held: encodeHeld(viewer.chunks.verify()),
+    };
+  }
+
+  /** A snapshot has every record, outside the budget. */
+  private takeRecords(viewer: Viewer, owed: ReadonlyIntList, snapshot: boolean, encoder: FrameEncoder) {
+    const { view, flow } = viewer;
+    const { tick } = this.needs.clock;
+    const all = encoder.entitySection(view, owed, snapshot ? Infinity : flow.allowance);
+    if (all && !snapshot) flow.spend(all.recordBytes);
+    const chosen = all ? owed : this.chooseWithinBudget(viewer, owed, encoder);
+    const section = all ?? encoder.entitySection(view, chosen, Infinity);
+    view.markSent(chosen, tick);
+    return { records: section?.bytes, recordsLeft: chosen.count < owed.count };
+  }
+
+  private chooseWithinBudget(viewer: Viewer, owed: ReadonlyIntList, encoder: FrameEncoder): ReadonlyIntList {
+    const { slots, clock } = this.needs;
+    return chooseRecords(viewer, owed, clock.tick, {
+      priorityOf: (id) => this.priorities[slots.contents[id] - LIVE],
+      bytesAt: (place) => encoder.recordBytes(viewer.view, place),
+    });
+  }
+
+  /** What a predicting client reconciles with: sent when its avatar or its input changed, and silence means neither did. */
+  private takeOwn(viewer: Viewer, from: Viewpoint, avatar: Handle): { own: Own | undefined; still: boolean } {
+    const { types, interest, clock } = this.needs;
+    const { input } = viewer.connection;
+    const type = types[avatar.$table.index];
+    const row = avatar.$row;
+    const audience = interest.audienceOf(from, type, row, true);
+    const exact: number[] = [];
+    let published = false;
+    for (const column of type.columns) {
+      if (column.audience > audience) continue;
+      published ||= column.changedAt[row] === clock.tick;
+      if (column.scale?.lossy) exact.push(column.source.exact[row]);
+    }
+    const changed = viewer.sent.takeAvatarNumbers(exact) || published;
+    const unseen = viewer.wasSkipped || !viewer.sent.knowsAvatar(avatar) || type.resetAt[row] === clock.tick;
+    return { own: changed || input.applied || unseen ? [input.step, exact] : undefined, still: !changed };
+  }
+}
+
+function takeEvents(viewer: Viewer, volatile: readonly RoomEvent[] | undefined): SentEvent[] | undefined {
+  const durable = viewer.sent.takeEvents(viewer.connection.seat);
+  if (!durable && !volatile) return undefined;
+  const events: SentEvent[] = [];
+  for (const { name, payload, names } of durable?.events ?? []) {
+    viewer.promise(names);
+    events.push([(durable?.first ?? 0) + events.length, name, payload]);
+  }
+  for (const { name, payload } of volatile ?? []) events.push([0, name, payload]);
+  return events.length > 0 ? events : undefined;
+}

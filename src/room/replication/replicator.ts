@@ -1,0 +1,209 @@
+// Replication: from a tick's committed changes to at most one frame for each connection.
+//
+// 1. Publish (`Publisher`), once for the tick. The written entities' values are rounded and become the published ones.
+//    Each one's differences are encoded once, as a record that any connection which is up to date can be given.
+// 2. Disclose (`Disclosure`), for each connection. Its view lists the entities that it may see, each with a baseline:
+//    the tick of the last record that it was sent. Entities enter and leave, and those changed since are owed a record.
+// 3. Plan (`FramePlanner`). What is owed is fitted to the connection's budget, with its results, events and chunks.
+// 4. Encode (a `FrameEncoder`, for the connection's version of the wire), and send.
+//
+// A WebSocket loses nothing while it lives, so a baseline is what was sent and not what was acknowledged.
+// Acknowledgements only pace the sending. Nothing is queued for a connection that is behind: it is skipped, its
+// baselines stay where they are, and later one record for each entity takes it to the present.
+import { RoomError } from "../../base/errors.ts";
+import type { Subprotocol } from "../../protocol/handshake.ts";
+import type { Clock } from "../core/clock.ts";
+import type { Config } from "../core/config.ts";
+import type { Committed } from "../core/durable.ts";
+import type { RoomLog } from "../core/log.ts";
+import type { RoomIdentity } from "../core/metadata.ts";
+import type { Transaction } from "../core/transaction.ts";
+import type { Connection } from "../players/connection.ts";
+import type { Connections } from "../players/connections.ts";
+import type { ReplicationPort } from "../players/replication-port.ts";
+import type { Seat } from "../players/seat.ts";
+import type { Entities } from "../world/entities.ts";
+import type { Handle } from "../world/handle.ts";
+import type { Overlays } from "../world/overlays.ts";
+import type { Terrain } from "../world/terrain.ts";
+import { Disclosure, type ViewQuota } from "./disclosure.ts";
+import type { FrameEncoder } from "./frame-encoder.ts";
+import { FramePlanner, type TickNews } from "./frame-planner.ts";
+import { Interest, type Viewpoint, type VisibilityCallbacks } from "./interest.ts";
+import { type PublishedTick, Publisher } from "./publisher.ts";
+import { rewind } from "./rewind.ts";
+import { Viewer } from "./viewer.ts";
+import { VisibilityScan } from "./visibility-scan.ts";
+import { Wire1Buffers, Wire1Encoder } from "./wire-1-encoder.ts";
+
+interface Needs {
+  config: Config;
+  roomName: string;
+  identity: RoomIdentity;
+  clock: Clock;
+  log: RoomLog;
+  transaction: Transaction;
+  entities: Entities;
+  overlays: Overlays;
+  terrain: Terrain;
+  connections: Connections;
+  game: VisibilityCallbacks;
+}
+
+/** What all the frames of one tick are made from. */
+interface Round {
+  news: TickNews;
+  published: PublishedTick;
+  quota: ViewQuota;
+  encoders: Record<Subprotocol, FrameEncoder>;
+}
+
+/** The owner of published values, their versions, the history that `rewind` reads, and the viewers. */
+export class Replicator implements ReplicationPort {
+  private sentBytes = 0;
+  private readonly viewers = new WeakMap<Connection, Viewer>();
+  private readonly publisher: Publisher;
+  private readonly interest: Interest;
+  private readonly disclosure: Disclosure;
+  private readonly planner: FramePlanner;
+  private readonly wire1Buffers = new Wire1Buffers();
+  private readonly needs: Needs;
+
+  constructor(needs: Needs) {
+    const { config, roomName, identity, clock, log, entities, overlays, terrain, game } = needs;
+    const { slots } = entities;
+    const interest = new Interest({ config, log, slots, overlays, game });
+    this.needs = needs;
+    this.interest = interest;
+    this.publisher = new Publisher(config, slots);
+    const { types } = this.publisher;
+    const scan = new VisibilityScan({ entities, overlays, types, interest });
+    this.disclosure = new Disclosure({ log, slots, types, interest, scan });
+    this.planner = new FramePlanner({ config, roomName, identity, clock, slots, terrain, types, interest });
+  }
+
+  /** Since this boot. */
+  get bytesSent(): number {
+    return this.sentBytes;
+  }
+
+  /** A viewer lasts as long as its connection. */
+  viewerOf(connection: Connection): Viewer {
+    let viewer = this.viewers.get(connection);
+    if (!viewer) {
+      const { config, identity, terrain } = this.needs;
+      viewer = new Viewer(connection, config, identity.epoch, terrain);
+      this.viewers.set(connection, viewer);
+    }
+    return viewer;
+  }
+
+  allViewers(): IteratorObject<Viewer> {
+    return this.needs.connections.all().map((connection) => this.viewerOf(connection));
+  }
+
+  /** Once at boot, when the entities have been loaded or created. */
+  publishAll(): void {
+    this.publisher.publishAll();
+  }
+
+  /** Sends a tick's frames. Returns whether any was sent, or is still owed. */
+  publish(news: Committed<TickNews>): boolean {
+    const { config, clock, transaction, entities, connections } = this.needs;
+    const published = this.publisher.publish(news, clock.tick);
+    const quota = { entriesLeft: config.limits.viewEntries };
+    for (const connection of connections.all()) quota.entriesLeft -= this.viewerOf(connection).view.size;
+    const wire1 = new Wire1Encoder(published, entities.slots, this.publisher.types, this.wire1Buffers);
+    const round: Round = { news, published, quota, encoders: { "edgeroom.1": wire1 } };
+    // The game's `visible` rules run in here.
+    return transaction.restricted("none", () => {
+      let busy = false;
+      for (const connection of connections.all()) {
+        if (this.serve(this.viewerOf(connection), round)) busy = true;
+        if (connection.closeReason) connections.remove(connection, connection.closeReason);
+      }
+      return busy;
+    });
+  }
+
+  private serve(viewer: Viewer, { news, published, quota, encoders }: Round): boolean {
+    const { nowMs } = this.needs.clock;
+    const { connection, flow, view } = viewer;
+    const from = this.interest.viewpointOf(connection.seat);
+    flow.earn();
+    viewer.chunks.noteEdits(news.chunks);
+    if (!viewer.isReady(nowMs) && !connection.closeReason) {
+      // A skipped connection's view is still kept, so that each despawn has the reason of its own moment.
+      if (!viewer.needsSnapshot) this.disclosure.update(view, from, published, quota);
+      viewer.markSkipped();
+      return true;
+    }
+    const owed = this.disclosure.update(view, from, published, quota);
+    const encoder = encoders[connection.protocol];
+    const plan = this.planner.plan(viewer, from, owed, news, encoder);
+    if (!plan) return viewer.isOwed;
+    const bytes = encoder.frame(plan);
+    connection.socket.send(bytes);
+    flow.send(bytes.length, nowMs);
+    this.sentBytes += bytes.length;
+    return true;
+  }
+
+  /** When the next connection is closed as too slow, unless it acknowledges. */
+  get stallDeadlineMs(): number {
+    return this.allViewers().reduce((soonest, { flow }) => Math.min(soonest, flow.deadlineMs), Infinity);
+  }
+
+  /** Closes the connections that have left a frame unacknowledged for too long, or only claim to read (FL1). */
+  dropStalled(): void {
+    const { clock, log, connections } = this.needs;
+    for (const connection of connections.all()) {
+      const { flow } = this.viewerOf(connection);
+      if (flow.deadlineMs > clock.nowMs && !flow.overclaims(connection.socket.queuedBytes?.() ?? 0)) continue;
+      log.reject("too_slow");
+      connections.remove(connection, new RoomError("too_slow", "The client stopped reading frames."));
+    }
+  }
+
+  /** The slots whose despawn some connection has yet to be sent. */
+  untoldIds(): Set<number> {
+    const ids = new Set<number>();
+    for (const connection of this.needs.connections.all()) {
+      for (const { id } of this.viewerOf(connection).view.despawns) ids.add(id);
+    }
+    return ids;
+  }
+
+  /** These slots have been freed early, so a connection that has yet to be told of one needs a snapshot (ID4). */
+  restartViewersOwed(freedIds: readonly number[]): void {
+    if (freedIds.length === 0) return;
+    const freed = new Set(freedIds);
+    for (const viewer of this.allViewers())
+      if (viewer.view.despawns.some(({ id }) => freed.has(id))) viewer.startOver();
+  }
+
+  viewpointOf(seat: Seat): Viewpoint {
+    return this.interest.viewpointOf(seat);
+  }
+
+  discloses(seat: Seat, handle: Handle): boolean {
+    const { transaction, entities, connections } = this.needs;
+    const row = entities.rowOf(handle);
+    if (row === undefined) return false;
+    const connection = connections.of(seat);
+    const inView = connection !== undefined && this.viewerOf(connection).view.has(handle.id);
+    const type = this.publisher.types[handle.$table.index];
+    const from = this.viewpointOf(seat);
+    return transaction.restricted("none", () => this.interest.audienceOf(from, type, row, inView, handle)) > 0;
+  }
+
+  /** A live entity's numbers as a player's client drew them. */
+  rewind(seat: Seat | undefined, handle: Handle): Record<string, number> | undefined {
+    const { config, clock, connections } = this.needs;
+    const { tick } = clock;
+    const connection = seat && connections.of(seat);
+    const oldestTick = Math.max(tick - config.maxRewindMs / config.tickMs, 0);
+    const drawnTick = Math.min(tick, Math.max(connection?.drawnTick(tick) ?? tick, oldestTick));
+    return rewind(this.publisher, handle, drawnTick, connection?.predicts === true && seat?.avatar === handle);
+  }
+}

@@ -1,0 +1,171 @@
+import { RoomError } from "../../base/errors.ts";
+import type { Update } from "../../protocol/messages.ts";
+import type { Config } from "../core/config.ts";
+import type { Connection } from "../players/connection.ts";
+import type { Handle } from "../world/handle.ts";
+import type { Terrain } from "../world/terrain.ts";
+import { ChunkStream } from "./chunk-stream.ts";
+import { Flow } from "./flow.ts";
+import { SentState } from "./sent-state.ts";
+import { EntityView, type ViewEntry } from "./view.ts";
+
+const RESYNC_INTERVAL_MS = 500;
+
+/** All that a later boot needs to go on with a viewer that is owed nothing, without a snapshot (EP5). */
+export interface ParkedViewer {
+  frame: number;
+  oldestEpoch: number;
+  snapshotEpoch: number;
+  exact: number[];
+  view: Iterable<ViewEntry>;
+  held: Map<number, number>;
+}
+
+/** How the last tick left a viewer: with all that it is owed, short of budget, or passed over altogether. */
+type Standing = "current" | "owed" | "skipped";
+
+/** A connection as replication knows it: what its client has, what it is owed, and how much it may be sent. */
+export class Viewer {
+  readonly connection: Connection;
+  readonly view = new EntityView();
+  readonly chunks: ChunkStream;
+  readonly flow: Flow;
+  private sentState: SentState;
+  private standing: Standing = "current";
+  private snapshotOwed = true;
+  /** When the last snapshot was sent, and when one that the client has asked for may be. */
+  private snapshotAtMs = 0;
+  private resyncAtMs: number | undefined;
+  /** Messages that are stamped with an older epoch are rejected (EP4, EP5). */
+  private oldestEpoch: number;
+  private avatarStill = true;
+  /** The entities that its unsent results and events speak of, which the budget does not hold back (CM3, CM5). */
+  private readonly promisedIds = new Set<number>();
+  private readonly epoch: number;
+  private readonly terrain: Terrain;
+
+  constructor(connection: Connection, config: Config, epoch: number, terrain: Terrain) {
+    this.connection = connection;
+    this.epoch = this.oldestEpoch = epoch;
+    this.terrain = terrain;
+    this.chunks = new ChunkStream(terrain, config);
+    this.flow = new Flow(config);
+    this.sentState = new SentState(epoch);
+  }
+
+  get sent(): SentState {
+    return this.sentState;
+  }
+
+  get needsSnapshot(): boolean {
+    return this.snapshotOwed;
+  }
+
+  get wasSkipped(): boolean {
+    return this.standing === "skipped";
+  }
+
+  /** Whether it has been sent all that it is owed, and none of its input is waiting. */
+  get settled(): boolean {
+    return this.standing === "current" && !this.snapshotOwed && !this.connection.input.waiting;
+  }
+
+  get avatarIsStill(): boolean {
+    return this.avatarStill;
+  }
+
+  get promised(): ReadonlySet<number> {
+    return this.promisedIds;
+  }
+
+  /** The seat's avatar, once it is in the view. */
+  get avatar(): Handle | undefined {
+    const { avatar } = this.connection.seat;
+    return avatar && this.view.has(avatar.id) ? avatar : undefined;
+  }
+
+  hasLapsed(nowMs: number): boolean {
+    return this.flow.lapsed(nowMs);
+  }
+
+  /** A client that has lost a frame cannot acknowledge until it has the snapshot that it asked for. */
+  isReady(nowMs: number): boolean {
+    return this.resyncAtMs === undefined ? !this.flow.congested(nowMs) : nowMs >= this.resyncAtMs;
+  }
+
+  accepts(epoch: number): boolean {
+    return epoch >= this.oldestEpoch && epoch <= this.epoch;
+  }
+
+  acknowledge({ epoch, frame, answered, event }: Update): void {
+    if (frame > this.flow.sent || event > this.connection.seat.events.last) {
+      throw new RoomError("bad_message", "The message acknowledges what was never sent.");
+    }
+    this.oldestEpoch = epoch;
+    this.flow.acknowledge(frame);
+    this.sentState.acknowledgeResults(answered);
+  }
+
+  assumeChunks(held: Map<number, number>): void {
+    this.chunks.assume(held);
+  }
+
+  promise(entityIds: Iterable<number>, chunkKeys: Iterable<number> = []): void {
+    for (const id of entityIds) this.promisedIds.add(id);
+    for (const key of chunkKeys) this.chunks.promise(key);
+  }
+
+  /** Sends a snapshot because the client has missed something, but not at a rate that the client chooses. */
+  resync(): void {
+    this.resyncAtMs = this.snapshotAtMs + RESYNC_INTERVAL_MS;
+    this.startOver();
+  }
+
+  /** Gives up the view, so that the next frame is a snapshot. */
+  startOver(): void {
+    this.snapshotOwed = true;
+    this.view.clear();
+  }
+
+  /** The frame that is being planned is the snapshot. */
+  beginSnapshot(nowMs: number): void {
+    this.sentState = SentState.nothing(this.epoch);
+    this.oldestEpoch = this.epoch;
+    this.snapshotOwed = false;
+    this.snapshotAtMs = nowMs;
+    this.resyncAtMs = undefined;
+  }
+
+  markSkipped(): void {
+    this.standing = "skipped";
+    this.view.invalidate();
+  }
+
+  /** This tick's frame has been planned. `recordsLeft` says that the budget kept some entities out of it. */
+  markServed(recordsLeft: boolean, avatarStill: boolean): void {
+    this.standing = recordsLeft || this.chunks.owedSince > 0 ? "owed" : "current";
+    this.avatarStill = avatarStill;
+    if (recordsLeft) this.view.invalidate();
+    if (this.promisedIds.size > 0) this.promisedIds.clear();
+  }
+
+  get isOwed(): boolean {
+    return this.standing !== "current";
+  }
+
+  park(): ParkedViewer {
+    const { flow, oldestEpoch, sent, view, chunks } = this;
+    const { snapshotEpoch, avatarNumbers: exact } = sent;
+    return { frame: flow.sent, oldestEpoch, snapshotEpoch, exact, view, held: chunks.heldVersions() };
+  }
+
+  /** `intactSince` is the epoch since which the room has lost nothing. */
+  resume(parked: ParkedViewer, intactSince: number): void {
+    this.snapshotOwed = false;
+    this.oldestEpoch = Math.max(intactSince, parked.oldestEpoch);
+    this.flow.resumeAfter(parked.frame);
+    this.chunks.assume(parked.held);
+    this.view.restore(parked.view);
+    this.sentState = SentState.everything(this.connection.seat, this.avatar, this.terrain.world.materials, parked);
+  }
+}

@@ -1,0 +1,97 @@
+import { IntList } from "../../base/int-list.ts";
+import type { Entities } from "../world/entities.ts";
+import type { Overlays } from "../world/overlays.ts";
+import type { IdSet } from "./id-set.ts";
+import type { Interest, Viewpoint } from "./interest.ts";
+import type { PublishedTable } from "./published.ts";
+import { AUDIENCE, BASELINE, ENTRY, type EntityView, OWED_SINCE, PUBLIC } from "./view.ts";
+
+interface Needs {
+  entities: Entities;
+  overlays: Overlays;
+  types: readonly PublishedTable[];
+  interest: Interest;
+}
+
+/**
+ * Goes over all that is near a player and all that is in its view. Most of that is in plain sight: near enough, under no
+ * `visible` rule, with nothing private for this player, and disclosed already. Those entries are settled here in a few
+ * loads each, and only the rest become candidates, to be judged one by one.
+ */
+export class VisibilityScan {
+  /** By id: for an entity in plain sight, one more than the tick of its last change. All 0 between scans. */
+  private versions = new Uint32Array(0);
+  private readonly nearRows = new IntList();
+  private readonly sightedIds = new IntList();
+  private readonly needs: Needs;
+
+  constructor(needs: Needs) {
+    this.needs = needs;
+  }
+
+  /** Settles what it can of a view, and adds the rest to `candidates`. */
+  run(view: EntityView, from: Viewpoint, tick: number, candidates: IdSet): void {
+    const { entities, overlays, types } = this.needs;
+    const { sightedIds } = this;
+    const capacity = entities.slots.contents.length;
+    if (this.versions.length < capacity) this.versions = new Uint32Array(capacity);
+    sightedIds.count = 0;
+    for (const type of types) if (type.table.size > 0) this.sight(from, type, candidates);
+    const owned = entities.ownedBy(from.seat.id);
+    if (owned) for (const { id } of owned) this.refer(id, candidates);
+    if (overlays.any) for (const { id } of overlays.sprawling) candidates.add(id);
+    if (this.settle(view, tick, candidates) === sightedIds.count) return;
+    const { versions } = this;
+    const { items, count } = sightedIds;
+    for (let i = 0; i < count; i++) if (versions[items[i]] !== 0) this.refer(items[i], candidates);
+  }
+
+  private refer(id: number, candidates: IdSet): void {
+    this.versions[id] = 0;
+    candidates.add(id);
+  }
+
+  private sight(from: Viewpoint, type: PublishedTable, candidates: IdSet): void {
+    const { interest } = this.needs;
+    const { versions, nearRows, sightedIds } = this;
+    const { table, changedAt } = type;
+    const { ids } = table;
+    const allNear = interest.search(from, table, nearRows);
+    const plain = interest.isPlain(from, type);
+    const { items: rows, count } = nearRows;
+    sightedIds.reserve(sightedIds.count + count);
+    const sighted = sightedIds.items;
+    let sightedCount = sightedIds.count;
+    for (let i = 0; i < count; i++) {
+      const row = rows[i];
+      const id = ids[row];
+      if (plain && (allNear || interest.isNear(from, table, row, 0))) {
+        versions[id] = changedAt[row] + 1;
+        sighted[sightedCount++] = id;
+      } else {
+        candidates.add(id);
+      }
+    }
+    sightedIds.count = sightedCount;
+  }
+
+  /** Returns how many of the view's entries were in plain sight. */
+  private settle({ entries, end }: EntityView, tick: number, candidates: IdSet): number {
+    const { versions } = this;
+    let settled = 0;
+    for (let place = 0; place < end; place += ENTRY) {
+      const id = entries[place];
+      const version = versions[id];
+      if (version === 0 || entries[place + AUDIENCE] !== PUBLIC) {
+        candidates.add(id);
+        continue;
+      }
+      // Movers and the rest come in no pattern, so this is a mask instead of a branch.
+      const behind = -+(version - 1 > entries[place + BASELINE]);
+      entries[place + OWED_SINCE] = (entries[place + OWED_SINCE] || tick) & behind;
+      versions[id] = 0;
+      settled++;
+    }
+    return settled;
+  }
+}

@@ -1,0 +1,168 @@
+import { ByteWriter } from "../../base/bytes.ts";
+import type { ReadonlyIntList } from "../../base/int-list.ts";
+import { chunkRecordBytes, writeChunkRecord } from "../../protocol/wire-1/chunks.ts";
+import { encodeFrame } from "../../protocol/wire-1/frames.ts";
+import {
+  BodyWriter,
+  DIFF,
+  KINDS,
+  LATE,
+  RESET,
+  SET,
+  SPAWN,
+  STEP,
+  WHOLE,
+  writeDespawns,
+} from "../../protocol/wire-1/records.ts";
+import { writeNumber, writeValue } from "../../schema/codec.ts";
+import { EVERYONE, SERVER } from "../world/columns.ts";
+import { LIVE, type ReadonlySlots } from "../world/slots.ts";
+import type { EntitySection, FrameEncoder, FramePlan } from "./frame-encoder.ts";
+import type { PublishedTable } from "./published.ts";
+import type { PublishedTick } from "./publisher.ts";
+import { AUDIENCE, BASELINE, type EntityView, OWED_SINCE, PUBLIC } from "./view.ts";
+
+/** The buffers that one boot's encoders take turns with, so that a tick allocates none. */
+export class Wire1Buffers {
+  readonly records = new ByteWriter(4096);
+  readonly sharedBodies = new ByteWriter();
+  readonly chunks = new ByteWriter();
+  readonly frame = new ByteWriter();
+}
+
+/** Lays out one tick's frames as `edgeroom.1`. A record is the shortest of the kinds that brings its baseline up to date. */
+export class Wire1Encoder implements FrameEncoder {
+  readonly chunkBytes = chunkRecordBytes;
+  private readonly bytes: ByteWriter;
+  private readonly body: BodyWriter;
+  /** This tick's bodies of values, by id and audience, for the next connection that needs the same one. */
+  private readonly shared = new Map<number, { since: number; start: number; length: number }>();
+  private readonly published: PublishedTick;
+  private readonly slots: ReadonlySlots;
+  private readonly types: readonly PublishedTable[];
+  private readonly buffers: Wire1Buffers;
+
+  constructor(published: PublishedTick, slots: ReadonlySlots, types: readonly PublishedTable[], buffers: Wire1Buffers) {
+    this.published = published;
+    this.slots = slots;
+    this.types = types;
+    this.buffers = buffers;
+    this.bytes = buffers.records;
+    this.body = new BodyWriter(this.bytes);
+    buffers.sharedBodies.length = 0;
+  }
+
+  frame(plan: FramePlan): Uint8Array {
+    const { kind, epoch, tick, number, records, own, results, events, notes } = plan;
+    const section = this.buffers.chunks;
+    section.length = 0;
+    if (plan.chunks) for (const record of plan.chunks) writeChunkRecord(section, record);
+    const chunks = plan.chunks && section.view();
+    return encodeFrame({ kind, epoch, tick, number, records, own, results, events, chunks, notes }, this.buffers.frame);
+  }
+
+  entitySection(view: EntityView, places: ReadonlyIntList, maxRecordBytes: number): EntitySection | undefined {
+    const { bytes } = this;
+    bytes.length = 0;
+    writeDespawns(bytes, view.despawns);
+    const start = bytes.length;
+    if (!this.writeRecords(view.entries, places, start + maxRecordBytes)) return undefined;
+    return { bytes: bytes.length > 1 ? bytes.view() : undefined, recordBytes: bytes.length - start };
+  }
+
+  /** It counts one byte for the gap from the previous id, which is not known yet. */
+  recordBytes({ entries }: EntityView, place: number): number {
+    this.bytes.length = 0;
+    this.writeRecord(entries, place);
+    return 1 + this.bytes.length;
+  }
+
+  private writeRecords(entries: Uint32Array, { items: places, count }: ReadonlyIntList, limit: number): boolean {
+    const { bytes } = this;
+    const { tick, steps, stepAt, stepLength } = this.published;
+    let previous = -1;
+    for (let i = 0; i < count; i++) {
+      const place = places[i];
+      const id = entries[place];
+      const length = stepLength[id];
+      const inStep = length > 0 && entries[place + BASELINE] === tick - 1 && entries[place + AUDIENCE] === PUBLIC;
+      if (inStep) {
+        bytes.varintAndCopy(id - previous - 1, steps, stepAt[id], length);
+      } else {
+        bytes.varint(id - previous - 1);
+        this.writeRecord(entries, place);
+      }
+      if (bytes.length > limit) return false;
+      previous = id;
+    }
+    return true;
+  }
+
+  private writeRecord(entries: Uint32Array, place: number): void {
+    const { bytes, slots } = this;
+    const { tick, stepLength } = this.published;
+    const id = entries[place];
+    const baseline = entries[place + BASELINE];
+    const audience = entries[place + AUDIENCE] & 0xff;
+    const type = this.types[slots.contents[id] - LIVE];
+    const row = slots.rows[id];
+    const head = slots.generations[id] * KINDS;
+    if (baseline === 0) {
+      bytes.varint(head + SPAWN);
+      bytes.varint(type.table.index);
+      this.writeValues(type, row, audience, 0);
+      return;
+    }
+    const sameAudience = audience === entries[place + AUDIENCE] >> 8;
+    const oneStepBehind = stepLength[id] > 0 && type.priorAt[row] <= baseline && sameAudience;
+    if (oneStepBehind && (audience === EVERYONE || !type.changedPrivately(row, audience, baseline))) {
+      bytes.varint(head + (baseline === tick - 1 ? STEP : DIFF));
+      if (baseline !== tick - 1) bytes.varint(tick - baseline);
+      this.copyDifferences(id);
+      return;
+    }
+    const reset = type.resetAt[row] > baseline;
+    const whole = reset || !sameAudience;
+    bytes.varint(head + SET);
+    bytes.varint(tick - baseline);
+    bytes.u8((whole ? WHOLE : 0) | (reset ? RESET : 0) | (entries[place + OWED_SINCE] < tick ? LATE : 0));
+    this.writeValues(type, row, audience, whole ? 0 : baseline);
+  }
+
+  /** Copies an entity's `STEP` record, without the varint that heads it. */
+  private copyDifferences(id: number): void {
+    const { steps, stepAt, stepLength } = this.published;
+    let start = stepAt[id];
+    while (steps.buffer[start++] >= 0x80);
+    this.bytes.copy(steps, start, stepAt[id] + stepLength[id] - start);
+  }
+
+  /** The values that an audience may see and that changed after `since`: all of them when that is 0. */
+  private writeValues(type: PublishedTable, row: number, audience: number, since: number): void {
+    const { bytes, body } = this;
+    const { sharedBodies } = this.buffers;
+    const { tick } = this.published;
+    const { table } = type;
+    const key = table.ids[row] * SERVER + audience;
+    const fresh = type.changedAt[row] === tick || type.privateAt[row] === tick;
+    const known = fresh ? this.shared.get(key) : undefined;
+    if (known?.since === since) {
+      bytes.copy(sharedBodies, known.start, known.length);
+      return;
+    }
+    const start = bytes.beginSized();
+    body.begin();
+    for (const column of type.columns) {
+      if (column.audience > audience) continue;
+      if (since > 0 ? column.changedAt[row] <= since : column.source === table.tagsColumn && !table.tags[row]) continue;
+      body.field(column.index);
+      if (column.scale) writeNumber(bytes, column.scale, column.rounded[row], "rounded");
+      else writeValue(bytes, column.source.spec, column.values[row], "rounded");
+    }
+    bytes.endSized(start);
+    if (!fresh || known) return;
+    const length = bytes.length - start + 1;
+    this.shared.set(key, { since, start: sharedBodies.length, length });
+    sharedBodies.copy(bytes, start - 1, length);
+  }
+}

@@ -1,0 +1,133 @@
+import { grown, nextCapacity } from "../../base/arrays.ts";
+import type { ByteWriter } from "../../base/bytes.ts";
+import { trusted } from "../../base/data.ts";
+import type { IntList } from "../../base/int-list.ts";
+import type { RecordSpec } from "../../schema/spec.ts";
+import { type EntityTags, TAGS } from "../../schema/tags.ts";
+import { MOVED } from "../core/transaction.ts";
+import { type Column, createColumn, NumberColumn, ValueColumn } from "./columns.ts";
+import { SpatialGrid } from "./spatial-grid.ts";
+
+/** The entities of one type, as rows of columns. A destroyed entity keeps its row until the end of the tick. */
+export class EntityTable {
+  readonly name: string;
+  readonly index: number;
+  readonly fields: RecordSpec["fields"];
+  /** The game's fields, and then the tags. */
+  readonly columns: Column[];
+  readonly position: { x: NumberColumn; y: NumberColumn; z: NumberColumn; grid: SpatialGrid } | undefined;
+  readonly tagsColumn: ValueColumn;
+  readonly tags: readonly (EntityTags | undefined)[];
+  /** Live entities, and rows ever used. */
+  size = 0;
+  rowCount = 0;
+  /** By row: the entity's id, 1 while it is alive, and what has happened to it in this tick (see `Transaction`). */
+  ids = new Uint32Array(0);
+  alive = new Uint8Array(0);
+  marks = new Uint8Array(0);
+  private readonly freeRows: number[] = [];
+  /** The rows marked `MOVED`, whose place in the grid may be out of date. */
+  private readonly moved: number[] = [];
+
+  constructor({ name, fields }: RecordSpec, index: number, gridCellSize: number) {
+    const own = fields.map((spec) => createColumn(name, spec));
+    this.name = name;
+    this.index = index;
+    this.fields = fields;
+    this.tagsColumn = new ValueColumn(name, TAGS);
+    this.tags = trusted(this.tagsColumn.values);
+    this.columns = [...own, this.tagsColumn];
+    const [x, y, z] = ["x", "y", "z"].map((axis) => own.find((column) => column.spec.name === axis));
+    const numbers = x instanceof NumberColumn && y instanceof NumberColumn && z instanceof NumberColumn;
+    const spatial = numbers && fields.some((field) => field.position);
+    this.position = spatial ? { x, y, z, grid: new SpatialGrid(gridCellSize) } : undefined;
+  }
+
+  get capacity(): number {
+    return this.ids.length;
+  }
+
+  /** Takes a row, whose values the caller then sets. */
+  add(id: number): number {
+    const row = this.freeRows.pop() ?? this.rowCount++;
+    if (row >= this.capacity) this.grow(nextCapacity(row + 1));
+    this.ids[row] = id;
+    this.revive(row);
+    return row;
+  }
+
+  private grow(capacity: number): void {
+    for (const column of this.columns) if (column.scale) column.grow(capacity);
+    this.position?.grid.grow(capacity);
+    this.ids = grown(this.ids, capacity);
+    this.alive = grown(this.alive, capacity);
+    this.marks = grown(this.marks, capacity);
+  }
+
+  /** Ends a row's life. It keeps its values until `release`, so `revive` can take this back. */
+  end(row: number): void {
+    this.alive[row] = 0;
+    this.position?.grid.remove(row);
+    this.size--;
+  }
+
+  revive(row: number): void {
+    this.alive[row] = 1;
+    this.size++;
+    this.markMoved(row);
+  }
+
+  release(row: number): void {
+    for (const column of this.columns) if (!column.scale) column.set(row, undefined);
+    this.marks[row] &= MOVED;
+    this.freeRows.push(row);
+  }
+
+  read(row: number): unknown[] {
+    return this.columns.map((column) => column.get(row));
+  }
+
+  write(row: number, values: readonly unknown[]): void {
+    for (let i = 0; i < values.length; i++) this.columns[i].set(row, values[i]);
+    this.markMoved(row);
+  }
+
+  /** Writes each exact value of a row, in order of column. */
+  encode(writer: ByteWriter, row: number): void {
+    for (const column of this.columns) column.encode(writer, row);
+  }
+
+  markMoved(row: number): void {
+    if (this.marks[row] & MOVED) return;
+    this.marks[row] |= MOVED;
+    this.moved.push(row);
+  }
+
+  /** Fills `found` with every live row. */
+  findAll(found: IntList): void {
+    found.reserve(this.size);
+    const { alive, rowCount } = this;
+    const { items } = found;
+    let count = 0;
+    for (let row = 0; row < rowCount; row++) if (alive[row] !== 0) items[count++] = row;
+    found.count = count;
+  }
+
+  /** Fills `found` with the rows within `radius` of a point, horizontally. */
+  findNear(x: number, z: number, radius: number, found: IntList): void {
+    const { position } = this;
+    if (this.moved.length > 0) this.updateGrid();
+    if (position) position.grid.search(x, z, radius, position.x.exact, position.z.exact, found);
+    else found.count = 0;
+  }
+
+  /** The grid is brought up to date when it is needed and at the end of a tick, so that an assignment stays cheap. */
+  updateGrid(): void {
+    const { position, marks, alive } = this;
+    for (const row of this.moved) {
+      marks[row] &= ~MOVED;
+      if (position && alive[row] !== 0) position.grid.place(row, position.x.exact[row], position.z.exact[row]);
+    }
+    this.moved.length = 0;
+  }
+}

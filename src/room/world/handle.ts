@@ -1,0 +1,164 @@
+import { trusted, type Values } from "../../base/data.ts";
+import { RoomError } from "../../base/errors.ts";
+import type { EntityTags } from "../../schema/tags.ts";
+import { sameValue } from "../../schema/values.ts";
+import { MOVED, type Transaction } from "../core/transaction.ts";
+import type { Column, NumberColumn } from "./columns.ts";
+import type { EntityTable } from "./entity-table.ts";
+
+/** An entity as the rules hold it: a key and a row. Its fields are accessors on its type's prototype. */
+export class Handle {
+  declare readonly $table: EntityTable;
+  declare readonly type: string;
+  readonly id: number;
+  readonly generation: number;
+  /** -1 once it is destroyed, when `$last` has the values. */
+  $row: number;
+  $last: unknown[] | undefined = undefined;
+
+  constructor(id: number, generation: number, row: number) {
+    this.id = id;
+    this.generation = generation;
+    this.$row = row;
+  }
+
+  get alive(): boolean {
+    return this.$row >= 0;
+  }
+
+  get $tags(): EntityTags | undefined {
+    return this.$last ? trusted(this.$last.at(-1)) : this.$table.tags[this.$row];
+  }
+
+  get ownerId(): string | null {
+    return this.$tags?.ownerId ?? null;
+  }
+
+  get team(): string | null {
+    return this.$tags?.team ?? null;
+  }
+
+  toJSON(): Values {
+    const { type, id, generation, alive, ownerId, team, $table } = this;
+    const values = this.$last ?? $table.read(this.$row);
+    const fields = Object.fromEntries($table.fields.map(({ name }, index) => [name, values[index]]));
+    return { type, id, generation, alive, ownerId, team, ...fields };
+  }
+
+  [Symbol.for("nodejs.util.inspect.custom")](): Values {
+    return this.toJSON();
+  }
+}
+
+/** A dead entity and a hidden one get the same words, so that a command's sender cannot tell them apart (DS4). */
+export function staleEntity(what: string): RoomError {
+  return new RoomError("stale_entity", `${what} refers to an entity that is gone.`);
+}
+
+/** The handles of one table's live entities. There is one object for each life, which stays with it after its end (ID5). */
+export class Handles {
+  private readonly byRow: (Handle | undefined)[] = [];
+  private readonly Entity: typeof Handle;
+
+  constructor(table: EntityTable, transaction: Transaction<Handle>) {
+    this.Entity = handleClass(table, transaction);
+  }
+
+  at(row: number): Handle | undefined {
+    return this.byRow[row];
+  }
+
+  all(): Handle[] {
+    return this.byRow.filter((handle) => handle !== undefined);
+  }
+
+  first(): Handle | undefined {
+    return this.byRow.find((handle) => handle !== undefined);
+  }
+
+  create(id: number, generation: number, row: number): Handle {
+    const handle = Object.preventExtensions(new this.Entity(id, generation, row));
+    this.byRow[row] = handle;
+    return handle;
+  }
+
+  /** Cuts a handle off from its row, leaving it the last values. */
+  detach(handle: Handle): void {
+    this.byRow[handle.$row] = undefined;
+    handle.$last = handle.$table.read(handle.$row);
+    handle.$row = -1;
+  }
+
+  reattach(handle: Handle, row: number): void {
+    handle.$last = undefined;
+    handle.$row = row;
+    this.byRow[row] = handle;
+  }
+}
+
+function handleClass(table: EntityTable, transaction: Transaction<Handle>): typeof Handle {
+  class Entity extends Handle {}
+  Object.defineProperties(Entity.prototype, {
+    $table: { value: table },
+    type: { value: table.name, enumerable: true },
+  });
+  for (const [place, { name }] of table.fields.entries()) {
+    const column = table.columns[place];
+    const plain = column.scale && !column.scale.labels;
+    const accessors = plain
+      ? numberAccessors(table, column, place, transaction)
+      : valueAccessors(column, place, transaction);
+    Object.defineProperty(Entity.prototype, name, { ...accessors, enumerable: true });
+  }
+  return Entity;
+}
+
+/** The hot path of a game's own code. A write is a range check, a look at the row's marks and a store. */
+function numberAccessors(
+  table: EntityTable,
+  column: NumberColumn,
+  place: number,
+  transaction: Transaction<Handle>,
+): PropertyDescriptor {
+  const { min, max } = column.scale;
+  const whole = column.spec.kind === "int";
+  const volatile = column.spec.volatile === true;
+  const moves = column === table.position?.x || column === table.position?.z ? MOVED : 0;
+  return {
+    get(this: Handle) {
+      const row = this.$row;
+      return row >= 0 ? column.exact[row] : this.$last?.[place];
+    },
+    set(this: Handle, value: number) {
+      const row = this.$row;
+      if (row < 0) throw staleEntity(`A write to ${column.path}`);
+      if (!(typeof value === "number" && value >= min && value <= max) || (whole && !Number.isInteger(value))) {
+        column.check(value);
+      }
+      if (column.exact[row] === value && !transaction.handler) return;
+      const marks = (volatile ? transaction.volatileMarks : transaction.durableMarks) | moves;
+      if ((table.marks[row] & marks) !== marks) transaction.touch(this, marks, column.path);
+      column.exact[row] = value + 0;
+      column.assigned = true;
+    },
+  };
+}
+
+function valueAccessors(column: Column, place: number, transaction: Transaction<Handle>): PropertyDescriptor {
+  return {
+    get(this: Handle) {
+      const value = this.$last ? this.$last[place] : column.get(this.$row);
+      // Bytes cannot be frozen, and a change made in place would never be stored or sent.
+      return value instanceof Uint8Array ? value.slice() : value;
+    },
+    set(this: Handle, given: unknown) {
+      if (!this.alive) throw staleEntity(`A write to ${column.path}`);
+      const value = column.check(given);
+      const same = sameValue(value, column.get(this.$row));
+      if (same && !transaction.handler) return;
+      transaction.touch(this, column.spec.volatile ? transaction.volatileMarks : transaction.durableMarks, column.path);
+      if (!same) column.set(this.$row, value);
+      column.assigned = true;
+    },
+  };
+}

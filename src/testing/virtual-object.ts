@@ -1,0 +1,144 @@
+import { RoomError } from "../base/errors.ts";
+import type { Rules } from "../room/api/define-room.ts";
+import type { Platform } from "../room/core/platform.ts";
+import { Lifecycle } from "../room/host/lifecycle.ts";
+import type { WiredRoom } from "../room/host/wiring.ts";
+import type { EntryPoints, ObjectControls, RoomEnd, RoomProbe } from "./internals.ts";
+import { probeOf } from "./probe.ts";
+import { ROOM, type Scheduler } from "./scheduler.ts";
+import { MemorySql } from "./sqlite.ts";
+
+/** The virtual clock's zero, as a Unix time. */
+const START_MS = Date.UTC(2030, 0, 1);
+
+/** A Durable Object, simulated: storage, an alarm and sockets that last, around a `Lifecycle` that does not. */
+export class VirtualObject implements ObjectControls {
+  readonly name: string;
+  rules: Rules;
+  readonly sql = new MemorySql();
+  readonly sockets = new Set<RoomEnd>();
+  onLog: ObjectControls["onLog"] = ({ level, ...entry }) => (level === "info" ? undefined : console[level](entry));
+  turn: ObjectControls["turn"] = (_turn, run) => run();
+  allows: ObjectControls["allows"] = () => true;
+  #lifecycle: Lifecycle | undefined;
+  #alarm: { atMs: number; cancel(): void } | undefined;
+  readonly #probes = new WeakMap<WiredRoom, RoomProbe>();
+  readonly #timers = new Set<() => void>();
+  readonly #scheduler: Scheduler;
+  readonly #random: () => number;
+  readonly #env: unknown;
+
+  constructor(name: string, rules: Rules, scheduler: Scheduler, random: () => number, env: unknown) {
+    this.name = name;
+    this.rules = rules;
+    this.#scheduler = scheduler;
+    this.#random = random;
+    this.#env = env;
+  }
+
+  get lifecycle(): EntryPoints {
+    return this.#constructed();
+  }
+
+  get loaded(): RoomProbe | undefined {
+    const wired = this.#lifecycle?.loaded;
+    return wired && this.#probe(wired);
+  }
+
+  get nowMs(): number {
+    return START_MS + this.#scheduler.nowMs;
+  }
+
+  get alarmAtMs(): number | undefined {
+    return this.#alarm?.atMs;
+  }
+
+  get timerCount(): number {
+    return this.#timers.size;
+  }
+
+  load(): RoomProbe {
+    return this.#probe(this.#constructed().open());
+  }
+
+  evict(): void {
+    this.#lifecycle?.forget(new RoomError("restarted", "The room is restarting."));
+    this.#lifecycle = undefined;
+    for (const cancel of this.#timers) cancel();
+  }
+
+  crash(): void {
+    this.evict();
+    for (const socket of this.sockets) socket.sever();
+  }
+
+  bootRival(): void {
+    const nothing = () => {};
+    new Lifecycle(this.rules, { ...this.#platform(() => false), sockets: () => [], setTimer: () => nothing }).open();
+  }
+
+  #probe(wired: WiredRoom): RoomProbe {
+    const probe = this.#probes.get(wired) ?? probeOf(wired);
+    this.#probes.set(wired, probe);
+    return probe;
+  }
+
+  #constructed(): Lifecycle {
+    if (this.#lifecycle) return this.#lifecycle;
+    const lifecycle: Lifecycle = new Lifecycle(
+      this.rules,
+      this.#platform(() => this.#lifecycle === lifecycle),
+    );
+    this.#lifecycle = lifecycle;
+    return lifecycle;
+  }
+
+  /** JavaScript cannot be halted, so the platform of an object that is no longer `current` does nothing for it. */
+  #platform(current: () => boolean): Platform {
+    return {
+      name: this.name,
+      sql: this.sql,
+      env: this.#env,
+      now: () => this.nowMs,
+      random: this.#random,
+      setTimer: (run, delayMs) => this.#setTimer(() => current() && this.turn("timer", run), delayMs),
+      setAlarm: (atMs) => current() && this.allows("alarm") && this.#setAlarm(atMs),
+      sockets: () => [...this.sockets],
+      reset: () => current() && this.allows("reset") && this.crash(),
+      freeStorage: () => current() && this.allows("free") && this.#setAlarm(undefined),
+      log: (entry) => this.onLog(entry),
+    };
+  }
+
+  #setTimer(run: () => void, delayMs: number): () => void {
+    const cancel = () => {
+      this.#timers.delete(cancel);
+      unschedule();
+    };
+    const unschedule = this.#onStep(this.#scheduler.nowMs + delayMs, () => {
+      this.#timers.delete(cancel);
+      run();
+    });
+    this.#timers.add(cancel);
+    return cancel;
+  }
+
+  #setAlarm(atMs: number | undefined): void {
+    this.#alarm?.cancel();
+    if (atMs !== undefined || this.#alarm) this.sql.rowsWritten++;
+    this.#alarm = undefined;
+    if (atMs === undefined) return;
+    const cancel = this.#onStep(atMs - START_MS, () => {
+      this.#alarm = undefined;
+      this.turn("alarm", () => this.lifecycle.alarm());
+    });
+    this.#alarm = { atMs, cancel };
+  }
+
+  /** The room's timers go off only at the end of a step, so that each step has exactly one tick. */
+  #onStep(atMs: number, run: () => void): () => void {
+    const { tickMs } = this.rules.$;
+    const step = Math.max(Math.ceil(atMs / tickMs - 1e-3), Math.floor(this.#scheduler.nowMs / tickMs + 1e-3) + 1);
+    return this.#scheduler.at(step * tickMs, ROOM, run);
+  }
+}

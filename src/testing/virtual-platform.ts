@@ -1,0 +1,70 @@
+import { RoomError, show } from "../base/errors.ts";
+import type { Identity } from "../protocol/handshake.ts";
+import type { Rules } from "../room/api/define-room.ts";
+import type { ObjectControls } from "./internals.ts";
+import { VirtualNetwork } from "./network.ts";
+import { seededRandom } from "./random.ts";
+import { CLIENT, PACKET, ROOM, Scheduler } from "./scheduler.ts";
+import { VirtualObject } from "./virtual-object.ts";
+
+/** Cloudflare in one process: any number of rooms, and their clients' networks, on one clock. A seed fixes the whole run. */
+export class VirtualPlatform {
+  readonly #scheduler = new Scheduler();
+  readonly #objects = new Map<string, VirtualObject>();
+  readonly #seed: number;
+  readonly #networkRandom: () => number;
+  readonly #env: unknown;
+
+  /** `env` is what tasks get. */
+  constructor(seed = 1, env: unknown = {}) {
+    this.#seed = seed;
+    this.#networkRandom = seededRandom(seed);
+    this.#env = env;
+  }
+
+  /** From 0. */
+  get elapsedMs(): number {
+    return this.#scheduler.nowMs;
+  }
+
+  /** Adds the object for a room's name. It has no room until something creates one. */
+  addObject(name: string, rules: Rules): ObjectControls {
+    if (this.#objects.has(name)) throw new RoomError("invalid_value", `There is a room ${show(name)} already.`);
+    // Each room has randomness of its own, so that what one draws does not change what another does.
+    const random = seededRandom(~this.#seed - this.#objects.size * 0x10001);
+    const object = new VirtualObject(name, rules, this.#scheduler, random, this.#env);
+    this.#objects.set(name, object);
+    return object;
+  }
+
+  addNetwork(object: ObjectControls, identity: Identity): VirtualNetwork {
+    return new VirtualNetwork(this.#scheduler, object, identity, this.#networkRandom);
+  }
+
+  /** Lets time pass, with everything running. */
+  async advance(ms: number): Promise<void> {
+    const untilMs = this.elapsedMs + ms;
+    await microtasks();
+    while (this.#scheduler.runNext(untilMs, [PACKET, CLIENT, ROOM]) !== undefined) {
+      // A promise that an event settled has its consequences before the clock moves on.
+      if (!this.#scheduler.hasMoreNow) await microtasks();
+    }
+  }
+
+  /** Lets time pass for rooms and clients, with nothing moving on the links. */
+  runTimers(ms: number): void {
+    const untilMs = this.elapsedMs + ms;
+    while (this.#scheduler.runNext(untilMs, [CLIENT, ROOM]) !== undefined);
+  }
+
+  /** Has what is due on the links arrive, with no time passing. */
+  deliver(): void {
+    while (this.#scheduler.runNext(this.elapsedMs, [PACKET, CLIENT]) !== undefined);
+  }
+}
+
+/** Lets chains of already settled promises run to their ends. */
+export function microtasks(): Promise<void> {
+  // Node runs a tick callback that was queued from a microtask only once the microtask queue is empty.
+  return new Promise((resolve) => queueMicrotask(() => process.nextTick(resolve)));
+}
