@@ -19,9 +19,9 @@ const BINARY: CountTags = { fixed: 0, fixedLimit: 0, tag16: 0xc5, has8: true };
 const ARRAY: CountTags = { fixed: 0x90, fixedLimit: 16, tag16: 0xdc, has8: false };
 const MAP: CountTags = { fixed: 0x80, fixedLimit: 16, tag16: 0xde, has8: false };
 
-/** Plain MessagePack in bytes of their own, with `undefined` as nil. */
-export function packPlain(value: unknown): Uint8Array {
-  const writer = new ByteWriter();
+/** Plain MessagePack in bytes of their own, with `undefined` as nil. A caller that packs often lends a `writer`. */
+export function packPlain(value: unknown, writer = new ByteWriter()): Uint8Array {
+  writer.length = 0;
   writePacked(writer, value);
   return writer.finish();
 }
@@ -31,13 +31,21 @@ export function writeArrayHead(writer: ByteWriter, length: number): void {
   writeCount(writer, ARRAY, length);
 }
 
-export function writePacked(writer: ByteWriter, value: unknown): void {
+export function writePackedNumber(writer: ByteWriter, value: number): void {
+  if (value >>> 0 === value) writeCount(writer, UNSIGNED, value);
+  else writeFloat(writer, value);
+}
+
+export function writePackedBytes(writer: ByteWriter, bytes: Uint8Array): void {
+  writeCount(writer, BINARY, bytes.length);
+  writer.raw(bytes);
+}
+
+function writePacked(writer: ByteWriter, value: unknown): void {
   if (typeof value === "number") {
-    if (value >>> 0 === value) writeCount(writer, UNSIGNED, value);
-    else writeFloat(writer, value);
+    writePackedNumber(writer, value);
   } else if (value instanceof Uint8Array) {
-    writeCount(writer, BINARY, value.length);
-    writer.raw(value);
+    writePackedBytes(writer, value);
   } else if (value === undefined || value === null) {
     writer.u8(0xc0);
   } else if (typeof value === "boolean") {

@@ -79,14 +79,13 @@ export class BlobTable {
     return blob;
   }
 
-  write(index: number, blob: Uint8Array): void {
+  /** Writes a blob, which may be given in pieces. */
+  write(index: number, ...pieces: Uint8Array[]): void {
     this.sql.beforeOverwrite?.(this.name, index);
-    const sealed = new Uint8Array(HEADER_BYTES + blob.length);
-    sealed[4] = NEWEST_FORMAT;
-    sealed.set(blob, HEADER_BYTES);
+    const sealed = join([Uint8Array.of(0, 0, 0, 0, NEWEST_FORMAT), ...pieces]);
     new DataView(sealed.buffer).setUint32(0, this.checksum(index, sealed), true);
     const parts = Math.ceil(sealed.length / LIMITS.rowBytes);
-    if (parts > PARTS) throw new RoomError("too_large", `A blob of ${blob.length} bytes is too large to store.`);
+    if (parts > PARTS) throw new RoomError("too_large", `A blob of ${sealed.length} bytes is too large to store.`);
     for (let part = 0; part < parts; part++) {
       const data = parts === 1 ? sealed : sealed.slice(part * LIMITS.rowBytes, (part + 1) * LIMITS.rowBytes);
       this.sql.exec(`INSERT OR REPLACE INTO ${this.name} (key, data) VALUES (?, ?)`, index * PARTS + part, data);

@@ -12,6 +12,7 @@ export class Journal {
   last = 0;
   private folded = 0;
   private unfoldedBytes = 0;
+  private readonly number = new ByteWriter(8);
   private readonly table: BlobTable;
 
   constructor(table: BlobTable) {
@@ -26,10 +27,10 @@ export class Journal {
   append(entry: Uint8Array): void {
     if (this.last - this.folded >= RING_ROWS)
       throw new Error("The journal would overwrite an entry that is not folded.");
-    const writer = new ByteWriter(entry.length + 8);
-    writer.varint(++this.last);
-    writer.raw(entry);
-    this.table.write(this.last % RING_ROWS, writer.view());
+    const { number } = this;
+    number.length = 0;
+    number.varint(++this.last);
+    this.table.write(this.last % RING_ROWS, number.view(), entry);
     this.unfoldedBytes += entry.length;
   }
 

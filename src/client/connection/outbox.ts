@@ -1,3 +1,4 @@
+import { ByteWriter } from "../../base/bytes.ts";
 import { TokenBucket } from "../../base/token-bucket.ts";
 import type { Welcome } from "../../protocol/frames.ts";
 import { encodeMessage } from "../../protocol/wire-1/messages.ts";
@@ -34,6 +35,7 @@ export class Outbox {
   private inputSentAtMs = -Infinity;
   private timerAtMs = Infinity;
   private cancelTimer = () => {};
+  private readonly writer = new ByteWriter();
   private readonly needs: Needs;
 
   constructor(needs: Needs) {
@@ -114,7 +116,7 @@ export class Outbox {
       presses,
       commands: hasInput ? [] : calls.takeUnsent(this.messageBytes),
     };
-    transport.send(encodeMessage(update));
+    transport.send(encodeMessage(update, this.writer));
     this.acknowledgeAtMs = Infinity;
     if (!history.hasUnsent) this.inputAtMs = Infinity;
     if (hasInput) this.inputSentAtMs = nowMs;

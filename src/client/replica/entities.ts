@@ -15,7 +15,7 @@ import type { Announcer, DespawnReason } from "./signals.ts";
 
 export interface Spawn {
   record: EntityRecord;
-  values: FieldValues | undefined;
+  values: FieldValues;
 }
 
 interface Needs {

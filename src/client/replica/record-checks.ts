@@ -11,6 +11,7 @@ import {
   type EntityRecord,
   type FieldValues,
   RecordReader,
+  type RecordSection,
   readFieldValues,
 } from "../../protocol/wire-1/record-reader.ts";
 import { SET, SPAWN } from "../../protocol/wire-1/records.ts";
@@ -26,9 +27,8 @@ export class RecordChecks {
   /** The deltas that wait for their spawns, oldest first. */
   private early: { delta: EntityRecord; atMs: number }[] = [];
   private readonly reader = new RecordReader();
-  /** For each record of a frame: the entity that it applies to, and its values. They are reused, as the records are. */
+  /** For each record of a frame: the entity that it is a delta to. It is reused, as the records are. */
   private readonly targets: (ReplicaEntity | undefined)[] = [];
-  private readonly values: (FieldValues | undefined)[] = [];
   private readonly entities: ReplicaEntities;
   private readonly count: (reason: string) => void;
 
@@ -57,23 +57,42 @@ export class RecordChecks {
 
   /** Returns the function that applies the records, which has to be called before the next frame is checked. */
   checkChanges({ records: bytes, tick }: Frame, nowMs: number): () => void {
-    const { entities, targets, values } = this;
-    const { despawns, records, count } = this.reader.read(bytes, tick);
+    const { entities, targets } = this;
+    const section = this.reader.read(bytes, tick);
+    const { records, count } = section;
+    // In order, for the few records that have them.
+    const values: FieldValues[] = [];
     for (let i = 0; i < count; i++) {
       const record = records[i];
-      const target = record.kind === SPAWN ? undefined : this.targetOf(record, nowMs);
-      targets[i] = target;
-      values[i] = record.kind === SPAWN ? checkSpawn(record, entities.types) : target && checkDelta(record, target);
-    }
-    return () => {
-      for (const despawn of despawns) this.applyDespawn(despawn, tick);
-      for (let i = 0; i < count; i++) {
-        const record = records[i];
-        const target = targets[i];
-        if (record.kind === SPAWN) this.applySpawn({ record, values: values[i] });
-        else if (target?.object.alive === true) entities.update(target, record, values[i]);
+      if (record.kind === SPAWN) {
+        values.push(checkSpawn(record, entities.types));
+        continue;
       }
-    };
+      const target = this.targetOf(record, nowMs);
+      const set = target && checkDelta(record, target);
+      if (set) values.push(set);
+      targets[i] = target;
+    }
+    return () => this.applyChanges(section, values, tick);
+  }
+
+  private applyChanges(
+    { despawns, records, count }: RecordSection,
+    values: readonly FieldValues[],
+    tick: number,
+  ): void {
+    const { entities, targets } = this;
+    for (const despawn of despawns) this.applyDespawn(despawn, tick);
+    for (let i = 0, next = 0; i < count; i++) {
+      const record = records[i];
+      if (record.kind === SPAWN) {
+        this.applySpawn({ record, values: values[next++] });
+        continue;
+      }
+      const target = targets[i];
+      const set = target && record.kind === SET ? values[next++] : undefined;
+      if (target?.object.alive === true) entities.update(target, record, set);
+    }
   }
 
   /** Applies or drops the early deltas whose entities have come or gone. Throws for one that does not fit its spawn. */
@@ -93,12 +112,16 @@ export class RecordChecks {
   private targetOf(delta: EntityRecord, atMs: number): ReplicaEntity | undefined {
     const entity = this.entities.at(delta.id);
     if (entity && entity.generation === delta.generation && entity.version < delta.version) return entity;
+    this.setAside(delta, entity, atMs);
+    return undefined;
+  }
+
+  private setAside(delta: EntityRecord, entity: ReplicaEntity | undefined, atMs: number): void {
     const reason = this.obsolete(delta, entity) ?? "unknown_entity";
     this.count(reason);
     if (reason === "unknown_entity" && this.early.length <= LIMITS.earlyPackets) {
       this.early.push({ delta: delta.copy(), atMs });
     }
-    return undefined;
   }
 
   /** Why a record is about the past, if it is. */

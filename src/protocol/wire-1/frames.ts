@@ -2,7 +2,7 @@
 import { ByteWriter } from "../../base/bytes.ts";
 import { isCount, isFiniteNumber, isValues, trusted } from "../../base/data.ts";
 import { pack, packBriefly } from "../../base/msgpack.ts";
-import { writeArrayHead, writePacked } from "../../base/msgpack-writer.ts";
+import { writeArrayHead, writePackedBytes, writePackedNumber } from "../../base/msgpack-writer.ts";
 import { unpack } from "../../base/unpack.ts";
 import type { Schema } from "../../schema/spec.ts";
 import { badFrame, type Frame, type SchemaOffer } from "../frames.ts";
@@ -19,11 +19,11 @@ export function encodeFrame(frame: Frame, writer = new ByteWriter()): Uint8Array
     // Nearly every frame is just this, and a general packer would spend as long on it as its records took to write.
     writer.length = 0;
     writeArrayHead(writer, own ? 6 : 5);
-    writePacked(writer, kind);
-    writePacked(writer, epoch);
-    writePacked(writer, tick);
-    writePacked(writer, number);
-    writePacked(writer, records);
+    writePackedNumber(writer, kind);
+    writePackedNumber(writer, epoch);
+    writePackedNumber(writer, tick);
+    writePackedNumber(writer, number);
+    writePackedBytes(writer, records);
     if (own) writer.raw(packBriefly(own));
     return writer.view();
   }

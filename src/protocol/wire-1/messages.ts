@@ -1,4 +1,5 @@
 // What a client sends. Each message is one MessagePack array that starts with its kind.
+import type { ByteWriter } from "../../base/bytes.ts";
 import { isCount, isFiniteNumber, isValues, type Values } from "../../base/data.ts";
 import { RoomError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
@@ -14,20 +15,24 @@ const LEAVE = 3;
 /** What an update needs beside its inputs, presses and commands. */
 export const ENVELOPE_BYTES = 128;
 
-export function encodeMessage(message: Message): Uint8Array {
+export function encodeMessage(message: Message, writer?: ByteWriter): Uint8Array {
+  return packPlain(partsOf(message), writer);
+}
+
+function partsOf(message: Message): unknown[] {
   switch (message.kind) {
     case "hello": {
       const { kind: _, ...fields } = message;
-      return packPlain([HELLO, fields]);
+      return [HELLO, fields];
     }
     case "update": {
       const { epoch, frame, answered, event, clockMs, viewTick, inputs, presses, commands } = message;
-      return packPlain([UPDATE, epoch, frame, answered, event, clockMs, viewTick, inputs, presses, commands]);
+      return [UPDATE, epoch, frame, answered, event, clockMs, viewTick, inputs, presses, commands];
     }
     case "resync":
-      return packPlain([RESYNC, message.held]);
+      return [RESYNC, message.held];
     case "leave":
-      return packPlain([LEAVE]);
+      return [LEAVE];
   }
 }
 

@@ -49,12 +49,14 @@ export class Persister {
   private strandedChunks = 0;
   private readonly slotRecords = new ByteWriter();
   private readonly definition: Uint8Array;
+  private readonly parts: [name: string, part: DurablePart<unknown>][];
   private readonly costWarning: CostWarning;
   private readonly needs: Needs;
 
   constructor(needs: Needs) {
     this.needs = needs;
     this.definition = encodeDefinition(needs.config);
+    this.parts = Object.entries(needs.parts);
     this.costWarning = new CostWarning(needs.log);
   }
 
@@ -68,7 +70,7 @@ export class Persister {
 
   /** Whether the last checkpoint lacks anything that parking has to store. */
   get behind(): boolean {
-    const waiting = Object.values(this.needs.parts).some((part) => part.hasUnstoredChanges);
+    const waiting = this.parts.some(([, part]) => part.hasUnstoredChanges);
     return this.dueAtMs < Infinity || this.hasUnsavedChunks || waiting;
   }
 
@@ -141,7 +143,7 @@ export class Persister {
 
   private patches(take: (part: DurablePart<unknown>) => unknown): Values {
     const patches: Values = {};
-    for (const [name, part] of Object.entries(this.needs.parts)) {
+    for (const [name, part] of this.parts) {
       const patch = take(part);
       if (patch !== undefined) patches[name] = patch;
     }

@@ -38,6 +38,9 @@ export class SeatState {
   readonly events = new Backlog();
   /** Why the seat ends in this tick, if it does. */
   ending: RoomError | undefined;
+  /** The last reference looked up, and its entity. Every tick asks for each avatar several times. */
+  private foundRef: Ref | null = null;
+  private found: Handle | undefined;
   private readonly slots: ReadonlySlots;
 
   constructor(id: string, profile: SeatProfile, slots: ReadonlySlots) {
@@ -48,7 +51,12 @@ export class SeatState {
   }
 
   get avatar(): Handle | undefined {
-    return this.avatarRef ? this.slots.get(this.avatarRef) : undefined;
+    const { avatarRef } = this;
+    if (avatarRef !== this.foundRef || !this.found?.alive) {
+      this.found = avatarRef ? this.slots.get(avatarRef) : undefined;
+      this.foundRef = avatarRef;
+    }
+    return this.found;
   }
 }
 

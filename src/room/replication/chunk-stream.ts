@@ -4,7 +4,7 @@ import type { Point } from "../../voxel/types.ts";
 import type { Config } from "../core/config.ts";
 import type { ChunkEdit, Terrain } from "../world/terrain.ts";
 import type { Flow } from "./flow.ts";
-import type { Viewpoint } from "./interest.ts";
+import type { Viewpoint } from "./viewpoint.ts";
 
 /** In place of a version: the client has been told that the chunk is corrupt. */
 const TOLD_CORRUPT = -1;
@@ -62,7 +62,7 @@ export class ChunkStream {
   }
 
   noteEdits(edits: Edits): void {
-    if (this.held.size === 0 || edits.size === 0) return;
+    if (edits.size === 0 || this.held.size === 0) return;
     for (const key of edits.keys()) if (this.held.has(key)) this.stale.add(key);
   }
 
@@ -82,7 +82,7 @@ export class ChunkStream {
 
   /** A view with no centre has chunks only in a game without interest, where it is at the origin. */
   follow({ x, y, z }: Viewpoint): void {
-    if (!this.terrain.world.bounds || (x === Infinity && this.config.interest)) return;
+    if (x === Infinity && this.config.interest) return;
     const [cx, cy, cz] = [x === Infinity ? 0 : x, y, z].map((at) => Math.floor(at / 16));
     if (this.centre?.[0] === cx && this.centre[1] === cy && this.centre[2] === cz) return;
     this.centre = [cx, cy, cz];

@@ -7,10 +7,12 @@ import { DESTROYED, HIDDEN, OUT_OF_RANGE } from "../../protocol/frames.ts";
 import type { RoomLog } from "../core/log.ts";
 import { LIVE, type ReadonlySlots } from "../world/slots.ts";
 import { IdSet } from "./id-set.ts";
-import { DENIED, type Interest, type Viewpoint } from "./interest.ts";
+import { DENIED, type Interest } from "./interest.ts";
 import type { PublishedTable } from "./published.ts";
 import type { PublishedTick } from "./publisher.ts";
 import { AUDIENCE, BASELINE, ENTRY, type EntityView, OWED_SINCE } from "./view.ts";
+import type { Viewer } from "./viewer.ts";
+import type { Viewpoint } from "./viewpoint.ts";
 import type { VisibilityScan } from "./visibility-scan.ts";
 
 /** How many more entries all views together may take in this tick. */
@@ -39,11 +41,11 @@ export class Disclosure {
   }
 
   /** Returns the places in the view of the entries that are owed a record, in order. The list is good until the next call. */
-  update(view: EntityView, from: Viewpoint, published: PublishedTick, quota: ViewQuota): ReadonlyIntList {
+  update({ view, viewpoint: from }: Viewer, published: PublishedTick, quota: ViewQuota): ReadonlyIntList {
     const { candidates, candidateIds, leaving, entering, owed } = this;
     const { tick, changedIds } = published;
-    const scanning = this.needsScan(view, from, changedIds.count);
-    view.judgedFrom(from);
+    const scanning = this.needsScan(view, from.follow(), changedIds.count);
+    view.markValid();
     candidates.fit(this.needs.slots.count);
     if (scanning) this.needs.scan.run(view, from, tick, candidates);
     else for (let i = 0; i < changedIds.count; i++) candidates.add(changedIds.items[i]);
@@ -60,10 +62,11 @@ export class Disclosure {
   }
 
   /** A scan is also the quicker way once the changes are many beside the view. */
-  private needsScan({ viewpoint: last, size }: EntityView, from: Viewpoint, changes: number): boolean {
+  private needsScan(view: EntityView, change: ReturnType<Viewpoint["follow"]>, changes: number): boolean {
     const { limited, guarded } = this.needs.interest;
-    if (last === undefined || last.team !== from.team || guarded || changes > size / 4 + 16) return true;
-    return limited && (last.x !== from.x || last.y !== from.y || last.z !== from.z);
+    return (
+      !view.isValid || change === "team" || (change === "place" && limited) || guarded || changes > view.size / 4 + 16
+    );
   }
 
   private judge(view: EntityView, from: Viewpoint, tick: number, quota: ViewQuota): void {

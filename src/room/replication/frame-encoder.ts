@@ -4,7 +4,7 @@ import type { EntityView } from "./view.ts";
 
 /** What is owed to one connection in one tick, whichever version of the wire will carry it. */
 export interface FramePlan extends Omit<Frame, "chunks"> {
-  chunks: readonly ChunkRecord[] | undefined;
+  chunkRecords: readonly ChunkRecord[] | undefined;
 }
 
 /** A frame's despawns and records. */

@@ -11,7 +11,7 @@ import type { Handle } from "../world/handle.ts";
 import { LIVE, type ReadonlySlots } from "../world/slots.ts";
 import type { Terrain } from "../world/terrain.ts";
 import type { FrameEncoder, FramePlan } from "./frame-encoder.ts";
-import type { Interest, Viewpoint } from "./interest.ts";
+import type { Interest } from "./interest.ts";
 import type { PublishedTable } from "./published.ts";
 import { chooseRecords } from "./record-priority.ts";
 import type { Viewer } from "./viewer.ts";
@@ -44,24 +44,19 @@ export class FramePlanner {
   }
 
   /** `owed` has the places in the view that are owed a record. Undefined when there is no news (RP9). */
-  plan(
-    viewer: Viewer,
-    from: Viewpoint,
-    owed: ReadonlyIntList,
-    news: TickNews,
-    encoder: FrameEncoder,
-  ): FramePlan | undefined {
+  plan(viewer: Viewer, owed: ReadonlyIntList, news: TickNews, encoder: FrameEncoder): FramePlan | undefined {
     const { identity, clock, terrain } = this.needs;
     const { connection, flow, chunks, needsSnapshot, avatar } = viewer;
     const { epoch } = identity;
     const { tick } = clock;
-    chunks.follow(from);
+    const hasWorld = terrain.world.bounds !== undefined;
+    if (hasWorld) chunks.follow(viewer.viewpoint);
     const welcome = needsSnapshot ? this.beginSnapshot(viewer) : undefined;
     const { sent } = viewer;
     // Events come first, since the entities that they name have to go with them.
     const events = takeEvents(viewer, news.volatileEvents.get(connection));
     const { records, recordsLeft } = this.takeRecords(viewer, owed, needsSnapshot, encoder);
-    const predicted = connection.predicts && avatar ? this.takeOwn(viewer, from, avatar) : undefined;
+    const predicted = connection.predicts && avatar ? this.takeOwn(viewer, avatar) : undefined;
     const plan: FramePlan = {
       kind: needsSnapshot ? "snapshot" : "changes",
       epoch,
@@ -71,11 +66,11 @@ export class FramePlanner {
       own: predicted?.own,
       results: sent.takeResults(connection.seat),
       events,
-      chunks: chunks.plan(news.chunks, flow, tick, encoder.chunkBytes),
+      chunkRecords: hasWorld ? chunks.plan(news.chunks, flow, tick, encoder.chunkBytes) : undefined,
       notes: sent.takeNotes(connection.seat, avatar, terrain.world.materials, welcome),
     };
     viewer.markServed(recordsLeft, predicted?.still ?? true);
-    if (!(records || plan.own || plan.results || events || plan.chunks || plan.notes)) return undefined;
+    if (!(records || plan.own || plan.results || events || plan.chunkRecords || plan.notes)) return undefined;
     const timeline = sent.takeTimeline(epoch, clock.originMs);
     if (timeline) plan.notes = { ...plan.notes, ...timeline };
     return plan;
@@ -121,12 +116,12 @@ export class FramePlanner {
   }
 
   /** What a predicting client reconciles with: sent when its avatar or its input changed, and silence means neither did. */
-  private takeOwn(viewer: Viewer, from: Viewpoint, avatar: Handle): { own: Own | undefined; still: boolean } {
+  private takeOwn(viewer: Viewer, avatar: Handle): { own: Own | undefined; still: boolean } {
     const { types, interest, clock } = this.needs;
     const { input } = viewer.connection;
     const type = types[avatar.$table.index];
     const row = avatar.$row;
-    const audience = interest.audienceOf(from, type, row, true);
+    const audience = interest.audienceOf(viewer.viewpoint, type, row, true);
     const exact: number[] = [];
     let published = false;
     for (const column of type.columns) {

@@ -1,6 +1,5 @@
 import type { IntList } from "../../base/int-list.ts";
 import type { EntityTags } from "../../schema/tags.ts";
-import { isRef } from "../../schema/values.ts";
 import type { Config } from "../core/config.ts";
 import type { RoomLog } from "../core/log.ts";
 import type { Seat } from "../players/seat.ts";
@@ -10,19 +9,11 @@ import type { Handle } from "../world/handle.ts";
 import type { Overlays } from "../world/overlays.ts";
 import type { ReadonlySlots } from "../world/slots.ts";
 import type { PublishedTable } from "./published.ts";
+import type { Viewpoint } from "./viewpoint.ts";
 
 /** In place of an audience: why an entity is not disclosed. */
 export const TOO_FAR = -1;
 export const DENIED = -2;
-
-/** Who is looking, and from where, at one moment. Without a centre `x` is Infinity, which is far from everything. */
-export interface Viewpoint {
-  readonly seat: Seat;
-  readonly team: string | null;
-  readonly x: number;
-  readonly y: number;
-  readonly z: number;
-}
 
 export interface VisibilityCallbacks {
   /** By type: the game's `visible` rule, where it has one. */
@@ -57,16 +48,6 @@ export class Interest {
     this.margin = interest?.margin ?? 0;
     this.height = interest?.height ?? 0;
     this.rules = needs.game.visible;
-  }
-
-  viewpointOf(seat: Seat): Viewpoint {
-    const { viewAt, team } = seat;
-    if (viewAt && !isRef(viewAt)) return { seat, team, x: viewAt[0], y: viewAt[1], z: viewAt[2] };
-    const anchor = (viewAt && this.needs.slots.get(viewAt)) ?? seat.avatar;
-    const position = anchor?.$table.position;
-    if (!position) return { seat, team, x: Infinity, y: 0, z: 0 };
-    const row = anchor.$row;
-    return { seat, team, x: position.x.exact[row], y: position.y.exact[row], z: position.z.exact[row] };
   }
 
   /** Fills `found` with every row of a table that may be near enough, and returns whether all of them are. */

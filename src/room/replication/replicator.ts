@@ -29,10 +29,11 @@ import type { Terrain } from "../world/terrain.ts";
 import { Disclosure, type ViewQuota } from "./disclosure.ts";
 import type { FrameEncoder } from "./frame-encoder.ts";
 import { FramePlanner, type TickNews } from "./frame-planner.ts";
-import { Interest, type Viewpoint, type VisibilityCallbacks } from "./interest.ts";
+import { Interest, type VisibilityCallbacks } from "./interest.ts";
 import { type PublishedTick, Publisher } from "./publisher.ts";
 import { rewind } from "./rewind.ts";
 import { Viewer } from "./viewer.ts";
+import { Viewpoint } from "./viewpoint.ts";
 import { VisibilityScan } from "./visibility-scan.ts";
 import { Wire1Buffers, Wire1Encoder } from "./wire-1-encoder.ts";
 
@@ -91,8 +92,8 @@ export class Replicator implements ReplicationPort {
   viewerOf(connection: Connection): Viewer {
     let viewer = this.viewers.get(connection);
     if (!viewer) {
-      const { config, identity, terrain } = this.needs;
-      viewer = new Viewer(connection, config, identity.epoch, terrain);
+      const { config, identity, entities, terrain } = this.needs;
+      viewer = new Viewer(connection, config, identity.epoch, entities.slots, terrain);
       this.viewers.set(connection, viewer);
     }
     return viewer;
@@ -128,19 +129,18 @@ export class Replicator implements ReplicationPort {
 
   private serve(viewer: Viewer, { news, published, quota, encoders }: Round): boolean {
     const { nowMs } = this.needs.clock;
-    const { connection, flow, view } = viewer;
-    const from = this.interest.viewpointOf(connection.seat);
+    const { connection, flow } = viewer;
     flow.earn();
     viewer.chunks.noteEdits(news.chunks);
     if (!viewer.isReady(nowMs) && !connection.closeReason) {
       // A skipped connection's view is still kept, so that each despawn has the reason of its own moment.
-      if (!viewer.needsSnapshot) this.disclosure.update(view, from, published, quota);
+      if (!viewer.needsSnapshot) this.disclosure.update(viewer, published, quota);
       viewer.markSkipped();
       return true;
     }
-    const owed = this.disclosure.update(view, from, published, quota);
+    const owed = this.disclosure.update(viewer, published, quota);
     const encoder = encoders[connection.protocol];
-    const plan = this.planner.plan(viewer, from, owed, news, encoder);
+    const plan = this.planner.plan(viewer, owed, news, encoder);
     if (!plan) return viewer.isOwed;
     const bytes = encoder.frame(plan);
     connection.socket.send(bytes);
@@ -183,7 +183,7 @@ export class Replicator implements ReplicationPort {
   }
 
   viewpointOf(seat: Seat): Viewpoint {
-    return this.interest.viewpointOf(seat);
+    return new Viewpoint(seat, this.needs.entities.slots);
   }
 
   discloses(seat: Seat, handle: Handle): boolean {

@@ -2,7 +2,6 @@ import { grown, nextCapacity } from "../../base/arrays.ts";
 import type { IntList, ReadonlyIntList } from "../../base/int-list.ts";
 import type { Despawn } from "../../protocol/frames.ts";
 import { EVERYONE } from "../world/columns.ts";
-import type { Viewpoint } from "./interest.ts";
 
 /** An entry's place in a view is a multiple of `ENTRY`, and its parts follow. */
 export const ENTRY = 4;
@@ -28,16 +27,16 @@ export class EntityView {
   /** The place after the last entry. */
   end = 0;
   private owedDespawns: Despawn[] = [];
-  private lastViewpoint: Viewpoint | undefined;
+  private valid = false;
 
   /** The despawns not yet sent. Each keeps the reason of its moment, whatever becomes of the entity afterwards (RP6). */
   get despawns(): readonly Despawn[] {
     return this.owedDespawns;
   }
 
-  /** Where it was last worked out from. While that stays the same, only changed entities can enter or leave it. */
-  get viewpoint(): Viewpoint | undefined {
-    return this.lastViewpoint;
+  /** Whether it was worked out in full in the last tick, so that only what has changed since can enter or leave it. */
+  get isValid(): boolean {
+    return this.valid;
   }
 
   get size(): number {
@@ -101,8 +100,9 @@ export class EntityView {
     const { entries } = this;
     for (let i = 0; i < count; i++) {
       const place = items[i];
+      const audiences = entries[place + AUDIENCE];
       entries[place + BASELINE] = tick;
-      entries[place + AUDIENCE] = (entries[place + AUDIENCE] & 0xff) * 0x101;
+      if (audiences !== PUBLIC) entries[place + AUDIENCE] = (audiences & 0xff) * 0x101;
       entries[place + OWED_SINCE] = 0;
     }
     if (this.owedDespawns.length > 0) this.owedDespawns = [];
@@ -135,13 +135,13 @@ export class EntityView {
     this.end = end;
   }
 
-  judgedFrom(viewpoint: Viewpoint): void {
-    this.lastViewpoint = viewpoint;
+  markValid(): void {
+    this.valid = true;
   }
 
   /** Has the next tick look at every candidate and every entry, not only at what changed. */
   invalidate(): void {
-    this.lastViewpoint = undefined;
+    this.valid = false;
   }
 
   clear(): void {

@@ -3,11 +3,13 @@ import type { Update } from "../../protocol/messages.ts";
 import type { Config } from "../core/config.ts";
 import type { Connection } from "../players/connection.ts";
 import type { Handle } from "../world/handle.ts";
+import type { ReadonlySlots } from "../world/slots.ts";
 import type { Terrain } from "../world/terrain.ts";
 import { ChunkStream } from "./chunk-stream.ts";
 import { Flow } from "./flow.ts";
 import { SentState } from "./sent-state.ts";
 import { EntityView, type ViewEntry } from "./view.ts";
+import { Viewpoint } from "./viewpoint.ts";
 
 const RESYNC_INTERVAL_MS = 500;
 
@@ -27,6 +29,7 @@ type Standing = "current" | "owed" | "skipped";
 /** A connection as replication knows it: what its client has, what it is owed, and how much it may be sent. */
 export class Viewer {
   readonly connection: Connection;
+  readonly viewpoint: Viewpoint;
   readonly view = new EntityView();
   readonly chunks: ChunkStream;
   readonly flow: Flow;
@@ -44,8 +47,9 @@ export class Viewer {
   private readonly epoch: number;
   private readonly terrain: Terrain;
 
-  constructor(connection: Connection, config: Config, epoch: number, terrain: Terrain) {
+  constructor(connection: Connection, config: Config, epoch: number, slots: ReadonlySlots, terrain: Terrain) {
     this.connection = connection;
+    this.viewpoint = new Viewpoint(connection.seat, slots);
     this.epoch = this.oldestEpoch = epoch;
     this.terrain = terrain;
     this.chunks = new ChunkStream(terrain, config);

@@ -2,9 +2,10 @@ import { IntList } from "../../base/int-list.ts";
 import type { Entities } from "../world/entities.ts";
 import type { Overlays } from "../world/overlays.ts";
 import type { IdSet } from "./id-set.ts";
-import type { Interest, Viewpoint } from "./interest.ts";
+import type { Interest } from "./interest.ts";
 import type { PublishedTable } from "./published.ts";
 import { AUDIENCE, BASELINE, ENTRY, type EntityView, OWED_SINCE, PUBLIC } from "./view.ts";
+import type { Viewpoint } from "./viewpoint.ts";
 
 interface Needs {
   entities: Entities;
@@ -37,42 +38,55 @@ export class VisibilityScan {
     if (this.versions.length < capacity) this.versions = new Uint32Array(capacity);
     sightedIds.count = 0;
     for (const type of types) if (type.table.size > 0) this.sight(from, type, candidates);
+    let unsettled = sightedIds.count;
     const owned = entities.ownedBy(from.seat.id);
-    if (owned) for (const { id } of owned) this.refer(id, candidates);
+    if (owned) for (const { id } of owned) unsettled -= this.refer(id, candidates);
     if (overlays.any) for (const { id } of overlays.sprawling) candidates.add(id);
-    if (this.settle(view, tick, candidates) === sightedIds.count) return;
+    unsettled -= this.settle(view, tick, candidates);
+    // What is left was sighted but is not yet in the view, or has been sent private fields.
     const { versions } = this;
-    const { items, count } = sightedIds;
-    for (let i = 0; i < count; i++) if (versions[items[i]] !== 0) this.refer(items[i], candidates);
+    const { items } = sightedIds;
+    for (let i = 0; unsettled > 0 && i < sightedIds.count; i++)
+      if (versions[items[i]] !== 0) unsettled -= this.refer(items[i], candidates);
   }
 
-  private refer(id: number, candidates: IdSet): void {
+  /** Leaves an entity to be judged. Returns 1 if it had been sighted, and otherwise 0. */
+  private refer(id: number, candidates: IdSet): number {
+    const sighted = +(this.versions[id] !== 0);
     this.versions[id] = 0;
     candidates.add(id);
+    return sighted;
   }
 
   private sight(from: Viewpoint, type: PublishedTable, candidates: IdSet): void {
     const { interest } = this.needs;
-    const { versions, nearRows, sightedIds } = this;
-    const { table, changedAt } = type;
-    const { ids } = table;
+    const { nearRows } = this;
+    const { table } = type;
     const allNear = interest.search(from, table, nearRows);
     const plain = interest.isPlain(from, type);
-    const { items: rows, count } = nearRows;
-    sightedIds.reserve(sightedIds.count + count);
+    if (!plain || !allNear) {
+      const { items: rows, count } = nearRows;
+      nearRows.count = 0;
+      for (let i = 0; i < count; i++) {
+        if (plain && interest.isNear(from, table, rows[i], 0)) rows[nearRows.count++] = rows[i];
+        else candidates.add(table.ids[rows[i]]);
+      }
+    }
+    this.markSighted(type, nearRows);
+  }
+
+  private markSighted({ table: { ids }, changedAt }: PublishedTable, { items: rows, count }: IntList): void {
+    const { versions, sightedIds } = this;
+    const first = sightedIds.count;
+    sightedIds.reserve(first + count);
     const sighted = sightedIds.items;
-    let sightedCount = sightedIds.count;
     for (let i = 0; i < count; i++) {
       const row = rows[i];
       const id = ids[row];
-      if (plain && (allNear || interest.isNear(from, table, row, 0))) {
-        versions[id] = changedAt[row] + 1;
-        sighted[sightedCount++] = id;
-      } else {
-        candidates.add(id);
-      }
+      versions[id] = changedAt[row] + 1;
+      sighted[first + i] = id;
     }
-    sightedIds.count = sightedCount;
+    sightedIds.count = first + count;
   }
 
   /** Returns how many of the view's entries were in plain sight. */

@@ -53,12 +53,11 @@ export class Wire1Encoder implements FrameEncoder {
   }
 
   frame(plan: FramePlan): Uint8Array {
-    const { kind, epoch, tick, number, records, own, results, events, notes } = plan;
-    const section = this.buffers.chunks;
+    const { chunks: section, frame } = this.buffers;
+    if (!plan.chunkRecords) return encodeFrame(plan, frame);
     section.length = 0;
-    if (plan.chunks) for (const record of plan.chunks) writeChunkRecord(section, record);
-    const chunks = plan.chunks && section.view();
-    return encodeFrame({ kind, epoch, tick, number, records, own, results, events, chunks, notes }, this.buffers.frame);
+    for (const record of plan.chunkRecords) writeChunkRecord(section, record);
+    return encodeFrame({ ...plan, chunks: section.view() }, frame);
   }
 
   entitySection(view: EntityView, places: ReadonlyIntList, maxRecordBytes: number): EntitySection | undefined {

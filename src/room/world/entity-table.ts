@@ -105,11 +105,14 @@ export class EntityTable {
 
   /** Fills `found` with every live row. */
   findAll(found: IntList): void {
-    found.reserve(this.size);
+    found.reserve(this.size + 1);
     const { alive, rowCount } = this;
     const { items } = found;
     let count = 0;
-    for (let row = 0; row < rowCount; row++) if (alive[row] !== 0) items[count++] = row;
+    for (let row = 0; row < rowCount; row++) {
+      items[count] = row;
+      count += alive[row];
+    }
     found.count = count;
   }
 

@@ -1,13 +1,10 @@
 // An entry is one map: the tick, slot records, chunk records, and each durable part's patch under the part's name. The
 // exception is the seats, whose patch has its three keys in the entry itself.
 import * as v from "valibot";
-import { isValues, type Values } from "../../../base/data.ts";
+import type { Values } from "../../../base/data.ts";
 import { bytesShape, countShape } from "../../../storage/shapes.ts";
 import type { Entry } from "../stored.ts";
 import { decodeChunks, encodeChunks } from "./chunks.ts";
-
-/** The keys that every entry has, even when their parts have not changed. */
-const UNCHANGED = { ended: [], seats: [], events: [], timers: [], tasks: [] };
 
 const list = v.array(v.unknown());
 
@@ -23,8 +20,10 @@ export const entryShape = v.looseObject({
   tasks: list,
 });
 
-export function storeEntry({ tick, patches: { seats, ...others }, chunks }: Entry, slots?: Uint8Array): Values {
-  const stored: Values = { tick, ...UNCHANGED, ...others, ...(isValues(seats) && seats) };
+export function storeEntry({ tick, patches, chunks }: Entry, slots?: Uint8Array): Values {
+  // These lists are in every entry, even when their parts have not changed.
+  const stored: Values = { tick, ended: [], seats: [], events: [], timers: [], tasks: [] };
+  Object.assign(stored, patches, patches.seats);
   if (slots) stored.slots = slots;
   if (chunks.size > 0) stored.chunks = encodeChunks(chunks);
   return stored;
