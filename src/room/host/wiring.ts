@@ -116,7 +116,6 @@ export function wire({ config, platform, store, endings }: Surroundings, identit
     seats,
     kicks: seats.kicksPart,
   };
-  const avatarIds = () => seats.avatarIds();
   const persister = new Persister({
     config,
     identity,
@@ -127,7 +126,7 @@ export function wire({ config, platform, store, endings }: Surroundings, identit
     terrain,
     regions,
     parts,
-    avatarIds,
+    seats,
   });
   const recovery = new Recovery({ config, epoch, clock, entities, terrain, materials, seats, parts });
   const parking = new Parking({ config, store, slots, persister, replicator });

@@ -12,6 +12,7 @@ import type { Committed, DurablePart } from "../core/durable.ts";
 import type { RoomLog } from "../core/log.ts";
 import type { RoomIdentity } from "../core/metadata.ts";
 import { DURABLE, type RowChanges } from "../core/transaction.ts";
+import type { Seats } from "../players/seats.ts";
 import type { WorldChanges } from "../world/changes.ts";
 import type { Entities } from "../world/entities.ts";
 import type { Terrain } from "../world/terrain.ts";
@@ -35,7 +36,7 @@ interface Needs {
   terrain: Terrain;
   regions: Regions;
   parts: DurableParts;
-  avatarIds(): Iterable<number>;
+  seats: Pick<Seats, "all">;
 }
 
 export class Persister {
@@ -136,7 +137,7 @@ export class Persister {
       if (marks[i] & DURABLE) write(ids.items[i]);
       else unjournalled[ids.items[i]] = 1;
     }
-    for (const id of this.needs.avatarIds()) if (unjournalled[id] === 1) write(id);
+    for (const { avatar } of this.needs.seats.all()) if (avatar && unjournalled[avatar.id] === 1) write(avatar.id);
     for (const { handle } of destroyed) write(handle.id);
     return slotRecords.view();
   }

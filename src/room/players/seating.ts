@@ -168,8 +168,12 @@ export class Seating {
 
   /** When `endDueSeats` next has something to do. */
   get nextDueMs(): number {
-    const dueMs = (seat: Seat) => (seat.ending || this.isAdrift(seat) ? 0 : (seat.expiresAtMs ?? Infinity));
-    return this.needs.seats.all().reduce((soonest, seat) => Math.min(soonest, dueMs(seat)), Infinity);
+    let soonestMs = Infinity;
+    for (const seat of this.needs.seats.all()) {
+      if (seat.ending || this.isAdrift(seat)) return 0;
+      soonestMs = Math.min(soonestMs, seat.expiresAtMs ?? Infinity);
+    }
+    return soonestMs;
   }
 
   /** Ends the seats that were kicked, have run out of grace or have too many events waiting. */
@@ -190,7 +194,7 @@ export class Seating {
       }
     }
     // A hook may have kicked a player whose turn had passed, and a kick is stored only as the end of its seat.
-    if (seats.all().some((seat) => seat.ending)) this.endDueSeats();
+    if (seats.anyEnding) this.endDueSeats();
   }
 
   /** `onLeave` runs while the player is still seated. The connection, if there is one, gets this tick's frame first. */

@@ -69,8 +69,9 @@ export class Seats implements DurablePart<SeatsPatch> {
     return this.byId.get(seat.id) === seat;
   }
 
-  *avatarIds(): Generator<number> {
-    for (const { avatar } of this.byId.values()) if (avatar) yield avatar.id;
+  get anyEnding(): boolean {
+    for (const { ending } of this.byId.values()) if (ending) return true;
+    return false;
   }
 
   kickReason(client: number): string | undefined {

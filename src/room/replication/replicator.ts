@@ -62,6 +62,8 @@ interface Round {
 /** The owner of published values, their versions, the history that `rewind` reads, and the viewers. */
 export class Replicator implements ReplicationPort {
   private sentBytes = 0;
+  /** The viewers that the last tick passed over. No other is owed a despawn. */
+  private skipped: Viewer[] = [];
   private readonly viewers = new WeakMap<Connection, Viewer>();
   private readonly publisher: Publisher;
   private readonly interest: Interest;
@@ -112,6 +114,7 @@ export class Replicator implements ReplicationPort {
   publish(news: Committed<TickNews>): boolean {
     const { config, clock, transaction, entities, connections } = this.needs;
     const published = this.publisher.publish(news, clock.tick);
+    this.skipped = [];
     const quota = { entriesLeft: config.limits.viewEntries };
     for (const connection of connections.all()) quota.entriesLeft -= this.viewerOf(connection).view.size;
     const wire1 = new Wire1Encoder(published, entities.slots, this.publisher.types, this.wire1Buffers);
@@ -136,6 +139,7 @@ export class Replicator implements ReplicationPort {
       // A skipped connection's view is still kept, so that each despawn has the reason of its own moment.
       if (!viewer.needsSnapshot) this.disclosure.update(viewer, published, quota);
       viewer.markSkipped();
+      this.skipped.push(viewer);
       return true;
     }
     const owed = this.disclosure.update(viewer, published, quota);
@@ -168,8 +172,8 @@ export class Replicator implements ReplicationPort {
   /** The slots whose despawn some connection has yet to be sent. */
   untoldIds(): Set<number> {
     const ids = new Set<number>();
-    for (const connection of this.needs.connections.all()) {
-      for (const { id } of this.viewerOf(connection).view.despawns) ids.add(id);
+    for (const { view, connection } of this.skipped) {
+      if (this.needs.connections.isCurrent(connection)) for (const { id } of view.despawns) ids.add(id);
     }
     return ids;
   }
@@ -178,8 +182,7 @@ export class Replicator implements ReplicationPort {
   restartViewersOwed(freedIds: readonly number[]): void {
     if (freedIds.length === 0) return;
     const freed = new Set(freedIds);
-    for (const viewer of this.allViewers())
-      if (viewer.view.despawns.some(({ id }) => freed.has(id))) viewer.startOver();
+    for (const viewer of this.skipped) if (viewer.view.despawns.some(({ id }) => freed.has(id))) viewer.startOver();
   }
 
   viewpointOf(seat: Seat): Viewpoint {
