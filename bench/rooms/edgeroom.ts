@@ -50,7 +50,7 @@ class Seat implements Host {
 
   connect(_protocols: string[], events: LinkEvents) {
     this.events = events;
-    this.setTimer(() => events.open(), 0);
+    this.setTimer(() => events.open("edgeroom.1"), 0);
     const send = (data: Uint8Array | string) => {
       // The platform answers a heartbeat without the room.
       if (typeof data === "string") this.setTimer(() => events.message(PONG), 0);

@@ -3,8 +3,6 @@ import { RoomError } from "../base/errors.ts";
 import { guestKeyFor } from "../client/api/join.ts";
 import type { Host } from "../client/connection/host.ts";
 import { Transport } from "../client/connection/transport.ts";
-import { decodeFrame } from "../protocol/wire-1/frames.ts";
-import { encodeMessage } from "../protocol/wire-1/messages.ts";
 import { checkKinds } from "../schema/compatibility.ts";
 import type { Game } from "../schema/infer.ts";
 import type { NamedSpec, Schema, Spec } from "../schema/spec.ts";
@@ -14,10 +12,10 @@ import { defineMaterials } from "../voxel/materials.ts";
 function askSchema(host: Host, token: string | undefined): Promise<Schema> {
   const { promise, resolve, reject } = Promise.withResolvers<Schema>();
   const transport: Transport = new Transport(host, () => ({ token, guestKey: guestKeyFor() }), {
-    open: () => transport.send(encodeMessage({ kind: "hello", fingerprint: 2 ** 32, predicts: false, clockMs: 0 })),
+    open: () => transport.send({ kind: "hello", fingerprint: 2 ** 32, predicts: false, clockMs: 0 }),
     message(bytes) {
       try {
-        const frame = decodeFrame(bytes);
+        const frame = transport.decodeFrame(bytes);
         if (frame.kind === "schema") resolve(frame.schema);
       } catch (error) {
         reject(error);

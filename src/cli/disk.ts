@@ -13,12 +13,7 @@ function fileError(verb: string, path: string, error: unknown): RoomError {
 
 /** Reads UTF-8, and drops the byte-order mark that Windows editors add. */
 export function readText(path: string): string {
-  const bytes = readFileSync(path);
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    throw fileError("read", path, "it has to be saved as UTF-8");
-  }
+  return new TextDecoder().decode(readFileSync(path));
 }
 
 export async function fileSize(path: string): Promise<number> {

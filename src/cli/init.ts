@@ -72,12 +72,14 @@ function addManifest(files: Files, folder: string): void {
 /** Adds the lines that the project's .gitignore lacks, since the secrets must not be committed. */
 function addIgnores(files: Files, folder: string): void {
   const path = join(folder, ".gitignore");
-  const own = existsSync(path) ? readText(path).trimEnd().split(/\r?\n/) : [];
+  const bytes = existsSync(path) ? readFileSync(path) : Buffer.alloc(0);
+  const own = new TextDecoder().decode(bytes).split(/\r?\n/);
   // npm leaves a .gitignore out of a package, so the starter's has no dot.
   const missing = readText(join(STARTER, "gitignore"))
     .split(/\r?\n/)
     .filter((line) => line !== "" && !own.includes(line));
-  files.set(".gitignore", `${[...own, ...missing].join("\n")}\n`);
+  const added = (own.at(-1) === "" ? "" : "\n") + missing.map((line) => `${line}\n`).join("");
+  files.set(".gitignore", Buffer.concat([bytes, Buffer.from(added)]));
 }
 
 function starterFiles(folder: string): Files {

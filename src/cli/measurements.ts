@@ -1,8 +1,8 @@
 import { createHistogram } from "node:perf_hooks";
 import { RoomError } from "../base/errors.ts";
 import type { Host, Link, LinkEvents } from "../client/connection/host.ts";
-import { PING, PONG } from "../protocol/handshake.ts";
-import { decodeFrame } from "../protocol/wire-1/frames.ts";
+import { CLIENT_CODECS } from "../protocol/codecs.ts";
+import { FIRST_SUBPROTOCOL, negotiate, PING, PONG } from "../protocol/handshake.ts";
 
 /** Durations in a histogram, so that a long run takes no more memory than a short one. */
 export class Times {
@@ -52,6 +52,7 @@ export interface Watcher {
 
 function watchedLink(host: Host, watcher: Watcher, protocols: string[], events: LinkEvents): Link {
   let last = { epoch: -1, tick: -1, atMs: 0 };
+  let codec = CLIENT_CODECS[FIRST_SUBPROTOCOL];
   // A client's heartbeat is too rare to give a distribution. The answers to the pings added here are kept from it.
   const pings: { atMs: number; added: boolean }[] = [];
   const send = (data: Uint8Array | string, added = false) => {
@@ -63,16 +64,17 @@ function watchedLink(host: Host, watcher: Watcher, protocols: string[], events: 
     const ping = data === PONG ? pings.shift() : undefined;
     if (ping) watcher.roundTrip(atMs - ping.atMs);
     if (!ping?.added) events.message(data);
-    const frame = typeof data === "string" ? undefined : decodeFrame(data);
+    const frame = typeof data === "string" ? undefined : codec.decodeFrame(data);
     if (frame?.kind !== "changes") return;
     if (frame.epoch === last.epoch && frame.tick === last.tick + 1) watcher.tickInterval(atMs - last.atMs);
     last = { epoch: frame.epoch, tick: frame.tick, atMs };
   };
   let pinging: NodeJS.Timeout | undefined;
   const link = host.connect(protocols, {
-    open() {
+    open(protocol) {
+      codec = CLIENT_CODECS[negotiate([protocol]) ?? FIRST_SUBPROTOCOL];
       pinging = setInterval(() => send(PING, true), PING_MS).unref();
-      events.open();
+      events.open(protocol);
     },
     message,
     close(code, reason) {

@@ -11,7 +11,10 @@ const SECRETS = ["EDGEROOM_SECRET", "EDGEROOM_ADMIN_KEY"] as const;
 export function readSecret(name: (typeof SECRETS)[number]): string {
   const secret = process.env[name] || (existsSync(SECRETS_FILE) && parseEnv(readText(SECRETS_FILE))[name]);
   if (secret) return secret;
-  throw new RoomError("missing_secret", `Set ${name} in the environment, or in ${SECRETS_FILE} in this folder.`);
+  throw new RoomError(
+    "missing_secret",
+    `Set ${name} in the environment, or in ${SECRETS_FILE} in this folder, saved as UTF-8.`,
+  );
 }
 
 export function freshSecrets(): string {

@@ -46,7 +46,7 @@ export function unsupportedProtocol(): RoomError {
 
 /** The versions of the wire in a `Sec-WebSocket-Protocol` header, those of later releases included. */
 export function offeredVersions(header: string): string[] {
-  return splitOffer(header).filter((protocol) => /^edgeroom\.\d{1,9}$/.test(protocol));
+  return splitOffer(header).filter((protocol) => /^edgeroom\.\d+$/.test(protocol));
 }
 
 function splitOffer(header: string): string[] {

@@ -3,10 +3,12 @@ import { RoomError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { Sql } from "./sql.ts";
 
-/** The formats that can be read, oldest first. A blob is written in the last, and keeps its format until it is replaced. */
+/** The formats that can be read, oldest first. A blob keeps its format until it is replaced. */
 const FORMATS = [1] as const;
 export type Format = (typeof FORMATS)[number];
 const NEWEST_FORMAT = FORMATS[FORMATS.length - 1];
+/** What new blobs are marked as. It changes together with the encoders that the store and the persistence folder call. */
+const WRITTEN_FORMAT: Format = 1;
 
 /** A blob's contents, and the format that they have to be read in. */
 export interface StoredBlob {
@@ -82,7 +84,7 @@ export class BlobTable {
   /** Writes a blob, which may be given in pieces. */
   write(index: number, ...pieces: Uint8Array[]): void {
     this.sql.beforeOverwrite?.(this.name, index);
-    const sealed = join([Uint8Array.of(0, 0, 0, 0, NEWEST_FORMAT), ...pieces]);
+    const sealed = join([Uint8Array.of(0, 0, 0, 0, WRITTEN_FORMAT), ...pieces]);
     new DataView(sealed.buffer).setUint32(0, this.checksum(index, sealed), true);
     const parts = Math.ceil(sealed.length / LIMITS.rowBytes);
     if (parts > PARTS) throw new RoomError("too_large", `A blob of ${sealed.length} bytes is too large to store.`);

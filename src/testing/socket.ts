@@ -48,8 +48,8 @@ export class VirtualSocket implements RoomEnd {
       if (wire.state === "cut") return this.closeClientEnd(1006);
       object.sockets.add(this);
       onArrival();
-      wire.push(this.down, () => this.clientOpen && this.events.open());
       const protocol = negotiate(protocols);
+      wire.push(this.down, () => this.clientOpen && this.events.open(protocol ?? ""));
       if (!protocol) return this.refuse(unsupportedProtocol());
       if (readCredentials(protocols.join()).guestKey === "") {
         return this.refuse(new RoomError("unauthorized", "The guest key is empty."));

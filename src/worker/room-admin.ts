@@ -62,13 +62,13 @@ export class RoomAdmin {
         const query = {
           cursor: cursorOf(c),
           limit: pageLimit(queryOf(c)),
-          type: c.req.query("type"),
-          playerId: c.req.query("player"),
+          type: queryOf(c).get("type") ?? undefined,
+          playerId: queryOf(c).get("player") ?? undefined,
         };
         return jsonWithBytes(lifecycle.inspect().entities(query));
       })
       .get("/tombstones", (c) => c.json(lifecycle.inspect().tombstones(cursorOf(c), pageLimit(queryOf(c)))))
-      .get("/map", (c) => c.json(lifecycle.inspect().map(areaOf(queryOf(c)), c.req.query("player"))))
+      .get("/map", (c) => c.json(lifecycle.inspect().map(areaOf(queryOf(c)), queryOf(c).get("player") ?? undefined)))
       .get("/terrain", (c) => c.json(lifecycle.inspect().terrainMap(areaOf(queryOf(c)))))
       .get("/chunks", (c) => {
         const { batch, next } = lifecycle.inspect().chunks(boxOf(queryOf(c)), cursorOf(c));

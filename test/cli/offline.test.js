@@ -40,11 +40,21 @@ test("init joins an existing project without losing anything of it, and can be r
     dependencies: { edgeroom: "file:../e.tgz" },
   });
   expect(files["README.md"]).toBe("Mine");
-  expect(files[".gitignore"].split("\n")).toEqual(expect.arrayContaining(["notes.txt", ".dev.vars"]));
+  expect(files[".gitignore"].split(/\r?\n/)).toEqual(expect.arrayContaining(["notes.txt", ".dev.vars"]));
   expect(files[".dev.vars"]).toMatch(/EDGEROOM_ADMIN_KEY=\w{64}/);
 
   await json("init");
   expect(read()).toEqual(files);
+});
+
+test("init only adds to a .gitignore, whose own bytes stay as they are", async () => {
+  const { json, path } = shell();
+  const own = Buffer.from("# café\r\nnotes.txt", "latin1");
+  writeFileSync(path(".gitignore"), own);
+  await json("init");
+  const after = readFileSync(path(".gitignore"));
+  expect(after.subarray(0, own.length)).toEqual(own);
+  expect(after.toString().split("\n")).toEqual(expect.arrayContaining(["notes.txt", ".dev.vars"]));
 });
 
 test("init writes nothing when it would overwrite a file", async () => {
@@ -60,7 +70,7 @@ test("token signs with the secret in .dev.vars, with a byte-order mark and Windo
   const text = '\ufeffEDGEROOM_SECRET="two words"\r\n# more\r\n';
   writeFileSync(path(".dev.vars"), text, "utf16le");
   expect(await refusal("token", "ann"), "wrangler refuses UTF-16 too").toMatch(/saved as UTF-8/);
-  writeFileSync(path(".dev.vars"), text);
+  writeFileSync(path(".dev.vars"), Buffer.concat([Buffer.from(text), Buffer.from("# café", "latin1")]));
   const { stdout } = await run("token", "ann", "--room", "a b", "--name", "Ann", "--claims", '{"level":3}');
   const identity = await verifyToken("two words", stdout.trim(), "a b");
   expect(identity).toEqual({ playerId: "ann", name: "Ann", claims: { level: 3 } });

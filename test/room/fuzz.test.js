@@ -142,7 +142,7 @@ test("ST5: a mutated blob with a valid checksum loads and plays, or is refused b
     const before = dump(sim);
     const code = thrown(() => sim.run(() => {}));
     outcomes.add(code);
-    const named = ["ok", "corrupt", "needs_migration", "migration_failed", "newer_version"];
+    const named = ["ok", "corrupt", "needs_migration", "migration_failed", "newer_version", "newer_format"];
     expect(named, `seed ${seed}: ${code.stack ?? code}`).toContain(code);
     if (code === "ok") {
       expect(sim.object.loaded.slotCount, `seed ${seed}`).toBeLessThan(2 ** 21);

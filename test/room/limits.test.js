@@ -333,3 +333,12 @@ for (const [name, entities] of [
     thrown(() => defineGame({ name, entities: entities(amount) })),
   );
 }
+
+test.each([
+  ["a timer", (room, args) => room.schedule(1000, "keep", args)],
+  ["a task", (room, args) => room.startTask("keep", args)],
+])("FL3: %s past handlerBytes undoes its handler, whatever that catches", (_what, start) => {
+  const keep = { args: { data: t.bytes({ max: 200 }) }, run() {} };
+  const sim = coinRoom({ limits: { handlerBytes: 100 }, actions: { keep }, tasks: { keep } });
+  expect(thrown(() => sim.run((room) => thrown(() => start(room, { data: new Uint8Array(200) }))))).toBe("too_large");
+});

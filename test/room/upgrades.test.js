@@ -1,6 +1,9 @@
 import { t } from "edgeroom";
 import { expect, test } from "vitest";
+import { pack } from "../../src/base/msgpack.ts";
+import { unpack } from "../../src/base/unpack.ts";
 import { joinThrough } from "../../src/client/api/room.ts";
+import { HEAD, Store } from "../../src/storage/store.ts";
 import { coin, coinRoom, coinRules, dump, endings, flat, hero, outcome, parts, thrown } from "./coin-room.js";
 
 const withCoin = (fields) => ({ entities: { hero, coin: fields } });
@@ -156,3 +159,21 @@ test("CM2: calls made under limits that a deploy has lowered are still answered"
   expect(await sim.settle(Promise.all(calls.map(outcome)))).toEqual(["too_large", "ok", "ok", "ok", "ok"]);
   expect(ann.avatar.gold).toBe(4);
 });
+
+test.each([
+  [1, "newer_format"],
+  [2, "newer_version"],
+])(
+  "ST5: a room of version %i with a kind of field from a later release gives %s, and is untouched",
+  async (version, code) => {
+    const sim = await upgrade("a page", { version: 1, migrate: (entity) => entity }, {}, { version });
+    const { meta } = new Store(sim.object.sql);
+    const head = unpack(meta.read(HEAD).bytes, "corrupt");
+    const definition = unpack(head.definition, "corrupt");
+    definition.entities[1].fields.push({ name: "bag", kind: "tensor" });
+    meta.write(HEAD, pack({ ...head, definition: pack(definition) }));
+    const before = dump(sim);
+    expect(thrown(() => firstCoin(sim))).toBe(code);
+    expect(dump(sim)).toEqual(before);
+  },
+);

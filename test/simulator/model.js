@@ -80,7 +80,7 @@ const outcomes = {
   follow: (state, { who }, thing) => changeSeat(state, who, { gaze: undefined, follows: thing.born }),
   kick: (state, { who }) => changeSeat(state, who, { kicked: true }),
   close: (state) => Object.assign(state, { closing: true }),
-  farewell(state) {
+  goodbye(state) {
     assert(state.closing && !state.told, "HB4: onClose ran twice, or in an open room");
     state.told = true;
   },

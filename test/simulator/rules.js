@@ -63,7 +63,7 @@ export function defineRules(game, { guarded, ...options }, { history, step, slee
     },
     onCreate: at("onCreate", (room) => void perform(room, { kind: "create" })),
     onBoot: at("onBoot", (room) => history.boot(room)),
-    onClose: at("onClose", (room) => void perform(room, { kind: "farewell" })),
+    onClose: at("onClose", (room) => void perform(room, { kind: "goodbye" })),
     onJoin: at("onJoin", (room, { id, args }) => {
       perform(room, { kind: "join", actor: id, n: args.team, x: args.team * 9 - 9, spoil: args.unwelcome && "refuse" });
     }),

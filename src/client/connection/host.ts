@@ -7,7 +7,8 @@ export interface Link {
 }
 
 export interface LinkEvents {
-  open(): void;
+  /** `protocol` is the subprotocol that the room chose. */
+  open(protocol: string): void;
   message(data: Uint8Array | string): void;
   /** Comes exactly once, also when the socket never opened. */
   close(code: number, reason: string): void;
@@ -62,7 +63,7 @@ function connect(url: string, protocols: string[], events: LinkEvents): Link {
     closed = true;
   };
   socket.binaryType = "arraybuffer";
-  socket.addEventListener("open", () => events.open());
+  socket.addEventListener("open", () => events.open(socket.protocol));
   socket.addEventListener("message", ({ data }) =>
     events.message(typeof data === "string" ? data : new Uint8Array(data)),
   );

@@ -1,7 +1,6 @@
 import { ByteWriter } from "../../base/bytes.ts";
 import { TokenBucket } from "../../base/token-bucket.ts";
 import type { Welcome } from "../../protocol/frames.ts";
-import { encodeMessage } from "../../protocol/wire-1/messages.ts";
 import type { InputHistory } from "../prediction/input-history.ts";
 import type { PlaybackClock } from "../prediction/playback-clock.ts";
 import { stepAt } from "../prediction/prediction.ts";
@@ -116,7 +115,7 @@ export class Outbox {
       presses,
       commands: hasInput ? [] : calls.takeUnsent(this.messageBytes),
     };
-    transport.send(encodeMessage(update, this.writer));
+    transport.send(update, this.writer);
     this.acknowledgeAtMs = Infinity;
     if (!history.hasUnsent) this.inputAtMs = Infinity;
     if (hasInput) this.inputSentAtMs = nowMs;

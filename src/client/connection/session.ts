@@ -4,8 +4,6 @@ import { RoomError, show } from "../../base/errors.ts";
 import { type Frame, fingerprintOf, type SchemaOffer, type Welcome } from "../../protocol/frames.ts";
 import type { Credentials } from "../../protocol/handshake.ts";
 import { encodeHeld } from "../../protocol/held-chunks.ts";
-import { decodeFrame } from "../../protocol/wire-1/frames.ts";
-import { encodeMessage } from "../../protocol/wire-1/messages.ts";
 import { checkCompatible } from "../../schema/compatibility.ts";
 import type { AnyMove } from "../../schema/game.ts";
 import type { Game } from "../../schema/infer.ts";
@@ -95,7 +93,7 @@ export class Session {
     this.calls = new Calls(this.schema);
     this.replica = new Replica(this.schema, game.materials, {
       applied: (frame) => this.applied(frame),
-      resync: () => this.transport.send(encodeMessage({ kind: "resync", held: this.heldChunks() })),
+      resync: () => this.transport.send({ kind: "resync", held: this.heldChunks() }),
       drawnTick: () => this.playback.drawnTick,
     });
     this.events = new EventQueue(
@@ -194,13 +192,13 @@ export class Session {
       : { args, settings };
     const { fingerprint } = this;
     const clockMs = Math.floor(this.clockMs());
-    this.transport.send(encodeMessage({ kind: "hello", fingerprint, name, ...who, predicts: !!move, clockMs }));
+    this.transport.send({ kind: "hello", fingerprint, name, ...who, predicts: !!move, clockMs });
   }
 
   private receive(bytes: Uint8Array): void {
     const { replica, host } = this;
     try {
-      const frame = decodeFrame(bytes);
+      const frame = this.transport.decodeFrame(bytes);
       if (frame.kind === "schema") this.considerSchema(frame);
       else replica.receive(frame, this.connectionEpoch, host.now());
     } catch (error) {
@@ -276,7 +274,7 @@ export class Session {
   private giveUpSeat(error?: RoomError): void {
     if (this.current === "closed") return;
     this.outbox.flush();
-    this.transport.send(encodeMessage({ kind: "leave" }));
+    this.transport.send({ kind: "leave" });
     this.close(error);
   }
 

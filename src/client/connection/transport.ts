@@ -1,6 +1,16 @@
+import type { ByteWriter } from "../../base/bytes.ts";
 import { messageOf, RoomError } from "../../base/errors.ts";
 import { decodeClose } from "../../protocol/close.ts";
-import { type Credentials, offerProtocols, PING, PONG } from "../../protocol/handshake.ts";
+import { CLIENT_CODECS, type ClientCodec } from "../../protocol/codecs.ts";
+import {
+  type Credentials,
+  FIRST_SUBPROTOCOL,
+  negotiate,
+  offerProtocols,
+  PING,
+  PONG,
+} from "../../protocol/handshake.ts";
+import type { Message } from "../../protocol/messages.ts";
 import type { Host, Link } from "./host.ts";
 
 const HEARTBEAT_MS = 5000;
@@ -24,6 +34,7 @@ export class Transport {
   bytesIn = 0;
   bytesOut = 0;
   private link: Link | undefined;
+  private codec = CLIENT_CODECS[FIRST_SUBPROTOCOL];
   private whenClosed: Promise<void> = Promise.resolve();
   /** Goes up when a socket is given up, which silences whatever was started for it. */
   private attempt = 0;
@@ -61,8 +72,9 @@ export class Transport {
     const { attempt, events } = this;
     const closed = Promise.withResolvers<void>();
     this.link = this.host.connect(offerProtocols(credentials), {
-      open: () => {
+      open: (protocol) => {
         if (attempt !== this.attempt) return;
+        this.codec = CLIENT_CODECS[negotiate([protocol]) ?? FIRST_SUBPROTOCOL];
         this.ping();
         events.open();
       },
@@ -90,7 +102,7 @@ export class Transport {
 
   private ping(): void {
     this.pingedAtMs = this.host.now();
-    this.send(PING);
+    this.write(PING);
   }
 
   /** The player has a seat: from here on only silence ends the socket, and the next retry is a quick one. */
@@ -106,7 +118,16 @@ export class Transport {
     else this.lose(unreachable("The room has gone silent."));
   }
 
-  send(data: Uint8Array | string): void {
+  send(message: Message, writer?: ByteWriter): void {
+    this.write(this.codec.encodeMessage(message, writer));
+  }
+
+  /** Reads what `message` was given, in the socket's version of the wire. */
+  decodeFrame(bytes: Uint8Array): ReturnType<ClientCodec["decodeFrame"]> {
+    return this.codec.decodeFrame(bytes);
+  }
+
+  private write(data: Uint8Array | string): void {
     this.bytesOut += data.length;
     this.link?.send(data);
   }

@@ -19,6 +19,11 @@ export class HandlerBudget {
     this.bytes += bytes;
   }
 
+  /** The same, where going past the limit is to fail the handler at its end, whatever it catches meanwhile. */
+  oweBytes(bytes: number): void {
+    this.bytes += bytes;
+  }
+
   spendCells(cells: number): void {
     const { handlerCells } = this.limits;
     if (this.cells + cells > handlerCells) throw overBudget(`${handlerCells} cells`);

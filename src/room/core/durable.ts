@@ -6,10 +6,13 @@
 //
 // 1. In one new file, write a class that implements `DurablePart`, or that keeps its state in a `DurableValue` or a
 //    `DueQueue`, which do. Each mutator calls `transaction.record(undo)` before it changes anything. That makes the
-//    tick durable, and takes the change back if the handler throws.
+//    tick durable, and takes the change back if the handler throws. If a game chooses the size of the change, first
+//    charge it to `transaction.handler?.budget`.
 // 2. Construct it in host/wiring.ts, and add it to `parts` there. Its name in that list is its key in storage for good.
 //
 // A room that was stored before the part existed has no patch for it, so the part stays as it was constructed.
+// An earlier release would pass over the patch and lose it at its next checkpoint, so a part that holds a game's data
+// needs a stored format which that release refuses.
 import type { GenericSchema } from "valibot";
 import type { Transaction } from "./transaction.ts";
 

@@ -1,14 +1,13 @@
 import { RoomError } from "../../base/errors.ts";
 import { LIMITS, type Limits } from "../../base/limits.ts";
 import { TokenBucket } from "../../base/token-bucket.ts";
+import { ROOM_CODECS } from "../../protocol/codecs.ts";
 import type { Subprotocol } from "../../protocol/handshake.ts";
 import { type Message, messageTooLarge } from "../../protocol/messages.ts";
-import { decodeMessage } from "../../protocol/wire-1/messages.ts";
 import type { Platform, Socket } from "../core/platform.ts";
 import { dismiss } from "../players/sockets.ts";
 
 const HELLO_WITHIN_MS = 10_000;
-const DECODERS: Record<Subprotocol, (bytes: Uint8Array) => Message> = { "edgeroom.1": decodeMessage };
 
 /** What every socket passes before it may cost the room anything: a deadline for its hello, a rate and a size (FL3). */
 export class Gate {
@@ -56,7 +55,7 @@ export class Gate {
     }
     if (data.length > messageBytes) throw messageTooLarge(messageBytes);
     if (typeof data === "string") throw new RoomError("bad_message", "Apart from the heartbeat, messages are binary.");
-    return DECODERS[protocol](data);
+    return ROOM_CODECS[protocol].decodeMessage(data);
   }
 
   heardAtMs(socket: Socket): number {

@@ -1,9 +1,9 @@
 import { isValues } from "../../base/data.ts";
 import { messageOf, RoomError } from "../../base/errors.ts";
+import { ROOM_CODECS } from "../../protocol/codecs.ts";
 import type { Identity, Subprotocol } from "../../protocol/handshake.ts";
 import type { Tags } from "../../protocol/listing.ts";
 import type { Message } from "../../protocol/messages.ts";
-import { encodeSchemaOffer } from "../../protocol/wire-1/frames.ts";
 import { refTo } from "../../schema/values.ts";
 import { Store } from "../../storage/store.ts";
 import type { Rules } from "../api/define-room.ts";
@@ -54,20 +54,20 @@ export class Lifecycle {
     }
     try {
       const message = this.gate.read(socket, known.protocol, data);
-      if (known.stage === "waiting") this.greet(socket, message);
+      if (known.stage === "waiting") this.greet(socket, known.protocol, message);
       else this.open().receiver.message(socket, message);
     } catch (error) {
       this.drop(socket, this.explain(error));
     }
   }
 
-  private greet(socket: Socket, hello: Message): void {
+  private greet(socket: Socket, protocol: Subprotocol, hello: Message): void {
     const { schema, fingerprint, autoCreate } = this.config;
     if (hello.kind === "leave") throw new RoomError("left");
     if (hello.kind !== "hello") throw new RoomError("bad_message", "The first message has to be a hello.");
     if ((hello.fingerprint ?? fingerprint) !== fingerprint) {
       // The client judges whether it can play, before it has a seat or has displaced one that can.
-      socket.send(encodeSchemaOffer(schema, fingerprint));
+      socket.send(ROOM_CODECS[protocol].encodeSchemaOffer(schema, fingerprint));
       return;
     }
     this.gate.release(socket);

@@ -131,7 +131,7 @@ export class Tick {
   }
 
   private expireTombstones(): void {
-    this.needs.entities.expireTombstones(() => this.needs.replicator.untoldIds());
+    this.needs.entities.expireTombstones(() => this.needs.replicator.unsentDespawnIds());
   }
 
   /** Runs a new room's first handler as its tick 0, whose changes all go into the first checkpoint. */

@@ -42,9 +42,10 @@ export class Handlers {
     });
   }
 
-  /** Rows and chunks are charged at the end, since a handler may write each of them many times. */
+  /** Settles what is owed. Rows and chunks are charged only now, since a handler may write each of them many times. */
   private chargeForWrites({ rows, chunks, budget }: RunningHandler<Handle>): void {
     const { writer } = this;
+    budget.spendBytes(0);
     for (const key of chunks) budget.spendBytes(this.needs.terrain.blockAt(key)?.byteLength ?? 0);
     for (const { $table, $row } of rows) {
       writer.length = 0;

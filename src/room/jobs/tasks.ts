@@ -103,7 +103,7 @@ export class Tasks {
     if (this.unfinished >= config.limits.tasks) {
       throw new RoomError("too_many_tasks", `A room holds at most ${config.limits.tasks} unfinished tasks.`);
     }
-    transaction.handler?.budget.spendBytes(packBriefly(args).length);
+    transaction.handler?.budget.oweBytes(packBriefly(args).length);
     const serial = serials.next();
     this.queue.set(serial, { name, args, attempts: 0, running: false, dueAtMs: clock.nowMs });
     return this.idOf(serial);

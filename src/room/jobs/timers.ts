@@ -67,7 +67,7 @@ export class Timers {
     if (this.waiting.size >= config.limits.timers) {
       throw new RoomError("too_many_timers", `A room holds at most ${config.limits.timers} timers.`);
     }
-    transaction.handler?.budget.spendBytes(packBriefly(args).length);
+    transaction.handler?.budget.oweBytes(packBriefly(args).length);
     const id = serials.next();
     this.queue.set(id, { dueAtMs: clock.nowMs + Math.max(0, delayMs), action, args });
     return id;

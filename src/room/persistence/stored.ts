@@ -11,8 +11,11 @@ import type { SlotLoader } from "../world/entities.ts";
 import type { EntityTable } from "../world/entity-table.ts";
 import type { EncodedChunk } from "../world/terrain.ts";
 
+/** Keys that a format 1 entry has of its own, beside the parts' patches. */
+type TakenName = "tick" | "slots" | "chunks" | "ended" | "events";
+
 /** The room's durable parts, by the names that they are stored under. */
-export type DurableParts = Readonly<Record<string, DurablePart<unknown>>>;
+export type DurableParts = Readonly<Record<string, DurablePart<unknown>> & { [Name in TakenName]?: never }>;
 
 export type EncodedChunks = ReadonlyMap<number, EncodedChunk>;
 

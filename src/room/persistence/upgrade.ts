@@ -2,7 +2,7 @@
 import { isValues, trusted } from "../../base/data.ts";
 import { messageOf, RoomError, show } from "../../base/errors.ts";
 import { carryValue, needsMigration } from "../../schema/compatibility.ts";
-import { byName } from "../../schema/spec.ts";
+import { byName, walkSpec } from "../../schema/spec.ts";
 import { checkKeys } from "../../schema/values.ts";
 import type { Config, StoredEntity } from "../core/config.ts";
 import type { Entities } from "../world/entities.ts";
@@ -25,6 +25,7 @@ export class Upgrade {
         `The room was stored by version ${stored.version} of its rules, not ${config.version}.`,
       );
     }
+    refuseUnknownKinds(stored);
     const lost =
       needsMigration(stored.entities, schema.entities) ??
       needsMigration([{ name: "settings", fields: stored.settings }], [{ name: "settings", fields: settings }]) ??
@@ -64,4 +65,15 @@ export class Upgrade {
 function checkMigrated(entity: unknown): StoredEntity | null {
   if (entity === null || (isValues(entity) && isValues(entity.fields))) return trusted(entity);
   throw new Error(`migrate must return { type, fields } or null, not ${show(entity)}`);
+}
+
+/** A later Edgeroom wrote them, and nothing here could tell where their values end. */
+function refuseUnknownKinds({ entities, settings }: StoredDefinition): void {
+  for (const { name, fields } of [...entities, { name: "settings", fields: settings }]) {
+    for (const field of fields) {
+      if (walkSpec(field, name).every(({ known }) => known)) continue;
+      const problem = `${name}.${field.name} is stored as a kind of field that this Edgeroom does not know.`;
+      throw new RoomError("newer_format", `${problem} Upgrade it.`);
+    }
+  }
 }

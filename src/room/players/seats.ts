@@ -31,8 +31,8 @@ interface Needs {
 }
 
 /**
- * The owner of the seats. Each mutator records its own change, in one of two ways. `change` makes the tick durable, and
- * is undone with its handler. `note` is for what is not worth a row of its own: it is stored with the next one.
+ * The owner of the seats. Each mutator records its own change. Most go through `change`, which makes the tick durable
+ * and is undone with its handler, or `note`, for what is not worth a row of its own and is stored with the next one.
  */
 export class Seats implements DurablePart<SeatsPatch> {
   readonly shape = seatsPatchShape;
@@ -113,8 +113,9 @@ export class Seats implements DurablePart<SeatsPatch> {
   }
 
   remove(seat: Seat, reason: RoomError): void {
+    this.needs.transaction.record();
     // Its last frame must not carry what the team is told later in this tick (DS3).
-    this.change(seat, { team: null });
+    this.note(seat, { team: null });
     this.byId.delete(seat.id);
     this.endedIds.push(seat.id);
     if (reason.code === "kicked") {

@@ -12,7 +12,7 @@ import type { PublishedTable } from "./published.ts";
 import type { Viewpoint } from "./viewpoint.ts";
 
 /** In place of an audience: why an entity is not disclosed. */
-export const TOO_FAR = -1;
+const TOO_FAR = -1;
 export const DENIED = -2;
 
 export interface VisibilityCallbacks {

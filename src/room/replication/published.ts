@@ -39,7 +39,7 @@ export class PublishedNumbers {
   }
 }
 
-export class PublishedValues {
+class PublishedValues {
   readonly source: ValueColumn;
   readonly scale = undefined;
   readonly audience: number;

@@ -170,7 +170,7 @@ export class Replicator implements ReplicationPort {
   }
 
   /** The slots whose despawn some connection has yet to be sent. */
-  untoldIds(): Set<number> {
+  unsentDespawnIds(): Set<number> {
     const ids = new Set<number>();
     for (const { view, connection } of this.skipped) {
       if (this.needs.connections.isCurrent(connection)) for (const { id } of view.despawns) ids.add(id);

@@ -187,14 +187,14 @@ export class Entities {
   }
 
   /** Frees the slots whose tombstones have stood long enough, but none that a connection has yet to be told of (ID3). */
-  expireTombstones(untoldIds: () => ReadonlySet<number>): void {
+  expireTombstones(unsentDespawnIds: () => ReadonlySet<number>): void {
     const { config, clock } = this.needs;
     const standMs = Math.max(PACKET_LIFETIME_MS, REUSE_DELAY_MS, config.graceMs);
-    let untold: ReadonlySet<number> | undefined;
+    let unsent: ReadonlySet<number> | undefined;
     this.prune(({ id, atMs }) => {
       if (clock.nowMs - atMs < standMs) return false;
-      untold ??= untoldIds();
-      return !untold.has(id);
+      unsent ??= unsentDespawnIds();
+      return !unsent.has(id);
     });
   }
 

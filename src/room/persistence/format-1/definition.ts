@@ -11,7 +11,8 @@ const fieldsShape = v.array(
   v.pipe(
     v.looseObject({ name: v.string(), kind: v.string() }),
     v.transform((field) => trusted<NamedSpec>(field)),
-    v.check((field) => walkSpec(field, "").every(({ known }) => known)),
+    // Walking it finds a missing part. A kind that is not known is for the upgrade to refuse.
+    v.check((field) => walkSpec(field, "").toArray().length > 0),
   ),
 );
 

@@ -1,0 +1,23 @@
+// Each version of the wire, as each end needs it. A socket keeps the version that was negotiated when it opened.
+import type { ByteWriter } from "../base/bytes.ts";
+import type { Schema } from "../schema/spec.ts";
+import type { Frame, SchemaOffer } from "./frames.ts";
+import type { Subprotocol } from "./handshake.ts";
+import type { Message } from "./messages.ts";
+import { decodeFrame, encodeSchemaOffer } from "./wire-1/frames.ts";
+import { decodeMessage, encodeMessage } from "./wire-1/messages.ts";
+
+export interface ClientCodec {
+  encodeMessage(message: Message, writer?: ByteWriter): Uint8Array;
+  decodeFrame(bytes: Uint8Array): Frame | SchemaOffer;
+}
+
+/** Frames are not here: they come from a `FrameEncoder`, which needs a tick's published values. */
+interface RoomCodec {
+  decodeMessage(bytes: Uint8Array): Message;
+  encodeSchemaOffer(schema: Schema, fingerprint: number): Uint8Array;
+}
+
+export const CLIENT_CODECS: Record<Subprotocol, ClientCodec> = { "edgeroom.1": { encodeMessage, decodeFrame } };
+
+export const ROOM_CODECS: Record<Subprotocol, RoomCodec> = { "edgeroom.1": { decodeMessage, encodeSchemaOffer } };
