@@ -22,6 +22,7 @@ const PARTS: Record<string, Part> = {
   memory: { file: "./rooms/footprint.ts" },
   retention: { file: "./rooms/footprint.ts" },
   waking: { file: "./rooms/footprint.ts" },
+  budget: { file: "./rooms/budget.ts" },
   sockets: { file: "./workerd/sockets.js", servers: true },
   size: { file: "./workerd/sockets.js", servers: true },
   players: { file: "./workerd/players.js", servers: true },

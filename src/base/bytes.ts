@@ -178,7 +178,8 @@ export class ByteReader {
   readonly buffer: Uint8Array;
   offset = 0;
   private readonly end: number = 0;
-  private readonly code: string;
+  /** The code of the errors that it throws. */
+  readonly code: string;
 
   constructor(buffer: Uint8Array, code = "corrupt") {
     this.buffer = buffer;

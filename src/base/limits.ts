@@ -19,6 +19,9 @@ export const DEFAULT_LIMITS = {
   /** Cells that one handler writes, and the bytes that it adds to the journal. It rolls back with `too_large`. */
   handlerCells: 16 * MiB,
   handlerBytes: 16 * MiB,
+  /** Work, in the units of work.ts, and bytes written, for one tick's commands and timers together. The rest wait. */
+  tickWork: 25_000,
+  tickBytes: 2 * MiB,
   /** Chunks in memory. Those not used lately are dropped, once they are stored. */
   residentChunkBytes: 32 * MiB,
   /** Durable events that a seat has not acknowledged, and their bytes. The seat ends with `seat_expired`. */

@@ -3,7 +3,7 @@ import type { ByteWriter } from "../base/bytes.ts";
 import type { Schema } from "../schema/spec.ts";
 import type { Frame, SchemaOffer } from "./frames.ts";
 import type { Subprotocol } from "./handshake.ts";
-import type { Message } from "./messages.ts";
+import type { Message, ReceivedMessage } from "./messages.ts";
 import { decodeFrame, encodeSchemaOffer } from "./wire-1/frames.ts";
 import { decodeMessage, encodeMessage } from "./wire-1/messages.ts";
 
@@ -14,7 +14,7 @@ export interface ClientCodec {
 
 /** Frames are not here: they come from a `FrameEncoder`, which needs a tick's published values. */
 interface RoomCodec {
-  decodeMessage(bytes: Uint8Array): Message;
+  decodeMessage(bytes: Uint8Array, mostCommands: number): ReceivedMessage;
   encodeSchemaOffer(schema: Schema, fingerprint: number): Uint8Array;
 }
 

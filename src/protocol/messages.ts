@@ -1,9 +1,18 @@
 // What a client tells a room, whichever version of the wire carries it.
 import type { Values } from "../base/data.ts";
 import { RoomError } from "../base/errors.ts";
+import type { Packed } from "../base/unpack.ts";
 
 export function messageTooLarge(messageBytes: number): RoomError {
   return new RoomError("too_large", `A message may have ${messageBytes} bytes.`);
+}
+
+export function tooManyCommands(limit: number): RoomError {
+  return new RoomError("too_many_commands", `A client may have ${limit} commands unanswered.`);
+}
+
+export function tooManyPresses(): RoomError {
+  return new RoomError("rate_limited", "Too many presses are waiting.");
 }
 
 /** The first message on a socket. */
@@ -26,10 +35,10 @@ export interface Hello {
 export type StampedInput = [step: number, values: Values];
 /** `viewTick` is the fractional tick at which the client was drawing other entities. */
 export type Press = [sequence: number, trigger: string, step: number, viewTick: number];
-export type Command = [sequence: number, name: string, args: unknown, viewTick: number];
+export type Command<Args = unknown> = [sequence: number, name: string, args: Args, viewTick: number];
 
 /** Cumulative acknowledgements, with whatever the client has to say. */
-export interface Update {
+export interface Update<Args = unknown> {
   kind: "update";
   epoch: number;
   /** The last frame applied, command answered and durable event handled. */
@@ -40,7 +49,12 @@ export interface Update {
   viewTick: number;
   inputs: StampedInput[];
   presses: Press[];
-  commands: Command[];
+  commands: Command<Args>[];
 }
 
-export type Message = Hello | Update | { kind: "resync"; held?: Uint8Array } | { kind: "leave" };
+export type Message<Args = unknown> = Hello | Update<Args> | { kind: "resync"; held?: Uint8Array } | { kind: "leave" };
+
+/** As the room has them. A command's arguments stay packed until its turn, so waiting costs only their bytes (FL5). */
+export type ReceivedMessage = Message<Packed>;
+export type ReceivedUpdate = Update<Packed>;
+export type ReceivedCommand = Command<Packed>;

@@ -36,6 +36,8 @@ export interface RoomProbe {
   /** Whether it has changes or arrivals that no tick has taken yet, and whether any connection is owed something. */
   readonly hasUncommitted: boolean;
   readonly owesFrames: boolean;
+  /** Units of work since the boot, as src/base/work.ts prices them. */
+  readonly workDone: number;
   /** Slots ever used. */
   readonly slotCount: number;
   /** As the admin API gives it. */

@@ -14,6 +14,8 @@ export interface TestLink {
   restore(): void;
   /** Delays each direction by `ms`, and by up to `jitterMs` more. Order is kept, as on a real socket. */
   delay(ms: number, jitterMs?: number): void;
+  /** Limits the direction towards the client. `Infinity` lifts the limit. */
+  bandwidth(bytesPerSecond: number): void;
   /** Shows the bytes of each frame as it reaches the client. Returns the unsubscriber. */
   onFrame(listener: (bytes: Uint8Array) => void): () => void;
 }

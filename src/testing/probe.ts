@@ -13,7 +13,10 @@ export function probeOf(wired: WiredRoom): RoomProbe {
       return metadata.closing !== undefined;
     },
     get hasUncommitted() {
-      return transaction.hasChanges || workload.hasArrivals;
+      return transaction.hasChanges || workload.hasJobs;
+    },
+    get workDone() {
+      return wired.work.units;
     },
     get owesFrames() {
       return replicator.allViewers().some((viewer) => !viewer.settled);

@@ -45,7 +45,13 @@ export interface TestRoom<G extends Game = Game, R = Room<G>> {
   /** Hibernates, and has the next wake run other rules. */
   redeploy(rules: Rules): Promise<void>;
   link(client: object): TestLink;
-  readonly stats: { rowsWritten: number; bytesSent: number; parked: boolean };
+  readonly stats: {
+    rowsWritten: number;
+    bytesWritten: number;
+    bytesStored: number;
+    bytesSent: number;
+    parked: boolean;
+  };
 }
 
 /** One room of a virtual platform. Time that passes here passes for all of that platform's rooms. */
@@ -69,7 +75,8 @@ export class Simulation implements TestRoom, RoomControls {
   get stats(): TestRoom["stats"] {
     const { sql, loaded } = this.object;
     const bytesSent = this.#networks.reduce((sum, network) => sum + network.bytesSent, 0);
-    return { rowsWritten: sql.rowsWritten, bytesSent, parked: (loaded?.phase ?? "parked") === "parked" };
+    const { rowsWritten, bytesWritten, bytesStored } = sql;
+    return { rowsWritten, bytesWritten, bytesStored, bytesSent, parked: (loaded?.phase ?? "parked") === "parked" };
   }
 
   /** Only the first use creates the room, so one that has closed stays closed. */

@@ -10,7 +10,7 @@ export class VirtualSocket implements RoomEnd {
   readonly link: Link = {
     send: (data) => {
       if (typeof data === "string") this.wire.push(this.up, () => this.reachRoom(data));
-      else this.wire.carry(this.up, data, this.wire.tamperUp, (bytes) => this.reachRoom(bytes));
+      else this.wire.carryUp(this.up, data, (bytes) => this.reachRoom(bytes));
     },
     close: () => {
       this.wire.push(this.up, () => this.closeRoomEnd());
@@ -59,10 +59,8 @@ export class VirtualSocket implements RoomEnd {
   }
 
   send(bytes: Uint8Array): void {
-    const { wire } = this;
     if (!this.roomOpen || !this.object.allows("send")) return;
-    wire.bytesSent += bytes.length;
-    wire.carry(this.down, new Uint8Array(bytes), wire.tamperDown, (copy) => this.reachClient(copy));
+    this.wire.carryDown(this.down, new Uint8Array(bytes), (copy) => this.reachClient(copy));
   }
 
   close(code: number, reason: string): void {

@@ -8,12 +8,22 @@ const LARGEST_VALUE = 2_000_000;
 /** The room's SQL port on an in-memory SQLite. */
 export class MemorySql implements Sql {
   rowsWritten = 0;
+  /** Of the blobs in the statements that wrote. */
+  bytesWritten = 0;
   /** Called before each statement, so that a test can make one fail. */
   beforeExec: ((query: string) => void) | undefined;
   /** How many transactions are open. */
   depth = 0;
   private readonly database = new DatabaseSync(":memory:");
   private readonly statements = new Map<string, StatementSync>();
+
+  /** Of the blobs that it holds now. Every table keeps them in a column named `data`. */
+  get bytesStored(): number {
+    const tables = this.prepare("SELECT name FROM sqlite_master WHERE type = 'table'").all();
+    const bytesIn = (table: unknown) =>
+      this.prepare(`SELECT total(length(data)) AS bytes FROM "${table}"`).get()?.bytes;
+    return tables.reduce((sum, { name }) => sum + Number(bytesIn(name)), 0);
+  }
 
   exec(query: string, ...bindings: (number | string | Uint8Array)[]): Record<string, unknown>[] {
     if (
@@ -26,11 +36,12 @@ export class MemorySql implements Sql {
     const statement = this.prepare(query);
     if (!/^(INSERT|UPDATE|DELETE)/.test(query)) return statement.all(...bindings);
     this.rowsWritten += Number(statement.run(...bindings).changes);
+    for (const value of bindings) if (value instanceof Uint8Array) this.bytesWritten += value.length;
     return [];
   }
 
   transaction<T>(run: () => T): T {
-    const { rowsWritten } = this;
+    const { rowsWritten, bytesWritten } = this;
     this.prepare("SAVEPOINT work").run();
     this.depth++;
     try {
@@ -38,6 +49,7 @@ export class MemorySql implements Sql {
     } catch (error) {
       this.prepare("ROLLBACK TO work").run();
       this.rowsWritten = rowsWritten;
+      this.bytesWritten = bytesWritten;
       throw error;
     } finally {
       this.depth--;

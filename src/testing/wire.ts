@@ -1,10 +1,11 @@
+import { invalidValue } from "../schema/values.ts";
 import { PACKET, type Scheduler } from "./scheduler.ts";
 
 /** What a real socket never does: turns one binary message into none or several, each after a further delay in ms. */
 export type Tamper = (bytes: Uint8Array) => { bytes: Uint8Array; laterMs?: number }[];
 
 /** What is on its way in one direction of one socket. */
-export type Lane = { dueMs: number; deliver(): void }[];
+export type Lane = { dueMs: number; meteredBytes: number; deliver(): void }[];
 
 /** Moves one client's packets, in order within each lane, under whatever conditions a test has set. */
 export class Wire {
@@ -17,6 +18,11 @@ export class Wire {
   protected readonly scheduler: Scheduler;
   private delayMs = 0;
   private jitterMs = 0;
+  private bytesPerSecond = Infinity;
+  /** When each lane last delivered something. A frame starts to take up bandwidth no earlier. */
+  private readonly deliveredAtMs = new WeakMap<Lane, number>();
+  /** Cancels the timer for the frame that each lane is busy with. */
+  private readonly wakeUps = new WeakMap<Lane, () => void>();
   private readonly lanes = new Set<Lane>();
 
   constructor(scheduler: Scheduler, random: () => number) {
@@ -30,12 +36,18 @@ export class Wire {
 
   restore(): void {
     this.state = "up";
-    for (const lane of this.lanes) this.soon(() => this.drain(lane));
+    this.drainSoon();
   }
 
   delay(ms: number, jitterMs = 0): void {
     this.delayMs = ms;
     this.jitterMs = jitterMs;
+  }
+
+  bandwidth(bytesPerSecond: number): void {
+    if (!(bytesPerSecond > 0)) throw invalidValue("A link's bandwidth", "above 0 bytes per second", bytesPerSecond);
+    this.bytesPerSecond = bytesPerSecond;
+    this.drainSoon();
   }
 
   onFrame(listener: (bytes: Uint8Array) => void): () => void {
@@ -48,24 +60,52 @@ export class Wire {
     this.scheduler.at(0, PACKET, run);
   }
 
-  push(lane: Lane, deliver: () => void): void {
+  push(lane: Lane, deliver: () => void, meteredBytes = 0): void {
     const wantedMs = this.scheduler.nowMs + this.delayMs + (this.jitterMs > 0 ? this.jitterMs * this.random() : 0);
     const dueMs = Math.max(wantedMs, lane.at(-1)?.dueMs ?? 0);
-    lane.push({ dueMs, deliver });
+    lane.push({ dueMs, meteredBytes, deliver });
     this.lanes.add(lane);
     this.scheduler.at(dueMs, PACKET, () => this.drain(lane));
   }
 
-  carry(lane: Lane, bytes: Uint8Array, tamper: Tamper | undefined, deliver: (bytes: Uint8Array) => void): void {
+  carryUp(lane: Lane, bytes: Uint8Array, deliver: (bytes: Uint8Array) => void): void {
+    this.tamperWith(bytes, this.tamperUp, (copy) => this.push(lane, () => deliver(copy)));
+  }
+
+  /** A frame arrives when its last byte does, behind the frames before it. */
+  carryDown(lane: Lane, bytes: Uint8Array, deliver: (bytes: Uint8Array) => void): void {
+    this.bytesSent += bytes.length;
+    this.tamperWith(bytes, this.tamperDown, (copy) => this.push(lane, () => deliver(copy), copy.length));
+  }
+
+  private tamperWith(bytes: Uint8Array, tamper: Tamper | undefined, send: (bytes: Uint8Array) => void): void {
     for (const copy of tamper?.(bytes) ?? [{ bytes }]) {
-      const send = () => this.push(lane, () => deliver(copy.bytes));
-      if (copy.laterMs) this.scheduler.at(this.scheduler.nowMs + copy.laterMs, PACKET, send);
-      else send();
+      if (copy.laterMs) this.scheduler.at(this.scheduler.nowMs + copy.laterMs, PACKET, () => send(copy.bytes));
+      else send(copy.bytes);
     }
   }
 
+  private drainSoon(): void {
+    for (const lane of this.lanes) this.soon(() => this.drain(lane));
+  }
+
   private drain(lane: Lane): void {
-    while (this.state !== "stalled" && lane[0]?.dueMs <= this.scheduler.nowMs + 1e-5) lane.shift()?.deliver();
+    const nowMs = this.scheduler.nowMs + 1e-5;
+    while (this.state !== "stalled" && lane[0]?.dueMs <= nowMs) {
+      const { dueMs, meteredBytes } = lane[0];
+      const takesMs = (1000 * meteredBytes) / this.bytesPerSecond;
+      const arrivesAtMs = Math.max(dueMs, this.deliveredAtMs.get(lane) ?? 0) + takesMs;
+      if (arrivesAtMs > nowMs) {
+        this.wakeUps.get(lane)?.();
+        this.wakeUps.set(
+          lane,
+          this.scheduler.at(arrivesAtMs, PACKET, () => this.drain(lane)),
+        );
+        return;
+      }
+      this.deliveredAtMs.set(lane, this.scheduler.nowMs);
+      lane.shift()?.deliver();
+    }
     if (lane.length === 0) this.lanes.delete(lane);
   }
 }

@@ -1,3 +1,4 @@
+import type { WorkMeter } from "../base/work.ts";
 import type { Chunk } from "./chunk.ts";
 import { cellIndex } from "./keys.ts";
 import { MaterialTable, SOLID, UNKNOWN } from "./materials.ts";
@@ -8,6 +9,8 @@ export abstract class Grid<M extends string = string> {
   readonly bounds: Box | undefined;
   materials: readonly Material<M>[];
   table: MaterialTable;
+  /** What queries, writes and loads have cost. A pin shares its world's. */
+  readonly work: WorkMeter;
   /** Goes up with every change to a block, a layer or the materials, and never back. */
   version = 1;
   /** The `version` at which the materials last changed. */
@@ -19,7 +22,13 @@ export abstract class Grid<M extends string = string> {
   readonly maxY: number = 0;
   readonly maxZ: number = 0;
 
-  constructor(materials: readonly Material<M>[], bounds: Box | undefined, table = new MaterialTable(materials)) {
+  constructor(
+    materials: readonly Material<M>[],
+    bounds: Box | undefined,
+    work: WorkMeter,
+    table = new MaterialTable(materials),
+  ) {
+    this.work = work;
     this.bounds = bounds;
     this.materials = materials;
     this.table = table;

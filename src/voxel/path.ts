@@ -1,4 +1,5 @@
 import { LIMITS } from "../base/limits.ts";
+import { WORK } from "../base/work.ts";
 import { cellOf } from "./boxes.ts";
 import type { Grid } from "./grid.ts";
 import { SOLID } from "./materials.ts";
@@ -80,6 +81,13 @@ export class Search {
 
   /** Runs at most this many expansions, and gives the result if the search has ended. */
   advance(budget: number): Path | undefined {
+    const { expansions } = this;
+    const path = this.expand(budget);
+    this.grid.work.units += (this.expansions - expansions) * WORK.expansion;
+    return path;
+  }
+
+  private expand(budget: number): Path | undefined {
     const { nodes, goal } = this;
     const { open } = nodes;
     const last = this.expansions + Math.floor(budget);

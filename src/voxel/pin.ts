@@ -95,7 +95,7 @@ export class Pin<M extends string = string> extends View<M> implements PinnedWor
   private ended: string | undefined;
 
   constructor(live: Grid<M>, readers: Readers, parent?: Pin<M>) {
-    super((parent ?? live).materials, live.bounds, (parent ?? live).table);
+    super((parent ?? live).materials, live.bounds, live.work, (parent ?? live).table);
     this.live = live;
     this.readers = readers;
     readers.serial++;

@@ -1,5 +1,6 @@
 import { RoomError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
+import { WORK } from "../base/work.ts";
 import { checkBox, checkPoint, invalid } from "./boxes.ts";
 import { NONE } from "./chunk.ts";
 import type { Grid } from "./grid.ts";
@@ -111,6 +112,7 @@ export function raycast(grid: Grid, from: Point, direction: Point, options: RayO
   for (;;) {
     const chunk = grid.chunkAt(x >> 4, y >> 4, z >> 4);
     if (chunk.missing !== undefined) return grid.contains(x, y, z) ? NOT_KNOWN : CLEAR;
+    grid.work.units += WORK.chunkCrossed;
     const rows = chunk.bitmap(flag, table);
     // The first cell past this chunk, on each axis.
     const ex = (x & ~15) + 17 * fx - 1;

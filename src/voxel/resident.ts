@@ -1,3 +1,4 @@
+import { WORK, WorkMeter } from "../base/work.ts";
 import type { Block } from "./block.ts";
 import { CHUNK_BYTES, Chunk, type Missing } from "./chunk.ts";
 import { ChunkTable } from "./chunk-table.ts";
@@ -11,6 +12,8 @@ import { BlockWindow } from "./window.ts";
 
 /** Where a world's chunks come from, and who is told of edits. */
 export interface ChunkSource {
+  /** Where the world counts its work, if anyone wants to know. */
+  readonly work?: WorkMeter;
   /** Asked when a chunk is not in memory. `"corrupt"` is remembered and `"loading"` is not. */
   load(cx: number, cy: number, cz: number): Block | "loading" | "corrupt";
   /** Called once for each public write, before anything changes. It may throw. */
@@ -43,7 +46,7 @@ export class ResidentWorld<M extends string = string> extends View<M> {
     source: ChunkSource,
     limitBytes: number,
   ) {
-    super(materials, bounds);
+    super(materials, bounds, source.work ?? new WorkMeter());
     this.source = source;
     this.limitBytes = this.trimAtBytes = limitBytes;
   }
@@ -78,6 +81,7 @@ export class ResidentWorld<M extends string = string> extends View<M> {
 
   private load(cx: number, cy: number, cz: number): Chunk {
     if (!this.containsChunk(cx, cy, cz)) return ABSENT;
+    this.work.units += WORK.chunkLoaded;
     const content = this.source.load(cx, cy, cz);
     // The source may have installed the chunk itself.
     return this.chunks.find(cx, cy, cz) ?? (content === "loading" ? LOADING : this.admit(cx, cy, cz, content));

@@ -1,5 +1,6 @@
 import { RoomError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
+import { WORK } from "../base/work.ts";
 import { checkBox, checkPoint } from "./boxes.ts";
 import { NONE } from "./chunk.ts";
 import type { Grid } from "./grid.ts";
@@ -41,6 +42,7 @@ export function obstacleIn(
     for (let za = z0; za <= z1; za = (za | 15) + 1) {
       for (let xa = x0; xa <= x1; xa = (xa | 15) + 1) {
         const chunk = grid.chunkAt(xa >> 4, ya >> 4, za >> 4);
+        grid.work.units += WORK.chunkCrossed;
         if (chunk.missing !== undefined) result = UNKNOWN;
         const rows = chunk.missing === undefined ? chunk.bitmap(SOLID, table) : NONE;
         if (rows === NONE) continue;

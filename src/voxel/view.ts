@@ -1,3 +1,4 @@
+import { WORK } from "../base/work.ts";
 import { Grid } from "./grid.ts";
 import { Search } from "./path.ts";
 import { type SearchPin, SlicedSearch } from "./path-slices.ts";
@@ -28,19 +29,23 @@ export abstract class View<M extends string = string> extends Grid<M> implements
   abstract pin(): View<M> & SearchPin;
 
   raycast(from: Point, direction: Point, options: RayOptions): RayResult {
+    this.work.units += WORK.query;
     return raycast(this, from, direction, options);
   }
 
   sweep(box: Box & Partial<Occupant>, motion: Point): SweepResult {
+    this.work.units += WORK.query;
     return sweep(this, box, motion);
   }
 
   verdict(agent: Agent, x: number, y: number, z: number): Verdict {
+    this.work.units += WORK.query;
     this.verdicts ??= new VerdictCache(this);
     return this.verdicts.verdict(agent, x, y, z);
   }
 
   moveVerdict(agent: Agent, from: Point, to: Point): MoveVerdict {
+    this.work.units += WORK.query;
     return moveVerdict(this, agent, from, to);
   }
 

@@ -34,7 +34,7 @@ export const world = {
   generate: (chunk) => chunk.fill([-256, -8, -256], [255, -1, 255], "stone"),
 };
 
-/** A room whose players stand at the origin and see 20 cells, and 24 for what they already see. */
+/** A room whose players stand at the origin and see 20 cells, and 24 for what they already see. `limits` lists those that it logged. */
 export function chestRoom(options = {}, seed = 1) {
   const rules = defineRoom(game, {
     interest: { radius: 20, margin: 4 },
@@ -48,7 +48,13 @@ export function chestRoom(options = {}, seed = 1) {
     },
     ...options,
   });
-  return testRoom(rules, { seed });
+  const sim = Object.assign(testRoom(rules, { seed }), { limits: [] });
+  const { onLog } = sim.object;
+  sim.object.onLog = (entry) => {
+    if (entry.event === "limit") sim.limits.push(`${entry.limit} ${entry.playerId}`);
+    else if (entry.event !== "row_every_tick") onLog(entry);
+  };
+  return sim;
 }
 
 /** Runs an action and lets its frames arrive. */

@@ -78,7 +78,7 @@ test("FL2: despawns, the avatar, a command's effects and an event's entities pas
   const sim = chestRoom({ bytesPerSecond: 1 });
   const [doomed, opened, waiting] = await act(sim, (room) => spawnMany(room, "chest", 3));
   const ann = await sim.join("ann");
-  await act(sim, (room) => room.spawn("chest", { label: "debt".repeat(100) }));
+  await act(sim, (room) => room.spawn("chest", { label: "debt".repeat(50) }));
   const found = [];
   ann.onEvent("fired", ({ chest }) => found.push(ann.get(chest)?.label));
   await act(sim, (room) => {

@@ -185,6 +185,7 @@ export class Page {
     this.mangling = this.messageLoss = this.lateness = 0;
     this.link.restore();
     this.link.delay(0);
+    this.link.bandwidth(Infinity);
     if (this.#lostCommand && this.playing) this.call();
     this.#lostCommand = false;
   }

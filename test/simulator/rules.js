@@ -4,6 +4,8 @@ import { BOUNDS, move, OPERATION, TYPES } from "./game.js";
 import { operations } from "./operations.js";
 
 export const INJECTED = "An injected fault.";
+/** The steps that wait for the tick's budget. */
+const JOBS = ["command", "action", "timer"];
 
 /** The options that differ by seed, so that both sides of each of the room's branches are played. */
 export function drawOptions({ pick, chance }) {
@@ -21,6 +23,8 @@ export function drawOptions({ pick, chance }) {
       eventBacklog: pick([6, 4096, 4096]),
       unacknowledgedBytes: pick([1500, 500_000]),
       residentChunkBytes: pick([6000, 1 << 25, 1 << 25]),
+      tickWork: pick([40, 150, 25_000, 25_000]),
+      tickBytes: pick([600, 1 << 21, 1 << 21]),
       stallMs: 3000,
       taskAttempts: 2,
       taskTimeoutMs: 4000,
@@ -28,8 +32,8 @@ export function drawOptions({ pick, chance }) {
   };
 }
 
-/** `step(name)` marks a place where the room may be stopped, and `sleep` waits on the virtual clock. */
-export function defineRules(game, { guarded, ...options }, { history, step, sleep }) {
+/** `step(name)` marks a place where the room may be stopped, `watch` runs a job's handler, and `sleep` waits. */
+export function defineRules(game, { guarded, ...options }, { history, step, watch, sleep }) {
   function perform(room, asked, target) {
     const operation = { x: 0, z: 0, ...asked, serial: history.nextSerial(), target: target?.born, atMs: room.now };
     const ledger = room.first("ledger") ?? room.spawn("ledger");
@@ -43,7 +47,7 @@ export function defineRules(game, { guarded, ...options }, { history, step, slee
   }
   const at = (name, run) => (room, first, second) => {
     step(name);
-    return run(room, first, second);
+    return JOBS.includes(name) ? watch(() => run(room, first, second)) : run(room, first, second);
   };
   const seatHook = (name, kind) => at(name, (room, player) => void perform(room, { kind, actor: player.id }));
   const command = at("command", (room, { id }, { target, ...operation }) =>

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { Store } from "../../src/storage/store.ts";
 import { VirtualPlatform } from "../../src/testing/virtual-platform.ts";
 import { auditReplica, auditRoom, auditRoomWorld } from "./audit.js";
+import { BudgetWatch } from "./budget-watch.js";
 import { Calls } from "./calls.js";
 import { diceOf } from "./dice.js";
 import { FaultInjector } from "./fault-injector.js";
@@ -26,6 +27,7 @@ export class Run {
     this.options = drawOptions(this.dice);
     this.history = new History(this.options, () => this.faults.stopped !== undefined);
     this.calls = new Calls(this.dice, this.history);
+    this.budget = new BudgetWatch(this.options.limits.tickWork, (point) => this.faults.reached.add(point));
     this.platform = new VirtualPlatform(seed);
     this.object = this.platform.addObject("test", this.#rulesFor(game));
     this.clock = this.network("outsider");
@@ -37,7 +39,9 @@ export class Run {
 
   #rulesFor(version) {
     const sleep = (ms) => new Promise((resolve) => this.clock.setTimer(resolve, ms));
-    return defineRules(version, this.options, { history: this.history, step: (name) => this.faults.step(name), sleep });
+    const { history } = this;
+    const watch = (handler) => this.budget.job(this.object.loaded, (check) => history.check(check), handler);
+    return defineRules(version, this.options, { history, step: (name) => this.faults.step(name), watch, sleep });
   }
 
   #logged({ stack, ...entry }) {

@@ -34,7 +34,7 @@ describe("the simulator", () => {
     for (const first of FIRSTS) runs.push(...(await playBatch(first)));
     const reached = new Set(runs.flatMap((run) => [...run.reached]));
     const cells = STATES.flatMap((state) => ENTRIES.map((entry) => `${state} × ${entry}`));
-    const faults = ["failed commit", "fenced", "lost hello", "lost update", "lost command", "late record"];
+    const faults = ["failed commit", "fenced", "lost hello", "lost update", "lost command", "late record", "busy tick"];
     expect([...cells, ...STEPS, ...faults].filter((point) => !reached.has(point))).toEqual([]);
     const total = (count) => runs.reduce((sum, run) => sum + run[count], 0);
     expect(total("callsDone")).toBeGreaterThan(10 * SEEDS);

@@ -4,8 +4,18 @@ import { isCount, isFiniteNumber, isValues, type Values } from "../../base/data.
 import { RoomError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { packPlain } from "../../base/msgpack-writer.ts";
-import { unpack } from "../../base/unpack.ts";
-import type { Hello, Message, Update } from "../messages.ts";
+import { PackedList } from "../../base/unpack.ts";
+import {
+  type Hello,
+  type Message,
+  type Press,
+  type ReceivedCommand,
+  type ReceivedMessage,
+  type ReceivedUpdate,
+  type StampedInput,
+  tooManyCommands,
+  tooManyPresses,
+} from "../messages.ts";
 
 const HELLO = 0;
 const UPDATE = 1;
@@ -36,14 +46,19 @@ function partsOf(message: Message): unknown[] {
   }
 }
 
-/** Decodes a client's bytes down to their shape, or throws `bad_message`. Values are checked against the schema later. */
-export function decodeMessage(bytes: Uint8Array): Message {
-  const [kind, ...parts] = list(unpack(bytes, "bad_message", LIMITS.messageDepth));
-  if (kind === HELLO) return hello(object(parts[0]));
-  if (kind === UPDATE) return update(parts);
-  if (kind === RESYNC) return { kind: "resync", held: optional(parts[0], binary) };
-  if (kind === LEAVE) return { kind: "leave" };
-  throw new RoomError("bad_message", "The message is of no known kind.");
+/**
+ * Decodes a client's bytes down to their shape, or throws `bad_message`. Values are checked against the schema later.
+ * Each list's length is judged before any of its items is made (FL5).
+ */
+export function decodeMessage(bytes: Uint8Array, mostCommands = Infinity): ReceivedMessage {
+  return PackedList.read(bytes, "bad_message", LIMITS.messageDepth, (parts) => {
+    const kind = parts.value();
+    if (kind === HELLO) return hello(object(parts.value()));
+    if (kind === UPDATE) return update(parts, mostCommands);
+    if (kind === RESYNC) return { kind: "resync", held: optional(parts.value(), binary) };
+    if (kind === LEAVE) return { kind: "leave" };
+    throw new RoomError("bad_message", "The message is of no known kind.");
+  });
 }
 
 function hello(fields: Values): Hello {
@@ -61,25 +76,42 @@ function hello(fields: Values): Hello {
   };
 }
 
-function update([epoch, frame, answered, event, clockMs, viewTick, inputs, presses, commands]: unknown[]): Update {
-  const rows = (value: unknown) => list(value).map(list);
+function update(parts: PackedList, mostCommands: number): ReceivedUpdate {
   return {
     kind: "update",
-    epoch: count(epoch),
-    frame: count(frame),
-    answered: count(answered),
-    event: count(event),
-    clockMs: count(clockMs),
-    viewTick: number(viewTick),
-    inputs: rows(inputs).map(([step, values]) => [count(step), object(values)]),
-    presses: rows(presses).map(([sequence, name, step, view]) => [
-      count(sequence),
-      text(name),
-      count(step),
-      number(view),
-    ]),
-    commands: rows(commands).map(([sequence, name, args, view]) => [count(sequence), text(name), args, number(view)]),
+    epoch: count(parts.value()),
+    frame: count(parts.value()),
+    answered: count(parts.value()),
+    event: count(parts.value()),
+    clockMs: count(parts.value()),
+    viewTick: number(parts.value()),
+    inputs: parts.list((rows) => {
+      // Only so many can wait, and the one before them takes effect at once. It replaces all that came earlier.
+      rows.skip(rows.left - LIMITS.waitingInputs - 1);
+      return rows.lists(input);
+    }),
+    presses: parts.list((rows) => {
+      // As many again may have been spent while the message was on its way.
+      if (rows.left > 2 * LIMITS.waitingPresses) throw tooManyPresses();
+      return rows.lists(press);
+    }),
+    commands: parts.list((rows) => {
+      if (rows.left > mostCommands) throw tooManyCommands(mostCommands);
+      return rows.lists(command);
+    }),
   };
+}
+
+function input(row: PackedList): StampedInput {
+  return [count(row.value()), object(row.value())];
+}
+
+function press(row: PackedList): Press {
+  return [count(row.value()), text(row.value()), count(row.value()), number(row.value())];
+}
+
+function command(row: PackedList): ReceivedCommand {
+  return [count(row.value()), text(row.value()), row.packed(), number(row.value())];
 }
 
 function reader<T>(expected: string, is: (value: unknown) => value is T): (value: unknown) => T {
@@ -89,7 +121,6 @@ function reader<T>(expected: string, is: (value: unknown) => value is T): (value
   };
 }
 
-const list = reader<unknown[]>("an array", Array.isArray);
 const object = reader("a map", isValues);
 const count = reader("a whole number", isCount);
 const number = reader("a number", isFiniteNumber);

@@ -1,5 +1,6 @@
 import type { Values } from "../../base/data.ts";
 import { RoomError, show } from "../../base/errors.ts";
+import { WORK, type WorkMeter } from "../../base/work.ts";
 import { checkTags } from "../../protocol/listing.ts";
 import { invalidValue } from "../../schema/values.ts";
 import { checkPoint } from "../../voxel/boxes.ts";
@@ -26,6 +27,7 @@ interface Needs {
   identity: RoomIdentity;
   memory: unknown;
   clock: Clock;
+  work: WorkMeter;
   metadata: RoomMetadata;
   entities: Entities;
   world: World;
@@ -110,7 +112,7 @@ export class RoomFacade {
   }
 
   all(type: string): Handle[] {
-    return this.#needs.entities.slots.handlesOf(this.#table(type)).all();
+    return this.#counted(this.#needs.entities.slots.handlesOf(this.#table(type)).all());
   }
 
   first(type: string): Handle | undefined {
@@ -122,13 +124,19 @@ export class RoomFacade {
     checkPoint(point, "The point given to near");
     if (!(typeof radius === "number" && radius >= 0))
       throw invalidValue("The radius given to near", "at least 0", radius);
-    return entities.near(type === undefined ? entities.slots.tables : [this.#table(type)], point, radius);
+    const tables = type === undefined ? entities.slots.tables : [this.#table(type)];
+    return this.#counted(entities.near(tables, point, radius), WORK.entityFound);
   }
 
   owned(player: unknown, type?: string): Handle[] {
-    const owned = [...(this.#needs.entities.ownedBy(playerIdOf(player)) ?? [])];
+    const owned = this.#counted([...(this.#needs.entities.ownedBy(playerIdOf(player)) ?? [])]);
     const table = type === undefined ? undefined : this.#table(type);
     return table ? owned.filter((handle) => handle.$table === table) : owned;
+  }
+
+  #counted(listed: Handle[], price: number = WORK.entityListed): Handle[] {
+    this.#needs.work.units += listed.length * price;
+    return listed;
   }
 
   teleport(entity: unknown, to: Point): void {

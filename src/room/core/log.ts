@@ -1,16 +1,21 @@
 import type { Values } from "../../base/data.ts";
 import { messageOf, RoomError } from "../../base/errors.ts";
+import type { Limits } from "../../base/limits.ts";
 import type { Clock } from "./clock.ts";
 import type { LogEntry, Platform } from "./platform.ts";
 
 /** The same fault is logged this many times, and after that at each doubling. */
 const REPORTS_IN_FULL = 16;
 const COUNTED_KINDS = 256;
+const LIMIT_LOGGED_EVERY_MS = 60_000;
+
+export type LimitName = keyof Limits | "bytesPerSecond";
 
 /** One boot's log lines, and its counts of what went wrong. */
 export class RoomLog {
   private readonly rejections = new Map<string, number>();
   private readonly reports = new Map<string, number>();
+  private readonly limitsMet = new Map<LimitName, { times: number; loggedAtMs: number }>();
   private readonly platform: Platform;
   private readonly clock: Clock;
   private readonly epoch: number;
@@ -32,6 +37,17 @@ export class RoomLog {
 
   write(level: LogEntry["level"], event: string, details: Values = {}): void {
     this.platform.log({ event, level, epoch: this.epoch, tick: this.clock.tick, ...details });
+  }
+
+  /** A limit keeps something from a player, or from the room's own queues, and nobody is sent an error for it (FL9). */
+  limitMet(limit: LimitName, playerId?: string): void {
+    const { nowMs } = this.clock;
+    const met = this.limitsMet.get(limit) ?? { times: 0, loggedAtMs: -Infinity };
+    this.limitsMet.set(limit, met);
+    met.times++;
+    if (nowMs - met.loggedAtMs < LIMIT_LOGGED_EVERY_MS) return;
+    met.loggedAtMs = nowMs;
+    this.write("warn", "limit", { limit, playerId, times: met.times });
   }
 
   /** Logs an exception that the room survives. One in `move` or `visible` would otherwise be logged thousands of times. */

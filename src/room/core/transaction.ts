@@ -6,7 +6,8 @@
 import { RoomError } from "../../base/errors.ts";
 import { IntList, type ReadonlyIntList } from "../../base/int-list.ts";
 import type { Limits } from "../../base/limits.ts";
-import { HandlerBudget } from "./budget.ts";
+import { WORK, type WorkMeter } from "../../base/work.ts";
+import { HandlerBudget } from "./handler-budget.ts";
 
 // A row's marks, which last until the end of the tick.
 /** It is among the touched rows. */
@@ -78,11 +79,13 @@ export class Transaction<R extends Row = Row> {
   private readonly ids = new IntList();
   private marks = new Uint8Array(0);
   private readonly limits: Limits;
+  private readonly meter: WorkMeter;
   /** Called before a change, so that one made between ticks gets a tick. */
   private readonly onChange: () => void;
 
-  constructor(limits: Limits, onChange: () => void) {
+  constructor(limits: Limits, meter: WorkMeter, onChange: () => void) {
     this.limits = limits;
+    this.meter = meter;
     this.onChange = onChange;
   }
 
@@ -153,7 +156,7 @@ export class Transaction<R extends Row = Row> {
   atomically<T>(handler: (running: RunningHandler<R>) => T): T {
     if (this.running) throw new Error("Handlers do not nest.");
     const { durable } = this;
-    this.running = { rows: [], chunks: new Set(), budget: new HandlerBudget(this.limits), undo: [] };
+    this.running = { rows: [], chunks: new Set(), budget: new HandlerBudget(this.limits, this.meter), undo: [] };
     const { running } = this;
     this.allow("all");
     try {
@@ -164,6 +167,7 @@ export class Transaction<R extends Row = Row> {
       this.durable = durable;
       throw error;
     } finally {
+      this.meter.units += running.undo.length * WORK.change + running.chunks.size * WORK.chunkEdited;
       for (const { $table, $row } of running.rows) if ($row >= 0) $table.marks[$row] &= ~SAVED;
       this.running = undefined;
       this.allow("all");

@@ -3,7 +3,7 @@ import { LIMITS, type Limits } from "../../base/limits.ts";
 import { TokenBucket } from "../../base/token-bucket.ts";
 import { ROOM_CODECS } from "../../protocol/codecs.ts";
 import type { Subprotocol } from "../../protocol/handshake.ts";
-import { type Message, messageTooLarge } from "../../protocol/messages.ts";
+import { messageTooLarge, type ReceivedMessage } from "../../protocol/messages.ts";
 import type { Platform, Socket } from "../core/platform.ts";
 import { dismiss } from "../players/sockets.ts";
 
@@ -42,8 +42,8 @@ export class Gate {
   }
 
   /** Throws the error that the socket has to be closed with. */
-  read(socket: Socket, protocol: Subprotocol, data: Uint8Array | string): Message {
-    const { messagesPerSecond, messageBurst, messageBytes } = this.limits;
+  read(socket: Socket, protocol: Subprotocol, data: Uint8Array | string): ReceivedMessage {
+    const { messagesPerSecond, messageBurst, messageBytes, unansweredCommands } = this.limits;
     const sender = this.senders.get(socket) ?? {
       bucket: new TokenBucket(messagesPerSecond, messageBurst),
       heardAtMs: 0,
@@ -55,7 +55,7 @@ export class Gate {
     }
     if (data.length > messageBytes) throw messageTooLarge(messageBytes);
     if (typeof data === "string") throw new RoomError("bad_message", "Apart from the heartbeat, messages are binary.");
-    return ROOM_CODECS[protocol].decodeMessage(data);
+    return ROOM_CODECS[protocol].decodeMessage(data, unansweredCommands);
   }
 
   heardAtMs(socket: Socket): number {

@@ -118,7 +118,7 @@ export class Pacer {
     }
     if (workload.isFinished) {
       endings.finished();
-    } else if (workload.hasArrivals || (workload.connected > 0 && !this.isIdle())) {
+    } else if (workload.hasJobs || (workload.connected > 0 && !this.isIdle())) {
       // Aiming at deadlines, rather than waiting a tick's length, keeps the work from slowing the rate.
       this.setTimer(clock.tickAtMs + config.tickMs, () => this.runTick());
     } else {

@@ -1,6 +1,12 @@
 import { RoomError, show } from "../../base/errors.ts";
 import { decodeHeld } from "../../protocol/held-chunks.ts";
-import type { Hello, Message, Update } from "../../protocol/messages.ts";
+import {
+  type Hello,
+  type ReceivedMessage,
+  type ReceivedUpdate,
+  tooManyCommands,
+  tooManyPresses,
+} from "../../protocol/messages.ts";
 import { byName } from "../../schema/spec.ts";
 import { checkSomeFields } from "../../schema/values.ts";
 import type { Clock } from "../core/clock.ts";
@@ -46,7 +52,7 @@ export class Receiver {
   }
 
   /** Throws when the connection has to be closed for the message. */
-  message(socket: Socket, message: Message): void {
+  message(socket: Socket, message: ReceivedMessage): void {
     const { log, inbox, seats, connections, replicator, requestTick } = this.needs;
     const connection = connections.on(socket);
     this.received++;
@@ -80,7 +86,7 @@ export class Receiver {
     inbox.post({ kind: "disconnect", connection });
   }
 
-  private takeInput(connection: Connection, { inputs, presses, clockMs, viewTick }: Update): void {
+  private takeInput(connection: Connection, { inputs, presses, clockMs, viewTick }: ReceivedUpdate): void {
     const { config, platform, clock, requestTick } = this.needs;
     const { input, seat } = connection;
     const fields = config.schema.input;
@@ -97,19 +103,32 @@ export class Receiver {
     for (const press of presses) {
       if (byName(fields, press[1])?.kind !== "trigger")
         throw new RoomError("bad_message", `${show(press[1])} is no trigger.`);
-      if (!input.addPress(press, seat.pressed, nowMs))
-        throw new RoomError("rate_limited", "Too many presses are waiting.");
+      if (!input.addPress(press, seat.pressed, nowMs)) throw tooManyPresses();
     }
     if (input.unsettled) requestTick();
   }
 
-  private takeCommands(connection: Connection, { commands, answered }: Update): void {
-    const limit = this.needs.config.limits.unansweredCommands;
-    if (commands.length > limit || commands.some(([sequence]) => sequence > answered + limit)) {
-      throw new RoomError("too_many_commands", `A client may have ${limit} commands unanswered.`);
-    }
+  private takeCommands(connection: Connection, { commands, answered }: ReceivedUpdate): void {
+    const { config, log, inbox } = this.needs;
+    const limit = config.limits.unansweredCommands;
     if (commands.length === 0) return;
-    connection.countWaiting(commands.length, limit);
-    this.needs.inbox.post({ kind: "commands", connection, commands });
+    if (commands.some(([sequence]) => sequence > answered + limit)) throw tooManyCommands(limit);
+    const fresh = commands.filter((command) => {
+      const added = connection.waiting.add(command);
+      if (!added) log.reject("duplicate");
+      return added;
+    });
+    // A client can claim answers that it was never sent, and so move its window on while its commands still wait.
+    if (connection.waiting.size > 2 * limit) throw tooManyCommands(limit);
+    if (this.holdsTooMuch(connection)) throw new RoomError("rate_limited", "Too many bytes of commands are waiting.");
+    inbox.post({ kind: "commands", connection, commands: fresh });
+  }
+
+  /** The room holds one burst of full messages for all. Past that, a connection may have only an equal share waiting. */
+  private holdsTooMuch({ waiting }: Connection): boolean {
+    const { config, connections } = this.needs;
+    const roomBytes = config.limits.messageBurst * config.limits.messageBytes;
+    if (waiting.bytes <= Math.max(roomBytes / connections.size, config.limits.messageBytes)) return false;
+    return connections.all().reduce((sum, other) => sum + other.waiting.bytes, 0) > roomBytes;
   }
 }

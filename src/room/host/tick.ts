@@ -2,8 +2,11 @@
 // answers and tasks each take a `Committed`, which only the persister makes. The platform in turn holds every send back
 // until the earlier writes are durable, so nobody outside can learn of anything that a crash could undo (ST1).
 import type { RoomCallbacks } from "../api/callbacks.ts";
+import type { Clock } from "../core/clock.ts";
+import type { FairQueue } from "../core/fair-queue.ts";
 import type { Inbox } from "../core/inbox.ts";
 import type { RoomMetadata } from "../core/metadata.ts";
+import type { TickBudget } from "../core/tick-budget.ts";
 import type { Transaction } from "../core/transaction.ts";
 import type { ActionAnswer, ActionRequest, Actions } from "../jobs/actions.ts";
 import type { Handlers } from "../jobs/handlers.ts";
@@ -38,7 +41,10 @@ interface TickOutcome {
 
 interface Needs {
   tickRate: number;
+  clock: Clock;
   inbox: Inbox<Arrival>;
+  budget: TickBudget;
+  jobs: FairQueue;
   transaction: Transaction;
   metadata: RoomMetadata;
   entities: Entities;
@@ -65,8 +71,9 @@ export class Tick {
   }
 
   run(): TickOutcome {
-    const { inbox, persister, replicator, actions, tasks } = this.needs;
+    const { inbox, jobs, persister, replicator, actions, tasks } = this.needs;
     const arrivals = inbox.takeAll();
+    const hadJobs = arrivals.length > 0 || !jobs.isEmpty;
     const changes = this.simulate(arrivals);
     const committed = persister.commit(changes);
     const sending = replicator.publish(committed);
@@ -74,46 +81,61 @@ export class Tick {
     actions.answer(committed);
     tasks.start(committed);
     persister.checkpointIfDue();
-    return { busy: changes.rows.any || sending, eventful: changes.rows.durable || arrivals.length > 0 };
+    return { busy: changes.rows.any || sending, eventful: changes.rows.durable || hadJobs };
   }
 
   /** All of the game's code that may write runs in here. */
   private simulate(arrivals: readonly Arrival[]): TickChanges {
-    const { tickRate, metadata, handlers, timers, tasks, seating, events, movement, closing, replicator, game } =
-      this.needs;
+    const { tickRate, metadata, handlers, actions, tasks, seating, events, movement, closing, game } = this.needs;
     this.expireTombstones();
     movement.stepInputs();
-    const answers = arrivals.flatMap((arrival) => this.handle(arrival) ?? []);
-    replicator.dropStalled();
+    this.runJobs(arrivals);
     movement.spendPresses();
-    timers.fireDue();
     if (!metadata.closing) movement.moveAvatars();
     if (!metadata.closing) handlers.runHook("onTick", () => game.onTick(1 / tickRate));
     seating.endDueSeats();
     closing.advance();
     const attempts = tasks.planAttempts();
-    return { ...this.takeWorldChanges(), volatileEvents: events.takeVolatile(), answers, attempts };
+    return {
+      ...this.takeWorldChanges(),
+      volatileEvents: events.takeVolatile(),
+      answers: actions.takeAnswers(),
+      attempts,
+    };
   }
 
-  /** Gives an action's answer, which has to wait for the commit. */
-  private handle(arrival: Arrival): ActionAnswer | undefined {
+  /** What has arrived and the timers that are due, as far as the budget goes. The rest waits for later ticks (FL5). */
+  private runJobs(arrivals: readonly Arrival[]): void {
+    const { clock, budget, jobs, timers, replicator } = this.needs;
+    budget.beginTick(clock.nowMs);
+    for (const arrival of arrivals) this.handle(arrival);
+    replicator.dropStalled();
+    timers.submitDue();
+    jobs.runWaiting();
+  }
+
+  private handle(arrival: Arrival): void {
     const { seating, commands, actions, tasks } = this.needs;
     switch (arrival.kind) {
       case "hello":
-        return void seating.admit(arrival);
+        seating.admit(arrival);
+        break;
       case "commands":
-        return void commands.run(arrival);
+        commands.submit(arrival);
+        break;
       case "leave":
-        return void seating.leave(arrival.connection);
       case "disconnect":
-        return void seating.disconnect(arrival.connection);
+        seating.submitDeparture(arrival);
+        break;
       case "task_succeeded":
       case "task_failed":
-        return void tasks.conclude(arrival);
+        tasks.submit(arrival);
+        break;
       case "action":
-        return actions.run(arrival);
+        actions.submit(arrival);
+        break;
       default:
-        return arrival satisfies never;
+        arrival satisfies never;
     }
   }
 

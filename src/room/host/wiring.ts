@@ -1,16 +1,19 @@
 // Makes the owners of one boot of a room, and hands each the others that it names. They are listed from the lowest
 // folder to the highest. The few calls that go upwards are closures over something that is made further down.
+import { WorkMeter } from "../../base/work.ts";
 import type { Store } from "../../storage/store.ts";
 import { bindCallbacks } from "../api/callbacks.ts";
 import { PlayerHandles } from "../api/player.ts";
 import { RoomFacade } from "../api/room.ts";
 import { TickClock } from "../core/clock.ts";
 import type { Config } from "../core/config.ts";
+import { FairQueue } from "../core/fair-queue.ts";
 import { Inbox } from "../core/inbox.ts";
 import { RoomLog } from "../core/log.ts";
 import { type RoomIdentity, RoomMetadata } from "../core/metadata.ts";
 import type { Platform } from "../core/platform.ts";
 import { Serials } from "../core/serials.ts";
+import { TickBudget } from "../core/tick-budget.ts";
 import { Transaction } from "../core/transaction.ts";
 import { Actions } from "../jobs/actions.ts";
 import { Handlers } from "../jobs/handlers.ts";
@@ -60,7 +63,10 @@ export function wire({ config, platform, store, endings }: Surroundings, identit
 
   const clock = new TickClock(config.tickMs, platform.now());
   const log = new RoomLog(platform, clock, epoch);
-  const transaction = new Transaction<Handle>(config.limits, (): void => pacer.wake());
+  const work = new WorkMeter();
+  const budget = new TickBudget(config, work);
+  const jobs = new FairQueue(budget, log);
+  const transaction = new Transaction<Handle>(config.limits, work, (): void => pacer.wake());
   const inbox = new Inbox<Arrival>(requestTick);
   const serials = new Serials();
   const metadata = new RoomMetadata(transaction);
@@ -71,7 +77,8 @@ export function wire({ config, platform, store, endings }: Surroundings, identit
   const entities = new Entities({ config, epoch, clock, transaction, overlays, random, teamOf });
   const { slots } = entities;
   const regions = new Regions(store);
-  const terrain = new Terrain({ config, identity, transaction, log, entities, readSaved: (key) => regions.chunk(key) });
+  const readSaved = (key: number) => regions.chunk(key);
+  const terrain = new Terrain({ config, identity, transaction, work, log, entities, readSaved });
   const { world } = terrain;
   const materials = new MaterialList(world);
 
@@ -81,9 +88,9 @@ export function wire({ config, platform, store, endings }: Surroundings, identit
   const game = bindCallbacks(config, (): RoomFacade => room, players);
 
   const handlers = new Handlers({ transaction, log, slots, terrain });
-  const actions = new Actions({ config, metadata, handlers, inbox, game });
-  const timers = new Timers({ config, clock, transaction, serials, metadata, handlers, game });
-  const tasks = new Tasks({ config, instance, env, clock, log, transaction, serials, handlers, inbox, game });
+  const actions = new Actions({ config, metadata, jobs, handlers, inbox, game });
+  const timers = new Timers({ config, clock, transaction, serials, metadata, jobs, handlers, game });
+  const tasks = new Tasks({ config, instance, env, clock, log, transaction, serials, jobs, handlers, inbox, game });
 
   // biome-ignore format: a list of names reads best on few lines
   const replicator = new Replicator({
@@ -95,14 +102,15 @@ export function wire({ config, platform, store, endings }: Surroundings, identit
     clock,
     log,
     metadata,
+    jobs,
     handlers,
     seats,
     connections,
     replicator,
     game,
   });
-  const commands = new Commands({ config, log, metadata, handlers, seats, connections, replicator, game });
-  const events = new Events({ config, transaction, slots, seats, connections, replicator });
+  const commands = new Commands({ config, log, metadata, work, jobs, handlers, seats, connections, replicator, game });
+  const events = new Events({ config, transaction, work, budget, slots, seats, connections, replicator });
   const movement = new Movement({ config, clock, log, transaction, world, seats, connections, replicator });
 
   // All durable state but entities and chunks. Each name is a key in storage: see core/durable.ts before adding one.
@@ -134,16 +142,17 @@ export function wire({ config, platform, store, endings }: Surroundings, identit
   const memory = config.memory?.();
   // biome-ignore format: as above
   const room = new RoomFacade({
-    platform, identity, memory, clock, metadata, entities, world, timers, tasks, seats, players, events, replicator,
+    platform, identity, memory, clock, work, metadata, entities, world, timers, tasks, seats, players, events,
+    replicator,
   });
 
   const closing = new Closing({ metadata, handlers, tasks, seats, connections, seating, game });
   // biome-ignore format: as above
   const tick = new Tick({
-    tickRate: config.tickRate, inbox, transaction, metadata, entities, terrain, handlers, actions, timers, tasks,
-    seating, commands, events, movement, closing, replicator, persister, game,
+    tickRate: config.tickRate, clock, inbox, budget, jobs, transaction, metadata, entities, terrain, handlers, actions,
+    timers, tasks, seating, commands, events, movement, closing, replicator, persister, game,
   });
-  const workload = new Workload({ inbox, timers, tasks, connections, seating, closing, replicator });
+  const workload = new Workload({ inbox, jobs, timers, tasks, connections, seating, closing, replicator });
   const lister = new Lister({ platform, instance, maxPlayers: config.maxPlayers, metadata, seats });
   const pacer = new Pacer({ config, platform, clock, tick, workload, persister, parking, lister, endings });
   const receiver = new Receiver({ config, platform, clock, log, inbox, seats, connections, replicator, requestTick });
@@ -154,7 +163,7 @@ export function wire({ config, platform, store, endings }: Surroundings, identit
 
   // biome-ignore format: as above
   return {
-    clock, log, transaction, metadata, handlers, actions, timers, connections, seating, replicator, persister,
+    clock, log, work, transaction, metadata, handlers, actions, timers, connections, seating, replicator, persister,
     recovery, parking, room, game, tick, workload, lister, pacer, receiver, inspector, slots, regions,
   };
 }

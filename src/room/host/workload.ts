@@ -1,3 +1,4 @@
+import type { FairQueue } from "../core/fair-queue.ts";
 import type { Inbox } from "../core/inbox.ts";
 import type { Tasks } from "../jobs/tasks.ts";
 import type { Timers } from "../jobs/timers.ts";
@@ -8,6 +9,7 @@ import type { Closing } from "./closing.ts";
 
 interface Needs {
   inbox: Pick<Inbox<unknown>, "size">;
+  jobs: FairQueue;
   timers: Timers;
   tasks: Tasks;
   connections: Connections;
@@ -28,8 +30,9 @@ export class Workload {
     return this.needs.connections.size;
   }
 
-  get hasArrivals(): boolean {
-    return this.needs.inbox.size > 0;
+  /** Whether anything has arrived for the next tick, or is left over from the last. */
+  get hasJobs(): boolean {
+    return this.needs.inbox.size > 0 || !this.needs.jobs.isEmpty;
   }
 
   /** Whether the next tick's input would differ from the last one's. */

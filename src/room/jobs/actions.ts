@@ -4,9 +4,12 @@ import { LIMITS } from "../../base/limits.ts";
 import type { NamedSpec } from "../../schema/spec.ts";
 import type { Config } from "../core/config.ts";
 import type { Committed } from "../core/durable.ts";
+import type { FairQueue } from "../core/fair-queue.ts";
 import type { InboxSlot } from "../core/inbox.ts";
 import type { RoomMetadata } from "../core/metadata.ts";
 import type { Handlers } from "./handlers.ts";
+
+const ACTIONS = Symbol("actions");
 
 /** A handler that the Worker or the admin API waits for. */
 export interface ActionRequest {
@@ -26,6 +29,7 @@ export interface ActionCallbacks {
 interface Needs {
   config: Config;
   metadata: RoomMetadata;
+  jobs: FairQueue;
   handlers: Handlers;
   inbox: InboxSlot<ActionRequest>;
   game: ActionCallbacks;
@@ -37,9 +41,10 @@ export function actionFields({ actions }: Config, name: string): readonly NamedS
   return rule.args;
 }
 
-/** The handlers that are asked for from outside the room. Each runs in the next tick, and settles after its commit. */
+/** The handlers that are asked for from outside the room. Each runs in a tick, and settles after its commit. */
 export class Actions {
   private readonly unanswered = new Set<ActionRequest>();
+  private readonly answers: ActionAnswer[] = [];
   private readonly needs: Needs;
 
   constructor(needs: Needs) {
@@ -64,7 +69,20 @@ export class Actions {
     return promise;
   }
 
-  run(request: ActionRequest): ActionAnswer {
+  submit(request: ActionRequest): void {
+    const { metadata, jobs } = this.needs;
+    jobs.submit(ACTIONS, {
+      run: () => this.answers.push(this.run(request)),
+      isFree: () => metadata.closing !== undefined,
+    });
+  }
+
+  /** Of the actions that have run since the last call. */
+  takeAnswers(): ActionAnswer[] {
+    return this.answers.splice(0);
+  }
+
+  private run(request: ActionRequest): ActionAnswer {
     const { metadata, handlers } = this.needs;
     try {
       metadata.checkOpen();

@@ -11,6 +11,7 @@ import { countShape, finiteShape, valuesShape } from "../../storage/shapes.ts";
 import type { Clock } from "../core/clock.ts";
 import type { Config, TaskRule } from "../core/config.ts";
 import type { Committed, DurablePart, StoredForm } from "../core/durable.ts";
+import type { FairQueue } from "../core/fair-queue.ts";
 import type { InboxSlot } from "../core/inbox.ts";
 import type { RoomLog } from "../core/log.ts";
 import type { Serials } from "../core/serials.ts";
@@ -19,6 +20,7 @@ import { DueQueue } from "./due-queue.ts";
 import type { Handlers } from "./handlers.ts";
 
 const FIRST_RETRY_MS = 1000;
+const TASKS = Symbol("tasks");
 
 interface Task {
   readonly name: string;
@@ -52,6 +54,7 @@ interface Needs {
   log: RoomLog;
   transaction: Transaction;
   serials: Serials;
+  jobs: FairQueue;
   handlers: Handlers;
   inbox: InboxSlot<TaskOutcome>;
   game: TaskCallbacks;
@@ -77,6 +80,8 @@ function taskForm(clock: Clock): StoredForm<Task, v.InferOutput<typeof taskShape
 export class Tasks {
   readonly part: DurablePart<unknown>;
   private readonly queue;
+  /** The tasks whose outcome has come and waits for the budget. They are not overdue. */
+  private readonly concluding = new Set<number>();
   private readonly needs: Needs;
 
   constructor(needs: Needs) {
@@ -114,7 +119,7 @@ export class Tasks {
     const { config, clock } = this.needs;
     const attempts: TaskAttempt[] = [];
     for (const serial of this.queue.due(clock.nowMs)) {
-      const due = this.queue.items.get(serial);
+      const due = this.concluding.has(serial) ? undefined : this.queue.items.get(serial);
       if (due?.running) {
         const overdue = new RoomError("timed_out", "The attempt ran too long, or was cut off by a restart.");
         this.fail({ serial, task: due }, overdue);
@@ -146,9 +151,16 @@ export class Tasks {
     }
   }
 
+  submit(outcome: TaskOutcome): void {
+    const { serial } = outcome.attempt;
+    this.concluding.add(serial);
+    this.needs.jobs.submit(TASKS, { run: () => this.conclude(outcome), isFree: () => !this.queue.items.has(serial) });
+  }
+
   /** A success counts even from an attempt that was given up on, as long as it is the first. A failure does not. */
-  conclude(outcome: TaskOutcome): void {
+  private conclude(outcome: TaskOutcome): void {
     const { serial, task } = outcome.attempt;
+    this.concluding.delete(serial);
     if (outcome.kind === "task_succeeded") {
       const { result, args } = outcome;
       this.finish(serial, `tasks.${task.name}.done`, () => this.needs.game.taskDone(task.name, result, args));

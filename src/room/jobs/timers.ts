@@ -9,12 +9,15 @@ import { finiteShape, valuesShape } from "../../storage/shapes.ts";
 import type { Clock } from "../core/clock.ts";
 import type { Config } from "../core/config.ts";
 import type { DurablePart, StoredForm } from "../core/durable.ts";
+import type { FairQueue } from "../core/fair-queue.ts";
 import type { RoomMetadata } from "../core/metadata.ts";
 import type { Serials } from "../core/serials.ts";
 import type { Transaction } from "../core/transaction.ts";
 import { type ActionCallbacks, actionFields } from "./actions.ts";
 import { DueQueue } from "./due-queue.ts";
 import type { Handlers } from "./handlers.ts";
+
+const TIMERS = Symbol("timers");
 
 interface Timer {
   readonly dueAtMs: number;
@@ -35,6 +38,7 @@ interface Needs {
   transaction: Transaction;
   serials: Serials;
   metadata: RoomMetadata;
+  jobs: FairQueue;
   handlers: Handlers;
   game: ActionCallbacks;
 }
@@ -79,18 +83,28 @@ export class Timers {
     return waiting;
   }
 
-  /** A timer is removed outside its action's transaction, so one that throws is spent, and in its commit, so it runs once. */
-  fireDue(): void {
-    const { clock, metadata, handlers } = this.needs;
+  /** Lines up the timers that are due, once those of earlier ticks have all run. Each stays stored until its turn. */
+  submitDue(): void {
+    const { clock, metadata, jobs } = this.needs;
+    if (jobs.has(TIMERS) || metadata.closing) return;
     for (const id of this.queue.due(clock.nowMs).slice(0, LIMITS.timersPerTick)) {
-      const timer = this.waiting.get(id);
-      if (!timer || metadata.closing) continue;
-      this.queue.set(id, undefined);
-      handlers.runUnattended(`actions.${timer.action}`, () => {
-        const args = this.argumentsUnlessStale(timer);
-        return args && this.needs.game.action(timer.action, args);
-      });
+      jobs.submit(TIMERS, { run: () => this.fire(id), isFree: () => !this.toFire(id) });
     }
+  }
+
+  private toFire(id: number): Timer | undefined {
+    return this.needs.metadata.closing ? undefined : this.waiting.get(id);
+  }
+
+  /** A timer is removed outside its action's transaction, so one that throws is spent, and in its commit, so it runs once. */
+  private fire(id: number): void {
+    const timer = this.toFire(id);
+    if (!timer) return;
+    this.queue.set(id, undefined);
+    this.needs.handlers.runUnattended(`actions.${timer.action}`, () => {
+      const args = this.argumentsUnlessStale(timer);
+      return args && this.needs.game.action(timer.action, args);
+    });
   }
 
   private argumentsUnlessStale({ action, args }: Timer): Values | undefined {

@@ -4,10 +4,13 @@
 import type { Values } from "../../base/data.ts";
 import { RoomError, show } from "../../base/errors.ts";
 import { packBriefly } from "../../base/msgpack.ts";
+import type { Packed } from "../../base/unpack.ts";
+import { WORK, type WorkMeter } from "../../base/work.ts";
 import type { Result } from "../../protocol/frames.ts";
-import type { Command } from "../../protocol/messages.ts";
+import type { ReceivedCommand } from "../../protocol/messages.ts";
 import { checkValue } from "../../schema/values.ts";
 import type { Config } from "../core/config.ts";
+import type { FairQueue } from "../core/fair-queue.ts";
 import type { RoomLog } from "../core/log.ts";
 import type { RoomMetadata } from "../core/metadata.ts";
 import { type Handlers, refusePromise } from "../jobs/handlers.ts";
@@ -25,7 +28,7 @@ const MESSAGE_LENGTH = 512;
 export interface CommandsArrival {
   kind: "commands";
   connection: Connection;
-  commands: readonly Command[];
+  commands: readonly ReceivedCommand[];
 }
 
 export interface CommandCallbacks {
@@ -36,6 +39,8 @@ interface Needs {
   config: Config;
   log: RoomLog;
   metadata: RoomMetadata;
+  work: WorkMeter;
+  jobs: FairQueue;
   handlers: Handlers;
   seats: Seats;
   connections: Connections;
@@ -50,16 +55,28 @@ export class Commands {
     this.needs = needs;
   }
 
-  run({ connection, commands }: CommandsArrival): void {
-    connection.countTaken(commands.length);
-    for (const command of commands) this.runIfNext(connection, command);
+  submit({ connection, commands }: CommandsArrival): void {
+    const { metadata, jobs } = this.needs;
+    const { seat } = connection;
+    for (const command of commands) {
+      jobs.submit(seat.id, {
+        run: () => this.runIfNext(connection, command),
+        isFree: () =>
+          this.isCutOff(connection) || command[0] !== seat.sequence + 1 || !!(metadata.closing ?? seat.ending),
+      });
+    }
   }
 
-  private runIfNext(connection: Connection, command: Command): void {
-    const { log, seats, connections, replicator } = this.needs;
+  private isCutOff(connection: Connection): boolean {
+    return !this.needs.connections.isCurrent(connection) || connection.closeReason !== undefined;
+  }
+
+  private runIfNext(connection: Connection, command: ReceivedCommand): void {
+    const { log, seats, replicator } = this.needs;
     const { seat } = connection;
     const [sequence] = command;
-    if (!connections.isCurrent(connection) || connection.closeReason) {
+    connection.waiting.remove(sequence);
+    if (this.isCutOff(connection)) {
       log.reject("old_connection");
     } else if (sequence <= seat.sequence) {
       // Its result has gone out on this connection already, with the snapshot if not later.
@@ -73,7 +90,7 @@ export class Commands {
     }
   }
 
-  private answer(connection: Connection, [sequence, name, given, drawnTick]: Command): Result {
+  private answer(connection: Connection, [sequence, name, given, drawnTick]: ReceivedCommand): Result {
     try {
       return [sequence, null, connection.asOfTick(drawnTick, () => this.call(connection, name, given))];
     } catch (error) {
@@ -82,15 +99,16 @@ export class Commands {
     }
   }
 
-  private call(connection: Connection, name: string, given: unknown): unknown {
-    const { config, metadata, handlers, replicator, game } = this.needs;
+  private call(connection: Connection, name: string, given: Packed): unknown {
+    const { config, metadata, work, handlers, replicator, game } = this.needs;
     const { seat } = connection;
     const rule = config.commands.get(name);
     metadata.checkOpen();
     if (seat.ending) throw seat.ending;
     if (!rule) throw new RoomError("unknown_command", `The game has no command ${show(name)}.`);
+    work.units += given.values * WORK.argumentValue + given.byteLength * WORK.argumentByte;
     const named: Handle[] = [];
-    const args = handlers.liveArguments(rule.args, given, name, (handle) => {
+    const args = handlers.liveArguments(rule.args, given.unpack(), name, (handle) => {
       named.push(handle);
       return replicator.discloses(seat, handle);
     });

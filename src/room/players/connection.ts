@@ -1,8 +1,9 @@
-import { RoomError } from "../../base/errors.ts";
+import type { RoomError } from "../../base/errors.ts";
 import type { Subprotocol } from "../../protocol/handshake.ts";
 import type { Socket } from "../core/platform.ts";
 import type { InputQueue } from "./input-queue.ts";
 import type { Seat } from "./seat.ts";
+import { WaitingCommands } from "./waiting-commands.ts";
 
 /** What a client and the room agreed on when the socket was seated. */
 export interface ConnectionTerms {
@@ -18,8 +19,8 @@ export class Connection implements ConnectionTerms {
   readonly protocol: Subprotocol;
   readonly predicts: boolean;
   readonly input: InputQueue;
+  readonly waiting = new WaitingCommands();
   private reasonToClose: RoomError | undefined;
-  private waitingCommands = 0;
   /** How many ticks behind the client draws other entities, and the tick that it drew for the command that is running. */
   private lagTicks = 0;
   private commandTick: number | undefined;
@@ -39,18 +40,6 @@ export class Connection implements ConnectionTerms {
 
   closeAfterFrame(reason: RoomError): void {
     this.reasonToClose ??= reason;
-  }
-
-  /** Counts commands into the inbox. A client may send each twice, once before a snapshot and once after. */
-  countWaiting(commands: number, unansweredLimit: number): void {
-    this.waitingCommands += commands;
-    if (this.waitingCommands > 2 * unansweredLimit) {
-      throw new RoomError("too_many_commands", "Too many commands are waiting.");
-    }
-  }
-
-  countTaken(commands: number): void {
-    this.waitingCommands -= commands;
   }
 
   hearDrawnTick(drawnTick: number, nextTick: number): void {

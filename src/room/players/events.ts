@@ -1,8 +1,10 @@
 import { RoomError, show } from "../../base/errors.ts";
 import { packBriefly } from "../../base/msgpack.ts";
+import { WORK, type WorkMeter } from "../../base/work.ts";
 import { byName, type Ref } from "../../schema/spec.ts";
 import { checkFields, replaceRefs } from "../../schema/values.ts";
 import type { Config } from "../core/config.ts";
+import type { TickBudget } from "../core/tick-budget.ts";
 import type { Transaction } from "../core/transaction.ts";
 import { Handle } from "../world/handle.ts";
 import type { ReadonlySlots } from "../world/slots.ts";
@@ -25,6 +27,8 @@ export type VolatileEvents = ReadonlyMap<Connection, readonly RoomEvent[]>;
 interface Needs {
   config: Config;
   transaction: Transaction;
+  work: WorkMeter;
+  budget: TickBudget;
   slots: ReadonlySlots;
   seats: Seats;
   connections: Connections;
@@ -41,7 +45,7 @@ export class Events {
   }
 
   emit(name: string, given: unknown, recipients: Recipients, volatile: boolean): void {
-    const { config, transaction, seats } = this.needs;
+    const { config, transaction, work, budget, seats } = this.needs;
     const spec = byName(config.schema.events, name);
     if (!spec) throw new RoomError("unknown_event", `The game has no event ${show(name)}.`);
     const payload = checkFields(spec.fields, given ?? {}, name);
@@ -50,10 +54,12 @@ export class Events {
     const event = { name, payload, bytes: packBriefly(payload).length, names };
     transaction.checkWritable();
     const chosen = this.choose(recipients);
+    work.units += chosen.length * (WORK.eventRecipient + event.bytes * WORK.eventByte);
     if (volatile) {
       this.addVolatile(chosen, event);
     } else if (chosen.length > 0) {
       transaction.handler?.budget.spendBytes(event.bytes);
+      budget.chargeEvent(chosen, event.bytes);
       seats.addEvent(chosen, event);
     }
   }

@@ -10,6 +10,7 @@ import type { Hello } from "../../protocol/messages.ts";
 import { checkSomeFields, invalidValue } from "../../schema/values.ts";
 import type { Clock } from "../core/clock.ts";
 import type { Config } from "../core/config.ts";
+import type { FairQueue } from "../core/fair-queue.ts";
 import type { RoomLog } from "../core/log.ts";
 import type { RoomMetadata } from "../core/metadata.ts";
 import type { Socket } from "../core/platform.ts";
@@ -42,6 +43,7 @@ interface Needs {
   clock: Clock;
   log: RoomLog;
   metadata: RoomMetadata;
+  jobs: FairQueue;
   handlers: Handlers;
   seats: Seats;
   connections: Connections;
@@ -143,12 +145,17 @@ export class Seating {
     return undefined;
   }
 
-  leave(connection: Connection): void {
+  /** It waits behind the commands that the client sent before it. */
+  submitDeparture({ kind, connection }: DepartureArrival): void {
+    this.needs.jobs.submit(connection.seat.id, { run: () => this[kind](connection), isFree: () => true });
+  }
+
+  private leave(connection: Connection): void {
     const { seat } = connection;
     if (this.needs.connections.isCurrent(connection) && !seat.ending) this.end(seat, new RoomError("left"));
   }
 
-  disconnect(connection: Connection): void {
+  private disconnect(connection: Connection): void {
     const { seats, connections } = this.needs;
     connections.remove(connection);
     if (seats.isCurrent(connection.seat)) this.startGrace(connection.seat);

@@ -11,14 +11,20 @@ const TOLD_CORRUPT = -1;
 /** Chunks are kept this much further out than they are sent, so that pacing at a border costs nothing. */
 const MARGIN_CHUNKS = 1;
 const CHUNKS_PER_FRAME = 512;
+/** Once whole chunks have had no turn for this long, patches leave them half of the budget. */
+const PATIENCE_TICKS = 20;
 
 type Edits = ReadonlyMap<number, ChunkEdit>;
+type SizeOf = (record: ChunkRecord) => number;
+/** Puts the record that a chunk is owed into the frame, and gives its bytes. */
+type AddChunk = (key: number) => number;
 
 /** Keeps one client's chunks current: the nearest first, edits as patches, and those left behind unloaded (VX10). */
 export class ChunkStream {
   /** The version that the client has of each chunk. */
   private held = new Map<number, number>();
   private waitingSince = 0;
+  private newIsNext = false;
   /** The chunks in range that the client lacks, the nearest last. */
   private wanted: number[] = [];
   private readonly stale = new Set<number>();
@@ -34,7 +40,7 @@ export class ChunkStream {
     this.config = config;
   }
 
-  /** The tick since which chunks have been waiting for the budget, or 0. */
+  /** The tick since which whole chunks have been waiting for the budget, or 0. */
   get owedSince(): number {
     return this.waitingSince;
   }
@@ -123,8 +129,8 @@ export class ChunkStream {
   }
 
   /** Chooses this frame's chunk records, and spends the budget on them. `sizeOf` gives a record's bytes on the wire. */
-  plan(edits: Edits, flow: Flow, tick: number, sizeOf: (record: ChunkRecord) => number): ChunkRecord[] | undefined {
-    const { terrain, stale, wanted, promised, centre } = this;
+  plan(edits: Edits, flow: Flow, tick: number, sizeOf: SizeOf): ChunkRecord[] | undefined {
+    const { stale, wanted, promised, centre } = this;
     if (this.unloads.length + promised.size + stale.size + wanted.length === 0) {
       this.waitingSince = 0;
       return undefined;
@@ -137,16 +143,44 @@ export class ChunkStream {
     };
     for (const key of promised) if (this.held.has(key) || (centre && this.inRange(chunkAt(key), centre, 0))) add(key);
     promised.clear();
-    let spent = 0;
-    for (const key of stale) if (spent < flow.allowance) spent += add(key);
-    for (let count = 0; count < CHUNKS_PER_FRAME && wanted.length > 0 && spent < flow.allowance; count++) {
-      // Each connection gets one chunk, so that none waits on the others' generation for ever.
-      if (count > 0 && !terrain.canAfford(wanted[wanted.length - 1])) break;
-      spent += add(wanted.pop() ?? 0);
-    }
-    flow.spend(spent);
-    this.waitingSince = stale.size + wanted.length === 0 ? 0 : spent > 0 ? tick : this.waitingSince || tick;
+    const starving = this.waitingSince > 0 && tick - this.waitingSince >= PATIENCE_TICKS;
+    flow.spend(this.addPatches(edits, flow, starving, add, sizeOf));
+    const moved = this.addWholeChunks(flow, add);
+    this.waitingSince = stale.size + wanted.length === 0 ? 0 : moved ? tick : this.waitingSince || tick;
     return records.length > 0 ? records : undefined;
+  }
+
+  /**
+   * A chunk that misses one patch has to be sent whole, and is out of date again by the time its turn comes round. So
+   * patches go first, and half of a tick's share is theirs even when the budget is in debt (FL9). Returns their bytes.
+   */
+  private addPatches(edits: Edits, flow: Flow, starving: boolean, add: AddChunk, sizeOf: SizeOf): number {
+    const most = Math.max(flow.bytesPerTick / 2, starving ? 0 : flow.allowance);
+    let spent = 0;
+    for (const [key, { from, patch }] of edits) {
+      if (this.held.get(key) !== from) continue;
+      if (spent + sizeOf({ kind: "patch", key, version: from + 1, from, bytes: patch }) <= most) spent += add(key);
+    }
+    return spent;
+  }
+
+  /** Chunks that are out of date and chunks that are new take turns. Returns whether any was sent. */
+  private addWholeChunks(flow: Flow, add: AddChunk): boolean {
+    const { terrain, stale, wanted } = this;
+    const { allowance } = flow;
+    let fresh = 0;
+    while (flow.allowance > 0) {
+      const [oldest] = stale;
+      // Each connection gets one new chunk, so that none waits on the others' generation for ever.
+      const hasNew =
+        wanted.length > 0 && fresh < CHUNKS_PER_FRAME && (fresh === 0 || terrain.canAfford(wanted[wanted.length - 1]));
+      if (oldest === undefined && !hasNew) break;
+      this.newIsNext = oldest === undefined || (hasNew && this.newIsNext);
+      if (this.newIsNext) fresh++;
+      flow.spend(add(this.newIsNext ? (wanted.pop() ?? 0) : oldest));
+      this.newIsNext = !this.newIsNext;
+    }
+    return flow.allowance < allowance;
   }
 
   /** The record that brings the client's copy of a chunk up to date, unless it is. */

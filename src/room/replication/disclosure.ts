@@ -40,17 +40,21 @@ export class Disclosure {
     this.needs = needs;
   }
 
-  /** Returns the places in the view of the entries that are owed a record, in order. The list is good until the next call. */
+  /**
+   * Returns the places in the view of entries that are owed a record, in order: at least those that are newly owed.
+   * The list is good until the next call.
+   */
   update({ view, viewpoint: from }: Viewer, published: PublishedTick, quota: ViewQuota): ReadonlyIntList {
     const { candidates, candidateIds, leaving, entering, owed } = this;
     const { tick, changedIds } = published;
-    const scanning = this.needsScan(view, from.follow(), changedIds.count);
-    view.markValid();
+    const scanning = this.needsScan(view, from.follow(), changedIds.count) || (view.isShort && quota.entriesLeft > 0);
+    if (scanning) view.markScanned();
     candidates.fit(this.needs.slots.count);
     if (scanning) this.needs.scan.run(view, from, tick, candidates);
     else for (let i = 0; i < changedIds.count; i++) candidates.add(changedIds.items[i]);
     candidates.drainInto(candidateIds);
     this.judge(view, from, tick, quota);
+    if (view.isShort) this.needs.log.limitMet("viewEntries", from.seat.id);
     if (leaving.length > 0) view.remove(leaving);
     if (entering.length > 0) view.insert(entering, tick);
     while (leaving.length > 0) leaving.pop();
@@ -93,7 +97,7 @@ export class Disclosure {
         this.entering.push(id, audience);
       } else {
         this.needs.log.reject("views_full");
-        view.invalidate();
+        view.markShort();
       }
       if (inView) place += ENTRY;
     }

@@ -5,11 +5,15 @@ import type { Config } from "../core/config.ts";
 const LAPSE_MS = 2000;
 /** How much of the budget can be saved up. */
 const BURST_MS = 250;
+/** However small the budget, a record up to this size is not a large one. */
+const SMALL_BYTES = 256;
 
 /** One connection's frames in flight (FL1) and its byte budget (FL2). The platform never pushes back, so this has to. */
 export class Flow {
   private lastNumber = 0;
   private unspent: number;
+  /** What large records have taken and not yet paid for. They pay over time, so that small ones keep flowing (FL9). */
+  private largeDebt = 0;
   /** When each unacknowledged frame was sent, and its size. */
   private readonly times: number[] = [];
   private readonly sizes: number[] = [];
@@ -26,9 +30,23 @@ export class Flow {
     return this.lastNumber;
   }
 
-  /** What may be spent in this tick. One large record can leave it in debt. */
+  /** What may be spent in this tick. The last record can leave it a little in debt. */
   get allowance(): number {
     return this.unspent;
+  }
+
+  /** What each tick adds to the budget. */
+  get bytesPerTick(): number {
+    return this.config.bytesPerSecond / this.config.tickRate;
+  }
+
+  /** Whether the last large record is as good as paid for. */
+  get takesLarge(): boolean {
+    return this.largeDebt < this.bytesPerTick;
+  }
+
+  isLarge(bytes: number): boolean {
+    return bytes > Math.max(this.bytesPerTick, SMALL_BYTES);
   }
 
   private get burstBytes(): number {
@@ -53,9 +71,17 @@ export class Flow {
     return queuedBytes > this.bytes + LIMITS.unreadBytes;
   }
 
-  /** Adds one tick's share to the budget. */
+  /** Adds one tick's share to the budget. Large records are paid for with half of it, and with all that cannot be saved. */
   earn(): void {
-    this.unspent = Math.min(this.burstBytes, this.unspent + this.config.bytesPerSecond / this.config.tickRate);
+    const { bytesPerTick, burstBytes } = this;
+    const unspent = this.unspent + bytesPerTick;
+    const paid = Math.min(this.largeDebt, Math.max(bytesPerTick / 2, unspent - burstBytes));
+    this.largeDebt -= paid;
+    this.unspent = Math.min(burstBytes, unspent - paid);
+  }
+
+  spendOnLarge(bytes: number): void {
+    this.largeDebt += bytes;
   }
 
   spend(bytes: number): void {

@@ -43,7 +43,7 @@ export class FramePlanner {
     this.priorities = needs.slots.tables.map(({ name }) => needs.config.priority.get(name) ?? 1);
   }
 
-  /** `owed` has the places in the view that are owed a record. Undefined when there is no news (RP9). */
+  /** `owed` has the places in the view that are owed a record and not yet queued. Undefined when there is no news (RP9). */
   plan(viewer: Viewer, owed: ReadonlyIntList, news: TickNews, encoder: FrameEncoder): FramePlan | undefined {
     const { identity, clock, terrain } = this.needs;
     const { connection, flow, chunks, needsSnapshot, avatar } = viewer;
@@ -55,7 +55,7 @@ export class FramePlanner {
     const { sent } = viewer;
     // Events come first, since the entities that they name have to go with them.
     const events = takeEvents(viewer, news.volatileEvents.get(connection));
-    const { records, recordsLeft } = this.takeRecords(viewer, owed, needsSnapshot, encoder);
+    const records = this.takeRecords(viewer, owed, needsSnapshot, encoder);
     const predicted = connection.predicts && avatar ? this.takeOwn(viewer, avatar) : undefined;
     const plan: FramePlan = {
       kind: needsSnapshot ? "snapshot" : "changes",
@@ -69,7 +69,7 @@ export class FramePlanner {
       chunkRecords: hasWorld ? chunks.plan(news.chunks, flow, tick, encoder.chunkBytes) : undefined,
       notes: sent.takeNotes(connection.seat, avatar, terrain.world.materials, welcome),
     };
-    viewer.markServed(recordsLeft, predicted?.still ?? true);
+    viewer.markServed(predicted?.still ?? true);
     if (!(records || plan.own || plan.results || events || plan.chunkRecords || plan.notes)) return undefined;
     const timeline = sent.takeTimeline(epoch, clock.originMs);
     if (timeline) plan.notes = { ...plan.notes, ...timeline };
@@ -97,14 +97,15 @@ export class FramePlanner {
 
   /** A snapshot has every record, outside the budget. */
   private takeRecords(viewer: Viewer, owed: ReadonlyIntList, snapshot: boolean, encoder: FrameEncoder) {
-    const { view, flow } = viewer;
+    const { view, flow, queue } = viewer;
     const { tick } = this.needs.clock;
-    const all = encoder.entitySection(view, owed, snapshot ? Infinity : flow.allowance);
+    const all = queue.isEmpty ? encoder.entitySection(view, owed, snapshot ? Infinity : flow.allowance) : undefined;
     if (all && !snapshot) flow.spend(all.recordBytes);
     const chosen = all ? owed : this.chooseWithinBudget(viewer, owed, encoder);
     const section = all ?? encoder.entitySection(view, chosen, Infinity);
     view.markSent(chosen, tick);
-    return { records: section?.bytes, recordsLeft: chosen.count < owed.count };
+    if (!all) queue.dropEmptyLines();
+    return section?.bytes;
   }
 
   private chooseWithinBudget(viewer: Viewer, owed: ReadonlyIntList, encoder: FrameEncoder): ReadonlyIntList {

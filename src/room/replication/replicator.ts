@@ -37,6 +37,8 @@ import { Viewpoint } from "./viewpoint.ts";
 import { VisibilityScan } from "./visibility-scan.ts";
 import { Wire1Buffers, Wire1Encoder } from "./wire-1-encoder.ts";
 
+const LOGGED_WAIT_MS = 2000;
+
 interface Needs {
   config: Config;
   roomName: string;
@@ -112,7 +114,7 @@ export class Replicator implements ReplicationPort {
 
   /** Sends a tick's frames. Returns whether any was sent, or is still owed. */
   publish(news: Committed<TickNews>): boolean {
-    const { config, clock, transaction, entities, connections } = this.needs;
+    const { config, clock, log, transaction, entities, connections } = this.needs;
     const published = this.publisher.publish(news, clock.tick);
     this.skipped = [];
     const quota = { entriesLeft: config.limits.viewEntries };
@@ -123,7 +125,11 @@ export class Replicator implements ReplicationPort {
     return transaction.restricted("none", () => {
       let busy = false;
       for (const connection of connections.all()) {
-        if (this.serve(this.viewerOf(connection), round)) busy = true;
+        const viewer = this.viewerOf(connection);
+        if (this.serve(viewer, round)) busy = true;
+        if (viewer.owedForMs(clock.nowMs) >= LOGGED_WAIT_MS) {
+          log.limitMet(viewer.wasSkipped ? "unacknowledgedBytes" : "bytesPerSecond", connection.seat.id);
+        }
         if (connection.closeReason) connections.remove(connection, connection.closeReason);
       }
       return busy;
@@ -165,6 +171,7 @@ export class Replicator implements ReplicationPort {
       const { flow } = this.viewerOf(connection);
       if (flow.deadlineMs > clock.nowMs && !flow.overclaims(connection.socket.queuedBytes?.() ?? 0)) continue;
       log.reject("too_slow");
+      log.limitMet("stallMs", connection.seat.id);
       connections.remove(connection, new RoomError("too_slow", "The client stopped reading frames."));
     }
   }

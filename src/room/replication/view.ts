@@ -28,6 +28,7 @@ export class EntityView {
   end = 0;
   private owedDespawns: Despawn[] = [];
   private valid = false;
+  private short = false;
 
   /** The despawns not yet sent. Each keeps the reason of its moment, whatever becomes of the entity afterwards (RP6). */
   get despawns(): readonly Despawn[] {
@@ -37,6 +38,11 @@ export class EntityView {
   /** Whether it was worked out in full in the last tick, so that only what has changed since can enter or leave it. */
   get isValid(): boolean {
     return this.valid;
+  }
+
+  /** Whether it lacks entities only because all views together are full. */
+  get isShort(): boolean {
+    return this.short;
   }
 
   get size(): number {
@@ -57,8 +63,12 @@ export class EntityView {
   }
 
   has(id: number): boolean {
+    return this.placeOf(id) !== undefined;
+  }
+
+  placeOf(id: number): number | undefined {
     const place = this.seek(id, 0);
-    return place < this.end && this.entries[place] === id;
+    return place < this.end && this.entries[place] === id ? place : undefined;
   }
 
   /** The audience that an entity was disclosed to. Undefined if the connection has not been sent it. */
@@ -135,8 +145,14 @@ export class EntityView {
     this.end = end;
   }
 
-  markValid(): void {
+  /** All that it could hold is about to be judged. */
+  markScanned(): void {
     this.valid = true;
+    this.short = false;
+  }
+
+  markShort(): void {
+    this.short = true;
   }
 
   /** Has the next tick look at every candidate and every entry, not only at what changed. */

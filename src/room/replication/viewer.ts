@@ -7,6 +7,7 @@ import type { ReadonlySlots } from "../world/slots.ts";
 import type { Terrain } from "../world/terrain.ts";
 import { ChunkStream } from "./chunk-stream.ts";
 import { Flow } from "./flow.ts";
+import { RecordQueue } from "./record-queue.ts";
 import { SentState } from "./sent-state.ts";
 import { EntityView, type ViewEntry } from "./view.ts";
 import { Viewpoint } from "./viewpoint.ts";
@@ -31,10 +32,12 @@ export class Viewer {
   readonly connection: Connection;
   readonly viewpoint: Viewpoint;
   readonly view = new EntityView();
+  readonly queue = new RecordQueue(this.view);
   readonly chunks: ChunkStream;
   readonly flow: Flow;
   private sentState: SentState;
   private standing: Standing = "current";
+  private owedSinceMs: number | undefined;
   private snapshotOwed = true;
   /** When the last snapshot was sent, and when one that the client has asked for may be. */
   private snapshotAtMs = 0;
@@ -129,6 +132,7 @@ export class Viewer {
   startOver(): void {
     this.snapshotOwed = true;
     this.view.clear();
+    this.queue.clear();
   }
 
   /** The frame that is being planned is the snapshot. */
@@ -145,16 +149,21 @@ export class Viewer {
     this.view.invalidate();
   }
 
-  /** This tick's frame has been planned. `recordsLeft` says that the budget kept some entities out of it. */
-  markServed(recordsLeft: boolean, avatarStill: boolean): void {
-    this.standing = recordsLeft || this.chunks.owedSince > 0 ? "owed" : "current";
+  /** This tick's frame has been planned. */
+  markServed(avatarStill: boolean): void {
+    this.standing = !this.queue.isEmpty || this.chunks.owedSince > 0 ? "owed" : "current";
     this.avatarStill = avatarStill;
-    if (recordsLeft) this.view.invalidate();
     if (this.promisedIds.size > 0) this.promisedIds.clear();
   }
 
   get isOwed(): boolean {
     return this.standing !== "current";
+  }
+
+  /** For how long every tick has left it owed something. It has to be asked once in each tick. */
+  owedForMs(nowMs: number): number {
+    this.owedSinceMs = this.isOwed ? (this.owedSinceMs ?? nowMs) : undefined;
+    return nowMs - (this.owedSinceMs ?? nowMs);
   }
 
   park(): ParkedViewer {

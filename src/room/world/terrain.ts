@@ -3,6 +3,7 @@
 // version, which the journal and the clients both get. The chunk then stays in memory until a checkpoint has saved it.
 import { ByteReader, ByteWriter } from "../../base/bytes.ts";
 import { LIMITS } from "../../base/limits.ts";
+import { WORK, type WorkMeter } from "../../base/work.ts";
 import { Block } from "../../voxel/block.ts";
 import { readPatch, writePatch } from "../../voxel/block-codec.ts";
 import { generateBlock } from "../../voxel/generate.ts";
@@ -44,6 +45,7 @@ interface Needs {
   config: Config;
   identity: RoomIdentity;
   transaction: Transaction;
+  work: WorkMeter;
   log: RoomLog;
   entities: Entities;
   /** A chunk as the last checkpoint has it. Damage throws `corrupt`. */
@@ -54,6 +56,7 @@ const AIR = Block.uniform(0);
 
 export class Terrain implements ChunkSource {
   readonly world: RoomWorld;
+  readonly work: WorkMeter;
   /** The blocks that are newer than the last checkpoint. They stay in memory until the next (VX9). */
   private readonly unsavedBlocks = new Map<number, Block>();
   private readonly versions = new Map<number, Version>();
@@ -67,6 +70,7 @@ export class Terrain implements ChunkSource {
   constructor(needs: Needs) {
     const { config, entities, transaction } = needs;
     this.needs = needs;
+    this.work = needs.work;
     this.world = new RoomWorld(entities, transaction, {
       materials: config.game.materials,
       bounds: config.world?.bounds,
@@ -118,6 +122,7 @@ export class Terrain implements ChunkSource {
     const { transaction } = this.needs;
     transaction.checkWritable();
     transaction.handler?.budget.spendCells(cells);
+    this.work.units += WORK.cellWrite + cells * WORK.cell;
   }
 
   beforeEdit(key: number, current: () => Block): void {

@@ -17,6 +17,7 @@ export const game = defineGame({
   commands: {
     note: { args: { text }, returns: t.int() },
     build: { args: { x: t.int(), z: t.int() }, returns: t.int() },
+    search: { returns: t.int() },
   },
   events: { noise: { bytes: t.bytes({ max: 1 << 20 }) } },
   materials: { stone: { solid: true }, brick: { solid: true } },
@@ -114,6 +115,12 @@ export const rulesWith = (options) =>
       build(room, _player, { x, z }) {
         room.world.set(x, 0, z, "brick");
         return note(room, `built ${x},${z}`);
+      },
+      // It tries every cell of the floor, since no walker can reach the goal.
+      search(room) {
+        room.world.set(40, 29, 40, "brick");
+        room.world.findPath({ radius: 0.4, height: 2 }, [0, 0, 0], [40, 30, 40]);
+        return room.tick;
       },
     },
     actions,
