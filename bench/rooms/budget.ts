@@ -2,6 +2,7 @@
 import { trusted } from "../../src/base/data.ts";
 import { DEFAULT_LIMITS } from "../../src/base/limits.ts";
 import { type TestRoom, testRoom } from "../../src/testing/index.ts";
+import type { RoomControls } from "../../src/testing/internals.ts";
 import { cpuNs, type Options, type Row } from "../measure.ts";
 import { FLOODS, floodRules } from "./flood-game.ts";
 
@@ -9,7 +10,8 @@ import { FLOODS, floodRules } from "./flood-game.ts";
 const FLOODERS = 4;
 
 async function tickMs(command: string, args: object | undefined, ticks: number): Promise<number> {
-  const sim = trusted<TestRoom>(testRoom(floodRules));
+  const sim = trusted<TestRoom & RoomControls>(testRoom(floodRules));
+  sim.object.onLog = (entry) => entry.level === "error" && console.error(entry);
   const flooders = [];
   for (let i = 0; i < FLOODERS; i++) flooders.push({ client: await sim.join(`flooder ${i}`), unanswered: 0 });
   const times: number[] = [];

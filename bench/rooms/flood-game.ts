@@ -1,5 +1,6 @@
 // A game whose every command is one way to make a room work hard.
 import { defineGame, defineRoom, t } from "../../src/index.ts";
+import type { ChunkDraft } from "../../src/voxel/generate.ts";
 
 const game = defineGame({
   name: "floods",
@@ -14,6 +15,7 @@ const game = defineGame({
     spawnAndDestroy: {},
     listEntities: {},
     writeBytes: {},
+    editChunks: {},
     setCells: {},
     fill: {},
     castRays: {},
@@ -26,10 +28,19 @@ const bounds = { min: [0, -16, 0], max: [255, 47, 255] } as const;
 const times = <T>(count: number, make: (index: number) => T) =>
   Array.from({ length: count }, (_, index) => make(index));
 
+/** Level ground, with a mix of two materials under it. */
+function generate(chunk: ChunkDraft<"stone" | "wood">): void {
+  const [x, y, z] = chunk.min;
+  chunk.fill(bounds.min, [255, -1, 255], "stone");
+  for (let i = 0; i < 3072 && y < 0; i++) {
+    if ((i * i) % 7 < 2) chunk.set(x + (i & 15), y + (i >> 8), z + ((i >> 4) & 15), "wood");
+  }
+}
+
 export const floodRules = defineRoom(game, {
   interest: { radius: 1 },
   memory: () => ({ turn: 0 }),
-  world: { bounds, viewRadius: 16, generate: (chunk) => chunk.fill(bounds.min, [255, -1, 255], "stone") },
+  world: { bounds, viewRadius: 16, generate },
   onCreate(room) {
     times(2000, (index) => room.spawn("counter", { x: 100 + (index % 50), z: 100 + index / 50 }));
     times(10, () => room.spawn("page"));
@@ -49,6 +60,10 @@ export const floodRules = defineRoom(game, {
       const turn = room.memory.turn++;
       room.all("page")[turn % 10].text = String(turn).padEnd(100_000, "x");
     },
+    editChunks(room) {
+      const turn = room.memory.turn++;
+      times(16, (index) => room.world.set(16 * index, -16, 16 * (turn % 16), turn & 16 ? "stone" : "air"));
+    },
     setCells(room) {
       const material = room.memory.turn++ % 2 ? "stone" : "wood";
       times(1000, (index) => room.world.set(128 + (index % 100), 20, 128 + index / 10, material));
@@ -67,6 +82,7 @@ export const FLOODS: Record<string, [command: string, args?: object]> = {
   "spawning and destroying 100 entities": ["spawnAndDestroy"],
   "listing 40,000 entities": ["listEntities"],
   "writing 100 kB": ["writeBytes"],
+  "editing 16 chunks of mixed cells": ["editChunks"],
   "setting 1,000 cells": ["setCells"],
   "filling 86,000 cells": ["fill"],
   "casting 1,000 rays": ["castRays"],

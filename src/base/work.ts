@@ -18,7 +18,9 @@ export const WORK = {
   /** A call that writes cells; each of its cells; and each chunk that a handler edits. */
   cellWrite: 0.1,
   cell: 0.004,
-  chunkEdited: 40,
+  chunkEdited: 20,
+  /** Each byte of a chunk that is edited for the first time in a tick, and so has to be encoded. */
+  editedChunkByte: 0.1,
   /** A chunk that is read from storage or generated. */
   chunkLoaded: 100,
   /** A ray, a sweep or a verdict; and each chunk that a ray or a sweep looks into. */

@@ -10,6 +10,8 @@ async function bytesSentIn(sim, ms) {
   return sim.stats.bytesSent - before;
 }
 
+const MIXED = ["stone", "wood", "glass", "air", "wood", "air", "air"];
+
 /** A world in which one cell of each of some chunks changes in every tick. Each of them is 1 kB whole. */
 function flickering(chunks, options) {
   const cells = times(chunks, (i) =>
@@ -18,14 +20,15 @@ function flickering(chunks, options) {
   const corners = new Set([...cells, [48, 0, 0]].map(String));
   const generate = (chunk) => {
     const [x, y, z] = chunk.min;
-    if (corners.has(String(chunk.min))) ["stone", "wood", "glass"].map((name, i) => chunk.set(x + i + 1, y, z, name));
+    if (!corners.has(String(chunk.min))) return;
+    for (let i = 0; i < 4096; i += 2) chunk.set(x + (i & 15), y + (i >> 8), z + ((i >> 4) & 15), MIXED[(i * i) % 7]);
   };
   const onTick = (room) => cells.map((cell) => room.world.set(...cell, room.tick % 2 ? "wood" : "glass"));
   return chestRoom({ world: { ...world, generate }, onTick, ...options });
 }
 
 test.each([
-  [100, 262_144, 1500],
+  [30, 100_000, 1000],
   [10, 6000, 7000],
 ])(
   "FL9: with %i chunks changing and %i B/s, traffic after a stall returns to what it was",
@@ -45,14 +48,14 @@ test.each([
 );
 
 test("FL9: patches that would take the whole budget starve neither new chunks nor entities", async () => {
-  const sim = flickering(25, { bytesPerSecond: 6000 });
+  const sim = flickering(10, { bytesPerSecond: 3000 });
   const ann = await sim.join("ann");
   await sim.advance(15_000);
   await act(sim, (room) => [room.teleport(room.first("hero"), [16, 0, 0]), room.spawn("chest")]);
   const sent = await bytesSentIn(sim, 10_000);
   expect(ann.world.chunkState(50, 0, 0)).toBe("loaded");
   expect(ann.all("chest")).toHaveLength(1);
-  expect(sent).toBeLessThan(1.15 * 60_000);
+  expect(sent).toBeLessThan(1.3 * 30_000);
 });
 
 test.each([

@@ -11,7 +11,8 @@ const TOLD_CORRUPT = -1;
 /** Chunks are kept this much further out than they are sent, so that pacing at a border costs nothing. */
 const MARGIN_CHUNKS = 1;
 const CHUNKS_PER_FRAME = 512;
-/** Once whole chunks have had no turn for this long, patches leave them half of the budget. */
+/** The part of the budget that patches can count on. They get no more once whole chunks have had no turn for a while. */
+const PATCH_SHARE = 3 / 4;
 const PATIENCE_TICKS = 20;
 
 type Edits = ReadonlyMap<number, ChunkEdit>;
@@ -152,10 +153,10 @@ export class ChunkStream {
 
   /**
    * A chunk that misses one patch has to be sent whole, and is out of date again by the time its turn comes round. So
-   * patches go first, and half of a tick's share is theirs even when the budget is in debt (FL9). Returns their bytes.
+   * patches go first, and their part of each tick's bytes is theirs even when the budget is in debt (FL9). Returns their bytes.
    */
   private addPatches(edits: Edits, flow: Flow, starving: boolean, add: AddChunk, sizeOf: SizeOf): number {
-    const most = Math.max(flow.bytesPerTick / 2, starving ? 0 : flow.allowance);
+    const most = Math.max(flow.bytesPerTick * PATCH_SHARE, starving ? 0 : flow.allowance);
     let spent = 0;
     for (const [key, { from, patch }] of edits) {
       if (this.held.get(key) !== from) continue;

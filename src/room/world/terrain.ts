@@ -135,7 +135,9 @@ export class Terrain implements ChunkSource {
       this.world.install(...chunkAt(key), block);
       if (first) this.edited.delete(key);
     });
-    if (first) this.edited.set(key, block);
+    if (!first) return;
+    this.edited.set(key, block);
+    this.work.units += block.byteLength * WORK.editedChunkByte;
   }
 
   canEvict(key: number): boolean {
