@@ -27,7 +27,7 @@ export const WORK = {
   query: 0.2,
   chunkCrossed: 0.05,
   /** One expansion of a path search. */
-  expansion: 0.2,
+  expansion: 0.3,
 } as const;
 
 /** Counts up for as long as it lives. Whoever wants to know what some code cost takes the difference. */
