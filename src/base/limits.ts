@@ -93,7 +93,7 @@ export const LIMITS = {
   earlyMs: 1000,
   /** Events that wait on a client for a handler. The oldest is dropped and counted as `unhandled_event`. */
   waitingEvents: 256,
-  /** Timers that take effect in one tick, and chunks generated for streaming in one. The rest wait for the next. */
+  /** Timers that are lined up in one tick, and chunks generated for streaming in one. The rest wait for the next. */
   timersPerTick: 1000,
   generatedPerTick: 64,
   /** Kicks remembered for clients that were offline. An older one is reported as `seat_expired`. */

@@ -12,7 +12,13 @@ const game = defineGame({
   name: "chatter",
   entities: {},
   events: { said },
-  commands: { say: { args: said }, mutter: { args: { count: t.int() }, returns: t.int() } },
+  commands: {
+    say: { args: said },
+    shout: { args: { count: t.int() } },
+    sayLater: { args: { count: t.int({ default: 1 }) } },
+    mutter: { args: { count: t.int() }, returns: t.int() },
+    ping: {},
+  },
 });
 
 /** `emitted` has the time and size of each event to all. */
@@ -22,18 +28,26 @@ function chatRoom(options) {
     emitted.push({ atMs: room.now, bytes: payload.padding?.length });
     room.emit("said", payload);
   };
+  const shout = (room, ...rest) => void times(rest.at(-1).count, () => say(room, {}));
   const rules = defineRoom(game, {
     commands: {
       say: (room, _player, payload) => say(room, payload),
+      shout,
+      sayLater: (room, _player, args) => void room.schedule(0, "shout", args),
+      ping() {},
       mutter(room, player, { count }) {
         times(count, () => room.emit("said", {}, { to: player }));
         return room.tick;
       },
     },
-    actions: { say: { args: said, run: say } },
+    actions: {
+      say: { args: said, run: say },
+      shout: { args: { count: t.int() }, run: shout },
+      ring: { args: {}, run: (room) => sim.rung.push(room.now) },
+    },
     ...options,
   });
-  const sim = Object.assign(testRoom(rules), { emitted, limits: [] });
+  const sim = Object.assign(testRoom(rules), { emitted, rung: [], limits: [] });
   sim.object.onLog = ({ level, limit, message }) => level === "info" || sim.limits.push(limit ?? message);
   return sim;
 }
@@ -49,9 +63,9 @@ function busiest(emitted, weigh) {
 }
 
 /** Keeps some calls in flight until the test ends. */
-function loop(client, inFlight, args) {
+function loop(client, inFlight, args, name = "say") {
   times(inFlight, async () => {
-    for (;;) await client.call("say", args);
+    for (;;) await client.call(name, args);
   });
 }
 
@@ -141,3 +155,63 @@ test.each([
   expect(ann.status).toBe("connected");
   check(busiest(sim.emitted.slice(sim.emitted.length / 2), () => 1));
 });
+
+async function msToAnswer(sim, call) {
+  const { elapsedMs } = sim;
+  await sim.settle(call);
+  return sim.elapsedMs - elapsedMs;
+}
+
+test.each([
+  ["beside a talkative hook", { onTick: (room) => times(16, () => room.emit("said", {})) }, (ann) => loop(ann, 200)],
+  ["through timers", {}, (ann) => loop(ann, 200, {}, "sayLater")],
+  [
+    "in large bursts, through timers too",
+    {},
+    (ann) => [ann.call("sayLater", { count: 1500 }), loop(ann, 2, { count: 700 }, "shout")],
+  ],
+])(
+  "FL5, FL7: one client that floods events %s delays no other player, and no other timer",
+  async (_how, options, flood) => {
+    const sim = chatRoom(options);
+    const [ann, bob] = [await sim.join("ann"), await sim.join("bob")];
+    for (const client of [ann, bob]) heard(client);
+    flood(ann);
+    for (let i = 0; i < 12; i++) {
+      await sim.advance(400);
+      const setAtMs = sim.run((room) => room.schedule(0, "ring") && room.now);
+      expect(await msToAnswer(sim, bob.call("say"))).toBeLessThanOrEqual(50);
+      expect(sim.rung[i] - setAtMs).toBeLessThanOrEqual(50);
+    }
+    expect(sim.object.loaded.timers().length, "its commands wait for its timers").toBeLessThan(1000);
+  },
+);
+
+test("FL7: a command that never emits does not wait for the pace, even after its sender's burst", async () => {
+  const sim = chatRoom();
+  const ann = await sim.join("ann");
+  heard(ann);
+  await sim.settle(ann.call("shout", { count: 2000 }));
+  expect(await msToAnswer(sim, ann.call("ping"))).toBeLessThanOrEqual(50);
+  expect(await msToAnswer(sim, ann.call("shout", { count: 1 }))).toBeGreaterThan(1000);
+});
+
+test.each([
+  ["leaves", (ann) => ann.leave(), ["leave"]],
+  ["loses the socket", (_ann, link) => link.cut(), ["disconnect"]],
+])(
+  "FL5, FL7: a player who %s behind commands that wait past stallMs has them all run first",
+  async (_how, go, hooks) => {
+    const ran = [];
+    const note = (name) => () => void ran.push(`${name} after ${sim.emitted.length}`);
+    const limits = { eventBacklog: hooks[0] === "leave" ? 100 : 210, stallMs: 3000 };
+    const sim = chatRoom({ limits, onLeave: note("leave"), onDisconnect: note("disconnect") });
+    const ann = await sim.join("ann");
+    void Promise.allSettled(times(210, () => ann.call("say")));
+    await sim.step();
+    void go(ann, sim.link(ann));
+    await sim.advance(12_000);
+    expect(ran).toEqual(hooks.map((hook) => `${hook} after 210`));
+    expect(sim.limits).toEqual(["eventBacklog"]);
+  },
+);

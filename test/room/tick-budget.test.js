@@ -261,3 +261,14 @@ test.each([
   await sim.settle(flood(await sim.join("ann"), 60));
   expect(warnings).toMatchObject([{ event: "limit", level: "warn", limit, playerId: "ann", times: 1 }]);
 });
+
+test("FL5: only the first list of held chunks is read for one snapshot", async () => {
+  const sim = coinRoom();
+  const [ann, bob] = [await seatedSocket(sim, "ann"), await seatedSocket(sim, "bob")];
+  const malformed = { kind: "resync", held: Uint8Array.of(0xff) };
+  for (const message of [{ kind: "resync" }, malformed]) ann.send(message);
+  bob.send(malformed);
+  await sim.advance(600);
+  expect({ ann: ann.closed, bob: bob.closed }).toEqual({ ann: undefined, bob: "bad_message" });
+  expect(ann.frames.filter(({ kind }) => kind === "snapshot")).toHaveLength(2);
+});

@@ -1,6 +1,12 @@
 /** Whom work is charged to: a player by id, or one of the room's own queues. */
 export type Claimant = string | symbol;
 
+/** Who pays for a job, and the name of the handler that the job comes from. */
+export interface Spender {
+  readonly claimant: Claimant;
+  readonly handler: string;
+}
+
 /** The part of a budget that is kept for those who have had little of it. Anyone may use the rest. */
 export const RESERVE = 1 / 4;
 

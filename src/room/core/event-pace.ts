@@ -3,16 +3,19 @@
 // acknowledged, so a slow player slows nobody. An event costs its sender only what it adds to the busiest seat's load:
 // a hundred private events to a hundred players cost as much as one event to all.
 import type { Limits } from "../../base/limits.ts";
-import { type Claimant, Debts, RESERVE } from "./debts.ts";
+import { type Claimant, Debts, RESERVE, type Spender } from "./debts.ts";
 
 /** The part of a backlog that may come at once. Debts are fractions of this burst. */
 const BURST = 1 / 4;
 /** Hooks cannot wait, so they may go past any load. A seat is held to have at most this many bursts coming. */
 const MOST_BURSTS = 2;
-const HOOKS = Symbol("hooks");
 
 export class EventPace {
   private readonly debts = new Debts();
+  /** Hooks cannot wait, so what they owe only takes from what the others are paid back. */
+  private hooksDebt = 0;
+  /** The handlers that have emitted in this boot. No other is kept waiting. */
+  private readonly emitters = new Set<string>();
   /** How much has been paid back since the boot, in bursts. It is the clock that the loads are kept on. */
   private repaid = 0;
   /** What `repaid` will be when each seat, and the busiest, has had time for all of its events. */
@@ -24,8 +27,8 @@ export class EventPace {
     this.limits = limits;
   }
 
-  admits(claimant: Claimant): boolean {
-    return !this.debts.exhausted && this.debts.leavesRoomFor(claimant);
+  admits({ claimant, handler }: Spender): boolean {
+    return !this.emitters.has(handler) || (!this.debts.exhausted && this.debts.leavesRoomFor(claimant));
   }
 
   debtOf(claimant: Claimant): number {
@@ -33,7 +36,7 @@ export class EventPace {
   }
 
   /** An event without a sender comes from a hook. */
-  charge(sender: Claimant | undefined, seats: readonly object[], bytes: number): void {
+  charge(sender: Spender | undefined, seats: readonly object[], bytes: number): void {
     const { debts, repaid, limits } = this;
     const load = Math.max(1 / limits.eventBacklog, bytes / limits.eventBacklogBytes) / BURST;
     const before = Math.max(this.busiestClearAt, repaid);
@@ -44,17 +47,20 @@ export class EventPace {
       busiest = Math.max(busiest, clearAt);
     }
     this.busiestClearAt = Math.min(busiest, repaid + MOST_BURSTS);
-    // However much the hooks emit, they leave the reserve alone, so that commands and timers still move.
-    if (sender === undefined) debts.add(HOOKS, Math.min(busiest - before, 1 - RESERVE - debts.of(HOOKS)));
-    else debts.add(sender, busiest - before);
+    if (sender) {
+      this.emitters.add(sender.handler);
+      debts.add(sender.claimant, busiest - before);
+    } else {
+      this.hooksDebt = Math.min(this.hooksDebt + busiest - before, MOST_BURSTS);
+    }
   }
 
-  /** The hooks are paid back first, since it is the others that can be made to wait. */
+  /** The hooks are paid back first, but never with all that there is, so that commands and timers still move. */
   pass(elapsedMs: number): void {
     const bursts = (elapsedMs / this.limits.stallMs) * ((1 - BURST) / BURST);
-    const forHooks = Math.min(this.debts.of(HOOKS), bursts * (1 - RESERVE));
+    const forHooks = Math.min(this.hooksDebt, bursts * (1 - RESERVE));
     this.repaid += bursts;
-    this.debts.add(HOOKS, -forHooks);
+    this.hooksDebt -= forHooks;
     this.debts.repay(bursts - forHooks);
   }
 }

@@ -1,11 +1,12 @@
 import FlatQueue from "flatqueue";
-import type { Claimant } from "./debts.ts";
+import type { Spender } from "./debts.ts";
 import type { RoomLog } from "./log.ts";
 import type { TickBudget } from "./tick-budget.ts";
 
 export interface Job {
+  readonly spender: Spender;
   run(): void;
-  /** True once it would run none of the game's handlers. It then waits only for its claimant's earlier jobs. */
+  /** True once it would run none of the game's handlers. It then waits only for the jobs before it in its line. */
   isFree(): boolean;
 }
 
@@ -13,65 +14,69 @@ export interface Job {
 const TIE_BREAK = 1e-15;
 
 /**
- * Runs jobs within the tick's budget, each claimant's in order (FL5). While nobody waits, a job runs as it arrives.
- * Otherwise it waits too, and the claimant with the least debt goes first.
+ * Runs jobs within the tick's budget (FL5). Each job joins a named line, which keeps its order. While nobody waits, a
+ * job runs as it arrives. Otherwise it waits too, and the line whose claimant has the least debt goes first.
  */
 export class FairQueue {
-  /** The claimant that has gone longest without a turn comes first. */
-  private readonly waiting = new Map<Claimant, Job[]>();
+  /** No line is empty, and the one that has gone longest without a turn comes first. */
+  private readonly lines = new Map<string, Job[]>();
   private readonly budget: TickBudget;
   private readonly log: RoomLog;
 
   constructor(budget: TickBudget, log: RoomLog) {
-    this.log = log;
     this.budget = budget;
+    this.log = log;
   }
 
   get isEmpty(): boolean {
-    return this.waiting.size === 0;
+    return this.lines.size === 0;
   }
 
-  has(claimant: Claimant): boolean {
-    return this.waiting.has(claimant);
+  /** The player whose job is running, if it is a player's. Work that the job leaves for later is charged to the same. */
+  get playerInHand(): Spender | undefined {
+    const { spender } = this.budget;
+    return typeof spender?.claimant === "string" ? spender : undefined;
   }
 
-  submit(claimant: Claimant, job: Job): void {
-    const jobs = this.waiting.get(claimant);
+  submit(line: string, job: Job): void {
+    const jobs = this.lines.get(line);
     if (jobs) jobs.push(job);
     else if (job.isFree()) job.run();
-    else if (this.isEmpty && this.budget.admits(claimant)) this.budget.spend(claimant, job.run);
-    else this.waiting.set(claimant, [job]);
+    else if (this.isEmpty && this.budget.admits(job.spender)) this.budget.spend(job.spender, job.run);
+    else this.lines.set(line, [job]);
   }
 
   /** Runs as many of the waiting jobs as this tick can afford. */
   runWaiting(): void {
     if (this.isEmpty) return;
-    const turns = new FlatQueue<Claimant>();
+    const { lines, budget, log } = this;
+    const turns = new FlatQueue<string>();
     let lined = 0;
-    const lineUp = (claimant: Claimant) => turns.push(claimant, this.budget.debtOf(claimant) + lined++ * TIE_BREAK);
-    for (const claimant of this.waiting.keys()) lineUp(claimant);
-    for (let claimant = turns.pop(); claimant !== undefined; claimant = turns.pop()) {
-      if (this.runNext(claimant)) lineUp(claimant);
-    }
+    const lineUp = (line: string) => {
+      const next = lines.get(line)?.[0];
+      if (next) turns.push(line, budget.debtOf(next.spender.claimant) + lined++ * TIE_BREAK);
+    };
+    for (const line of lines.keys()) lineUp(line);
+    for (let line = turns.pop(); line !== undefined; line = turns.pop()) if (this.runNext(line)) lineUp(line);
     // One job may have made others free, by closing the room or kicking a player, and their refusals are due now.
-    for (const claimant of [...this.waiting.keys()]) while (this.runNext(claimant));
-    for (const claimant of this.waiting.keys()) {
-      this.log.limitMet(this.budget.obstacleFor(claimant), typeof claimant === "string" ? claimant : undefined);
+    for (const line of [...lines.keys()]) while (this.runNext(line));
+    for (const [{ spender }] of lines.values()) {
+      log.limitMet(budget.obstacleFor(spender), typeof spender.claimant === "string" ? spender.claimant : undefined);
     }
   }
 
   /** Returns whether there was a job that could run. */
-  private runNext(claimant: Claimant): boolean {
-    const jobs = this.waiting.get(claimant);
+  private runNext(line: string): boolean {
+    const jobs = this.lines.get(line);
     if (!jobs) return false;
     const [job] = jobs;
     const free = job.isFree();
-    if (!free && !this.budget.admits(claimant)) return false;
+    if (!free && !this.budget.admits(job.spender)) return false;
     jobs.shift();
-    this.waiting.delete(claimant);
-    if (jobs.length > 0) this.waiting.set(claimant, jobs);
+    this.lines.delete(line);
+    if (jobs.length > 0) this.lines.set(line, jobs);
     if (free) job.run();
-    else this.budget.spend(claimant, job.run);
+    else this.budget.spend(job.spender, job.run);
     return true;
   }
 }

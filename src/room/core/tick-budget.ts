@@ -4,7 +4,7 @@
 // ticks, while the others go on. Hooks cannot wait, and their work is not charged.
 import type { Limits } from "../../base/limits.ts";
 import { WORK, type WorkMeter } from "../../base/work.ts";
-import { type Claimant, Debts, RESERVE } from "./debts.ts";
+import { type Claimant, Debts, RESERVE, type Spender } from "./debts.ts";
 import { EventPace } from "./event-pace.ts";
 
 /** A whole budget is earned no faster than this, so that a room with short ticks is not kept busy all the time. */
@@ -15,7 +15,7 @@ export class TickBudget {
   private readonly thisTick = new Debts();
   private readonly recent = new Debts();
   private readonly events: EventPace;
-  private spender: Claimant | undefined;
+  private running: Spender | undefined;
   /** How much more has gone on bytes than on work, since a tick last began without debts. */
   private bytesLead = 0;
   private tickedAtMs = -Infinity;
@@ -30,6 +30,11 @@ export class TickBudget {
     this.events = new EventPace(limits);
   }
 
+  /** Of the job that is running. */
+  get spender(): Spender | undefined {
+    return this.running;
+  }
+
   beginTick(nowMs: number): void {
     const elapsedMs = this.tickedAtMs === -Infinity ? 0 : Math.max(0, nowMs - this.tickedAtMs);
     this.tickedAtMs = nowMs;
@@ -40,13 +45,13 @@ export class TickBudget {
     this.events.pass(elapsedMs);
   }
 
-  admits(claimant: Claimant): boolean {
-    return !this.thisTick.exhausted && this.recent.leavesRoomFor(claimant) && this.events.admits(claimant);
+  admits(spender: Spender): boolean {
+    return !this.thisTick.exhausted && this.recent.leavesRoomFor(spender.claimant) && this.events.admits(spender);
   }
 
-  /** The limit that a claimant who is not admitted waits for. */
-  obstacleFor(claimant: Claimant): keyof Limits {
-    if (!this.events.admits(claimant)) return "eventBacklog";
+  /** The limit that a spender who is not admitted waits for. */
+  obstacleFor(spender: Spender): keyof Limits {
+    if (!this.events.admits(spender)) return "eventBacklog";
     return this.bytesLead > 0 ? "tickBytes" : "tickWork";
   }
 
@@ -54,19 +59,19 @@ export class TickBudget {
     return this.recent.of(claimant) + this.events.debtOf(claimant);
   }
 
-  /** Runs a job at a claimant's cost. What is rolled back was work all the same. */
-  spend(claimant: Claimant, job: () => void): void {
+  /** Runs a job at its spender's cost. What is rolled back was work all the same. */
+  spend(spender: Spender, job: () => void): void {
     const { meter, limits } = this;
     const { units, bytes } = meter;
-    this.spender = claimant;
+    this.running = spender;
     job();
-    this.spender = undefined;
+    this.running = undefined;
     const ofWork = (WORK.job + meter.units - units) / limits.tickWork;
     const ofBytes = (meter.bytes - bytes) / limits.tickBytes;
     const share = ofWork + ofBytes;
     this.bytesLead += ofBytes - ofWork;
-    this.thisTick.add(claimant, share);
-    this.recent.add(claimant, share);
+    this.thisTick.add(spender.claimant, share);
+    this.recent.add(spender.claimant, share);
   }
 
   chargeEvent(seats: readonly object[], bytes: number): void {

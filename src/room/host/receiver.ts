@@ -1,5 +1,4 @@
 import { RoomError, show } from "../../base/errors.ts";
-import { decodeHeld } from "../../protocol/held-chunks.ts";
 import {
   type Hello,
   type ReceivedMessage,
@@ -62,8 +61,7 @@ export class Receiver {
     if (message.kind === "leave") {
       inbox.post({ kind: "leave", connection });
     } else if (message.kind === "resync") {
-      viewer.assumeChunks(decodeHeld(message.held, "bad_message"));
-      viewer.resync();
+      viewer.hearResync(message.held);
       requestTick();
     } else if (viewer.accepts(message.epoch)) {
       viewer.acknowledge(message);

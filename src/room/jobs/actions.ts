@@ -14,6 +14,7 @@ const ACTIONS = Symbol("actions");
 /** A handler that the Worker or the admin API waits for. */
 export interface ActionRequest {
   kind: "action";
+  name: string;
   handler(): unknown;
   resolve(value: unknown): void;
   reject(error: RoomError): void;
@@ -54,16 +55,17 @@ export class Actions {
   /** Asks for one of the rules' actions. `present` turns its result into what may leave the room. */
   act<T>(name: string, given: unknown, present: (result: unknown) => T): Promise<T> {
     const { config, handlers, game } = this.needs;
-    return this.perform(() =>
-      present(game.action(name, handlers.liveArguments(actionFields(config, name), given, name))),
+    return this.perform(
+      () => present(game.action(name, handlers.liveArguments(actionFields(config, name), given, name))),
+      name,
     );
   }
 
-  perform<T>(handler: () => T): Promise<T> {
+  perform<T>(handler: () => T, name = ""): Promise<T> {
     if (this.unanswered.size >= LIMITS.waitingActions)
       throw new RoomError("overloaded", "Too many actions are waiting.");
     const { promise, resolve, reject } = Promise.withResolvers<T>();
-    const request: ActionRequest = { kind: "action", handler, resolve, reject };
+    const request: ActionRequest = { kind: "action", name, handler, resolve, reject };
     this.unanswered.add(request);
     this.needs.inbox.post(request);
     return promise;
@@ -71,7 +73,8 @@ export class Actions {
 
   submit(request: ActionRequest): void {
     const { metadata, jobs } = this.needs;
-    jobs.submit(ACTIONS, {
+    jobs.submit("actions", {
+      spender: { claimant: ACTIONS, handler: `actions.${request.name}` },
       run: () => this.answers.push(this.run(request)),
       isFree: () => metadata.closing !== undefined,
     });

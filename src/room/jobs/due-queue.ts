@@ -31,10 +31,10 @@ export class DueQueue<Item extends { dueAtMs: number }, Stored> implements Durab
     return this.earliestMs;
   }
 
-  /** The ids that are due, soonest first. */
-  due(nowMs: number): number[] {
+  /** The ids that are due, soonest first, but for those that the caller has in hand. */
+  due(nowMs: number, inHand: ReadonlySet<number>): number[] {
     if (nowMs < this.nextDueMs) return [];
-    const due = [...this.byId].filter(([, item]) => item.dueAtMs <= nowMs);
+    const due = [...this.byId].filter(([id, item]) => item.dueAtMs <= nowMs && !inHand.has(id));
     return due.sort((a, b) => a[1].dueAtMs - b[1].dueAtMs || a[0] - b[0]).map(([id]) => id);
   }
 

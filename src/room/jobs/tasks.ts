@@ -10,6 +10,7 @@ import { checkFields, checkValue } from "../../schema/values.ts";
 import { countShape, finiteShape, valuesShape } from "../../storage/shapes.ts";
 import type { Clock } from "../core/clock.ts";
 import type { Config, TaskRule } from "../core/config.ts";
+import type { Spender } from "../core/debts.ts";
 import type { Committed, DurablePart, StoredForm } from "../core/durable.ts";
 import type { FairQueue } from "../core/fair-queue.ts";
 import type { InboxSlot } from "../core/inbox.ts";
@@ -29,6 +30,8 @@ interface Task {
   /** While it runs, `dueAtMs` is when the attempt counts as failed. Otherwise it is when the next one starts. */
   readonly running: boolean;
   readonly dueAtMs: number;
+  /** The player whose command started it, who pays for its end. It is not stored. */
+  readonly spender?: Spender;
 }
 
 export interface TaskAttempt {
@@ -103,14 +106,21 @@ export class Tasks {
 
   /** Returns the task's id. */
   add(name: string, given: unknown): string {
-    const { config, clock, transaction, serials } = this.needs;
+    const { config, clock, transaction, serials, jobs } = this.needs;
     const args = checkFields(this.ruleOf(name).args, given ?? {}, name);
     if (this.unfinished >= config.limits.tasks) {
       throw new RoomError("too_many_tasks", `A room holds at most ${config.limits.tasks} unfinished tasks.`);
     }
     transaction.handler?.budget.oweBytes(packBriefly(args).length);
     const serial = serials.next();
-    this.queue.set(serial, { name, args, attempts: 0, running: false, dueAtMs: clock.nowMs });
+    this.queue.set(serial, {
+      name,
+      args,
+      attempts: 0,
+      running: false,
+      dueAtMs: clock.nowMs,
+      spender: jobs.playerInHand,
+    });
     return this.idOf(serial);
   }
 
@@ -118,8 +128,8 @@ export class Tasks {
   planAttempts(): TaskAttempt[] {
     const { config, clock } = this.needs;
     const attempts: TaskAttempt[] = [];
-    for (const serial of this.queue.due(clock.nowMs)) {
-      const due = this.concluding.has(serial) ? undefined : this.queue.items.get(serial);
+    for (const serial of this.queue.due(clock.nowMs, this.concluding)) {
+      const due = this.queue.items.get(serial);
       if (due?.running) {
         const overdue = new RoomError("timed_out", "The attempt ran too long, or was cut off by a restart.");
         this.fail({ serial, task: due }, overdue);
@@ -152,9 +162,14 @@ export class Tasks {
   }
 
   submit(outcome: TaskOutcome): void {
-    const { serial } = outcome.attempt;
+    const { serial, task } = outcome.attempt;
+    const spender = task.spender ?? { claimant: TASKS, handler: `tasks.${task.name}` };
     this.concluding.add(serial);
-    this.needs.jobs.submit(TASKS, { run: () => this.conclude(outcome), isFree: () => !this.queue.items.has(serial) });
+    this.needs.jobs.submit(`tasks ${String(spender.claimant)}`, {
+      spender,
+      run: () => this.conclude(outcome),
+      isFree: () => !this.queue.items.has(serial),
+    });
   }
 
   /** A success counts even from an attempt that was given up on, as long as it is the first. A failure does not. */

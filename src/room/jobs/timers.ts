@@ -8,6 +8,7 @@ import { checkFields, invalidValue } from "../../schema/values.ts";
 import { finiteShape, valuesShape } from "../../storage/shapes.ts";
 import type { Clock } from "../core/clock.ts";
 import type { Config } from "../core/config.ts";
+import type { Spender } from "../core/debts.ts";
 import type { DurablePart, StoredForm } from "../core/durable.ts";
 import type { FairQueue } from "../core/fair-queue.ts";
 import type { RoomMetadata } from "../core/metadata.ts";
@@ -47,6 +48,10 @@ interface Needs {
 export class Timers {
   readonly part: DurablePart<unknown>;
   private readonly queue;
+  /** The timers that have fallen due and wait for the budget. */
+  private readonly submitted = new Set<number>();
+  /** The player whose command set a timer pays for it, so that nobody can fill the room's own line. It is not stored. */
+  private readonly spenders = new WeakMap<Timer, Spender | undefined>();
   private readonly needs: Needs;
 
   constructor(needs: Needs) {
@@ -63,7 +68,7 @@ export class Timers {
   }
 
   schedule(delayMs: number, action: string, given: unknown): number {
-    const { config, clock, transaction, serials } = this.needs;
+    const { config, clock, transaction, serials, jobs } = this.needs;
     if (!isFiniteNumber(delayMs) || delayMs > LIMITS.delayMs) {
       throw invalidValue("A timer's delay", `at most ${LIMITS.delayMs} ms`, delayMs);
     }
@@ -73,7 +78,9 @@ export class Timers {
     }
     transaction.handler?.budget.oweBytes(packBriefly(args).length);
     const id = serials.next();
-    this.queue.set(id, { dueAtMs: clock.nowMs + Math.max(0, delayMs), action, args });
+    const timer = { dueAtMs: clock.nowMs + Math.max(0, delayMs), action, args };
+    this.queue.set(id, timer);
+    this.spenders.set(timer, jobs.playerInHand);
     return id;
   }
 
@@ -83,12 +90,19 @@ export class Timers {
     return waiting;
   }
 
-  /** Lines up the timers that are due, once those of earlier ticks have all run. Each stays stored until its turn. */
+  /** Lines up the timers that are due. Each stays stored until its turn. */
   submitDue(): void {
-    const { clock, metadata, jobs } = this.needs;
-    if (jobs.has(TIMERS) || metadata.closing) return;
-    for (const id of this.queue.due(clock.nowMs).slice(0, LIMITS.timersPerTick)) {
-      jobs.submit(TIMERS, { run: () => this.fire(id), isFree: () => !this.toFire(id) });
+    const { clock, jobs } = this.needs;
+    for (const id of this.queue.due(clock.nowMs, this.submitted).slice(0, LIMITS.timersPerTick)) {
+      const timer = this.toFire(id);
+      if (!timer) continue;
+      const spender = this.spenders.get(timer) ?? { claimant: TIMERS, handler: `actions.${timer.action}` };
+      this.submitted.add(id);
+      jobs.submit(`timers ${String(spender.claimant)}`, {
+        spender,
+        run: () => this.fire(id),
+        isFree: () => !this.toFire(id),
+      });
     }
   }
 
@@ -99,6 +113,7 @@ export class Timers {
   /** A timer is removed outside its action's transaction, so one that throws is spent, and in its commit, so it runs once. */
   private fire(id: number): void {
     const timer = this.toFire(id);
+    this.submitted.delete(id);
     if (!timer) return;
     this.queue.set(id, undefined);
     this.needs.handlers.runUnattended(`actions.${timer.action}`, () => {

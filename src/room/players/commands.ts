@@ -59,7 +59,8 @@ export class Commands {
     const { metadata, jobs } = this.needs;
     const { seat } = connection;
     for (const command of commands) {
-      jobs.submit(seat.id, {
+      jobs.submit(connection.line, {
+        spender: { claimant: seat.id, handler: `commands.${command[1]}` },
         run: () => this.runIfNext(connection, command),
         isFree: () =>
           this.isCutOff(connection) || command[0] !== seat.sequence + 1 || !!(metadata.closing ?? seat.ending),

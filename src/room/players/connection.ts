@@ -20,6 +20,7 @@ export class Connection implements ConnectionTerms {
   readonly predicts: boolean;
   readonly input: InputQueue;
   readonly waiting = new WaitingCommands();
+  private departing: "leave" | "disconnect" | undefined;
   private reasonToClose: RoomError | undefined;
   /** How many ticks behind the client draws other entities, and the tick that it drew for the command that is running. */
   private lagTicks = 0;
@@ -31,6 +32,20 @@ export class Connection implements ConnectionTerms {
     this.protocol = protocol;
     this.predicts = predicts;
     this.input = input;
+  }
+
+  /** The line in which its commands and its departure wait, behind those of the seat's earlier connections. */
+  get line(): string {
+    return `commands ${this.seat.id}`;
+  }
+
+  /** Set while its departure waits behind its commands. The client is no longer reading. */
+  get departure(): "leave" | "disconnect" | undefined {
+    return this.departing;
+  }
+
+  markDeparting(how: "leave" | "disconnect"): void {
+    this.departing ??= how;
   }
 
   /** When there is one, this tick's frame is the last. */

@@ -147,7 +147,9 @@ export class Seating {
 
   /** It waits behind the commands that the client sent before it. */
   submitDeparture({ kind, connection }: DepartureArrival): void {
-    this.needs.jobs.submit(connection.seat.id, { run: () => this[kind](connection), isFree: () => true });
+    const spender = { claimant: connection.seat.id, handler: kind };
+    connection.markDeparting(kind);
+    this.needs.jobs.submit(connection.line, { spender, run: () => this[kind](connection), isFree: () => true });
   }
 
   private leave(connection: Connection): void {
@@ -185,15 +187,14 @@ export class Seating {
 
   /** Ends the seats that were kicked, have run out of grace or have too many events waiting. */
   endDueSeats(): void {
-    const { config, clock, seats, connections } = this.needs;
-    const { eventBacklog, eventBacklogBytes } = config.limits;
+    const { clock, seats, connections } = this.needs;
     for (const seat of seats.all()) {
       this.startGrace(seat);
       if (seat.ending) {
         this.end(seat, seat.ending);
       } else if (seat.expiresAtMs !== undefined && seat.expiresAtMs <= clock.nowMs) {
         this.end(seat, expired());
-      } else if (seat.events.size > eventBacklog || seat.events.bytes > eventBacklogBytes) {
+      } else if (this.overflows(seat)) {
         const overflow = new RoomError("seat_expired", "Too many events were waiting for this player.");
         const connection = connections.of(seat);
         if (connection) connections.remove(connection, overflow);
@@ -202,6 +203,14 @@ export class Seating {
     }
     // A hook may have kicked a player whose turn had passed, and a kick is stored only as the end of its seat.
     if (seats.anyEnding) this.endDueSeats();
+  }
+
+  /** A seat that is about to be left may have any number of events, since nobody will ask for them. */
+  private overflows(seat: Seat): boolean {
+    const { config, connections } = this.needs;
+    const { eventBacklog, eventBacklogBytes } = config.limits;
+    const full = seat.events.size > eventBacklog || seat.events.bytes > eventBacklogBytes;
+    return full && connections.of(seat)?.departure !== "leave";
   }
 
   /** `onLeave` runs while the player is still seated. The connection, if there is one, gets this tick's frame first. */

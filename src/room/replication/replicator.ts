@@ -169,6 +169,7 @@ export class Replicator implements ReplicationPort {
     const { clock, log, connections } = this.needs;
     for (const connection of connections.all()) {
       const { flow } = this.viewerOf(connection);
+      if (connection.departure) continue;
       if (flow.deadlineMs > clock.nowMs && !flow.overclaims(connection.socket.queuedBytes?.() ?? 0)) continue;
       log.reject("too_slow");
       log.limitMet("stallMs", connection.seat.id);

@@ -1,4 +1,5 @@
 import { RoomError } from "../../base/errors.ts";
+import { decodeHeld } from "../../protocol/held-chunks.ts";
 import type { Update } from "../../protocol/messages.ts";
 import type { Config } from "../core/config.ts";
 import type { Connection } from "../players/connection.ts";
@@ -39,6 +40,7 @@ export class Viewer {
   private standing: Standing = "current";
   private owedSinceMs: number | undefined;
   private snapshotOwed = true;
+  private askedForSnapshot = false;
   /** When the last snapshot was sent, and when one that the client has asked for may be. */
   private snapshotAtMs = 0;
   private resyncAtMs: number | undefined;
@@ -92,11 +94,12 @@ export class Viewer {
   }
 
   hasLapsed(nowMs: number): boolean {
-    return this.flow.lapsed(nowMs);
+    return this.connection.departure !== undefined || this.flow.lapsed(nowMs);
   }
 
   /** A client that has lost a frame cannot acknowledge until it has the snapshot that it asked for. */
   isReady(nowMs: number): boolean {
+    if (this.connection.departure) return false;
     return this.resyncAtMs === undefined ? !this.flow.congested(nowMs) : nowMs >= this.resyncAtMs;
   }
 
@@ -122,6 +125,16 @@ export class Viewer {
     for (const key of chunkKeys) this.chunks.promise(key);
   }
 
+  /**
+   * The client asks for a snapshot, and lists the chunks that it holds. A second list for the same snapshot is not read,
+   * since that is work which the client would choose, and to assume that it holds nothing is always safe (FL5).
+   */
+  hearResync(held: Uint8Array | undefined): void {
+    this.chunks.assume(decodeHeld(this.askedForSnapshot ? undefined : held, "bad_message"));
+    this.askedForSnapshot = true;
+    this.resync();
+  }
+
   /** Sends a snapshot because the client has missed something, but not at a rate that the client chooses. */
   resync(): void {
     this.resyncAtMs = this.snapshotAtMs + RESYNC_INTERVAL_MS;
@@ -139,7 +152,7 @@ export class Viewer {
   beginSnapshot(nowMs: number): void {
     this.sentState = SentState.nothing(this.epoch);
     this.oldestEpoch = this.epoch;
-    this.snapshotOwed = false;
+    this.snapshotOwed = this.askedForSnapshot = false;
     this.snapshotAtMs = nowMs;
     this.resyncAtMs = undefined;
   }
@@ -162,7 +175,7 @@ export class Viewer {
 
   /** For how long every tick has left it owed something. It has to be asked once in each tick. */
   owedForMs(nowMs: number): number {
-    this.owedSinceMs = this.isOwed ? (this.owedSinceMs ?? nowMs) : undefined;
+    this.owedSinceMs = this.isOwed && !this.connection.departure ? (this.owedSinceMs ?? nowMs) : undefined;
     return nowMs - (this.owedSinceMs ?? nowMs);
   }
 
