@@ -73,6 +73,8 @@ export class PackedList {
     const start = reader.offset;
     if (this.itemsLeft === 0) return undefined;
     this.skip(1);
+    // Most of a message is small whole numbers, and each of those is its own byte.
+    if (reader.buffer[start] < 0x80) return reader.buffer[start];
     return unpackWalked(reader.buffer, start, reader.offset, reader.code);
   }
 
