@@ -13,7 +13,7 @@ export function probeOf(wired: WiredRoom): RoomProbe {
       return metadata.closing !== undefined;
     },
     get hasUncommitted() {
-      return transaction.hasChanges || workload.hasJobs;
+      return transaction.hasChanges || workload.hasUnstoredJobs;
     },
     get workDone() {
       return wired.work.units;

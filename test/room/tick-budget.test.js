@@ -272,3 +272,14 @@ test("FL5: only the first list of held chunks is read for one snapshot", async (
   expect({ ann: ann.closed, bob: bob.closed }).toEqual({ ann: undefined, bob: "bad_message" });
   expect(ann.frames.filter(({ kind }) => kind === "snapshot")).toHaveLength(2);
 });
+
+test("FL5: a test can hibernate a room whose timers never catch up, and loses none of them or of its commands", async () => {
+  const again = (room, args) => [CHORES.paths(room), room.schedule(0, "toil", args)];
+  const sim = choreRoom(CHORES.paths, { limits: { tickWork: 1000 }, actions: { toil: { args: {}, run: again } } });
+  const flooded = flood(await sim.join("ann"), 20);
+  sim.run((room) => times(3, () => room.schedule(0, "toil")));
+  await sim.hibernate();
+  expect(sim.numbers("ann")).toEqual(upTo(20));
+  await sim.settle(flooded);
+  expect(sim.object.load().timers()).toHaveLength(3);
+});

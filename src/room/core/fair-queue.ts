@@ -32,6 +32,10 @@ export class FairQueue {
     return this.lines.size === 0;
   }
 
+  get size(): number {
+    return this.lines.values().reduce((sum, jobs) => sum + jobs.length, 0);
+  }
+
   /** The player whose job is running, if it is a player's. Work that the job leaves for later is charged to the same. */
   get playerInHand(): Spender | undefined {
     const { spender } = this.budget;

@@ -35,6 +35,12 @@ export class Workload {
     return this.needs.inbox.size > 0 || !this.needs.jobs.isEmpty;
   }
 
+  /** Whether any of those would be lost with the room's memory. A timer stays stored until it has run. */
+  get hasUnstoredJobs(): boolean {
+    const { inbox, jobs, timers } = this.needs;
+    return inbox.size > 0 || jobs.size > timers.linedUp;
+  }
+
   /** Whether the next tick's input would differ from the last one's. */
   get hasInput(): boolean {
     return this.needs.connections.all().some(({ input }) => input.unsettled);

@@ -63,6 +63,11 @@ export class Timers {
     return this.queue.items;
   }
 
+  /** How many have fallen due and wait for the budget. */
+  get linedUp(): number {
+    return this.submitted.size;
+  }
+
   get nextDueMs(): number {
     return this.queue.nextDueMs;
   }
