@@ -27,9 +27,8 @@ function projectName(folder: string): string {
 }
 
 function readManifest(path: string): Values {
-  const text = existsSync(path) ? readText(path) : "{}";
   try {
-    const parsed: unknown = JSON.parse(text);
+    const parsed: unknown = existsSync(path) ? JSON.parse(readText(path)) : {};
     if (isValues(parsed)) return parsed;
     throw new Error("it is not an object");
   } catch (error) {

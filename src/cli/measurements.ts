@@ -1,8 +1,8 @@
 import { createHistogram } from "node:perf_hooks";
 import { RoomError } from "../base/errors.ts";
 import type { Host, Link, LinkEvents } from "../client/connection/host.ts";
-import { CLIENT_CODECS } from "../protocol/codecs.ts";
-import { FIRST_SUBPROTOCOL, negotiate, PING, PONG } from "../protocol/handshake.ts";
+import { clientCodecFor } from "../protocol/codecs.ts";
+import { PING, PONG } from "../protocol/handshake.ts";
 
 /** Durations in a histogram, so that a long run takes no more memory than a short one. */
 export class Times {
@@ -52,7 +52,7 @@ export interface Watcher {
 
 function watchedLink(host: Host, watcher: Watcher, protocols: string[], events: LinkEvents): Link {
   let last = { epoch: -1, tick: -1, atMs: 0 };
-  let codec = CLIENT_CODECS[FIRST_SUBPROTOCOL];
+  let codec = clientCodecFor();
   // A client's heartbeat is too rare to give a distribution. The answers to the pings added here are kept from it.
   const pings: { atMs: number; added: boolean }[] = [];
   const send = (data: Uint8Array | string, added = false) => {
@@ -72,7 +72,7 @@ function watchedLink(host: Host, watcher: Watcher, protocols: string[], events: 
   let pinging: NodeJS.Timeout | undefined;
   const link = host.connect(protocols, {
     open(protocol) {
-      codec = CLIENT_CODECS[negotiate([protocol]) ?? FIRST_SUBPROTOCOL];
+      codec = clientCodecFor(protocol);
       pinging = setInterval(() => send(PING, true), PING_MS).unref();
       events.open(protocol);
     },

@@ -2,7 +2,7 @@
 import type { ByteWriter } from "../base/bytes.ts";
 import type { Schema } from "../schema/spec.ts";
 import type { Frame, SchemaOffer } from "./frames.ts";
-import type { Subprotocol } from "./handshake.ts";
+import { FIRST_SUBPROTOCOL, negotiate, type Subprotocol } from "./handshake.ts";
 import type { Message, ReceivedMessage } from "./messages.ts";
 import { decodeFrame, encodeSchemaOffer } from "./wire-1/frames.ts";
 import { decodeMessage, encodeMessage } from "./wire-1/messages.ts";
@@ -18,6 +18,11 @@ interface RoomCodec {
   encodeSchemaOffer(schema: Schema, fingerprint: number): Uint8Array;
 }
 
-export const CLIENT_CODECS: Record<Subprotocol, ClientCodec> = { "edgeroom.1": { encodeMessage, decodeFrame } };
+const CLIENT_CODECS: Record<Subprotocol, ClientCodec> = { "edgeroom.1": { encodeMessage, decodeFrame } };
+
+/** For the subprotocol that a room chose, or for a socket that has not opened yet. */
+export function clientCodecFor(chosen?: string): ClientCodec {
+  return CLIENT_CODECS[negotiate([chosen]) ?? FIRST_SUBPROTOCOL];
+}
 
 export const ROOM_CODECS: Record<Subprotocol, RoomCodec> = { "edgeroom.1": { decodeMessage, encodeSchemaOffer } };

@@ -1,7 +1,15 @@
 // How two versions of a game relate: what stored state needs no migration (ST6), and which clients still work (ST7).
 import { isValues, type Values } from "../base/data.ts";
 import { RoomError, show } from "../base/errors.ts";
-import { byName, type NamedSpec, type RecordSpec, type Schema, type Spec, unknownKind, walkSpec } from "./spec.ts";
+import {
+  byName,
+  findUnknownKind,
+  type NamedSpec,
+  type RecordSpec,
+  type Schema,
+  type Spec,
+  unknownKind,
+} from "./spec.ts";
 import { checkValue, defaultOf, isRequired, mapFields } from "./values.ts";
 
 /** Whether every value of `from` is also a value of `to`. Members that `to` adds to a struct take their defaults. */
@@ -112,10 +120,8 @@ export function checkKinds({ entities, events, input, commands }: Schema): void 
   for (const { name, args, returns } of commands) {
     records.push({ name, fields: returns ? [...args, { ...returns, name: "result" }] : args });
   }
-  for (const { name, fields } of records) {
-    const unknown = [...walkSpec({ kind: "struct", fields }, name)].find(({ known }) => !known);
-    if (unknown) throw mismatch(`${unknown.path}, which is of the unknown kind ${show(unknown.spec.kind)}`);
-  }
+  const unknown = findUnknownKind(records);
+  if (unknown) throw mismatch(`${unknown.path}, which is of the unknown kind ${show(unknown.spec.kind)}`);
 }
 
 /** Throws `schema_mismatch`, naming the field, unless a client built on `own` can play in a room that has `room`. */

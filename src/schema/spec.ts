@@ -84,6 +84,13 @@ export function* walkSpec(spec: Spec, path: string, depth = 1): Generator<Nested
   for (const [suffix, field] of inner ?? []) yield* walkSpec(field, path + suffix, depth + 1);
 }
 
+/** The first field in some records, at any depth, whose kind comes from a later Edgeroom. */
+export function findUnknownKind(records: readonly RecordSpec[]): NestedSpec | undefined {
+  return records
+    .flatMap(({ name, fields }) => [...walkSpec({ kind: "struct", fields }, name)])
+    .find(({ known }) => !known);
+}
+
 interface NestedSpec {
   spec: Spec;
   path: string;

@@ -1,8 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { EntityView } from "../../src/room/replication/view.ts";
+import { times } from "../room/coin-room.js";
 import { act, chestRoom, expectConverged, tap, watch, world } from "./chest-room.js";
-
-const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 
 async function bytesSentIn(sim, ms) {
   const before = sim.stats.bytesSent;

@@ -94,6 +94,8 @@ export function coinRoom(options, changed, testOptions) {
   });
 }
 
+export const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+
 /** The error's code, or "ok". */
 export const outcome = (promise) =>
   promise.then(

@@ -2,10 +2,9 @@ import { defineGame, defineRoom, t } from "edgeroom";
 import { testRoom } from "edgeroom/testing";
 import { expect, test } from "vitest";
 import { DEFAULT_LIMITS } from "../../src/base/limits.ts";
-import { endings, heard } from "./coin-room.js";
+import { endings, heard, times } from "./coin-room.js";
 
 const { eventBacklog, eventBacklogBytes, stallMs } = DEFAULT_LIMITS;
-const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 
 const said = { n: t.int({ default: 0 }), padding: t.optional(t.bytes({ max: 60_000 })) };
 const game = defineGame({

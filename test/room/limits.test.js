@@ -15,9 +15,9 @@ import {
   outcome,
   seatedSocket,
   thrown,
+  times,
 } from "./coin-room.js";
 
-const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 const nested = (depth) => JSON.parse(`${"[".repeat(depth)}${"]".repeat(depth)}`);
 
 /** Tries something at a limit and then, in another room, one past it. */

@@ -2,9 +2,8 @@ import { defineGame, defineRoom, t } from "edgeroom";
 import { testRoom } from "edgeroom/testing";
 import { expect, test } from "vitest";
 import { DEFAULT_LIMITS, LIMITS } from "../../src/base/limits.ts";
-import { coinRoom, endings, flat, outcome, seatedSocket } from "./coin-room.js";
+import { coinRoom, endings, flat, outcome, seatedSocket, times } from "./coin-room.js";
 
-const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 const WALKER = { radius: 0.4, height: 2 };
 
 /** Ways to cost between a twentieth of a tick and a few ticks. */

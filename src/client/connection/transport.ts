@@ -1,15 +1,8 @@
 import type { ByteWriter } from "../../base/bytes.ts";
 import { messageOf, RoomError } from "../../base/errors.ts";
 import { decodeClose } from "../../protocol/close.ts";
-import { CLIENT_CODECS, type ClientCodec } from "../../protocol/codecs.ts";
-import {
-  type Credentials,
-  FIRST_SUBPROTOCOL,
-  negotiate,
-  offerProtocols,
-  PING,
-  PONG,
-} from "../../protocol/handshake.ts";
+import { type ClientCodec, clientCodecFor } from "../../protocol/codecs.ts";
+import { type Credentials, offerProtocols, PING, PONG } from "../../protocol/handshake.ts";
 import type { Message } from "../../protocol/messages.ts";
 import type { Host, Link } from "./host.ts";
 
@@ -34,7 +27,7 @@ export class Transport {
   bytesIn = 0;
   bytesOut = 0;
   private link: Link | undefined;
-  private codec = CLIENT_CODECS[FIRST_SUBPROTOCOL];
+  private codec = clientCodecFor();
   private whenClosed: Promise<void> = Promise.resolve();
   /** Goes up when a socket is given up, which silences whatever was started for it. */
   private attempt = 0;
@@ -74,7 +67,7 @@ export class Transport {
     this.link = this.host.connect(offerProtocols(credentials), {
       open: (protocol) => {
         if (attempt !== this.attempt) return;
-        this.codec = CLIENT_CODECS[negotiate([protocol]) ?? FIRST_SUBPROTOCOL];
+        this.codec = clientCodecFor(protocol);
         this.ping();
         events.open();
       },

@@ -24,6 +24,8 @@ interface Timer {
   readonly dueAtMs: number;
   readonly action: string;
   readonly args: Values;
+  /** The player whose command set it, who pays for it, so that nobody can fill the room's own line. It is not stored. */
+  readonly spender?: Spender;
 }
 
 const timerShape = v.object({ dueAtMs: finiteShape, action: v.string(), args: valuesShape });
@@ -50,8 +52,6 @@ export class Timers {
   private readonly queue;
   /** The timers that have fallen due and wait for the budget. */
   private readonly submitted = new Set<number>();
-  /** The player whose command set a timer pays for it, so that nobody can fill the room's own line. It is not stored. */
-  private readonly spenders = new WeakMap<Timer, Spender | undefined>();
   private readonly needs: Needs;
 
   constructor(needs: Needs) {
@@ -83,9 +83,7 @@ export class Timers {
     }
     transaction.handler?.budget.oweBytes(packBriefly(args).length);
     const id = serials.next();
-    const timer = { dueAtMs: clock.nowMs + Math.max(0, delayMs), action, args };
-    this.queue.set(id, timer);
-    this.spenders.set(timer, jobs.playerInHand);
+    this.queue.set(id, { dueAtMs: clock.nowMs + Math.max(0, delayMs), action, args, spender: jobs.playerInHand });
     return id;
   }
 
@@ -101,7 +99,7 @@ export class Timers {
     for (const id of this.queue.due(clock.nowMs, this.submitted).slice(0, LIMITS.timersPerTick)) {
       const timer = this.toFire(id);
       if (!timer) continue;
-      const spender = this.spenders.get(timer) ?? { claimant: TIMERS, handler: `actions.${timer.action}` };
+      const spender = timer.spender ?? { claimant: TIMERS, handler: `actions.${timer.action}` };
       this.submitted.add(id);
       jobs.submit(`timers ${String(spender.claimant)}`, {
         spender,

@@ -2,7 +2,7 @@
 import { isValues, trusted } from "../../base/data.ts";
 import { messageOf, RoomError, show } from "../../base/errors.ts";
 import { carryValue, needsMigration } from "../../schema/compatibility.ts";
-import { byName, walkSpec } from "../../schema/spec.ts";
+import { byName, findUnknownKind } from "../../schema/spec.ts";
 import { checkKeys } from "../../schema/values.ts";
 import type { Config, StoredEntity } from "../core/config.ts";
 import type { Entities } from "../world/entities.ts";
@@ -69,11 +69,8 @@ function checkMigrated(entity: unknown): StoredEntity | null {
 
 /** A later Edgeroom wrote them, and nothing here could tell where their values end. */
 function refuseUnknownKinds({ entities, settings }: StoredDefinition): void {
-  for (const { name, fields } of [...entities, { name: "settings", fields: settings }]) {
-    for (const field of fields) {
-      if (walkSpec(field, name).every(({ known }) => known)) continue;
-      const problem = `${name}.${field.name} is stored as a kind of field that this Edgeroom does not know.`;
-      throw new RoomError("newer_format", `${problem} Upgrade it.`);
-    }
-  }
+  const unknown = findUnknownKind([...entities, { name: "settings", fields: settings }]);
+  if (!unknown) return;
+  const problem = `${unknown.path} is stored as a kind of field that this Edgeroom does not know.`;
+  throw new RoomError("newer_format", `${problem} Upgrade it.`);
 }

@@ -73,8 +73,8 @@ export class EntityView {
 
   /** The audience that an entity was disclosed to. Undefined if the connection has not been sent it. */
   sentAudience(id: number): number | undefined {
-    const place = this.seek(id, 0);
-    const sent = place < this.end && this.entries[place] === id && this.entries[place + BASELINE] > 0;
+    const place = this.placeOf(id);
+    const sent = place !== undefined && this.entries[place + BASELINE] > 0;
     return sent ? this.entries[place + AUDIENCE] & 0xff : undefined;
   }
 
