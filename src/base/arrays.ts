@@ -11,3 +11,14 @@ export function grown<T extends NumberArray>(array: T, length: number): T {
   larger.set(array);
   return larger;
 }
+
+/** In a list that is sorted by `keyOf`, the place of the last item whose key is at most this one. -1 if there is none. */
+export function lastAtMost<T>(sorted: ArrayLike<T>, key: number, keyOf: (item: T) => number): number {
+  let low = 0;
+  for (let high = sorted.length; low < high; ) {
+    const middle = (low + high) >>> 1;
+    if (keyOf(sorted[middle]) <= key) low = middle + 1;
+    else high = middle;
+  }
+  return low - 1;
+}

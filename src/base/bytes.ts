@@ -264,3 +264,16 @@ export function sameBytes(a: Uint8Array, b: Uint8Array): boolean {
   for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;
   return true;
 }
+
+/** A copy of some pieces laid end to end, or of the range from `start` to `end` of that. */
+export function joinBytes(pieces: readonly Uint8Array[], start = 0, end = Infinity): Uint8Array {
+  const length = pieces.reduce((sum, piece) => sum + piece.length, 0);
+  const joined = new Uint8Array(Math.min(end, length) - start);
+  let offset = -start;
+  for (const piece of pieces) {
+    const part = piece.subarray(Math.max(0, -offset), Math.max(0, joined.length - offset));
+    if (part.length > 0) joined.set(part, Math.max(0, offset));
+    offset += piece.length;
+  }
+  return joined;
+}

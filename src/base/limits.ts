@@ -22,6 +22,8 @@ export const DEFAULT_LIMITS = {
   /** Work, in the units of work.ts, and bytes written, for one tick's commands and timers together. The rest wait. */
   tickWork: 25_000,
   tickBytes: 2 * MiB,
+  /** The memory of entities, timers, tasks and unacknowledged events. Growth is refused with `too_large`. */
+  stateBytes: 64 * MiB,
   /** Chunks in memory. Those not used lately are dropped, once they are stored. */
   residentChunkBytes: 32 * MiB,
   /** Durable events that a seat has not acknowledged, and their bytes. The seat ends with `seat_expired`. */

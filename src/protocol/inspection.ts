@@ -13,6 +13,8 @@ export interface RoomStatus {
   entities: number;
   /** Live entities by type. */
   types: Record<string, number>;
+  /** The memory that counts towards `limits.stateBytes`. */
+  stateBytes: number;
   tombstones: number;
   chunks: number;
   bounds: { min: readonly number[]; max: readonly number[] } | null;

@@ -1,14 +1,15 @@
+import { ByteReader, joinBytes } from "../base/bytes.ts";
 import { crc32 } from "../base/checksum.ts";
 import { RoomError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { Sql } from "./sql.ts";
 
 /** The formats that can be read, oldest first. A blob keeps its format until it is replaced. */
-const FORMATS = [1] as const;
+const FORMATS = [1, 2] as const;
 export type Format = (typeof FORMATS)[number];
 const NEWEST_FORMAT = FORMATS[FORMATS.length - 1];
 /** What new blobs are marked as. It changes together with the encoders that the store and the persistence folder call. */
-const WRITTEN_FORMAT: Format = 1;
+export const WRITTEN_FORMAT: Format = 2;
 
 /** A blob's contents, and the format that they have to be read in. */
 export interface StoredBlob {
@@ -62,15 +63,47 @@ export class BlobTable {
   /** Undefined when nothing was ever written there. Damage throws `corrupt`, and a later format `newer_format`. */
   read(index: number): StoredBlob | undefined {
     const query = `SELECT data FROM ${this.name} WHERE key >= ? AND key < ? ORDER BY key`;
-    const parts = this.sql.exec(query, index * PARTS, (index + 1) * PARTS).map(({ data }) => data);
+    const parts = this.sql.exec(query, index * PARTS, (index + 1) * PARTS).map(bytesOf);
     if (parts.length === 0) return undefined;
-    const sealed = parts.every((part) => part instanceof Uint8Array) ? join(parts) : new Uint8Array();
-    const checksum = sealed.length >= HEADER_BYTES && new DataView(sealed.buffer, sealed.byteOffset).getUint32(0, true);
-    if (checksum !== this.checksum(index, sealed)) throw this.damaged(index, "fails its checksum");
-    const format = FORMATS.find((known) => known === sealed[4]);
-    if (format) return { format, bytes: sealed.subarray(HEADER_BYTES) };
-    if (sealed[4] < NEWEST_FORMAT) throw this.damaged(index, "is in no known format");
-    const problem = `The room is stored in format ${sealed[4]}, and this Edgeroom reads up to ${NEWEST_FORMAT}.`;
+    const format = this.check(index, parts);
+    return { format, bytes: (parts.length === 1 ? parts[0] : joinBytes(parts)).subarray(HEADER_BYTES) };
+  }
+
+  /** Gives the contents of a blob that has to be there, a row at a time. All of it is checked before the first. */
+  *stream(index: number): Generator<Uint8Array> {
+    this.check(index, this.rows(index));
+    let start = HEADER_BYTES;
+    for (const part of this.rows(index)) {
+      yield part.subarray(start);
+      start = 0;
+    }
+  }
+
+  /** A blob's rows as they are stored, unchecked. Only one is in memory at a time. */
+  *rows(index: number): Generator<Uint8Array> {
+    for (let part = 0; part < PARTS; part++) {
+      const [row] = this.sql.exec(`SELECT data FROM ${this.name} WHERE key = ?`, index * PARTS + part);
+      if (!row) return;
+      yield bytesOf(row);
+    }
+  }
+
+  /** Throws unless these rows are a sound blob of a known format. */
+  check(index: number, rows: Iterable<Uint8Array> = this.rows(index)): Format {
+    let header: Uint8Array | undefined;
+    let checksum = this.placeChecksum(index);
+    for (const row of rows) {
+      checksum = crc32(header ? row : row.subarray(4), checksum);
+      header ??= row.slice(0, HEADER_BYTES);
+    }
+    if (!header) throw this.damaged(index, "is missing");
+    const sound = header.length === HEADER_BYTES && new ByteReader(header).u32() === checksum;
+    if (!sound) throw this.damaged(index, "fails its checksum");
+    const [stated] = header.subarray(4);
+    const format = FORMATS.find((known) => known === stated);
+    if (format) return format;
+    if (stated < NEWEST_FORMAT) throw this.damaged(index, "is in no known format");
+    const problem = `The room is stored in format ${stated}, and this Edgeroom reads up to ${NEWEST_FORMAT}.`;
     throw new RoomError("newer_format", `${problem} Upgrade it.`);
   }
 
@@ -81,39 +114,51 @@ export class BlobTable {
     return blob;
   }
 
-  /** Writes a blob, which may be given in pieces. */
+  /** Writes a blob, which may be given in pieces. They are copied a row at a time. */
   write(index: number, ...pieces: Uint8Array[]): void {
     this.sql.beforeOverwrite?.(this.name, index);
-    const sealed = join([Uint8Array.of(0, 0, 0, 0, WRITTEN_FORMAT), ...pieces]);
-    new DataView(sealed.buffer).setUint32(0, this.checksum(index, sealed), true);
-    const parts = Math.ceil(sealed.length / LIMITS.rowBytes);
-    if (parts > PARTS) throw new RoomError("too_large", `A blob of ${sealed.length} bytes is too large to store.`);
+    const header = Uint8Array.of(0, 0, 0, 0, WRITTEN_FORMAT);
+    const checksum = [header.subarray(4), ...pieces].reduce(
+      (sum, piece) => crc32(piece, sum),
+      this.placeChecksum(index),
+    );
+    new DataView(header.buffer).setUint32(0, checksum, true);
+    const length = pieces.reduce((sum, piece) => sum + piece.length, HEADER_BYTES);
+    const parts = Math.ceil(length / LIMITS.rowBytes);
+    if (parts > PARTS) throw new RoomError("too_large", `A blob of ${length} bytes is too large to store.`);
     for (let part = 0; part < parts; part++) {
-      const data = parts === 1 ? sealed : sealed.slice(part * LIMITS.rowBytes, (part + 1) * LIMITS.rowBytes);
+      const data = joinBytes([header, ...pieces], part * LIMITS.rowBytes, (part + 1) * LIMITS.rowBytes);
       this.sql.exec(`INSERT OR REPLACE INTO ${this.name} (key, data) VALUES (?, ?)`, index * PARTS + part, data);
     }
-    this.sql.exec(`DELETE FROM ${this.name} WHERE key >= ? AND key < ?`, index * PARTS + parts, (index + 1) * PARTS);
+    this.deleteRows(index, parts);
+  }
+
+  remove(index: number): void {
+    this.sql.beforeOverwrite?.(this.name, index);
+    this.deleteRows(index, 0);
+  }
+
+  private deleteRows(index: number, firstPart: number): void {
+    this.sql.exec(
+      `DELETE FROM ${this.name} WHERE key >= ? AND key < ?`,
+      index * PARTS + firstPart,
+      (index + 1) * PARTS,
+    );
   }
 
   damaged(index: number, problem: string): StorageDamage {
     return new StorageDamage(`The stored blob ${this.kind} ${index} ${problem}.`);
   }
 
-  /** Covers the blob's place too, so that a sound row in the wrong place is found out. */
-  private checksum(index: number, sealed: Uint8Array): number {
-    return crc32(sealed.subarray(4), crc32(encoder.encode(`${this.kind} ${index}`)));
+  /** A checksum covers the blob's place too, so that a sound row in the wrong place is found out. */
+  private placeChecksum(index: number): number {
+    return crc32(encoder.encode(`${this.kind} ${index}`));
   }
 }
 
 const encoder = new TextEncoder();
 
-function join(parts: Uint8Array[]): Uint8Array {
-  if (parts.length === 1) return parts[0];
-  const whole = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0));
-  let offset = 0;
-  for (const part of parts) {
-    whole.set(part, offset);
-    offset += part.length;
-  }
-  return whole;
+/** SQLite lets a column hold a value of any type. What is not bytes then fails its checksum. */
+function bytesOf({ data }: Record<string, unknown>): Uint8Array {
+  return data instanceof Uint8Array ? data : new Uint8Array();
 }

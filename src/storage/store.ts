@@ -14,6 +14,8 @@ export const HEAD = 1;
 /** Of a parked room: what can be answered without loading it, and its connections. */
 export const SUMMARY = 2;
 export const CONNECTIONS = 3;
+/** From format 2 on: the game's definition, the seed and the settings, which only a deploy can change. */
+export const CONSTANTS = 4;
 
 /** Which boot may write, and how the last one stopped. */
 export interface Boot {
@@ -23,10 +25,17 @@ export interface Boot {
   intactSince: number;
   /** Set by a clean stop, and cleared before anything new is sent. */
   parked: boolean;
+  /** How many boots in a row have followed an unclean stop, with no progress between them (FL6). */
+  crashes: number;
 }
 
-const BOOT_SHAPES: Record<Format, v.GenericSchema<Boot>> = {
-  1: v.object({ instance: v.string(), epoch: countShape, intactSince: countShape, parked: v.boolean() }),
+const common = { instance: v.string(), epoch: countShape, intactSince: countShape, parked: v.boolean() };
+const BOOT_SHAPES: Record<Format, v.GenericSchema<unknown, Boot & { journalFrom: number }>> = {
+  1: v.pipe(
+    v.object(common),
+    v.transform((boot) => ({ ...boot, crashes: 0, journalFrom: 1 })),
+  ),
+  2: v.object({ ...common, crashes: countShape, journalFrom: countShape }),
 };
 
 /** One room's tables, and the fence that keeps a second copy of the room from writing to them. */
@@ -49,11 +58,12 @@ export class Store {
     this.meta = table("meta");
     this.pages = table("pages");
     this.regions = table("regions");
-    this.journal = new Journal(ring);
     this.tables = [this.meta, ring, this.pages, this.regions];
     const blob = this.hasTables() ? this.meta.require(BOOT) : undefined;
     this.bootBytes = blob?.bytes;
-    this.boot = blob && readPacked(BOOT_SHAPES[blob.format], blob.bytes, "boot record");
+    const boot = blob && readPacked(BOOT_SHAPES[blob.format], blob.bytes, "boot record");
+    this.boot = boot;
+    this.journal = new Journal(ring, boot?.journalFrom ?? 1);
   }
 
   /** One transaction, which throws `fenced` and writes nothing if the boot record is no longer ours (EP2). */
@@ -66,9 +76,9 @@ export class Store {
   }
 
   /** Inside a commit, replaces the boot record. */
-  writeBoot({ instance, epoch, intactSince, parked }: Boot): void {
-    this.boot = { instance, epoch, intactSince, parked };
-    this.bootBytes = pack(this.boot);
+  writeBoot({ instance, epoch, intactSince, parked, crashes }: Boot): void {
+    this.boot = { instance, epoch, intactSince, parked, crashes };
+    this.bootBytes = pack({ ...this.boot, journalFrom: this.journal.first });
     this.meta.write(BOOT, this.bootBytes);
   }
 

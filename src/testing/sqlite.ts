@@ -57,6 +57,21 @@ export class MemorySql implements Sql {
     }
   }
 
+  /** The same database for one copy of a room, which fails once that copy has been killed. */
+  while(isAlive: () => boolean): Sql {
+    const sql = this;
+    return {
+      exec(query, ...bindings) {
+        if (!isAlive()) throw new Error("This copy of the room has been killed.");
+        return sql.exec(query, ...bindings);
+      },
+      transaction: (run) => sql.transaction(run),
+      get rowsWritten() {
+        return sql.rowsWritten;
+      },
+    };
+  }
+
   private prepare(query: string): StatementSync {
     const statement = this.statements.get(query) ?? this.database.prepare(query);
     this.statements.set(query, statement);

@@ -74,7 +74,11 @@ export class VirtualObject implements ObjectControls {
 
   bootRival(): void {
     const nothing = () => {};
-    new Lifecycle(this.rules, { ...this.#platform(() => false), sockets: () => [], setTimer: () => nothing }).open();
+    const platform = this.#platform(
+      () => false,
+      () => true,
+    );
+    new Lifecycle(this.rules, { ...platform, sockets: () => [], setTimer: () => nothing }).open();
   }
 
   #probe(wired: WiredRoom): RoomProbe {
@@ -94,10 +98,10 @@ export class VirtualObject implements ObjectControls {
   }
 
   /** JavaScript cannot be halted, so the platform of an object that is no longer `current` does nothing for it. */
-  #platform(current: () => boolean): Platform {
+  #platform(current: () => boolean, isAlive = current): Platform {
     return {
       name: this.name,
-      sql: this.sql,
+      sql: this.sql.while(isAlive),
       env: this.#env,
       now: () => this.nowMs,
       random: this.#random,
@@ -106,7 +110,7 @@ export class VirtualObject implements ObjectControls {
       sockets: () => [...this.sockets],
       reset: () => current() && this.allows("reset") && this.crash(),
       freeStorage: () => current() && this.allows("free") && this.#setAlarm(undefined),
-      log: (entry) => this.onLog(entry),
+      log: (entry) => isAlive() && this.onLog(entry),
     };
   }
 

@@ -36,6 +36,18 @@ export class Readers {
     return bytes;
   }
 
+  /** What pins retain and what their searches have allocated. */
+  get heldBytes(): number {
+    let bytes = this.retainedBytes;
+    for (const pin of this.pins) bytes += pin.scratchBytes;
+    return bytes;
+  }
+
+  /** Cancels the oldest readers until the rest hold no more than this. */
+  shrinkTo(bytes: number): void {
+    for (const pin of this.pins) if (this.heldBytes > bytes) pin.cancel("the isolate's rooms held too much memory");
+  }
+
   /** Counts one more or one fewer pin on a block. Pins share blocks, so each is paid for once. */
   hold(block: Block, change: 1 | -1): void {
     const count = (this.holders.get(block) ?? 0) + change;

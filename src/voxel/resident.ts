@@ -18,6 +18,8 @@ export interface ChunkSource {
   load(cx: number, cy: number, cz: number): Block | "loading" | "corrupt";
   /** Called once for each public write, before anything changes. It may throw. */
   beforeWrite?(cells: number): void;
+  /** Called before a fill loads any chunk, with how many it covers only in part. It may throw. */
+  beforeFill?(cutChunks: number): void;
   /** Called before each change to a chunk's block. `current()` publishes the block as it is, which makes it immutable. */
   beforeEdit?(key: number, current: () => Block): void;
   /** Whether `load` would give this block again. Without it, nothing is evicted. */
@@ -98,10 +100,10 @@ export class ResidentWorld<M extends string = string> extends View<M> {
     return chunk;
   }
 
-  /** Evicts chunks not read lately, down to the limit or as near as the source allows. */
-  trim(): void {
+  /** Evicts chunks not read lately, down to `bytes` or as near as the source allows. */
+  trim(bytes = this.limitBytes): void {
     const { source } = this;
-    const over = () => this.meter.bytes > this.limitBytes;
+    const over = () => this.meter.bytes > bytes;
     if (source.canEvict) {
       this.chunks.turn(over, (chunk) => {
         if (chunk.recent) {
@@ -117,7 +119,7 @@ export class ResidentWorld<M extends string = string> extends View<M> {
       });
     }
     // When too little can go, looking again at every load would be quadratic.
-    this.trimAtBytes = over() ? this.meter.bytes * 1.125 : this.limitBytes;
+    this.trimAtBytes = this.meter.bytes > this.limitBytes ? this.meter.bytes * 1.125 : this.limitBytes;
   }
 
   private drop(chunk: Chunk): void {

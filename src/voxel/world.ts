@@ -58,6 +58,7 @@ export class VoxelWorld<M extends string = string> extends ResidentWorld<M> impl
     if (volume(box, 4) > LIMITS.fillChunks) {
       throw new RoomError("too_large", `One fill may touch ${LIMITS.fillChunks} chunks: split it`);
     }
+    this.source.beforeFill?.(volume(box, 4) - wholeChunksIn(box));
     forEachChunk(box, (cx, cy, cz) => this.writable(cx, cy, cz));
     forEachChunk(box, (cx, cy, cz) => this.fillChunk(this.writable(cx, cy, cz), box, id));
   }
@@ -191,6 +192,10 @@ export class VoxelWorld<M extends string = string> extends ResidentWorld<M> impl
   private tell(chunk: Chunk): void {
     this.source.beforeEdit?.(chunkKey(chunk.cx, chunk.cy, chunk.cz), publisher(chunk));
   }
+}
+
+function wholeChunksIn({ min, max }: Box): number {
+  return min.reduce((count, low, axis) => count * Math.max(0, ((max[axis] + 1) >> 4) - ((low + 15) >> 4)), 1);
 }
 
 function unwritable(missing: Missing, chunk: Point): RoomError {

@@ -31,6 +31,7 @@ const ROWS = [
   ["the checkpoint's head", "meta", 1, "hibernate"],
   ["the summary", "meta", 2, "hibernate"],
   ["the parked connections", "meta", 3, "hibernate"],
+  ["the constants", "meta", 4, "hibernate"],
   ["a page", "pages", 0, "hibernate"],
   ["a journal entry", "journal", 3, "crash"],
 ];
@@ -73,7 +74,7 @@ test("ST5: a sound row in the wrong place is damage", async () => {
 test.each(ROWS)("ST5: %s in a newer format is refused, untouched", async (_, table, index, stop) => {
   const sim = await storedRoom(stop);
   rewrite(sim, table, index, (data) => {
-    const newer = data.with(4, 2);
+    const newer = data.with(4, 3);
     const checksum = crc32(newer.subarray(4), crc32(new TextEncoder().encode(`${table} ${index}`)));
     new DataView(newer.buffer).setUint32(0, checksum, true);
     return newer;

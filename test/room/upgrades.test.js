@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { pack } from "../../src/base/msgpack.ts";
 import { unpack } from "../../src/base/unpack.ts";
 import { joinThrough } from "../../src/client/api/room.ts";
-import { HEAD, Store } from "../../src/storage/store.ts";
+import { CONSTANTS, Store } from "../../src/storage/store.ts";
 import { coin, coinRoom, coinRules, dump, endings, flat, hero, outcome, parts, thrown } from "./coin-room.js";
 
 const withCoin = (fields) => ({ entities: { hero, coin: fields } });
@@ -168,10 +168,10 @@ test.each([
   async (version, code) => {
     const sim = await upgrade("a page", { version: 1, migrate: (entity) => entity }, {}, { version });
     const { meta } = new Store(sim.object.sql);
-    const head = unpack(meta.read(HEAD).bytes, "corrupt");
-    const definition = unpack(head.definition, "corrupt");
+    const constants = unpack(meta.read(CONSTANTS).bytes, "corrupt");
+    const definition = unpack(constants.definition, "corrupt");
     definition.entities[1].fields.push({ name: "bag", kind: "tensor" });
-    meta.write(HEAD, pack({ ...head, definition: pack(definition) }));
+    meta.write(CONSTANTS, pack({ ...constants, definition: pack(definition) }));
     const before = dump(sim);
     expect(thrown(() => firstCoin(sim))).toBe(code);
     expect(dump(sim)).toEqual(before);

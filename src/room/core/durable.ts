@@ -1,13 +1,14 @@
 // Durable state other than entities and chunks comes in parts: seats, timers, tasks, the listing and so on. Each part
 // owns its state, and the persister knows it only by this interface and a name. A tick's journal entry holds the patch
-// of each part that changed, a checkpoint holds every part's snapshot, and a boot applies them in that order.
+// of each part that changed, and a boot applies them in order to what the last checkpoint has. That is the part's
+// snapshot, which every checkpoint writes again, or for a part that can grow its items, in pages.
 //
 // To add a kind of durable state:
 //
 // 1. In one new file, write a class that implements `DurablePart`, or that keeps its state in a `DurableValue` or a
 //    `DueQueue`, which do. Each mutator calls `transaction.record(undo)` before it changes anything. That makes the
 //    tick durable, and takes the change back if the handler throws. If a game chooses the size of the change, first
-//    charge it to `transaction.handler?.budget`.
+//    charge it to `transaction.handler?.budget` and to the `StateBudget`.
 // 2. Construct it in host/wiring.ts, and add it to `parts` there. Its name in that list is its key in storage for good.
 //
 // A room that was stored before the part existed has no patch for it, so the part stays as it was constructed.
@@ -24,9 +25,29 @@ export interface DurablePart<Patch> {
   readonly hasUnstoredChanges?: boolean;
   /** What has changed since the last patch that it gave or applied. Undefined if nothing has. */
   takeChanges(): Patch | undefined;
-  /** The changes from an empty part to this one. The next `takeChanges` goes on from here. */
-  snapshot(): Patch;
   apply(patch: Patch): void;
+  /** Of a small part: the changes from an empty one to this. The next `takeChanges` goes on from here. */
+  snapshot?(): Patch;
+  /** Of any other: its state, by the names that it is stored under, in the order in which it is loaded. */
+  readonly collections?: Readonly<Record<string, PagedCollection<unknown>>>;
+}
+
+/** Items under whole-number keys. A checkpoint rewrites only the pages that have a changed one (ST8). */
+export interface PagedCollection<Item> {
+  readonly shape: GenericSchema<unknown, Item>;
+  keys(): Iterable<number>;
+  /** The keys that have been added, changed or removed since the last call, by the patches given or applied. */
+  takeUnsavedKeys(): Iterable<number>;
+  store(key: number): Item;
+  /** At boot, before any patch is applied. The keys come in order. */
+  load(items: Iterable<[key: number, item: Item]>): void;
+}
+
+/** Empties a set into a list. */
+export function drain<T>(set: Set<T>): T[] {
+  const items = [...set];
+  set.clear();
+  return items;
 }
 
 /** How one kind of value is stored, and read back. */

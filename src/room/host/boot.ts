@@ -26,7 +26,7 @@ export function createRoom(surroundings: Surroundings, givenSettings: unknown, t
   if (tags) metadata.setListing(true, tags);
   tick.runFirst(game.onCreate);
   replicator.publishAll();
-  persister.begin({ instance, epoch: 1, intactSince: 1, parked: false }, true);
+  persister.begin({ instance, epoch: 1, intactSince: 1, parked: false, crashes: 0 }, "everything");
   log.write("info", "create", { instance });
   handlers.runHook("onBoot", game.onBoot);
   return wired;
@@ -36,8 +36,7 @@ export function createRoom(surroundings: Surroundings, givenSettings: unknown, t
 export function recoverRoom(surroundings: Surroundings, { instance, epoch }: Boot) {
   const stored = readStoredRoom(surroundings.store, surroundings.config);
   const wired = wire(surroundings, { instance, epoch, seed: stored.seed, settings: stored.settings });
-  const tick = wired.recovery.run(stored);
-  return { wired, tick, upgraded: stored.definition !== undefined, replayed: stored.journal.length > 0 };
+  return { wired, ...wired.recovery.run(stored), upgraded: stored.definition !== undefined };
 }
 
 /** All is read and checked before anything is written, so a room that is refused is left as it was (ST5, ST6). */
@@ -47,16 +46,19 @@ export function loadRoom(surroundings: Surroundings): WiredRoom {
   if (!last) throw new RoomError("not_found", "There is no such room.");
   const epoch = last.epoch + 1;
   const intactSince = last.parked ? last.intactSince : epoch;
-  const boot: Boot = { instance: last.instance, epoch, intactSince, parked: false };
-  const { wired, tick, upgraded, replayed } = recoverRoom(surroundings, boot);
-  const { clock, log, handlers, seating, replicator, persister, parking, game } = wired;
+  const crashes = last.crashes + (last.parked ? 0 : 1);
+  const boot: Boot = { instance: last.instance, epoch, intactSince, parked: false, crashes };
+  const { wired, tick, upgraded, outdated } = recoverRoom(surroundings, boot);
+  const { clock, log, guard, progress, handlers, seating, replicator, persister, parking, game } = wired;
   const summary = readSummary(store);
   const parked = summary && !upgraded ? parking.readConnections(summary) : undefined;
   const lastTick = summary?.tick ?? tick;
   clock.resumeAt(lastTick > LATE_TICK && !parked?.size ? 0 : lastTick);
   replicator.publishAll();
-  persister.begin(boot, upgraded || replayed);
+  persister.begin(boot, outdated);
   log.write("info", "boot", { clean: last.parked, upgraded });
+  guard.start(crashes, !last.parked);
+  if (crashes > 0) progress.watch();
   for (const socket of platform.sockets()) {
     // One that was not parked starts with a snapshot (EP4).
     const connection = seating.adopt(socket);

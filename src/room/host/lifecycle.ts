@@ -157,6 +157,7 @@ export class Lifecycle {
     this.current?.pacer.stop();
     this.current?.transaction.retire();
     this.current?.actions.abandon(error);
+    this.current?.caches.forget();
     this.current = undefined;
   }
 

@@ -7,6 +7,7 @@ import type { Platform } from "../core/platform.ts";
 import type { Parking } from "../persistence/parking.ts";
 import type { Persister } from "../persistence/persister.ts";
 import { Alarm } from "./alarm.ts";
+import type { CrashProgress } from "./crash-progress.ts";
 import type { Lister } from "./lister.ts";
 import type { Tick } from "./tick.ts";
 import type { Workload } from "./workload.ts";
@@ -33,6 +34,7 @@ interface Needs {
   workload: Workload;
   persister: Persister;
   parking: Parking;
+  progress: CrashProgress;
   lister: Lister;
   endings: Endings;
 }
@@ -141,10 +143,12 @@ export class Pacer {
     clock.observe(nowMs);
     if (dueMs <= nowMs) {
       this.wake();
-    } else if (nowMs >= parkAtMs && !workload.expectsReply) {
+      return;
+    }
+    persister.checkpointIfDue();
+    if (nowMs >= parkAtMs && !workload.expectsReply && !persister.isCheckpointing) {
       this.park();
     } else {
-      persister.checkpointIfDue();
       const lookAgainMs = nowMs < parkAtMs ? parkAtMs : nowMs + LOOK_AGAIN_MS;
       // Inside a timer the clock reads the scheduled time, so a wait that was rounded down to 0 would never end.
       const waitMs = Math.ceil(Math.min(dueMs, persister.checkpointAtMs, lookAgainMs) - nowMs);
@@ -154,8 +158,9 @@ export class Pacer {
 
   /** Stores all that a later boot needs to go on as if the room had never left memory (HB2). */
   park(): void {
-    const { clock, workload, parking, lister } = this.needs;
+    const { clock, workload, parking, progress, lister } = this.needs;
     this.cancelTimer?.();
+    progress.check();
     parking.park({
       tick: clock.tick,
       dueAtMs: workload.nextDueMs,

@@ -6,6 +6,7 @@ import type { Clock } from "../core/clock.ts";
 import type { FairQueue } from "../core/fair-queue.ts";
 import type { Inbox } from "../core/inbox.ts";
 import type { RoomMetadata } from "../core/metadata.ts";
+import type { StateBudget } from "../core/state-budget.ts";
 import type { TickBudget } from "../core/tick-budget.ts";
 import type { Transaction } from "../core/transaction.ts";
 import type { ActionAnswer, ActionRequest, Actions } from "../jobs/actions.ts";
@@ -23,6 +24,8 @@ import type { WorldChanges } from "../world/changes.ts";
 import type { Entities } from "../world/entities.ts";
 import type { Terrain } from "../world/terrain.ts";
 import type { Closing } from "./closing.ts";
+import type { CrashProgress } from "./crash-progress.ts";
+import type { RoomCaches } from "./room-caches.ts";
 
 /** Everything that can come to a room from outside. */
 export type Arrival = HelloArrival | CommandsArrival | DepartureArrival | ActionRequest | TaskOutcome;
@@ -44,6 +47,7 @@ interface Needs {
   clock: Clock;
   inbox: Inbox<Arrival>;
   budget: TickBudget;
+  state: StateBudget;
   jobs: FairQueue;
   transaction: Transaction;
   metadata: RoomMetadata;
@@ -60,6 +64,8 @@ interface Needs {
   closing: Closing;
   replicator: Replicator;
   persister: Persister;
+  caches: RoomCaches;
+  progress: CrashProgress;
   game: RoomCallbacks;
 }
 
@@ -146,9 +152,12 @@ export class Tick {
   }
 
   private tidyUp(): void {
-    const { entities, terrain, replicator } = this.needs;
+    const { state, entities, terrain, replicator, caches, progress } = this.needs;
     entities.forgetAssignments();
+    state.endTick();
     terrain.endTick();
+    caches.report();
+    progress.check();
     replicator.restartViewersOwed(entities.capTombstones());
   }
 

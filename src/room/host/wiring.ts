@@ -7,18 +7,23 @@ import { PlayerHandles } from "../api/player.ts";
 import { RoomFacade } from "../api/room.ts";
 import { TickClock } from "../core/clock.ts";
 import type { Config } from "../core/config.ts";
+import { CrashGuard } from "../core/crash-guard.ts";
 import { FairQueue } from "../core/fair-queue.ts";
 import { Inbox } from "../core/inbox.ts";
 import { RoomLog } from "../core/log.ts";
 import { type RoomIdentity, RoomMetadata } from "../core/metadata.ts";
 import type { Platform } from "../core/platform.ts";
 import { Serials } from "../core/serials.ts";
+import { StateBudget } from "../core/state-budget.ts";
 import { TickBudget } from "../core/tick-budget.ts";
 import { Transaction } from "../core/transaction.ts";
 import { Actions } from "../jobs/actions.ts";
 import { Handlers } from "../jobs/handlers.ts";
 import { Tasks } from "../jobs/tasks.ts";
 import { Timers } from "../jobs/timers.ts";
+import { Checkpoints } from "../persistence/checkpoints.ts";
+import { EntityPages } from "../persistence/format-2/entity-pages.ts";
+import { Shelves } from "../persistence/format-2/shelves.ts";
 import { Parking } from "../persistence/parking.ts";
 import { Persister } from "../persistence/persister.ts";
 import { Recovery } from "../persistence/recovery.ts";
@@ -33,14 +38,16 @@ import { Seats } from "../players/seats.ts";
 import { Replicator } from "../replication/replicator.ts";
 import { Entities } from "../world/entities.ts";
 import type { Handle } from "../world/handle.ts";
+import { MaterialList } from "../world/material-list.ts";
 import { Overlays } from "../world/overlays.ts";
-import { MaterialList } from "../world/room-world.ts";
 import { Terrain } from "../world/terrain.ts";
 import { Inspector } from "./admin/inspector.ts";
 import { Closing } from "./closing.ts";
+import { CrashProgress } from "./crash-progress.ts";
 import { Lister } from "./lister.ts";
 import { type Endings, Pacer } from "./pacer.ts";
 import { Receiver } from "./receiver.ts";
+import { RoomCaches } from "./room-caches.ts";
 import { type Arrival, Tick } from "./tick.ts";
 import { Workload } from "./workload.ts";
 
@@ -65,8 +72,10 @@ export function wire({ config, platform, store, endings }: Surroundings, identit
   const log = new RoomLog(platform, clock, epoch);
   const work = new WorkMeter();
   const budget = new TickBudget(config, work);
-  const jobs = new FairQueue(budget, log);
   const transaction = new Transaction<Handle>(config.limits, work, (): void => pacer.wake());
+  const state = new StateBudget(config.limits, log);
+  const guard = new CrashGuard(transaction, log);
+  const jobs = new FairQueue(budget, guard, log);
   const inbox = new Inbox<Arrival>(requestTick);
   const serials = new Serials();
   const metadata = new RoomMetadata(transaction);
@@ -74,40 +83,34 @@ export function wire({ config, platform, store, endings }: Surroundings, identit
   const overlays: Overlays = new Overlays(() => world);
   const random = () => platform.random();
   const teamOf = (playerId: string): string | undefined => seats.get(playerId)?.team ?? undefined;
-  const entities = new Entities({ config, epoch, clock, transaction, overlays, random, teamOf });
+  const entities = new Entities({ config, epoch, clock, transaction, state, overlays, random, teamOf });
   const { slots } = entities;
   const regions = new Regions(store);
   const readSaved = (key: number) => regions.chunk(key);
-  const terrain = new Terrain({ config, identity, transaction, work, log, entities, readSaved });
+  const terrain = new Terrain({ config, identity, transaction, state, work, log, entities, readSaved });
   const { world } = terrain;
   const materials = new MaterialList(world);
 
-  const seats = new Seats({ config, transaction, serials, entities });
+  const seats = new Seats({ config, transaction, state, serials, entities });
   const connections = new Connections(config, transaction);
   const players = new PlayerHandles({ avatarType: config.game.avatar, entities, seats, connections });
   const game = bindCallbacks(config, (): RoomFacade => room, players);
 
-  const handlers = new Handlers({ transaction, log, slots, terrain });
-  const actions = new Actions({ config, metadata, jobs, handlers, inbox, game });
-  const timers = new Timers({ config, clock, transaction, serials, metadata, jobs, handlers, game });
-  const tasks = new Tasks({ config, instance, env, clock, log, transaction, serials, jobs, handlers, inbox, game });
-
+  const handlers = new Handlers({ transaction, state, log, slots, terrain });
+  const actions = new Actions({ config, epoch, metadata, jobs, handlers, inbox, game });
+  const timers = new Timers({ config, clock, transaction, state, serials, metadata, jobs, handlers, game });
   // biome-ignore format: a list of names reads best on few lines
+  const tasks = new Tasks({
+    config, instance, env, clock, log, transaction, state, serials, jobs, handlers, inbox, game,
+  });
+
+  // biome-ignore format: as above
   const replicator = new Replicator({
     config, roomName, identity, clock, log, transaction, entities, overlays, terrain, connections, game,
   });
+  // biome-ignore format: as above
   const seating = new Seating({
-    config,
-    instance,
-    clock,
-    log,
-    metadata,
-    jobs,
-    handlers,
-    seats,
-    connections,
-    replicator,
-    game,
+    config, instance, clock, log, metadata, state, jobs, handlers, seats, connections, replicator, game,
   });
   const commands = new Commands({ config, log, metadata, work, jobs, handlers, seats, connections, replicator, game });
   const events = new Events({ config, transaction, work, budget, slots, seats, connections, replicator });
@@ -123,20 +126,16 @@ export function wire({ config, platform, store, endings }: Surroundings, identit
     tasks: tasks.part,
     seats,
     kicks: seats.kicksPart,
+    suspects: guard.part,
   };
-  const persister = new Persister({
-    config,
-    identity,
-    store,
-    clock,
-    log,
-    entities,
-    terrain,
-    regions,
-    parts,
-    seats,
+  const shelves = new Shelves(store.pages);
+  const pages = new EntityPages(entities, shelves);
+  // biome-ignore format: as above
+  const checkpoints = new Checkpoints({
+    config, identity, store, clock, log, entities, terrain, regions, parts, shelves, pages,
   });
-  const recovery = new Recovery({ config, epoch, clock, entities, terrain, materials, seats, parts });
+  const persister = new Persister({ config, store, clock, log, slots, terrain, parts, seats, pages, checkpoints });
+  const recovery = new Recovery({ config, epoch, clock, state, entities, terrain, materials, seats, parts, shelves });
   const parking = new Parking({ config, store, slots, persister, replicator });
 
   const memory = config.memory?.();
@@ -146,24 +145,28 @@ export function wire({ config, platform, store, endings }: Surroundings, identit
     replicator,
   });
 
+  const caches = new RoomCaches({ state, terrain, regions });
+  const progress = new CrashProgress({ config, clock, guard, timers, seats, connections, persister });
   const closing = new Closing({ metadata, handlers, tasks, seats, connections, seating, game });
   // biome-ignore format: as above
   const tick = new Tick({
-    tickRate: config.tickRate, clock, inbox, budget, jobs, transaction, metadata, entities, terrain, handlers, actions,
-    timers, tasks, seating, commands, events, movement, closing, replicator, persister, game,
+    tickRate: config.tickRate, clock, inbox, budget, state, jobs, transaction, metadata, entities, terrain, handlers,
+    actions, timers, tasks, seating, commands, events, movement, closing, replicator, persister, caches, progress, game,
   });
   const workload = new Workload({ inbox, jobs, timers, tasks, connections, seating, closing, replicator });
   const lister = new Lister({ platform, instance, maxPlayers: config.maxPlayers, metadata, seats });
-  const pacer = new Pacer({ config, platform, clock, tick, workload, persister, parking, lister, endings });
+  const pacer = new Pacer({ config, platform, clock, tick, workload, persister, parking, progress, lister, endings });
   const receiver = new Receiver({ config, platform, clock, log, inbox, seats, connections, replicator, requestTick });
   // biome-ignore format: as above
   const inspector = new Inspector({
-    config, platform, identity, clock, log, slots, terrain, regions, seats, connections, replicator, pacer, receiver,
+    config, platform, identity, clock, log, state, slots, terrain, regions, seats, connections, replicator, pacer,
+    receiver,
   });
 
   // biome-ignore format: as above
   return {
     clock, log, work, transaction, metadata, handlers, actions, timers, connections, seating, replicator, persister,
-    recovery, parking, room, game, tick, workload, lister, pacer, receiver, inspector, slots, regions,
+    recovery, parking, room, game, tick, workload, lister, pacer, receiver, inspector, slots, regions, state, guard, progress,
+    caches,
   };
 }

@@ -29,6 +29,7 @@ export interface ActionCallbacks {
 
 interface Needs {
   config: Config;
+  epoch: number;
   metadata: RoomMetadata;
   jobs: FairQueue;
   handlers: Handlers;
@@ -44,6 +45,7 @@ export function actionFields({ actions }: Config, name: string): readonly NamedS
 
 /** The handlers that are asked for from outside the room. Each runs in a tick, and settles after its commit. */
 export class Actions {
+  private submitted = 0;
   private readonly unanswered = new Set<ActionRequest>();
   private readonly answers: ActionAnswer[] = [];
   private readonly needs: Needs;
@@ -72,10 +74,12 @@ export class Actions {
   }
 
   submit(request: ActionRequest): void {
-    const { metadata, jobs } = this.needs;
+    const { epoch, metadata, jobs } = this.needs;
+    const number = this.submitted++;
     jobs.submit("actions", {
       spender: { claimant: ACTIONS, handler: `actions.${request.name}` },
-      run: () => this.answers.push(this.run(request)),
+      name: () => `action ${epoch}.${number}`,
+      run: (refusal) => this.answers.push(refusal ? { request, refusal } : this.run(request)),
       isFree: () => metadata.closing !== undefined,
     });
   }

@@ -4,6 +4,7 @@ import { RoomError } from "../../base/errors.ts";
 import type { NamedSpec } from "../../schema/spec.ts";
 import { checkFields, invalidValue, replaceRefs } from "../../schema/values.ts";
 import type { RoomLog } from "../core/log.ts";
+import type { StateBudget } from "../core/state-budget.ts";
 import type { RunningHandler, Transaction } from "../core/transaction.ts";
 import { type Handle, staleEntity } from "../world/handle.ts";
 import type { ReadonlySlots } from "../world/slots.ts";
@@ -11,6 +12,7 @@ import type { Terrain } from "../world/terrain.ts";
 
 interface Needs {
   transaction: Transaction<Handle>;
+  state: StateBudget;
   log: RoomLog;
   slots: ReadonlySlots;
   terrain: Terrain;
@@ -34,12 +36,15 @@ export class Handlers {
 
   /** Runs a handler whole or not at all, within the limits on what one may write. */
   run<T>(handler: (running: RunningHandler<Handle>) => T): T {
-    return this.needs.transaction.atomically((running) => {
-      const value = handler(running);
-      refusePromise(value);
-      this.chargeForWrites(running);
-      return value;
-    });
+    const { state, transaction } = this.needs;
+    return state.atomically(() =>
+      transaction.atomically((running) => {
+        const value = handler(running);
+        refusePromise(value);
+        this.chargeForWrites(running);
+        return value;
+      }),
+    );
   }
 
   /** Settles what is owed. Rows and chunks are charged only now, since a handler may write each of them many times. */
@@ -48,8 +53,9 @@ export class Handlers {
     budget.spendBytes(0);
     for (const key of chunks) budget.spendBytes(this.needs.terrain.blockAt(key)?.byteLength ?? 0);
     for (const { $table, $row } of rows) {
-      writer.length = 0;
-      if ($row >= 0) $table.encode(writer, $row);
+      if ($row < 0) continue;
+      writer.clear();
+      for (const column of $table.columns) if (column.isUnjournalled($row)) column.encode(writer, $row);
       budget.spendBytes(writer.length);
     }
   }

@@ -4,7 +4,6 @@
 import * as v from "valibot";
 import type { Values } from "../../base/data.ts";
 import { messageOf, RoomError, show } from "../../base/errors.ts";
-import { packBriefly } from "../../base/msgpack.ts";
 import { carryFields } from "../../schema/compatibility.ts";
 import { checkFields, checkValue } from "../../schema/values.ts";
 import { countShape, finiteShape, valuesShape } from "../../storage/shapes.ts";
@@ -16,6 +15,7 @@ import type { FairQueue } from "../core/fair-queue.ts";
 import type { InboxSlot } from "../core/inbox.ts";
 import type { RoomLog } from "../core/log.ts";
 import type { Serials } from "../core/serials.ts";
+import type { StateBudget } from "../core/state-budget.ts";
 import type { Transaction } from "../core/transaction.ts";
 import { DueQueue } from "./due-queue.ts";
 import type { Handlers } from "./handlers.ts";
@@ -56,6 +56,7 @@ interface Needs {
   clock: Clock;
   log: RoomLog;
   transaction: Transaction;
+  state: StateBudget;
   serials: Serials;
   jobs: FairQueue;
   handlers: Handlers;
@@ -89,7 +90,7 @@ export class Tasks {
 
   constructor(needs: Needs) {
     this.needs = needs;
-    this.part = this.queue = new DueQueue(needs.transaction, taskForm(needs.clock));
+    this.part = this.queue = new DueQueue("tasks", taskForm(needs.clock), needs);
   }
 
   get unfinished(): number {
@@ -106,12 +107,12 @@ export class Tasks {
 
   /** Returns the task's id. */
   add(name: string, given: unknown): string {
-    const { config, clock, transaction, serials, jobs } = this.needs;
+    const { config, clock, serials, jobs } = this.needs;
     const args = checkFields(this.ruleOf(name).args, given ?? {}, name);
     if (this.unfinished >= config.limits.tasks) {
       throw new RoomError("too_many_tasks", `A room holds at most ${config.limits.tasks} unfinished tasks.`);
     }
-    transaction.handler?.budget.oweBytes(packBriefly(args).length);
+    this.queue.charge(args);
     const serial = serials.next();
     this.queue.set(serial, {
       name,
@@ -132,7 +133,7 @@ export class Tasks {
       const due = this.queue.items.get(serial);
       if (due?.running) {
         const overdue = new RoomError("timed_out", "The attempt ran too long, or was cut off by a restart.");
-        this.fail({ serial, task: due }, overdue);
+        this.submit({ kind: "task_failed", attempt: { serial, task: due }, error: overdue });
       } else if (due) {
         const dueAtMs = clock.nowMs + config.limits.taskTimeoutMs;
         const task = { ...due, attempts: due.attempts + 1, running: true, dueAtMs };
@@ -167,16 +168,19 @@ export class Tasks {
     this.concluding.add(serial);
     this.needs.jobs.submit(`tasks ${String(spender.claimant)}`, {
       spender,
-      run: () => this.conclude(outcome),
+      name: () => `task ${serial}.${task.attempts} ${outcome.kind}`,
+      run: (refusal) => this.conclude(outcome, refusal),
       isFree: () => !this.queue.items.has(serial),
     });
   }
 
   /** A success counts even from an attempt that was given up on, as long as it is the first. A failure does not. */
-  private conclude(outcome: TaskOutcome): void {
+  private conclude(outcome: TaskOutcome, refusal: RoomError | undefined): void {
     const { serial, task } = outcome.attempt;
     this.concluding.delete(serial);
-    if (outcome.kind === "task_succeeded") {
+    if (refusal) {
+      this.queue.set(serial, undefined);
+    } else if (outcome.kind === "task_succeeded") {
       const { result, args } = outcome;
       this.finish(serial, `tasks.${task.name}.done`, () => this.needs.game.taskDone(task.name, result, args));
     } else if (this.queue.items.get(serial) === task) {

@@ -2,7 +2,6 @@ import * as v from "valibot";
 import { isFiniteNumber, type Values } from "../../base/data.ts";
 import { RoomError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
-import { packBriefly } from "../../base/msgpack.ts";
 import { carryFields } from "../../schema/compatibility.ts";
 import { checkFields, invalidValue } from "../../schema/values.ts";
 import { finiteShape, valuesShape } from "../../storage/shapes.ts";
@@ -13,6 +12,7 @@ import type { DurablePart, StoredForm } from "../core/durable.ts";
 import type { FairQueue } from "../core/fair-queue.ts";
 import type { RoomMetadata } from "../core/metadata.ts";
 import type { Serials } from "../core/serials.ts";
+import type { StateBudget } from "../core/state-budget.ts";
 import type { Transaction } from "../core/transaction.ts";
 import { type ActionCallbacks, actionFields } from "./actions.ts";
 import { DueQueue } from "./due-queue.ts";
@@ -39,6 +39,7 @@ interface Needs {
   config: Config;
   clock: Clock;
   transaction: Transaction;
+  state: StateBudget;
   serials: Serials;
   metadata: RoomMetadata;
   jobs: FairQueue;
@@ -56,7 +57,7 @@ export class Timers {
 
   constructor(needs: Needs) {
     this.needs = needs;
-    this.part = this.queue = new DueQueue(needs.transaction, TIMER);
+    this.part = this.queue = new DueQueue("timers", TIMER, needs);
   }
 
   get waiting(): ReadonlyMap<number, Timer> {
@@ -73,7 +74,7 @@ export class Timers {
   }
 
   schedule(delayMs: number, action: string, given: unknown): number {
-    const { config, clock, transaction, serials, jobs } = this.needs;
+    const { config, clock, serials, jobs } = this.needs;
     if (!isFiniteNumber(delayMs) || delayMs > LIMITS.delayMs) {
       throw invalidValue("A timer's delay", `at most ${LIMITS.delayMs} ms`, delayMs);
     }
@@ -81,7 +82,7 @@ export class Timers {
     if (this.waiting.size >= config.limits.timers) {
       throw new RoomError("too_many_timers", `A room holds at most ${config.limits.timers} timers.`);
     }
-    transaction.handler?.budget.oweBytes(packBriefly(args).length);
+    this.queue.charge(args);
     const id = serials.next();
     this.queue.set(id, { dueAtMs: clock.nowMs + Math.max(0, delayMs), action, args, spender: jobs.playerInHand });
     return id;
@@ -96,14 +97,15 @@ export class Timers {
   /** Lines up the timers that are due. Each stays stored until its turn. */
   submitDue(): void {
     const { clock, jobs } = this.needs;
-    for (const id of this.queue.due(clock.nowMs, this.submitted).slice(0, LIMITS.timersPerTick)) {
+    for (const id of this.queue.due(clock.nowMs, this.submitted, LIMITS.timersPerTick)) {
       const timer = this.toFire(id);
       if (!timer) continue;
       const spender = timer.spender ?? { claimant: TIMERS, handler: `actions.${timer.action}` };
       this.submitted.add(id);
       jobs.submit(`timers ${String(spender.claimant)}`, {
         spender,
-        run: () => this.fire(id),
+        name: () => `timer ${id}`,
+        run: (refusal) => this.fire(id, refusal),
         isFree: () => !this.toFire(id),
       });
     }
@@ -114,11 +116,12 @@ export class Timers {
   }
 
   /** A timer is removed outside its action's transaction, so one that throws is spent, and in its commit, so it runs once. */
-  private fire(id: number): void {
+  private fire(id: number, refusal: RoomError | undefined): void {
     const timer = this.toFire(id);
     this.submitted.delete(id);
     if (!timer) return;
     this.queue.set(id, undefined);
+    if (refusal) return;
     this.needs.handlers.runUnattended(`actions.${timer.action}`, () => {
       const args = this.argumentsUnlessStale(timer);
       return args && this.needs.game.action(timer.action, args);

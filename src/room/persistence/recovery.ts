@@ -6,12 +6,14 @@ import { checkShape } from "../../storage/shapes.ts";
 import { HEAD, type Store } from "../../storage/store.ts";
 import type { Clock } from "../core/clock.ts";
 import type { Config } from "../core/config.ts";
+import type { StateBudget } from "../core/state-budget.ts";
 import type { Seats } from "../players/seats.ts";
 import type { Entities } from "../world/entities.ts";
-import type { MaterialList } from "../world/room-world.ts";
+import type { MaterialList } from "../world/material-list.ts";
 import type { Terrain } from "../world/terrain.ts";
+import type { Shelves } from "./format-2/shelves.ts";
 import { readerOf } from "./readers.ts";
-import type { DurableParts, Entry, StoredRoom } from "./stored.ts";
+import type { DurableParts, EntityUpgrader, Entry, StoredRoom } from "./stored.ts";
 import { Upgrade } from "./upgrade.ts";
 
 export function readStoredRoom(store: Store, config: Config): StoredRoom {
@@ -26,11 +28,20 @@ interface Needs {
   config: Config;
   epoch: number;
   clock: Clock;
+  state: StateBudget;
   entities: Entities;
   terrain: Terrain;
   materials: MaterialList;
   seats: Seats;
   parts: DurableParts;
+  shelves: Shelves;
+}
+
+export interface Recovered {
+  /** The last tick that was stored. */
+  tick: number;
+  /** How much of storage is not as this release, under these rules, would have written it. */
+  outdated: "everything" | "definition" | undefined;
 }
 
 /** Fills a room that has just been wired. */
@@ -41,19 +52,22 @@ export class Recovery {
     this.needs = needs;
   }
 
-  /** Returns the last tick that was stored. */
-  run(stored: StoredRoom): number {
-    const { config, entities, materials, seats } = this.needs;
-    const { definition, checkpoint, journal } = stored;
-    const { tick } = journal.at(-1) ?? checkpoint;
-    namingDamage(() => {
-      const upgrade = definition && new Upgrade(definition, config, entities);
-      for (const entry of [checkpoint, ...journal]) this.apply(entry);
+  run(stored: StoredRoom): Recovered {
+    const { config, state, entities, materials, seats, parts, shelves } = this.needs;
+    return namingDamage(() => {
+      const upgrade = stored.definition && new Upgrade(stored.definition, config, entities);
+      const keepsPages = stored.keepsPages && !upgrade?.migrates;
+      let tick = 0;
+      for (const entry of stored.readEntries(parts, shelves)) {
+        this.apply(entry);
+        tick = entry.tick;
+      }
       if (upgrade) materials.upgrade(config.game.materials);
-      this.loadSlots(stored, upgrade, tick);
+      this.loadSlots(stored, keepsPages ? undefined : upgrade, tick);
       if (upgrade) seats.followRenamedTypes();
+      state.markLoaded();
+      return { tick, outdated: keepsPages ? upgrade && "definition" : "everything" };
     });
-    return tick;
   }
 
   /** The patches come first, since chunks need the materials. */
@@ -65,14 +79,15 @@ export class Recovery {
   }
 
   private loadSlots(stored: StoredRoom, upgrade: Upgrade | undefined, tick: number): void {
-    const { epoch, clock, entities } = this.needs;
-    entities.load((loader) =>
-      stored.readSlots(loader, entities.slots.tables, (id, old, tags) => {
+    const { epoch, clock, entities, shelves } = this.needs;
+    entities.load((loader) => {
+      const upgradeEntity: EntityUpgrader = (id, old, tags) => {
         const upgraded = upgrade?.entity(old, tags);
-        if (upgraded) loader.entity(id, upgraded.table, (row) => upgraded.table.write(row, upgraded.values));
+        if (upgraded) upgraded.table.write(loader.entity(id, upgraded.table), upgraded.values);
         else loader.tombstone({ id, version: tick, epoch, atMs: clock.nowMs });
-      }),
-    );
+      };
+      stored.readSlots({ loader, tables: entities.slots.tables, shelves, upgrade: upgrade && upgradeEntity });
+    });
   }
 }
 

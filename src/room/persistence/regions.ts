@@ -13,6 +13,13 @@ const FIRST = -LIMITS.coordinate >> (4 + REGION_BITS);
 const SPAN = 1 - 2 * FIRST;
 const CACHED_REGIONS = 16;
 
+interface Region {
+  chunks: EncodedChunks;
+  bytes: number;
+}
+
+const EMPTY: Region = { chunks: new Map(), bytes: 0 };
+
 function regionOf(key: number): number {
   return chunkAt(key).reduce((index, at) => index * SPAN + (at >> REGION_BITS) - FIRST, 0);
 }
@@ -20,7 +27,7 @@ function regionOf(key: number): number {
 /** The chunks that checkpoints have saved, read a region at a time. Reading a damaged one throws `corrupt`. */
 export class Regions {
   /** The latest read, in order of use. */
-  private readonly cache = new Map<number, EncodedChunks>();
+  private readonly cache = new Map<number, Region>();
   /** The chunks in each region that `keysIn` was asked about, since the inspector asks every second. */
   private readonly keys = new Map<number, number[]>();
   private readonly store: Store;
@@ -29,19 +36,28 @@ export class Regions {
     this.store = store;
   }
 
+  get cachedBytes(): number {
+    return this.cache.values().reduce((sum, { bytes }) => sum + bytes, 0);
+  }
+
+  dropCached(): void {
+    this.cache.clear();
+    this.keys.clear();
+  }
+
   chunk(key: number): EncodedChunk | undefined {
     const index = regionOf(key);
     const region = this.cache.get(index) ?? this.read(index);
     this.cache.delete(index);
     this.cache.set(index, region);
     for (const oldest of this.cache.keys()) if (this.cache.size > CACHED_REGIONS) this.cache.delete(oldest);
-    return region.get(key);
+    return region.chunks.get(key);
   }
 
-  private read(index: number): EncodedChunks {
+  private read(index: number): Region {
     // While `onCreate` runs there are no tables yet.
     const blob = this.store.boot && this.store.regions.read(index);
-    return blob ? readerOf(blob).region(blob.bytes) : new Map();
+    return blob ? { chunks: readerOf(blob).region(blob.bytes), bytes: blob.bytes.length } : EMPTY;
   }
 
   /**
@@ -59,7 +75,7 @@ export class Regions {
       this.cache.delete(index);
       this.keys.delete(index);
       try {
-        this.store.regions.write(index, encodeChunks(new Map([...this.read(index), ...chunks])));
+        this.store.regions.write(index, encodeChunks(new Map([...this.read(index).chunks, ...chunks])));
       } catch (error) {
         if (!(error instanceof RoomError && error.code === "corrupt")) throw error;
         onDamage(error);
@@ -70,7 +86,7 @@ export class Regions {
   }
 
   keysIn(index: number): readonly number[] {
-    const keys = this.keys.get(index) ?? [...this.read(index).keys()];
+    const keys = this.keys.get(index) ?? [...this.read(index).chunks.keys()];
     this.keys.set(index, keys);
     return keys;
   }

@@ -10,12 +10,23 @@ import type { ParkedViewer } from "../replication/viewer.ts";
 import type { SlotLoader } from "../world/entities.ts";
 import type { EntityTable } from "../world/entity-table.ts";
 import type { EncodedChunk } from "../world/terrain.ts";
+import type { Shelves } from "./format-2/shelves.ts";
 
-/** Keys that a format 1 entry has of its own, beside the parts' patches. */
-type TakenName = "tick" | "slots" | "chunks" | "ended" | "events";
+/** More slots than a rolled-back handler can leave without a record. */
+export const UNRECORDED_SLOTS = 2 ** 20;
 
 /** The room's durable parts, by the names that they are stored under. */
-export type DurableParts = Readonly<Record<string, DurablePart<unknown>> & { [Name in TakenName]?: never }>;
+export type DurableParts = Readonly<Record<string, DurablePart<unknown>>>;
+
+/** By name, what `take` gives for each part, unless that is nothing. */
+export function takePatches(parts: DurableParts, take: (part: DurablePart<unknown>) => unknown): Values {
+  const patches: Values = {};
+  for (const name in parts) {
+    const patch = take(parts[name]);
+    if (patch !== undefined) patches[name] = patch;
+  }
+  return patches;
+}
 
 export type EncodedChunks = ReadonlyMap<number, EncodedChunk>;
 
@@ -44,10 +55,20 @@ export interface StoredRoom {
   settings: Values;
   /** Undefined when it is the one in force. */
   definition: StoredDefinition | undefined;
-  checkpoint: Entry;
-  journal: Entry[];
-  /** Loads each slot's newest record. Entities go straight into `tables`, unless there is another definition. */
-  readSlots(loader: SlotLoader, tables: readonly EntityTable[], upgrade: EntityUpgrader): void;
+  /** Whether its pages can stay as they are, unless `migrate` has to see the entities. */
+  keepsPages: boolean;
+  /** Loads the parts' collections. Then gives the checkpoint's entry and the journal's, reading one at a time. */
+  readEntries(parts: DurableParts, shelves: Shelves): Iterable<Entry>;
+  /** After the entries, loads each slot as it last was. */
+  readSlots(target: SlotTarget): void;
+}
+
+/** Entities go straight into `tables`, unless they have to go through `upgrade`. */
+export interface SlotTarget {
+  loader: SlotLoader;
+  tables: readonly EntityTable[];
+  shelves: Shelves;
+  upgrade: EntityUpgrader | undefined;
 }
 
 /** What the alarm and the directory need to know of a parked room, so that they can leave it unloaded. */
@@ -69,6 +90,8 @@ export interface ParkedConnection extends ParkedViewer {
 export interface FormatReader {
   /** The pages and the unfolded journal are always in the format of the checkpoint's head. */
   room(head: Uint8Array, store: Store, config: Config): StoredRoom;
+  /** The last journal entry that a checkpoint has made needless. */
+  folded(head: Uint8Array): number;
   region(bytes: Uint8Array): EncodedChunks;
   summary(bytes: Uint8Array): Summary;
   connections(bytes: Uint8Array): ParkedConnection[];

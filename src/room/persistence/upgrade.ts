@@ -11,7 +11,8 @@ import type { StoredDefinition } from "./stored.ts";
 
 /** Takes entities from the definition that they were stored under to the one in force, by name. */
 export class Upgrade {
-  private readonly migrates: boolean;
+  /** Whether the game's `migrate` has to see every entity. */
+  readonly migrates: boolean;
   private readonly fromVersion: number;
   private readonly config: Config;
   private readonly entities: Entities;

@@ -1,19 +1,16 @@
-import type { Values } from "../../base/data.ts";
-
-/** One object serves all of an event's recipients. */
-export interface RoomEvent {
-  name: string;
-  payload: Values;
-  bytes: number;
-  /** The ids of the entities that it names, which have to be sent before it (CM5). */
-  names: number[];
-}
+import type { EventLog, RoomEvent } from "./event-log.ts";
 
 /** A seat's unacknowledged durable events. They are numbered per seat, so a gap never tells of another's event. */
 export class Backlog {
   acknowledged = 0;
   bytes = 0;
   private readonly events: RoomEvent[] = [];
+  /** Undefined once the seat has ended. */
+  private log: EventLog | undefined;
+
+  constructor(log: EventLog) {
+    this.log = log;
+  }
 
   get size(): number {
     return this.events.length;
@@ -26,10 +23,11 @@ export class Backlog {
   push(event: RoomEvent): void {
     this.events.push(event);
     this.bytes += event.bytes;
+    this.log?.retain(event);
   }
 
   pop(): void {
-    this.bytes -= this.events.pop()?.bytes ?? 0;
+    this.forget(this.events.splice(-1));
   }
 
   after(sequence: number): readonly RoomEvent[] {
@@ -38,9 +36,22 @@ export class Backlog {
 
   acknowledge(sequence: number): void {
     if (sequence <= this.acknowledged) return;
-    for (const event of this.events.splice(0, sequence - this.acknowledged)) this.bytes -= event.bytes;
+    this.forget(this.events.splice(0, sequence - this.acknowledged));
     this.acknowledged = sequence;
+  }
+
+  /** The seat has ended. Its events stay here for its last frame, but no longer have to be stored. */
+  close(): void {
+    for (const event of this.events) this.log?.release(event);
+    this.log = undefined;
+  }
+
+  private forget(events: readonly RoomEvent[]): void {
+    for (const event of events) {
+      this.bytes -= event.bytes;
+      this.log?.release(event);
+    }
   }
 }
 
-export type ReadonlyBacklog = Readonly<Omit<Backlog, "push" | "pop" | "acknowledge">>;
+export type ReadonlyBacklog = Readonly<Omit<Backlog, "push" | "pop" | "acknowledge" | "close">>;

@@ -49,6 +49,7 @@ interface Needs {
 }
 
 export class Commands {
+  private readonly resultBytes = new WeakMap<Result, number>();
   private readonly needs: Needs;
 
   constructor(needs: Needs) {
@@ -61,18 +62,34 @@ export class Commands {
     for (const command of commands) {
       jobs.submit(connection.line, {
         spender: { claimant: seat.id, handler: `commands.${command[1]}` },
-        run: () => this.runIfNext(connection, command),
+        name: () => `command ${seat.client}.${command[0]}`,
+        run: (refusal) => this.runIfNext(connection, command, refusal),
+        heldBy: () => (this.hasUnreadResults(seat) && !connection.departure ? "unacknowledgedBytes" : undefined),
         isFree: () =>
           this.isCutOff(connection) || command[0] !== seat.sequence + 1 || !!(metadata.closing ?? seat.ending),
       });
     }
   }
 
+  /** A client whose socket has closed will send its commands again, so they need not wait for it to read. */
   private isCutOff(connection: Connection): boolean {
+    if (connection.departure === "disconnect" && this.hasUnreadResults(connection.seat)) return true;
     return !this.needs.connections.isCurrent(connection) || connection.closeReason !== undefined;
   }
 
-  private runIfNext(connection: Connection, command: ReceivedCommand): void {
+  /** Results are kept until they are acknowledged, so a client that does not read them cannot have ever more. */
+  private hasUnreadResults({ results }: Seat): boolean {
+    let bytes = 0;
+    for (const result of results) {
+      const [, code, value] = result;
+      if (code !== null || (typeof value !== "object" && typeof value !== "string")) continue;
+      if (!this.resultBytes.has(result)) this.resultBytes.set(result, packBriefly(value).length);
+      bytes += this.resultBytes.get(result) ?? 0;
+    }
+    return bytes > this.needs.config.limits.unacknowledgedBytes;
+  }
+
+  private runIfNext(connection: Connection, command: ReceivedCommand, refusal: RoomError | undefined): void {
     const { log, seats, replicator } = this.needs;
     const { seat } = connection;
     const [sequence] = command;
@@ -87,7 +104,10 @@ export class Commands {
       log.reject("sequence");
       replicator.viewerOf(connection).resync();
     } else {
-      seats.addResult(seat, this.answer(connection, command));
+      // Nobody will read those of a client that is leaving.
+      if (connection.departure === "leave" && this.hasUnreadResults(seat))
+        seats.acknowledgeResults(seat, seat.sequence);
+      seats.addResult(seat, refusal ? [sequence, refusal.code, refusal.message] : this.answer(connection, command));
     }
   }
 

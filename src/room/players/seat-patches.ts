@@ -1,13 +1,15 @@
 // Seats as they are stored. Of a seat's profile, results and events, a patch holds only what storage does not have yet.
+// A page holds whole seats, each under the number of its first client, and refers to the event log's pages.
 import * as v from "valibot";
+import { trusted } from "../../base/data.ts";
 import { RoomError } from "../../base/errors.ts";
-import { packBriefly } from "../../base/msgpack.ts";
 import { carryOrDefault } from "../../schema/compatibility.ts";
 import type { NamedSpec, Ref } from "../../schema/spec.ts";
 import { isRef } from "../../schema/values.ts";
 import { countShape, finiteShape, valuesShape } from "../../storage/shapes.ts";
+import { drain, type PagedCollection } from "../core/durable.ts";
 import type { ReadonlySlots } from "../world/slots.ts";
-import type { RoomEvent } from "./backlog.ts";
+import { type EventLog, eventShape, loadEvent, type RoomEvent, storeEvent } from "./event-log.ts";
 import { resultsAfter, type Seat, type SeatProfile, SeatState } from "./seat.ts";
 
 const refShape = v.custom<Ref>(isRef);
@@ -28,7 +30,8 @@ const seatShape = v.strictTuple([
   /* the last result acknowledged */ countShape,
   /* new results */ v.array(v.strictTuple([countShape, v.nullable(v.string()), v.unknown()])),
   /* the last event acknowledged */ countShape,
-  /* new events, as places in the patch's list */ v.array(countShape),
+  /* new events: in a patch their places in its list, and in a page each one's key less the one before */
+  v.array(v.pipe(v.number(), v.safeInteger())),
 ]);
 type StoredSeat = v.InferOutput<typeof seatShape>;
 
@@ -37,7 +40,7 @@ export const seatsPatchShape = v.object({
   ended: v.array(v.string()),
   seats: v.array(seatShape),
   /** Each event once, for all of its recipients: its name, its payload and the ids of the entities that it names. */
-  events: v.array(v.strictTuple([v.string(), valuesShape, v.array(countShape)])),
+  events: v.array(eventShape),
 });
 export type SeatsPatch = v.InferOutput<typeof seatsPatchShape>;
 
@@ -49,50 +52,100 @@ interface Cursor {
   event: number;
 }
 
-/** Turns seats into patches and back, and remembers what the last patch left storage with. */
-export class SeatPatches {
-  private readonly cursors = new WeakMap<Seat, Cursor>();
-  private readonly joinArgs: readonly NamedSpec[];
-  private readonly slots: ReadonlySlots;
+interface Needs {
+  seats: Map<string, SeatState>;
+  joinArgs: readonly NamedSpec[];
+  slots: ReadonlySlots;
+  eventLog: EventLog;
+}
 
-  constructor(joinArgs: readonly NamedSpec[], slots: ReadonlySlots) {
-    this.joinArgs = joinArgs;
-    this.slots = slots;
+/** Turns seats into patches and pages and back, and remembers what storage has of each. */
+export class SeatPatches implements PagedCollection<StoredSeat> {
+  readonly shape = seatShape;
+  private readonly cursors = new WeakMap<Seat, Cursor>();
+  /** The seats that storage has, by key. */
+  private readonly stored = new Map<number, Seat>();
+  private readonly unsaved = new Set<number>();
+  private readonly needs: Needs;
+
+  constructor(needs: Needs) {
+    this.needs = needs;
   }
 
-  /** With `whole`, it assumes that storage has nothing. */
-  make(ended: string[], changed: Iterable<Seat>, whole: boolean): SeatsPatch {
+  make(ended: readonly Seat[], changed: readonly Seat[]): SeatsPatch {
     const places = new Map<RoomEvent, number>();
     const placeOf = (event: RoomEvent) => places.get(event) ?? places.set(event, places.size).size - 1;
-    const seats = Array.from(changed, (seat) => {
-      const stored = storeSeat(seat, whole ? undefined : this.cursors.get(seat), placeOf);
+    for (const seat of ended) this.forget(seat);
+    const seats = changed.map((seat) => {
+      const stored = storeSeat(seat, this.cursors.get(seat), placeOf);
       this.moveCursor(seat);
+      this.unsaved.add(seat.profile.firstClient);
       return stored;
     });
-    return { ended, seats, events: Array.from(places.keys(), ({ name, payload, names }) => [name, payload, names]) };
+    return { ended: ended.map(({ id }) => id), seats, events: Array.from(places.keys(), storeEvent) };
   }
 
-  apply(patch: SeatsPatch, seats: Map<string, SeatState>): void {
-    const events = patch.events.map(([name, payload, names]) => {
-      return { name, payload, bytes: packBriefly(payload).length, names };
-    });
-    for (const id of patch.ended) seats.delete(id);
-    for (const stored of patch.seats) {
-      const [id, storedProfile] = stored;
-      // A deploy may have changed the join arguments.
-      const profile = storedProfile && { ...storedProfile, args: carryOrDefault(this.joinArgs, storedProfile.args) };
-      const seat = seats.get(id) ?? (profile && new SeatState(id, profile, this.slots));
-      if (!seat) throw new RoomError("corrupt", "A stored entry changes a seat that was never taken.");
-      seats.set(id, seat);
-      seat.profile = profile ?? seat.profile;
-      loadSeat(seat, stored, events);
-      this.moveCursor(seat);
+  apply(patch: SeatsPatch): void {
+    const { seats } = this.needs;
+    const events = patch.events.map(loadEvent);
+    for (const seat of patch.ended.flatMap((id) => seats.get(id) ?? [])) {
+      seats.delete(seat.id);
+      seat.events.close();
+      this.forget(seat);
     }
+    for (const stored of patch.seats) this.unsaved.add(this.put(stored, (place) => events[place]).profile.firstClient);
+  }
+
+  keys(): Iterable<number> {
+    return this.stored.keys();
+  }
+
+  takeUnsavedKeys(): number[] {
+    return drain(this.unsaved);
+  }
+
+  store(key: number): StoredSeat {
+    let previous = 0;
+    return storeSeat(trusted(this.stored.get(key)), undefined, (event) => {
+      const gap = this.needs.eventLog.keyOf(event) - previous;
+      previous += gap;
+      return gap;
+    });
+  }
+
+  load(items: Iterable<[number, StoredSeat]>): void {
+    for (const [, stored] of items) {
+      let key = 0;
+      this.put(stored, (gap) => {
+        key += gap;
+        return this.needs.eventLog.at(key);
+      });
+    }
+  }
+
+  private put(stored: StoredSeat, eventAt: (place: number) => RoomEvent): Seat {
+    const { seats, joinArgs, slots, eventLog } = this.needs;
+    const [id, storedProfile] = stored;
+    // A deploy may have changed the join arguments.
+    const profile = storedProfile && { ...storedProfile, args: carryOrDefault(joinArgs, storedProfile.args) };
+    const seat = seats.get(id) ?? (profile && new SeatState(id, profile, slots, eventLog));
+    if (!seat) throw new RoomError("corrupt", "A stored entry changes a seat that was never taken.");
+    seats.set(id, seat);
+    seat.profile = profile ?? seat.profile;
+    loadSeat(seat, stored, eventAt);
+    this.moveCursor(seat);
+    return seat;
+  }
+
+  private forget({ profile }: Seat): void {
+    this.stored.delete(profile.firstClient);
+    this.unsaved.add(profile.firstClient);
   }
 
   private moveCursor(seat: Seat): void {
     const { profile, client, sequence, events } = seat;
     this.cursors.set(seat, { profile, client, sequence, event: events.last });
+    this.stored.set(profile.firstClient, seat);
   }
 }
 
@@ -118,7 +171,7 @@ function storeSeat(seat: Seat, known: Cursor | undefined, placeOf: (event: RoomE
   ];
 }
 
-function loadSeat(seat: SeatState, stored: StoredSeat, events: RoomEvent[]): void {
+function loadSeat(seat: SeatState, stored: StoredSeat, eventAt: (place: number) => RoomEvent): void {
   const [, , client, connectionEpoch, expiresAtMs, team, avatarRef, viewAt, pressed, ...channels] = stored;
   const [sequence, answered, results, acknowledged, places] = channels;
   seat.results = [...(seat.client === client ? resultsAfter(seat, answered) : []), ...results];
@@ -131,5 +184,5 @@ function loadSeat(seat: SeatState, stored: StoredSeat, events: RoomEvent[]): voi
   seat.pressed = pressed;
   seat.sequence = sequence;
   seat.events.acknowledge(acknowledged);
-  for (const place of places) seat.events.push(events[place]);
+  for (const place of places) seat.events.push(eventAt(place));
 }

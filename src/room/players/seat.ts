@@ -6,6 +6,7 @@ import type { Point } from "../../voxel/types.ts";
 import type { Handle } from "../world/handle.ts";
 import type { ReadonlySlots } from "../world/slots.ts";
 import { Backlog, type ReadonlyBacklog } from "./backlog.ts";
+import type { EventLog } from "./event-log.ts";
 
 /** Who sits in a seat. It is replaced whole, so the journal can tell when it needs it again. */
 export interface SeatProfile {
@@ -35,7 +36,7 @@ export class SeatState {
   pressed = 0;
   /** The results that the client has not acknowledged, up to `sequence`. */
   results: readonly Result[] = [];
-  readonly events = new Backlog();
+  readonly events: Backlog;
   /** Why the seat ends in this tick, if it does. */
   ending: RoomError | undefined;
   /** The last reference looked up, and its entity. Every tick asks for each avatar several times. */
@@ -43,8 +44,9 @@ export class SeatState {
   private found: Handle | undefined;
   private readonly slots: ReadonlySlots;
 
-  constructor(id: string, profile: SeatProfile, slots: ReadonlySlots) {
+  constructor(id: string, profile: SeatProfile, slots: ReadonlySlots, eventLog: EventLog) {
     this.id = id;
+    this.events = new Backlog(eventLog);
     this.profile = profile;
     this.client = profile.firstClient;
     this.slots = slots;

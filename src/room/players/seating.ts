@@ -14,6 +14,7 @@ import type { FairQueue } from "../core/fair-queue.ts";
 import type { RoomLog } from "../core/log.ts";
 import type { RoomMetadata } from "../core/metadata.ts";
 import type { Socket } from "../core/platform.ts";
+import type { StateBudget } from "../core/state-budget.ts";
 import type { Handlers } from "../jobs/handlers.ts";
 import type { Connection } from "./connection.ts";
 import type { Connections } from "./connections.ts";
@@ -43,6 +44,7 @@ interface Needs {
   clock: Clock;
   log: RoomLog;
   metadata: RoomMetadata;
+  state: StateBudget;
   jobs: FairQueue;
   handlers: Handlers;
   seats: Seats;
@@ -102,7 +104,7 @@ export class Seating {
   }
 
   private take(identity: Identity, hello: Hello, connect: (seat: Seat) => Connection): Connection {
-    const { config, log, handlers, seats, game } = this.needs;
+    const { config, log, state, handlers, seats, game } = this.needs;
     const { playerId, claims = {} } = identity;
     if (seats.size >= config.maxPlayers) throw new RoomError("room_full", `All ${config.maxPlayers} seats are taken.`);
     const name =
@@ -110,7 +112,7 @@ export class Seating {
     const args = checkSomeFields(config.game.joinArgs, hello.args, "args");
     const connection = handlers.run(() => {
       const connected = connect(seats.add(playerId, { name, claims, args }));
-      game.onJoin(connected.seat);
+      state.admitting(() => game.onJoin(connected.seat));
       return connected;
     });
     log.write("info", "join", { playerId });
@@ -149,7 +151,8 @@ export class Seating {
   submitDeparture({ kind, connection }: DepartureArrival): void {
     const spender = { claimant: connection.seat.id, handler: kind };
     connection.markDeparting(kind);
-    this.needs.jobs.submit(connection.line, { spender, run: () => this[kind](connection), isFree: () => true });
+    const job = { spender, name: () => kind, run: () => this[kind](connection), isFree: () => true };
+    this.needs.jobs.submit(connection.line, job);
   }
 
   private leave(connection: Connection): void {

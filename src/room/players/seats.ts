@@ -7,11 +7,12 @@ import { isRef, refTo } from "../../schema/values.ts";
 import { countShape } from "../../storage/shapes.ts";
 import type { Point } from "../../voxel/types.ts";
 import type { Config } from "../core/config.ts";
-import { type DurablePart, DurableValue, type StoredForm } from "../core/durable.ts";
+import { type DurablePart, DurableValue, drain, type StoredForm } from "../core/durable.ts";
 import type { Serials } from "../core/serials.ts";
+import type { StateBudget } from "../core/state-budget.ts";
 import type { Transaction } from "../core/transaction.ts";
 import type { Entities } from "../world/entities.ts";
-import type { RoomEvent } from "./backlog.ts";
+import { EventLog, eventHeapBytes, type RoomEvent } from "./event-log.ts";
 import { resultsAfter, type Seat, type SeatProfile, SeatState } from "./seat.ts";
 import { SeatPatches, type SeatsPatch, seatsPatchShape } from "./seat-patches.ts";
 
@@ -26,6 +27,7 @@ const KICKS: StoredForm<readonly Kick[], [number, string][]> = {
 interface Needs {
   config: Config;
   transaction: Transaction;
+  state: StateBudget;
   serials: Serials;
   entities: Entities;
 }
@@ -36,19 +38,25 @@ interface Needs {
  */
 export class Seats implements DurablePart<SeatsPatch> {
   readonly shape = seatsPatchShape;
+  readonly collections;
   /** The latest kicks, for clients that were not there to be told. */
   readonly kicksPart: DurablePart<unknown>;
   private readonly kicks;
   private readonly byId = new Map<string, SeatState>();
   private readonly changed = new Set<Seat>();
-  private readonly endedIds: string[] = [];
+  private readonly ended: Seat[] = [];
+  private readonly eventLog: EventLog;
   private readonly patches: SeatPatches;
   private readonly needs: Needs;
 
   constructor(needs: Needs) {
     this.needs = needs;
     this.kicksPart = this.kicks = new DurableValue(needs.transaction, KICKS, []);
-    this.patches = new SeatPatches(needs.config.game.joinArgs, needs.entities.slots);
+    const eventLog = new EventLog(needs.state);
+    const { joinArgs } = needs.config.game;
+    this.eventLog = eventLog;
+    this.patches = new SeatPatches({ seats: this.byId, joinArgs, slots: needs.entities.slots, eventLog });
+    this.collections = { events: eventLog, seats: this.patches };
   }
 
   get size(): number {
@@ -80,7 +88,7 @@ export class Seats implements DurablePart<SeatsPatch> {
 
   add(playerId: string, who: Omit<SeatProfile, "firstClient">): Seat {
     const { transaction, serials, entities } = this.needs;
-    const seat = new SeatState(playerId, { ...who, firstClient: serials.next() }, entities.slots);
+    const seat = new SeatState(playerId, { ...who, firstClient: serials.next() }, entities.slots, this.eventLog);
     transaction.record(() => {
       this.byId.delete(playerId);
       this.changed.delete(seat);
@@ -116,8 +124,9 @@ export class Seats implements DurablePart<SeatsPatch> {
     this.needs.transaction.record();
     // Its last frame must not carry what the team is told later in this tick (DS3).
     this.note(seat, { team: null });
+    this.byId.get(seat.id)?.events.close();
     this.byId.delete(seat.id);
-    this.endedIds.push(seat.id);
+    this.ended.push(seat);
     if (reason.code === "kicked") {
       this.kicks.set(
         [...this.kicks.value, { client: seat.client, reason: reason.message }].slice(-LIMITS.rememberedKicks),
@@ -166,6 +175,7 @@ export class Seats implements DurablePart<SeatsPatch> {
 
   addEvent(recipients: readonly Seat[], event: RoomEvent): void {
     const seats = recipients.flatMap(({ id }) => this.byId.get(id) ?? []);
+    this.needs.state.checkReserve(eventHeapBytes(event));
     this.needs.transaction.record(() => {
       for (const seat of seats) seat.events.pop();
     });
@@ -209,19 +219,11 @@ export class Seats implements DurablePart<SeatsPatch> {
   }
 
   takeChanges(): SeatsPatch | undefined {
-    const changed = [...this.changed].filter((seat) => this.isCurrent(seat));
-    this.changed.clear();
-    if (changed.length + this.endedIds.length === 0) return undefined;
-    return this.patches.make(this.endedIds.splice(0), changed, false);
-  }
-
-  snapshot(): SeatsPatch {
-    this.changed.clear();
-    this.endedIds.length = 0;
-    return this.patches.make([], this.byId.values(), true);
+    const changed = drain(this.changed).filter((seat) => this.isCurrent(seat));
+    return changed.length + this.ended.length > 0 ? this.patches.make(this.ended.splice(0), changed) : undefined;
   }
 
   apply(patch: SeatsPatch): void {
-    this.patches.apply(patch, this.byId);
+    this.patches.apply(patch);
   }
 }

@@ -4,7 +4,7 @@ import { encodeHeld } from "../../protocol/held-chunks.ts";
 import type { Clock } from "../core/clock.ts";
 import type { Config } from "../core/config.ts";
 import type { RoomIdentity } from "../core/metadata.ts";
-import type { RoomEvent } from "../players/backlog.ts";
+import type { RoomEvent } from "../players/event-log.ts";
 import type { VolatileEvents } from "../players/events.ts";
 import type { WorldChanges } from "../world/changes.ts";
 import type { Handle } from "../world/handle.ts";

@@ -1,6 +1,6 @@
 import type { Notes, Own, Result, Welcome } from "../../protocol/frames.ts";
 import type { Material } from "../../voxel/types.ts";
-import type { RoomEvent } from "../players/backlog.ts";
+import type { RoomEvent } from "../players/event-log.ts";
 import { resultsAfter, type Seat } from "../players/seat.ts";
 import type { Handle } from "../world/handle.ts";
 

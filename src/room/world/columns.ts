@@ -13,6 +13,11 @@ export const OWNER = 3;
 export const SERVER = 4;
 const AUDIENCES = { everyone: EVERYONE, team: TEAM, owner: OWNER, server: SERVER };
 
+// Where a row's value has yet to be stored.
+const NOT_IN_JOURNAL = 1;
+const NOT_IN_PAGES = 2;
+export const UNSTORED = NOT_IN_JOURNAL | NOT_IN_PAGES;
+
 /** One field of one type: its exact value now, for every row. */
 abstract class BaseColumn {
   readonly spec: NamedSpec;
@@ -22,12 +27,65 @@ abstract class BaseColumn {
   readonly initial: unknown;
   /** False only if no row has been assigned to in this tick, so that whoever looks for changes can skip the column. */
   assigned = false;
+  /** By row. A write sets it to `UNSTORED`, and the persister takes that back in two steps. */
+  unstored = new Uint8Array(0);
+  /** False only if no row was written in an earlier tick since the last checkpoint began. */
+  private anyUnsaved = false;
 
   constructor(type: string, spec: NamedSpec) {
     this.spec = spec;
     this.path = `${type}.${spec.name}`;
     this.audience = AUDIENCES[spec.visibleTo ?? "everyone"];
     this.initial = defaultOf(spec);
+  }
+
+  grow(capacity: number): void {
+    this.unstored = grown(this.unstored, capacity);
+  }
+
+  abstract set(row: number, value: unknown): void;
+
+  /** Sets a value that has to be stored and published. */
+  assign(row: number, value: unknown): void {
+    this.set(row, value);
+    this.unstored[row] = UNSTORED;
+    this.assigned = true;
+  }
+
+  /** The row is a new entity's. */
+  markWritten(row: number): void {
+    this.unstored[row] = UNSTORED;
+    this.anyUnsaved = true;
+  }
+
+  forgetAssignments(): void {
+    this.anyUnsaved ||= this.assigned;
+    this.assigned = false;
+  }
+
+  /** Whether a row has been written since it was last in the journal. */
+  isUnjournalled(row: number): boolean {
+    return (this.unstored[row] & NOT_IN_JOURNAL) !== 0;
+  }
+
+  markJournalled(row: number): void {
+    this.unstored[row] &= ~NOT_IN_JOURNAL;
+  }
+
+  /** Between ticks, goes through the rows that have been written since the last call. */
+  takeUnsavedRows(visit: (row: number) => void): void {
+    const { unstored } = this;
+    for (let row = 0; this.anyUnsaved && row < unstored.length; row++) {
+      if ((unstored[row] & NOT_IN_PAGES) === 0) continue;
+      unstored[row] &= ~NOT_IN_PAGES;
+      visit(row);
+    }
+    this.anyUnsaved = false;
+  }
+
+  markAllStored(): void {
+    this.unstored.fill(0);
+    this.anyUnsaved = false;
   }
 
   /** A command's error reaches its sender, so the error for a private field does not show the value. */
@@ -50,7 +108,8 @@ export class NumberColumn extends BaseColumn {
     this.scale = scale;
   }
 
-  grow(capacity: number): void {
+  override grow(capacity: number): void {
+    super.grow(capacity);
     this.exact = grown(this.exact, capacity);
   }
 
@@ -68,6 +127,7 @@ export class NumberColumn extends BaseColumn {
 
   decode(reader: ByteReader, row: number): void {
     this.exact[row] = readNumber(reader, this.scale, "exact");
+    this.unstored[row] = 0;
   }
 }
 
@@ -75,6 +135,12 @@ export class NumberColumn extends BaseColumn {
 export class ValueColumn extends BaseColumn {
   readonly scale = undefined;
   readonly values: unknown[] = [];
+
+  override grow(capacity: number): void {
+    super.grow(capacity);
+    // Rows are loaded in any order, and an array that is given a far index turns into a slow dictionary.
+    while (this.values.length < capacity) this.values.push(undefined);
+  }
 
   get(row: number): unknown {
     return this.values[row];
@@ -90,6 +156,7 @@ export class ValueColumn extends BaseColumn {
 
   decode(reader: ByteReader, row: number): void {
     this.values[row] = readValue(reader, this.spec, "exact");
+    this.unstored[row] = 0;
   }
 }
 

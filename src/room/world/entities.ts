@@ -1,12 +1,14 @@
 import { v7 } from "uuid";
 import { isCount, isValues, trusted, type Values } from "../../base/data.ts";
 import { RoomError } from "../../base/errors.ts";
+import { heapBytes } from "../../base/heap-bytes.ts";
 import { IntList } from "../../base/int-list.ts";
 import { type EntityTags, NO_TAGS } from "../../schema/tags.ts";
 import { checkKeys, invalidValue, sameValue } from "../../schema/values.ts";
 import type { Point } from "../../voxel/types.ts";
 import type { Clock } from "../core/clock.ts";
 import type { Config } from "../core/config.ts";
+import type { StateBudget } from "../core/state-budget.ts";
 import { JUMPED, type RowChanges, SPAWNED, type Transaction } from "../core/transaction.ts";
 import type { Column } from "./columns.ts";
 import type { EntityTable } from "./entity-table.ts";
@@ -31,6 +33,7 @@ interface Needs {
   epoch: number;
   clock: Clock;
   transaction: Transaction<Handle>;
+  state: StateBudget;
   overlays: Overlays;
   random(): number;
   /** The team of a seated player, which that player's entities follow. */
@@ -50,7 +53,7 @@ export class Entities {
 
   constructor(needs: Needs) {
     this.needs = needs;
-    this.slots = this.ownSlots = new Slots(needs.config, needs.transaction);
+    this.slots = this.ownSlots = new Slots(needs.config, needs);
   }
 
   /** The live entity for what a game passed as one. */
@@ -107,12 +110,14 @@ export class Entities {
   }
 
   spawn(table: EntityTable, given: unknown): Handle {
-    const { config, transaction } = this.needs;
+    const { config, transaction, state } = this.needs;
     const slots = this.ownSlots;
     if (slots.liveCount >= config.limits.entities) {
       throw new RoomError("too_many_entities", `A room holds at most ${config.limits.entities} entities.`);
     }
     const values = this.initialValues(table, checkKeys(table.fields, given ?? {}, table.name));
+    transaction.checkWritable();
+    state.grow(table.bytesFor(values));
     transaction.record(() => {
       slots.end(handle);
       this.free(handle.id);
@@ -131,6 +136,7 @@ export class Entities {
     this.reindex(handle, handle.$tags, undefined);
     this.destroyed.push({ handle, row: handle.$row });
     this.ownSlots.end(handle);
+    this.needs.state.shrink(handle.$table.bytesFor(handle.$last ?? []));
   }
 
   /** Stores an entity as it is, and has clients snap to it. */
@@ -141,15 +147,18 @@ export class Entities {
 
   /** Changes some of a live entity's tags. Unless it has a team of its own, it takes its owner's. */
   setTags(handle: Handle, changed: Partial<EntityTags>): void {
-    const { transaction, teamOf } = this.needs;
+    const { transaction, state, teamOf } = this.needs;
     const before = handle.$tags;
     const tags = { ...(before ?? NO_TAGS), ...changed };
     if (!tags.ownTeam) tags.team = tags.ownerId === undefined ? undefined : teamOf(tags.ownerId);
     const after = sameValue(tags, NO_TAGS) ? undefined : tags;
     if (sameValue(before, after)) return;
     transaction.touch(handle);
-    handle.$table.tagsColumn.set(handle.$row, after);
-    handle.$table.tagsColumn.assigned = true;
+    const bytes = heapBytes(after) - heapBytes(before);
+    // The room changes owners and teams itself, when nobody could be told of a refusal. Only an overlay can be large.
+    if (changed.overlay) state.grow(bytes);
+    else state.count(bytes);
+    handle.$table.tagsColumn.assign(handle.$row, after);
     this.reindex(handle, before, after);
   }
 
@@ -183,7 +192,12 @@ export class Entities {
 
   /** Once the tick's changes have been read by all who want them. */
   forgetAssignments(): void {
-    for (const { columns } of this.slots.tables) for (const column of columns) column.assigned = false;
+    for (const { columns } of this.slots.tables) for (const column of columns) column.forgetAssignments();
+  }
+
+  /** Every value is being written to storage. */
+  markAllStored(): void {
+    for (const { columns } of this.slots.tables) for (const column of columns) column.markAllStored();
   }
 
   /** Frees the slots whose tombstones have stood long enough, but none that a connection has yet to be told of (ID3). */
@@ -238,16 +252,23 @@ export class Entities {
         return true;
       },
       tombstone: (tombstone) => void tombstones.push(tombstone),
-      entity: (id, table, fill) => {
-        const handle = slots.occupy(id, table);
-        fill(handle.$row);
-        if (!handle.$tags) return;
-        this.reindex(handle, undefined, handle.$tags);
-        this.needs.overlays.measure(handle);
-      },
+      entity: (id, table) => slots.occupy(id, table),
     });
+    for (const table of slots.tables) this.adopt(table);
     for (const tombstone of tombstones.sort((a, b) => a.atMs - b.atMs)) slots.bury(tombstone);
     for (let id = slots.count - 1; id >= 0; id--) if (slots.contents[id] === FREE) slots.release(id);
+  }
+
+  /** Counts and indexes the entities that have been loaded into a table. */
+  private adopt(table: EntityTable): void {
+    const { state, overlays } = this.needs;
+    state.count(table.countBytes());
+    for (let row = 0; row < table.rowCount; row++) {
+      const handle = table.tags[row] && this.slots.handlesOf(table).at(row);
+      if (!handle) continue;
+      this.reindex(handle, undefined, handle.$tags);
+      overlays.measure(handle);
+    }
   }
 }
 
@@ -256,6 +277,6 @@ export interface SlotLoader {
   /** Sets a slot's generation. Returns false, and changes nothing, if an earlier claim has. */
   claim(id: number, generation: number): boolean;
   tombstone(tombstone: Tombstone): void;
-  /** `fill` sets the values of the new row. */
-  entity(id: number, table: EntityTable, fill: (row: number) => void): void;
+  /** Returns the new row, whose values have to be set before the loading ends. */
+  entity(id: number, table: EntityTable): number;
 }

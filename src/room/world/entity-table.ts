@@ -1,12 +1,16 @@
 import { grown, nextCapacity } from "../../base/arrays.ts";
-import type { ByteWriter } from "../../base/bytes.ts";
 import { trusted } from "../../base/data.ts";
+import { heapBytes } from "../../base/heap-bytes.ts";
 import type { IntList } from "../../base/int-list.ts";
 import type { RecordSpec } from "../../schema/spec.ts";
 import { type EntityTags, TAGS } from "../../schema/tags.ts";
 import { MOVED } from "../core/transaction.ts";
 import { type Column, createColumn, NumberColumn, ValueColumn } from "./columns.ts";
 import { SpatialGrid } from "./spatial-grid.ts";
+
+/** The memory of an entity's slot, place in the grid, versions and handle; and of a field, exact and published. */
+const ROW_BYTES = 128;
+const FIELD_BYTES = 21;
 
 /** The entities of one type, as rows of columns. A destroyed entity keeps its row until the end of the tick. */
 export class EntityTable {
@@ -52,12 +56,13 @@ export class EntityTable {
     const row = this.freeRows.pop() ?? this.rowCount++;
     if (row >= this.capacity) this.grow(nextCapacity(row + 1));
     this.ids[row] = id;
+    for (const column of this.columns) column.markWritten(row);
     this.revive(row);
     return row;
   }
 
   private grow(capacity: number): void {
-    for (const column of this.columns) if (column.scale) column.grow(capacity);
+    for (const column of this.columns) column.grow(capacity);
     this.position?.grid.grow(capacity);
     this.ids = grown(this.ids, capacity);
     this.alive = grown(this.alive, capacity);
@@ -92,9 +97,20 @@ export class EntityTable {
     this.markMoved(row);
   }
 
-  /** Writes each exact value of a row, in order of column. */
-  encode(writer: ByteWriter, row: number): void {
-    for (const column of this.columns) column.encode(writer, row);
+  /** What an entity with these values counts for in the room's state. */
+  bytesFor(values: readonly unknown[]): number {
+    return this.columns.reduce((sum, column, i) => sum + (column.scale ? 0 : heapBytes(values[i])), this.bytesPerRow);
+  }
+
+  /** The same for all live entities together. */
+  countBytes(): number {
+    let bytes = this.size * this.bytesPerRow;
+    for (const column of this.columns) if (!column.scale) for (const value of column.values) bytes += heapBytes(value);
+    return bytes;
+  }
+
+  private get bytesPerRow(): number {
+    return ROW_BYTES + FIELD_BYTES * this.columns.length;
   }
 
   markMoved(row: number): void {

@@ -1,9 +1,11 @@
 import { trusted, type Values } from "../../base/data.ts";
 import { RoomError } from "../../base/errors.ts";
+import { heapBytes } from "../../base/heap-bytes.ts";
 import type { EntityTags } from "../../schema/tags.ts";
 import { sameValue } from "../../schema/values.ts";
+import type { StateBudget } from "../core/state-budget.ts";
 import { MOVED, type Transaction } from "../core/transaction.ts";
-import type { Column, NumberColumn } from "./columns.ts";
+import { type Column, type NumberColumn, UNSTORED } from "./columns.ts";
 import type { EntityTable } from "./entity-table.ts";
 
 /** An entity as the rules hold it: a key and a row. Its fields are accessors on its type's prototype. */
@@ -55,29 +57,52 @@ export function staleEntity(what: string): RoomError {
   return new RoomError("stale_entity", `${what} refers to an entity that is gone.`);
 }
 
-/** The handles of one table's live entities. There is one object for each life, which stays with it after its end (ID5). */
+/** What a write through a handle is announced to. */
+export interface Writing {
+  readonly transaction: Transaction<Handle>;
+  readonly state: StateBudget;
+}
+
+/**
+ * The handles of one table's live entities. Each is made when it is first asked for. From then on it is the one object
+ * for that life, and stays with it after its end (ID5).
+ */
 export class Handles {
   private readonly byRow: (Handle | undefined)[] = [];
   private readonly Entity: typeof Handle;
+  private readonly table: EntityTable;
+  private readonly generationOf: (id: number) => number;
 
-  constructor(table: EntityTable, transaction: Transaction<Handle>) {
-    this.Entity = handleClass(table, transaction);
+  constructor(table: EntityTable, writing: Writing, generationOf: (id: number) => number) {
+    this.Entity = handleClass(table, writing);
+    this.table = table;
+    this.generationOf = generationOf;
   }
 
   at(row: number): Handle | undefined {
-    return this.byRow[row];
+    return this.table.alive[row] === 1 ? this.ofLive(row) : undefined;
   }
 
   all(): Handle[] {
-    return this.byRow.filter((handle) => handle !== undefined);
+    const { alive, rowCount } = this.table;
+    const handles: Handle[] = [];
+    for (let row = 0; row < rowCount; row++) if (alive[row] === 1) handles.push(this.ofLive(row));
+    return handles;
   }
 
   first(): Handle | undefined {
-    return this.byRow.find((handle) => handle !== undefined);
+    return this.at(this.table.alive.indexOf(1));
   }
 
-  create(id: number, generation: number, row: number): Handle {
-    const handle = Object.preventExtensions(new this.Entity(id, generation, row));
+  ofLive(row: number): Handle {
+    return this.byRow[row] ?? this.create(row);
+  }
+
+  private create(row: number): Handle {
+    const id = this.table.ids[row];
+    const handle = Object.preventExtensions(new this.Entity(id, this.generationOf(id), row));
+    // An array that is given a far index turns into a slow dictionary.
+    while (this.byRow.length < row) this.byRow.push(undefined);
     this.byRow[row] = handle;
     return handle;
   }
@@ -96,7 +121,7 @@ export class Handles {
   }
 }
 
-function handleClass(table: EntityTable, transaction: Transaction<Handle>): typeof Handle {
+function handleClass(table: EntityTable, writing: Writing): typeof Handle {
   class Entity extends Handle {}
   Object.defineProperties(Entity.prototype, {
     $table: { value: table },
@@ -106,14 +131,14 @@ function handleClass(table: EntityTable, transaction: Transaction<Handle>): type
     const column = table.columns[place];
     const plain = column.scale && !column.scale.labels;
     const accessors = plain
-      ? numberAccessors(table, column, place, transaction)
-      : valueAccessors(column, place, transaction);
+      ? numberAccessors(table, column, place, writing.transaction)
+      : valueAccessors(column, place, writing);
     Object.defineProperty(Entity.prototype, name, { ...accessors, enumerable: true });
   }
   return Entity;
 }
 
-/** The hot path of a game's own code. A write is a range check, a look at the row's marks and a store. */
+/** The hot path of a game's own code. A write is a range check, a look at the row's marks and the stores. */
 function numberAccessors(
   table: EntityTable,
   column: NumberColumn,
@@ -139,12 +164,13 @@ function numberAccessors(
       const marks = (volatile ? transaction.volatileMarks : transaction.durableMarks) | moves;
       if ((table.marks[row] & marks) !== marks) transaction.touch(this, marks, column.path);
       column.exact[row] = value + 0;
+      column.unstored[row] = UNSTORED;
       column.assigned = true;
     },
   };
 }
 
-function valueAccessors(column: Column, place: number, transaction: Transaction<Handle>): PropertyDescriptor {
+function valueAccessors(column: Column, place: number, { transaction, state }: Writing): PropertyDescriptor {
   return {
     get(this: Handle) {
       const value = this.$last ? this.$last[place] : column.get(this.$row);
@@ -157,8 +183,13 @@ function valueAccessors(column: Column, place: number, transaction: Transaction<
       const same = sameValue(value, column.get(this.$row));
       if (same && !transaction.handler) return;
       transaction.touch(this, column.spec.volatile ? transaction.volatileMarks : transaction.durableMarks, column.path);
-      if (!same) column.set(this.$row, value);
-      column.assigned = true;
+      if (same) return;
+      if (!column.scale) {
+        const before = heapBytes(column.get(this.$row));
+        // Only the value that the tick began with is kept for a rollback.
+        state.grow(heapBytes(value) - before, column.isUnjournalled(this.$row) ? 0 : before);
+      }
+      column.assign(this.$row, value);
     },
   };
 }

@@ -4,9 +4,8 @@
 import { grown, nextCapacity } from "../../base/arrays.ts";
 import type { Ref } from "../../schema/spec.ts";
 import type { Config } from "../core/config.ts";
-import type { Transaction } from "../core/transaction.ts";
 import { EntityTable } from "./entity-table.ts";
-import { type Handle, Handles } from "./handle.ts";
+import { type Handle, Handles, type Writing } from "./handle.ts";
 import { type Tombstone, Tombstones } from "./tombstones.ts";
 
 /** What a slot holds. From `LIVE` on, it is an entity, of the type at that distance from it. */
@@ -28,6 +27,8 @@ export interface ReadonlySlots {
   tableNamed(name: string): EntityTable | undefined;
   handlesOf(table: EntityTable): Pick<Handles, "at" | "all" | "first">;
   at(id: number): Handle | undefined;
+  /** The first slot from `id` on that holds an entity of a table, or -1. */
+  nextOf(table: EntityTable, id: number): number;
   /** The entity with this very key, if it is alive. */
   get(key: Omit<Ref, "type"> & { type?: string }): Handle | undefined;
 }
@@ -45,10 +46,10 @@ export class Slots implements ReadonlySlots {
   private readonly free: number[] = [];
   private readonly lastGeneration: number;
 
-  constructor({ game, interest, limits }: Config, transaction: Transaction<Handle>) {
+  constructor({ game, interest, limits }: Config, writing: Writing) {
     const gridCellSize = Math.max(4, (interest?.radius ?? 32) / 2);
     this.tables = game.schema.entities.map((type, index) => new EntityTable(type, index, gridCellSize));
-    this.handles = this.tables.map((table) => new Handles(table, transaction));
+    this.handles = this.tables.map((table) => new Handles(table, writing, (id) => this.generations[id]));
     this.tablesByName = new Map(this.tables.map((table) => [table.name, table]));
     this.lastGeneration = 2 ** limits.generationBits - 1;
   }
@@ -66,6 +67,10 @@ export class Slots implements ReadonlySlots {
     return content >= LIVE ? this.handles[content - LIVE].at(this.rows[id]) : undefined;
   }
 
+  nextOf(table: EntityTable, id: number): number {
+    return table.size > 0 ? this.contents.indexOf(LIVE + table.index, id) : -1;
+  }
+
   get(key: Omit<Ref, "type"> & { type?: string }): Handle | undefined {
     const handle = this.at(key.id);
     return handle && handle.generation === key.generation && handle.type === (key.type ?? handle.type)
@@ -77,7 +82,7 @@ export class Slots implements ReadonlySlots {
   open(table: EntityTable): Handle {
     const id = this.free.pop() ?? this.count;
     this.setGeneration(id, (this.generations[id] ?? 0) + 1);
-    return this.occupy(id, table);
+    return this.handlesOf(table).ofLive(this.occupy(id, table));
   }
 
   /** Makes the slot exist if it does not yet. */
@@ -92,12 +97,13 @@ export class Slots implements ReadonlySlots {
     this.generations[id] = generation;
   }
 
-  occupy(id: number, table: EntityTable): Handle {
+  /** Returns the row. */
+  occupy(id: number, table: EntityTable): number {
     const row = table.add(id);
     this.contents[id] = LIVE + table.index;
     this.rows[id] = row;
     this.liveCount++;
-    return this.handlesOf(table).create(id, this.generations[id], row);
+    return row;
   }
 
   /** Ends a life. The slot stays taken until `bury` or `release`, so `revive` can take it back. */

@@ -2,16 +2,19 @@
 // is first needed. An edit is made to the block in memory; at the end of the tick it becomes a patch with a new
 // version, which the journal and the clients both get. The chunk then stays in memory until a checkpoint has saved it.
 import { ByteReader, ByteWriter } from "../../base/bytes.ts";
+import { RoomError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { WORK, type WorkMeter } from "../../base/work.ts";
 import { Block } from "../../voxel/block.ts";
 import { readPatch, writePatch } from "../../voxel/block-codec.ts";
+import { CHUNK_BYTES } from "../../voxel/chunk.ts";
 import { generateBlock } from "../../voxel/generate.ts";
 import { chunkAt, chunkKey } from "../../voxel/keys.ts";
 import type { ChunkSource } from "../../voxel/world.ts";
 import type { Config } from "../core/config.ts";
 import type { RoomLog } from "../core/log.ts";
 import type { RoomIdentity } from "../core/metadata.ts";
+import type { StateBudget } from "../core/state-budget.ts";
 import type { Transaction } from "../core/transaction.ts";
 import type { Entities } from "./entities.ts";
 import { RoomWorld } from "./room-world.ts";
@@ -45,6 +48,7 @@ interface Needs {
   config: Config;
   identity: RoomIdentity;
   transaction: Transaction;
+  state: StateBudget;
   work: WorkMeter;
   log: RoomLog;
   entities: Entities;
@@ -53,6 +57,11 @@ interface Needs {
 }
 
 const AIR = Block.uniform(0);
+/** What the room keeps for a chunk in memory, beside what the world counts; and for one that a handler edits. */
+const BOOKKEEPING_BYTES = 200;
+const EDIT_BYTES = 1500;
+/** A block with two materials, which is the least that a chunk has when a fill changes only part of it. */
+const CUT_BLOCK_BYTES = 512;
 
 export class Terrain implements ChunkSource {
   readonly world: RoomWorld;
@@ -64,6 +73,10 @@ export class Terrain implements ChunkSource {
   private readonly edited = new Map<number, Block>();
   private readonly encoded = new Map<number, Uint8Array>();
   private generated = 0;
+  /** Of the chunks that this tick's handlers have generated or edited, which cannot leave memory before its end. */
+  private heldBytes = 0;
+  /** A size that the isolate has asked for, and that unsaved chunks have kept the world from. */
+  private owedBytes = Infinity;
   private readonly writer = new ByteWriter();
   private readonly needs: Needs;
 
@@ -83,8 +96,36 @@ export class Terrain implements ChunkSource {
     return this.unsavedBlocks;
   }
 
+  get cachedBytes(): number {
+    return this.world.residentBytes + this.versions.size * BOOKKEEPING_BYTES;
+  }
+
+  /** Whether chunks ought to leave memory. Those that are unsaved need a checkpoint first. */
+  get isOverfull(): boolean {
+    return this.world.residentBytes > Math.min(this.owedBytes, this.needs.config.limits.residentChunkBytes);
+  }
+
+  /** Between ticks, drops chunks until `cachedBytes` is this or less. The unsaved ones go at the next `trim`. */
+  shrinkTo(bytes: number): void {
+    const residentBytes = (bytes * this.world.residentBytes) / Math.max(1, this.cachedBytes);
+    this.world.trim(residentBytes);
+    if (this.world.residentBytes > residentBytes) this.owedBytes = residentBytes;
+  }
+
+  trim(): void {
+    this.world.trim(Math.min(this.owedBytes, this.needs.config.limits.residentChunkBytes));
+    this.owedBytes = Infinity;
+  }
+
+  /** A hook cannot be refused halfway, and streaming has its own limit, so only a handler is stopped (FL8). */
+  private checkHeadroom(): void {
+    const { transaction, state } = this.needs;
+    if (transaction.handler && this.heldBytes > state.headroom) throw state.refusal();
+  }
+
   load(cx: number, cy: number, cz: number): Block | "corrupt" {
     const key = chunkKey(cx, cy, cz);
+    this.checkHeadroom();
     try {
       return this.read(key) ?? this.generate(key);
     } catch (error) {
@@ -114,6 +155,7 @@ export class Terrain implements ChunkSource {
     if (generate) {
       this.unsavedBlocks.set(key, block);
       this.generated++;
+      this.heldBytes += CHUNK_BYTES + BOOKKEEPING_BYTES + block.byteLength;
     }
     return block;
   }
@@ -125,11 +167,19 @@ export class Terrain implements ChunkSource {
     this.work.units += WORK.cellWrite + cells * WORK.cell;
   }
 
+  beforeFill(cutChunks: number): void {
+    const { handlerBytes } = this.needs.config.limits;
+    if (!this.needs.transaction.handler || cutChunks * CUT_BLOCK_BYTES <= handlerBytes) return;
+    const problem = `This fill cuts through ${cutChunks} chunks, and one handler may write ${handlerBytes} bytes.`;
+    throw new RoomError("too_large", `${problem} Split the work.`);
+  }
+
   beforeEdit(key: number, current: () => Block): void {
     const { transaction } = this.needs;
     const { handler } = transaction;
     const first = !this.edited.has(key);
     if (!first && (!handler || handler.chunks.has(key))) return;
+    this.checkHeadroom();
     const block = current();
     transaction.recordChunk(key, () => {
       this.world.install(...chunkAt(key), block);
@@ -137,6 +187,7 @@ export class Terrain implements ChunkSource {
     });
     if (!first) return;
     this.edited.set(key, block);
+    this.heldBytes += EDIT_BYTES + block.byteLength;
     this.work.units += block.byteLength * WORK.editedChunkByte;
   }
 
@@ -213,7 +264,7 @@ export class Terrain implements ChunkSource {
 
   endTick(): void {
     if (this.encoded.size > 0) this.encoded.clear();
-    this.generated = 0;
+    this.generated = this.heldBytes = 0;
   }
 
   /** Applies a chunk from the journal or a checkpoint's head, before the world has loaded any. */

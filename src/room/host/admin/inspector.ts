@@ -17,6 +17,7 @@ import type { Config } from "../../core/config.ts";
 import type { RoomLog } from "../../core/log.ts";
 import type { RoomIdentity } from "../../core/metadata.ts";
 import type { Platform } from "../../core/platform.ts";
+import type { StateBudget } from "../../core/state-budget.ts";
 import type { Regions } from "../../persistence/regions.ts";
 import type { Connections } from "../../players/connections.ts";
 import type { Seat } from "../../players/seat.ts";
@@ -46,6 +47,7 @@ interface Needs {
   identity: RoomIdentity;
   clock: Clock;
   log: RoomLog;
+  state: StateBudget;
   slots: ReadonlySlots;
   terrain: Terrain;
   regions: Regions;
@@ -79,6 +81,7 @@ export class Inspector {
       connected: connections.size,
       entities: slots.liveCount,
       types: Object.fromEntries(slots.tables.map(({ name, size }) => [name, size])),
+      stateBytes: this.needs.state.bytes,
       tombstones: slots.tombstones.size,
       chunks: this.storedChunks("skip").reduce((count) => count + 1, 0),
       bounds: config.world?.bounds ?? null,

@@ -4,7 +4,7 @@ import { pack } from "../../../base/msgpack.ts";
 import { type NamedSpec, walkSpec } from "../../../schema/spec.ts";
 import { countShape, readPacked } from "../../../storage/shapes.ts";
 import type { Config } from "../../core/config.ts";
-import { materialsShape, storeMaterials } from "../../world/room-world.ts";
+import { materialShape, storeMaterial } from "../../world/material-list.ts";
 import type { StoredDefinition } from "../stored.ts";
 
 const fieldsShape = v.array(
@@ -20,7 +20,7 @@ const definitionShape = v.object({
   version: countShape,
   entities: v.array(v.object({ name: v.string(), fields: fieldsShape })),
   settings: fieldsShape,
-  materials: materialsShape,
+  materials: v.array(materialShape),
 });
 
 /** A boot compares these bytes with the stored ones. They also cover all that a parked connection's snapshot told it. */
@@ -30,7 +30,7 @@ export function encodeDefinition({ game, version, fingerprint, tickRate, world, 
     version,
     entities: game.schema.entities,
     settings: game.settings,
-    materials: storeMaterials(game.materials),
+    materials: game.materials.map(storeMaterial),
     welcome: [fingerprint, tickRate, world?.bounds, messageBytes, messagesPerSecond, messageBurst, unansweredCommands],
   });
 }

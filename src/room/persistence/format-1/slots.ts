@@ -2,13 +2,12 @@
 //
 //   id, generation, content, length, and then for a tombstone its version, epoch and time,
 //   or for an entity each field's exact value and then its tags.
-import { ByteReader, type ByteWriter } from "../../../base/bytes.ts";
+import { ByteReader, joinBytes } from "../../../base/bytes.ts";
 import { readValue } from "../../../schema/codec.ts";
 import type { RecordSpec } from "../../../schema/spec.ts";
 import { TAGS } from "../../../schema/tags.ts";
 import type { SlotLoader } from "../../world/entities.ts";
 import type { EntityTable } from "../../world/entity-table.ts";
-import { BURIED, LIVE, type ReadonlySlots } from "../../world/slots.ts";
 import type { EntityUpgrader } from "../stored.ts";
 
 /** A page holds 2 to this power slots. */
@@ -19,33 +18,6 @@ const EMPTY = 0;
 const TOMBSTONE = 1;
 const ENTITY = 2;
 
-export function writeSlot(writer: ByteWriter, slots: ReadonlySlots, id: number): void {
-  const content = slots.contents[id];
-  const table = content >= LIVE ? slots.tables[content - LIVE] : undefined;
-  writer.varint(id);
-  writer.varint(slots.generations[id]);
-  writer.varint(table ? ENTITY + table.index : content === BURIED ? TOMBSTONE : EMPTY);
-  const start = writer.beginSized();
-  if (table) {
-    table.encode(writer, slots.rows[id]);
-  } else if (content === BURIED) {
-    const { version, epoch, atMs } = slots.tombstones.get(slots.rows[id]);
-    writer.varint(version);
-    writer.varint(epoch);
-    writer.f64(atMs);
-  }
-  writer.endSized(start);
-}
-
-export function pageCount(slots: ReadonlySlots): number {
-  return Math.ceil(slots.count / 2 ** PAGE_BITS);
-}
-
-export function writePage(writer: ByteWriter, slots: ReadonlySlots, page: number): void {
-  const end = Math.min(slots.count, (page + 1) << PAGE_BITS);
-  for (let id = page << PAGE_BITS; id < end; id++) writeSlot(writer, slots, id);
-}
-
 /** Reads an entity of a stored type into its slot. */
 export type EntityReader = (reader: ByteReader, id: number, type: number) => void;
 
@@ -53,9 +25,8 @@ export type EntityReader = (reader: ByteReader, id: number, type: number) => voi
 export function directReader(loader: SlotLoader, tables: readonly EntityTable[]): EntityReader {
   return (reader, id, type) => {
     const table = tables[type] ?? reader.fail("An entity has an unknown type");
-    loader.entity(id, table, (row) => {
-      for (const column of table.columns) column.decode(reader, row);
-    });
+    const row = loader.entity(id, table);
+    for (const column of table.columns) column.decode(reader, row);
   };
 }
 
@@ -67,27 +38,41 @@ export function upgradingReader(types: readonly RecordSpec[], upgrade: EntityUpg
   };
 }
 
-/** Loads the records whose slots no newer one has claimed. The others are not decoded. Ids have to be below `idLimit`. */
+/** Four varints. */
+const LONGEST_HEADER = 32;
+
+/**
+ * Loads the records whose slots no newer one has claimed. The others are not decoded. Ids have to be below `idLimit`.
+ * A page can be as large as its room, so it comes in pieces, and only the record in hand is kept.
+ */
 export function readSlotRecords(
-  bytes: Uint8Array,
+  pieces: Iterable<Uint8Array>,
   idLimit: number,
   loader: SlotLoader,
   readEntity: EntityReader,
 ): void {
-  for (const reader = new ByteReader(bytes); reader.remaining > 0; ) {
-    const id = reader.varint();
-    const generation = reader.varint();
-    const content = reader.varint();
-    const length = reader.varint();
-    const end = reader.offset + length;
+  const unread = pieces[Symbol.iterator]();
+  let reader = new ByteReader(new Uint8Array());
+  const fetch = (count: number) => {
+    if (reader.remaining >= count) return;
+    const held = [reader.raw(reader.remaining)];
+    for (let length = held[0].length; length < count; length += held[held.length - 1].length) {
+      const { done, value } = unread.next();
+      if (done) break;
+      held.push(value);
+    }
+    reader = new ByteReader(joinBytes(held));
+  };
+  for (fetch(LONGEST_HEADER); reader.remaining > 0; fetch(LONGEST_HEADER)) {
+    const [id, generation, content, length] = [reader.varint(), reader.varint(), reader.varint(), reader.varint()];
     if (id >= idLimit) reader.fail("A slot's id is too large");
     if (generation >= 2 ** 32 || (generation === 0 && content !== EMPTY)) reader.fail("A slot has no such generation");
-    if (loader.claim(id, generation)) {
-      if (content >= ENTITY) readEntity(reader, id, content - ENTITY);
-      else if (content === TOMBSTONE) {
-        loader.tombstone({ id, version: reader.varint(), epoch: reader.varint(), atMs: reader.f64() });
-      }
+    fetch(length);
+    const record = new ByteReader(reader.raw(length));
+    if (!loader.claim(id, generation)) continue;
+    if (content >= ENTITY) readEntity(record, id, content - ENTITY);
+    else if (content === TOMBSTONE) {
+      loader.tombstone({ id, version: record.varint(), epoch: record.varint(), atMs: record.f64() });
     }
-    reader.skip(end - reader.offset);
   }
 }

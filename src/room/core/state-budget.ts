@@ -1,0 +1,107 @@
+// How much memory a room's state takes: its entities, timers, tasks and unacknowledged events (FL8). Growth cannot wait
+// as work can, so past `limits.stateBytes` it is refused, before the room keeps any of it.
+import { RoomError } from "../../base/errors.ts";
+import type { Limits } from "../../base/limits.ts";
+import type { RoomLog } from "./log.ts";
+
+const WARNING_SHARE = 3 / 4;
+/** Beyond the limit, for what keeps a full room playable: joins, timers, tasks and events. */
+const RESERVE_SHARE = 1 / 16;
+
+export class StateBudget {
+  private held = 0;
+  /** Values that this tick has replaced or destroyed. They stay in memory until its end, for a rollback. */
+  private outgoing = 0;
+  /** The limit, or the size at boot of a room that was already larger. */
+  private full: number;
+  private joining = false;
+  private warned = false;
+  private readonly limits: Limits;
+  private readonly log: RoomLog;
+
+  constructor(limits: Limits, log: RoomLog) {
+    this.limits = limits;
+    this.log = log;
+    this.full = limits.stateBytes;
+  }
+
+  get bytes(): number {
+    return this.held;
+  }
+
+  /** What the tick may still take for itself, and give back at its end. */
+  get headroom(): number {
+    return this.full + this.limits.handlerBytes - this.held - this.outgoing;
+  }
+
+  /** Counts a change that cannot be refused: what is loaded, and with a negative number what is freed. */
+  count(bytes: number): void {
+    this.held += bytes;
+  }
+
+  /** Comes before an entity is spawned or written. `outgoing` is what the write replaces and a rollback would need. */
+  grow(bytes: number, outgoing = 0): void {
+    const most = this.joining ? this.withReserve : this.limits.stateBytes;
+    if ((bytes > 0 && this.held + bytes > most) || bytes + outgoing > Math.max(0, this.headroom)) throw this.refusal();
+    this.held += bytes;
+    this.outgoing += outgoing;
+  }
+
+  /** An entity is destroyed. */
+  shrink(bytes: number): void {
+    this.held -= bytes;
+    this.outgoing += bytes;
+  }
+
+  /** Comes before a timer, a task or an event is added. */
+  checkReserve(bytes: number): void {
+    if (this.held + bytes > this.withReserve) throw this.refusal();
+  }
+
+  /** Runs a player's `onJoin`, whose spawns may use the reserve. */
+  admitting<T>(join: () => T): T {
+    this.joining = true;
+    try {
+      return join();
+    } finally {
+      this.joining = false;
+    }
+  }
+
+  /** Runs a handler that is rolled back if it throws, and the count with it. */
+  atomically<T>(handler: () => T): T {
+    const { held, outgoing } = this;
+    try {
+      return handler();
+    } catch (error) {
+      this.held = held;
+      this.outgoing = outgoing;
+      throw error;
+    }
+  }
+
+  /** All that is stored has been counted. */
+  markLoaded(): void {
+    this.full = Math.max(this.full, this.held);
+  }
+
+  endTick(): void {
+    const { stateBytes } = this.limits;
+    this.outgoing = 0;
+    if (this.warned || this.held < stateBytes * WARNING_SHARE) return;
+    this.warned = true;
+    const message = `The room's state takes ${this.held} bytes, and stops growing at limits.stateBytes, ${stateBytes}.`;
+    this.log.write("warn", "state_nearly_full", { bytes: this.held, stateBytes, message });
+  }
+
+  /** Logs that the limit was met, and gives the error to throw. */
+  refusal(): RoomError {
+    this.log.limitMet("stateBytes");
+    const problem = `The room's state may take ${this.limits.stateBytes} bytes.`;
+    return new RoomError("too_large", `${problem} Destroy something, or raise limits.stateBytes.`);
+  }
+
+  private get withReserve(): number {
+    return this.full + this.limits.stateBytes * RESERVE_SHARE;
+  }
+}
