@@ -130,6 +130,8 @@ export const LIMITS = {
   /** Backups being downloaded at once, and the overwritten rows kept for them. The oldest is cut off. */
   backups: 4,
   backupKeptBytes: 32 * MiB,
+  /** A backup that is uploaded in parts, each of `transferBytes` at most. Refused with `too_large`. */
+  uploadBytes: 4096 * MiB,
   /** How long a backup or a restore may make no progress. It is cut off. */
   transferStallMs: 30_000,
   /** Materials in a world, air included. Refused with `invalid_definition`, or `too_large` from `paste`. */

@@ -6,7 +6,10 @@ import { BACKUP_MAGIC } from "../storage/backup.ts";
 import { badBackup } from "../storage/backup-upload.ts";
 import { AdminRoom } from "./admin.ts";
 import { fileSize, replaceFile } from "./disk.ts";
-import { counted, type Report, withProgress } from "./terminal.ts";
+import { counted, type Progress, type Report, withProgress } from "./terminal.ts";
+
+/** A larger backup is uploaded in parts of this size. */
+const PART_BYTES = 4 * 1024 * 1024;
 
 export async function backup(url: string, path: string): Promise<Report> {
   const room = new AdminRoom(url);
@@ -38,33 +41,68 @@ export async function backup(url: string, path: string): Promise<Report> {
   };
 }
 
-/** The room checks too, but it answers in mid-upload, and a proxy such as `wrangler dev` then loses the answer. */
-async function checkBackup(path: string, size: number): Promise<void> {
-  const wordAt = async (start: number) =>
-    new ByteReader(Buffer.concat(await createReadStream(path, { start, end: start + 3 }).toArray())).u32();
+async function readRange(path: string, start: number, length: number): Promise<Uint8Array<ArrayBuffer>> {
+  return Buffer.concat(await createReadStream(path, { start, end: start + length - 1 }).toArray());
+}
+
+/**
+ * Returns its checksum. The room checks too, but it answers in mid-upload, and a proxy such as `wrangler dev` then loses
+ * the answer.
+ */
+async function checkBackup(path: string, size: number): Promise<number> {
+  const wordAt = async (start: number) => new ByteReader(await readRange(path, start, 4)).u32();
   if (size < 8 || (await wordAt(0)) !== BACKUP_MAGIC) throw badBackup(`${path} is not an Edgeroom backup.`);
   let checksum = 0;
   for await (const part of createReadStream(path, { end: size - 5 })) checksum = crc32(part, checksum);
   if (checksum !== (await wordAt(size - 4))) throw badBackup(`${path} is truncated or damaged: it fails its checksum.`);
+  return checksum;
+}
+
+function sendWhole(room: AdminRoom, path: string, bar: Progress): Promise<Response> {
+  const file = createReadStream(path);
+  const parts = file[Symbol.asyncIterator]();
+  const body = new ReadableStream({
+    async pull(controller) {
+      const { done, value } = await parts.next();
+      if (done) controller.close();
+      else controller.enqueue(value);
+      bar.update(file.bytesRead);
+    },
+  });
+  return room.stream("/restore", { method: "POST", body, duplex: "half" });
+}
+
+/** The id is the same for the same file, so a second run goes on where the first one stopped. */
+async function sendInParts(room: AdminRoom, path: string, total: number, id: string, bar: Progress): Promise<Response> {
+  const arrived = async (query = "", init?: RequestInit) =>
+    (await room.json<{ bytes: number }>(await room.request(`/uploads/${id}${query}`, init), "bytes")).bytes;
+  let done = 0;
+  try {
+    done = await arrived();
+    while (done < total) {
+      bar.update(done);
+      done = await arrived(`?offset=${done}`, { method: "PUT", body: await readRange(path, done, PART_BYTES) });
+    }
+  } catch (error) {
+    if (!(error instanceof RoomError)) throw error;
+    // A Worker of the first release has no such route.
+    if (error.code === "not_found") return sendWhole(room, path, bar);
+    if (done === 0) throw error;
+    throw new RoomError(error.code, `${error.message} ${done} of ${total} bytes are in: run it again to go on.`);
+  }
+  bar.update(total);
+  return room.stream(`/restore?upload=${id}`, { method: "POST" });
 }
 
 export async function restore(path: string, url: string): Promise<Report> {
   const room = new AdminRoom(url);
   const total = await fileSize(path);
-  await checkBackup(path, total);
+  const checksum = await checkBackup(path, total);
   const response = await withProgress("bytes", (bar) => {
-    const file = createReadStream(path);
-    const parts = file[Symbol.asyncIterator]();
-    const body = new ReadableStream({
-      async pull(controller) {
-        const { done, value } = await parts.next();
-        if (done) controller.close();
-        else controller.enqueue(value);
-        bar.update(file.bytesRead);
-      },
-    });
     bar.start(total);
-    return room.stream("/restore", { method: "POST", body, duplex: "half" });
+    return total > PART_BYTES
+      ? sendInParts(room, path, total, `${total}-${checksum}`, bar)
+      : sendWhole(room, path, bar);
   });
   const restored = await room.json<{ instance: string }>(response, "instance");
   return {

@@ -29,7 +29,7 @@ export class StagedBackup {
 
   /** Stores the upload and checks its checksums: the file's, and every blob's. */
   async receive(read: ReadPiece): Promise<{ rows: number; bytes: number }> {
-    const upload = new Upload(read);
+    const upload = new PieceReader(read);
     const rows = readHeader(new ByteReader(await upload.take(HEADER_BYTES)));
     this.discard();
     for (const table of this.tables) table.create();
@@ -47,7 +47,7 @@ export class StagedBackup {
     const { checksum } = upload;
     if (new ByteReader(await upload.take(4)).u32() !== checksum) throw badBackup("The backup fails its checksum.");
     if (await upload.hasMore()) throw badBackup("There are bytes after the backup's end.");
-    for (const table of this.tables) for (const index of table.indexes()) table.require(index);
+    for (const table of this.tables) for (const index of table.indexes()) table.check(index);
     return { rows, bytes: upload.taken };
   }
 
@@ -69,14 +69,14 @@ export class StagedBackup {
 function readHeader(header: ByteReader): number {
   if (header.u32() !== BACKUP_MAGIC) throw badBackup("This is not an Edgeroom backup.");
   const version = header.u8();
-  if (version !== BACKUP_VERSION) {
-    throw badBackup(`The backup is of version ${version}, and this Edgeroom reads version ${BACKUP_VERSION}.`);
+  if (version < 1 || version > BACKUP_VERSION) {
+    throw badBackup(`The backup is of version ${version}, and this Edgeroom reads up to ${BACKUP_VERSION}.`);
   }
   return header.u32();
 }
 
 /** Cuts a stream's pieces into the lengths asked for, and sums what it has handed out. */
-class Upload {
+class PieceReader {
   taken = 0;
   checksum = 0;
   private piece: Uint8Array = new Uint8Array();

@@ -81,11 +81,12 @@ export class BlobTable {
 
   /** A blob's rows as they are stored, unchecked. Only one is in memory at a time. */
   *rows(index: number): Generator<Uint8Array> {
-    for (let part = 0; part < PARTS; part++) {
-      const [row] = this.sql.exec(`SELECT data FROM ${this.name} WHERE key = ?`, index * PARTS + part);
-      if (!row) return;
-      yield bytesOf(row);
-    }
+    for (let part = 0, row = this.row(index, 0); row; row = this.row(index, ++part)) yield row;
+  }
+
+  row(index: number, part: number): Uint8Array | undefined {
+    if (part >= PARTS) return undefined;
+    return this.sql.exec(`SELECT data FROM ${this.name} WHERE key = ?`, index * PARTS + part).map(bytesOf)[0];
   }
 
   /** Throws unless these rows are a sound blob of a known format. */

@@ -85,7 +85,7 @@ export class Journal {
 
   /** The indexes of the blobs that hold the `unfolded` entries. */
   unfoldedIndexes(): number[] {
-    return this.unfolded.map(placeOf).sort((a, b) => a - b);
+    return this.unfolded.map(placeOf);
   }
 
   /** Inside a commit that also writes the boot record: deletes the entries up to this one, and starts a first lap. */

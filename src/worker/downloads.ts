@@ -1,10 +1,11 @@
-import { RoomError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
+import { type Cache, isolateCaches } from "../room/core/caches.ts";
 import type { Platform } from "../room/core/platform.ts";
-import { Backup } from "../storage/backup.ts";
+import { Backup, cutOff } from "../storage/backup.ts";
 
 /** The backups that are being streamed out of one room. None of them can slow it, fail its commit or fill its memory. */
-export class Downloads {
+export class Downloads implements Cache {
+  readonly costly = true;
   private readonly platform: Platform;
   /** Oldest first, each with the function that cuts it off. */
   private readonly running = new Map<Backup, (error: unknown) => void>();
@@ -13,14 +14,26 @@ export class Downloads {
     this.platform = platform;
   }
 
-  start(): Response {
-    const backup = new Backup(this.platform.sql);
+  /** What they keep of the rows that have been overwritten. */
+  get bytes(): number {
+    return this.running.keys().reduce((sum, { keptBytes }) => sum + keptBytes, 0);
+  }
+
+  /** The oldest give way. Each is cut off when its reader next asks. */
+  shrinkTo(bytes: number): void {
+    for (const backup of this.running.keys()) if (this.bytes > bytes && backup.keptBytes > 0) backup.abandon();
+  }
+
+  /** `journal` has the indexes of the journal's blobs that the room still needs. */
+  start(journal: ReadonlySet<number>): Response {
+    const backup = new Backup(this.platform.sql, journal);
     // Read before answering, so that damage near the front gets an error status rather than a cut.
     let first = backup.next();
     let cancelStall = () => {};
     const end = () => {
       cancelStall();
       this.running.delete(backup);
+      isolateCaches.report(this);
       if (this.running.size === 0) this.platform.sql.beforeOverwrite = undefined;
     };
     const body = new ReadableStream<Uint8Array>({
@@ -45,7 +58,9 @@ export class Downloads {
       cancel: end,
     });
     this.platform.sql.beforeOverwrite = (table, index) => this.keep(table, index);
-    this.shed();
+    for (const oldest of this.running.keys()) {
+      if (this.running.size > LIMITS.backups) this.cut(oldest, "Too many backups were being read at once.");
+    }
     const headers = { "Content-Type": "application/octet-stream", "Edgeroom-Bytes": String(backup.bytes) };
     return new Response(body, { headers });
   }
@@ -56,15 +71,8 @@ export class Downloads {
 
   private keep(table: string, index: number): void {
     for (const backup of this.running.keys()) this.guard(backup, () => backup.keep(table, index));
-    this.shed();
-  }
-
-  private shed(): void {
-    for (const backup of this.running.keys()) {
-      const keptBytes = [...this.running.keys()].reduce((sum, each) => sum + each.keptBytes, 0);
-      if (this.running.size > LIMITS.backups) this.cut(backup, "Too many backups were being read at once.");
-      else if (keptBytes > LIMITS.backupKeptBytes) this.cut(backup, "The room changed faster than it was read.");
-    }
+    this.shrinkTo(LIMITS.backupKeptBytes);
+    isolateCaches.report(this);
   }
 
   private guard(backup: Backup, read: () => void): void {
@@ -76,6 +84,6 @@ export class Downloads {
   }
 
   private cut(backup: Backup, reason: string): void {
-    this.running.get(backup)?.(new RoomError("busy", `The backup was cut off. ${reason}`));
+    this.running.get(backup)?.(cutOff(reason));
   }
 }

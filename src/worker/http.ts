@@ -13,6 +13,7 @@ const STATUSES = new Map([
   ["no_directory", 404],
   ["room_closed", 409],
   ["busy", 409],
+  ["wrong_offset", 409],
   ["needs_migration", 409],
   ["migration_failed", 409],
   ["newer_version", 409],

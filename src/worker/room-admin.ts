@@ -9,11 +9,14 @@ import type { Platform } from "../room/core/platform.ts";
 import { importChunks } from "../room/host/admin/chunks.ts";
 import { restoreRoom } from "../room/host/admin/restore.ts";
 import type { Lifecycle } from "../room/host/lifecycle.ts";
-import { badBackup, type ReadPiece } from "../storage/backup-upload.ts";
+import { readUnfolded } from "../room/persistence/readers.ts";
+import type { ReadPiece } from "../storage/backup-upload.ts";
+import { Store } from "../storage/store.ts";
 import type { Box, Point } from "../voxel/types.ts";
 import type { RoomStub } from "./bindings.ts";
 import { Downloads } from "./downloads.ts";
 import { errorResponse, integerParameter, optionalText, pageLimit, readBody, readJson } from "./http.ts";
+import { Restores } from "./restores.ts";
 
 /** A room's end of the admin API. The Worker has checked the key, and cut the path down to what follows the name. */
 export class RoomAdmin {
@@ -22,10 +25,8 @@ export class RoomAdmin {
   private readonly lifecycle: Lifecycle;
   private readonly room: RoomStub;
   private readonly downloads: Downloads;
+  private readonly restores: Restores;
   private routes: Hono | undefined;
-  private restoring = false;
-  /** Fails the upload that is waiting for its next piece, if one is. */
-  private cutUpload: ((error: RoomError) => void) | undefined;
 
   constructor(rules: Rules, platform: Platform, lifecycle: Lifecycle, room: RoomStub) {
     this.rules = rules;
@@ -33,6 +34,7 @@ export class RoomAdmin {
     this.lifecycle = lifecycle;
     this.room = room;
     this.downloads = new Downloads(platform);
+    this.restores = new Restores(platform, (read) => this.restore(read));
   }
 
   async answer(request: Request): Promise<Response> {
@@ -42,6 +44,7 @@ export class RoomAdmin {
     this.routes ??= new Hono()
       .route("/", this.readRoutes())
       .route("/", this.writeRoutes())
+      .route("/", this.backupRoutes())
       .notFound((c) => noRoute(c.req.raw))
       .onError(errorResponse);
     return this.routes.fetch(request);
@@ -50,7 +53,7 @@ export class RoomAdmin {
   /** The room has closed, and its storage has gone from under the backups being sent and the one being received. */
   endTransfers(): void {
     this.downloads.cutAll("The room was closed.");
-    this.cutUpload?.(new RoomError("room_closed", "The room closed during the upload. Send the backup again."));
+    this.restores.cut(new RoomError("room_closed", "The room closed during the upload. Send the backup again."));
   }
 
   private readRoutes(): Hono {
@@ -74,10 +77,30 @@ export class RoomAdmin {
         const { batch, next } = lifecycle.inspect().chunks(boxOf(queryOf(c)), cursorOf(c));
         if (next !== undefined) c.header(NEXT_PAGE_HEADER, String(next));
         return c.body(encodeChunkBatch(batch), 200, { "Content-Type": "application/octet-stream" });
-      })
+      });
+  }
+
+  private backupRoutes(): Hono {
+    const { lifecycle, restores } = this;
+    const methods = ["POST", "PUT"];
+    return new Hono()
       .get("/backup", async () => {
-        await lifecycle.prepareBackup();
-        return this.downloads.start();
+        await lifecycle.storeEverything();
+        const store = new Store(this.platform.sql);
+        if (!store.boot) throw new RoomError("not_found", "There is no such room.");
+        return this.downloads.start(readUnfolded(store));
+      })
+      .get("/uploads/:id", (c) => c.json({ bytes: restores.upload(c.req.param("id")).bytes }))
+      .on(methods, "/uploads/:id", async (c) => {
+        const part = await readBody(c.req.raw, LIMITS.transferBytes);
+        const upload = restores.upload(c.req.param("id"));
+        upload.add(integerParameter(queryOf(c), "offset", 0, LIMITS.uploadBytes) ?? 0, part);
+        return c.json({ bytes: upload.bytes });
+      })
+      .delete("/uploads/:id", (c) => c.json({ deleted: restores.upload(c.req.param("id")).discard() }))
+      .on(methods, "/restore", async (c) => {
+        const id = queryOf(c).get("upload");
+        return c.json(await (id === null ? restores.fromBody(c.req.raw) : restores.fromUpload(id)));
       });
   }
 
@@ -86,7 +109,6 @@ export class RoomAdmin {
     const methods = ["POST", "PUT"];
     const bodyOf = (c: Context) => readJson(c.req.raw, LIMITS.adminBodyBytes);
     return new Hono()
-      .on(methods, "/restore", async (c) => c.json(await this.restore(c.req.raw)))
       .on(methods, "/chunks", async (c) => {
         const batch = decodeChunkBatch(await readBody(c.req.raw, LIMITS.transferBytes));
         const cells = await lifecycle.perform((room) => importChunks(room.world, batch));
@@ -121,40 +143,11 @@ export class RoomAdmin {
     return { kicked: true };
   }
 
-  private async restore(request: Request): Promise<object> {
-    if (this.restoring) throw new RoomError("busy", "Another restore of this room is under way.");
-    this.restoring = true;
-    try {
-      const replacing = () => this.downloads.cutAll("The room was restored.");
-      const restored = await restoreRoom(
-        this.rules.$,
-        this.platform,
-        this.lifecycle,
-        this.piecesOf(request),
-        replacing,
-      );
-      await this.room.relist();
-      return restored;
-    } finally {
-      this.restoring = false;
-    }
-  }
-
-  private piecesOf({ body }: Request): ReadPiece {
-    const reader = body?.getReader();
-    return async () => {
-      const cut = Promise.withResolvers<never>();
-      const cancel = this.platform.setTimer(cut.reject, LIMITS.transferStallMs);
-      this.cutUpload = cut.reject;
-      try {
-        return (await Promise.race([reader?.read(), cut.promise]))?.value;
-      } catch (error) {
-        throw error instanceof RoomError ? error : badBackup("The upload stalled or broke off.");
-      } finally {
-        cancel();
-        this.cutUpload = undefined;
-      }
-    };
+  private async restore(read: ReadPiece): Promise<object> {
+    const replacing = () => this.downloads.cutAll("The room was restored.");
+    const restored = await restoreRoom(this.rules.$, this.platform, this.lifecycle, read, replacing);
+    await this.room.relist();
+    return restored;
   }
 }
 

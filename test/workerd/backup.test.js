@@ -119,7 +119,7 @@ test("a damaged, truncated, foreign or broken-off upload replaces nothing", asyn
     [backup.subarray(0, backup.length >> 1), /ends too early/],
     [Buffer.concat([backup, Buffer.of(0)]), /after the backup's end/],
     [Buffer.from("PK\x03\x04 a zip file"), /not an Edgeroom backup/],
-    [flipped(4), /version 0/],
+    [flipped(4), /version 3/],
     [flipped(backup.length - 5), /checksum/],
     [resealed(flipped(backup.length - 5)), /fails its checksum\. Nothing was replaced\.$/],
     [resealed(Buffer.concat([backup.subarray(0, 5), Buffer.alloc(8)])), /missing/],

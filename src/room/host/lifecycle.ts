@@ -136,10 +136,22 @@ export class Lifecycle {
   }
 
   /** Has a room that is in memory store its volatile fields. One that is not stays unloaded, so even a refused one works. */
-  async prepareBackup(): Promise<void> {
+  async storeEverything(): Promise<void> {
     const { current } = this;
-    if (current?.persister.behind) await current.actions.perform(() => current.persister.checkpointBy(0));
-    if (!new Store(this.platform.sql).boot) throw new RoomError("not_found", "There is no such room.");
+    if (current?.persister.behind) await current.actions.perform(() => current.persister.demandCheckpoint());
+  }
+
+  /** Takes the room out of memory for work that needs the space. If that throws, the room comes back, with snapshots. */
+  async whileUnloaded(work: () => void): Promise<void> {
+    // A room that is closing takes no action, and has nothing left to store.
+    await this.storeEverything().catch(() => {});
+    this.forget(new RoomError("restarted", "The room is restarting."));
+    try {
+      work();
+    } catch (error) {
+      this.attempt(() => this.open());
+      throw error;
+    }
   }
 
   /** Loads the room if need be. Throws `not_found` when there is none, or why what is stored cannot be opened. */

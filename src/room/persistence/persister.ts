@@ -41,6 +41,8 @@ export class Persister {
   private dueAtMs = Infinity;
   /** When the one that is under way last took a step. */
   private steppedAtMs = -Infinity;
+  /** Whether the next one has to be written in one go. */
+  private urgent = false;
   private readonly entry: EntryWriter;
   private readonly costWarning: CostWarning;
   private readonly needs: Needs;
@@ -123,17 +125,22 @@ export class Persister {
     });
   }
 
+  /** Has this tick end with a whole checkpoint, so that storage holds the volatile fields of one moment. */
+  demandCheckpoint(): void {
+    this.urgent = true;
+  }
+
   /** Brings the next checkpoint forward. */
-  checkpointBy(atMs: number): void {
+  private checkpointBy(atMs: number): void {
     this.dueAtMs = Math.min(this.dueAtMs, atMs);
   }
 
-  /** Takes one step of a checkpoint. It is written in one go only when the journal or the chunks cannot wait. */
+  /** Takes one step of a checkpoint. It is written in one go only when a backup, the journal or the chunks cannot wait. */
   checkpointIfDue(): void {
     const { config, store, terrain, clock, checkpoints } = this.needs;
     const { nowMs } = clock;
     if (this.hasUnsavedChunks) this.checkpointBy(nowMs + CHECKPOINT_MS);
-    if (store.journal.full || (terrain.isOverfull && this.hasUnsavedChunks)) {
+    if (this.urgent || store.journal.full || (terrain.isOverfull && this.hasUnsavedChunks)) {
       store.commit(() => this.writeCheckpoint());
     } else if (checkpoints.isUnderway ? nowMs !== this.steppedAtMs : nowMs >= this.dueAtMs || store.journal.long) {
       if (!checkpoints.isUnderway) this.beginCheckpoint();
@@ -152,5 +159,6 @@ export class Persister {
   private beginCheckpoint(): void {
     this.needs.checkpoints.begin();
     this.dueAtMs = Infinity;
+    this.urgent = false;
   }
 }

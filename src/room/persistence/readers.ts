@@ -23,3 +23,9 @@ export function readFolded(store: Store): number {
   const head = store.meta.require(HEAD);
   return readerOf(head).folded(head.bytes);
 }
+
+/** The indexes of the journal's blobs that it does need. */
+export function readUnfolded(store: Store): Set<number> {
+  store.journal.open(readFolded(store));
+  return new Set(store.journal.unfoldedIndexes());
+}

@@ -4,8 +4,12 @@ import { StorageDamage } from "../../../storage/blobs.ts";
 import { BOOT, Store } from "../../../storage/store.ts";
 import type { Config } from "../../core/config.ts";
 import type { Platform } from "../../core/platform.ts";
+import { readFolded } from "../../persistence/readers.ts";
 import { drawInstance, recoverRoom } from "../boot.ts";
 import type { Lifecycle } from "../lifecycle.ts";
+
+/** A room with more state than this leaves memory before a backup is tried, since the two might not fit (FL8). */
+const BYSTANDING_BYTES = 8 * 1024 * 1024;
 
 /** Replaces the room with an upload, once all of it has arrived and these rules have been seen to open it. */
 export async function restoreRoom(
@@ -21,7 +25,9 @@ export async function restoreRoom(
   let size: { rows: number; bytes: number };
   try {
     size = await staged.receive(read);
-    adopt(config, platform, instance);
+    const check = () => adopt(config, platform, instance);
+    if (stateBytesOf(lifecycle) > BYSTANDING_BYTES) await lifecycle.whileUnloaded(check);
+    else check();
   } catch (error) {
     staged.discard();
     if (!(error instanceof RoomError && error.code === "corrupt")) throw error;
@@ -35,11 +41,18 @@ export async function restoreRoom(
   return { instance, ...size };
 }
 
-/** Reads the staged room as a boot would, and then gives it its new instance (ID1). It is never started, so it cannot end. */
+function stateBytesOf({ loaded }: Lifecycle): number {
+  return loaded?.state.bytes ?? 0;
+}
+
+/** Gives the staged room its new instance (ID1), and reads it as a boot would. It is never started, so it cannot end. */
 function adopt(config: Config, platform: Platform, instance: string): void {
   const store = new Store(platform.sql, STAGING);
   if (!store.boot) throw store.meta.damaged(BOOT, "is missing");
-  const boot = { ...store.boot, instance, parked: false };
+  const boot = { ...store.boot, instance, parked: false, crashes: 0 };
+  store.commit(() => {
+    store.journal.restartAfter(readFolded(store));
+    store.writeBoot(boot);
+  });
   recoverRoom({ config, platform, store, endings: { finished() {}, failed() {} } }, boot);
-  store.commit(() => store.writeBoot(boot));
 }
