@@ -50,7 +50,7 @@ class Seat implements Host {
 
   connect(_protocols: string[], events: LinkEvents) {
     this.events = events;
-    this.setTimer(() => events.open("edgeroom.1"), 0);
+    this.setTimer(() => events.open(SUBPROTOCOLS[0]), 0);
     const send = (data: Uint8Array | string) => {
       // The platform answers a heartbeat without the room.
       if (typeof data === "string") this.setTimer(() => events.message(PONG), 0);
@@ -60,8 +60,11 @@ class Seat implements Host {
   }
 
   live(frames: Uint8Array[], ticks: number): void {
+    // A long frame comes as several messages.
+    const each = Math.ceil(frames.length / ticks);
     for (this.tick = 0; this.tick < ticks; this.tick++) {
-      if (this.tick < frames.length) this.events?.message(frames[this.tick]);
+      const end = Math.min(frames.length, (this.tick + 1) * each);
+      for (let i = this.tick * each; i < end; i++) this.events?.message(frames[i]);
       const untilMs = this.clock.nowMs + TICK_MS;
       while (this.clock.runNext(untilMs, CLIENTS) !== undefined);
     }

@@ -1,6 +1,9 @@
 const KiB = 1024;
 const MiB = 1024 * KiB;
 
+/** Apart, since a client's world needs it, and a page should not have to download the others. */
+export const RESIDENT_CHUNK_BYTES = 32 * MiB;
+
 /** The limits that a game may set, through `limits` in its rules. Each comment gives the outcome past the limit. */
 export const DEFAULT_LIMITS = {
   /** One client message. The connection is closed with `too_large`. */
@@ -19,13 +22,13 @@ export const DEFAULT_LIMITS = {
   /** Cells that one handler writes, and the bytes that it adds to the journal. It rolls back with `too_large`. */
   handlerCells: 16 * MiB,
   handlerBytes: 16 * MiB,
-  /** Work, in the units of work.ts, and bytes written, for one tick's commands and timers together. The rest wait. */
+  /** Work, in the units of work.ts, and bytes written, for one tick's commands and timers together. The rest wait. Snapshots have as much again. */
   tickWork: 25_000,
   tickBytes: 2 * MiB,
   /** The memory of entities, timers, tasks and unacknowledged events. Growth is refused with `too_large`. */
   stateBytes: 64 * MiB,
   /** Chunks in memory. Those not used lately are dropped, once they are stored. */
-  residentChunkBytes: 32 * MiB,
+  residentChunkBytes: RESIDENT_CHUNK_BYTES,
   /** Durable events that a seat has not acknowledged, and their bytes. The seat ends with `seat_expired`. */
   eventBacklog: 4096,
   eventBacklogBytes: 4 * MiB,
@@ -37,7 +40,7 @@ export const DEFAULT_LIMITS = {
   taskTimeoutMs: 30_000,
   /** Bytes sent to a connection and not acknowledged. It is skipped until it catches up. */
   unacknowledgedBytes: 512 * KiB,
-  /** How long a frame may stay unacknowledged. The connection is closed with `too_slow`. */
+  /** How long a client with frames to read may show no progress. The connection is closed with `too_slow`. */
   stallMs: 10_000,
   /** How long a socket may send nothing, heartbeats included. It is closed with `timed_out`. */
   silenceMs: 30_000,
@@ -95,6 +98,8 @@ export const LIMITS = {
   earlyMs: 1000,
   /** Events that wait on a client for a handler. The oldest is dropped and counted as `unhandled_event`. */
   waitingEvents: 256,
+  /** The same, while the first snapshot streams and the game has had no chance to add a handler. */
+  joiningEvents: 16_384,
   /** Timers that are lined up in one tick, and chunks generated for streaming in one. The rest wait for the next. */
   timersPerTick: 1000,
   generatedPerTick: 64,

@@ -28,6 +28,8 @@ export const WORK = {
   chunkCrossed: 0.05,
   /** One expansion of a path search. */
   expansion: 0.3,
+  /** An entity in the view that a snapshot begins with, to find and to sort. */
+  viewEntry: 0.4,
 } as const;
 
 /** Counts up for as long as it lives. Whoever wants to know what some code cost takes the difference. */

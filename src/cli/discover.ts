@@ -16,7 +16,7 @@ function askSchema(host: Host, token: string | undefined): Promise<Schema> {
     message(bytes) {
       try {
         const frame = transport.decodeFrame(bytes);
-        if (frame.kind === "schema") resolve(frame.schema);
+        if (frame?.kind === "schema") resolve(frame.schema);
       } catch (error) {
         reject(error);
       }

@@ -1,28 +1,38 @@
 // Each version of the wire, as each end needs it. A socket keeps the version that was negotiated when it opened.
 import type { ByteWriter } from "../base/bytes.ts";
 import type { Schema } from "../schema/spec.ts";
-import type { Frame, SchemaOffer } from "./frames.ts";
+import type { Frame, Piece, SchemaOffer } from "./frames.ts";
 import { FIRST_SUBPROTOCOL, negotiate, type Subprotocol } from "./handshake.ts";
 import type { Message, ReceivedMessage } from "./messages.ts";
 import { decodeFrame, encodeSchemaOffer } from "./wire-1/frames.ts";
 import { decodeMessage, encodeMessage } from "./wire-1/messages.ts";
+import { decodeWire2Frame } from "./wire-2/frames.ts";
+import { decodeWire2Message, encodeWire2Message } from "./wire-2/messages.ts";
 
 export interface ClientCodec {
   encodeMessage(message: Message, writer?: ByteWriter): Uint8Array;
-  decodeFrame(bytes: Uint8Array): Frame | SchemaOffer;
+  decodeFrame(bytes: Uint8Array): Frame | SchemaOffer | Piece;
 }
 
 /** Frames are not here: they come from a `FrameEncoder`, which needs a tick's published values. */
 interface RoomCodec {
+  /** Whether a snapshot can come over several frames, and a long frame in pieces (FL4). */
+  streams: boolean;
   decodeMessage(bytes: Uint8Array, mostCommands: number): ReceivedMessage;
   encodeSchemaOffer(schema: Schema, fingerprint: number): Uint8Array;
 }
 
-const CLIENT_CODECS: Record<Subprotocol, ClientCodec> = { "edgeroom.1": { encodeMessage, decodeFrame } };
+const CLIENT_CODECS: Record<Subprotocol, ClientCodec> = {
+  "edgeroom.1": { encodeMessage, decodeFrame },
+  "edgeroom.2": { encodeMessage: encodeWire2Message, decodeFrame: decodeWire2Frame },
+};
 
 /** For the subprotocol that a room chose, or for a socket that has not opened yet. */
 export function clientCodecFor(chosen?: string): ClientCodec {
   return CLIENT_CODECS[negotiate([chosen]) ?? FIRST_SUBPROTOCOL];
 }
 
-export const ROOM_CODECS: Record<Subprotocol, RoomCodec> = { "edgeroom.1": { decodeMessage, encodeSchemaOffer } };
+export const ROOM_CODECS: Record<Subprotocol, RoomCodec> = {
+  "edgeroom.1": { streams: false, decodeMessage, encodeSchemaOffer },
+  "edgeroom.2": { streams: true, decodeMessage: decodeWire2Message, encodeSchemaOffer },
+};

@@ -38,6 +38,8 @@ export interface Notes {
   materials?: readonly Material[];
   /** On the first frame of a new epoch that needs no snapshot: the epoch of the snapshot that it builds on. */
   carriedFrom?: number;
+  /** On the frames of a snapshot that streams: the most entities that are still to come. At 0 it is whole (FL4). */
+  remaining?: number;
 }
 
 export interface Frame {
@@ -52,6 +54,16 @@ export interface Frame {
   events?: SentEvent[];
   chunks?: Uint8Array;
   notes?: Notes;
+}
+
+/** A stretch of the bytes of one long frame, which has this epoch and number. */
+export interface Piece {
+  kind: "piece";
+  epoch: number;
+  number: number;
+  index: number;
+  count: number;
+  bytes: Uint8Array;
 }
 
 /** The answer to a hello that named another schema. */

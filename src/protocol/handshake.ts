@@ -1,7 +1,7 @@
 import { RoomError } from "../base/errors.ts";
 
 /** The versions of the wire, newest first, as WebSocket subprotocols. A room speaks the newest that its client offers. */
-export const SUBPROTOCOLS = ["edgeroom.1"] as const;
+export const SUBPROTOCOLS = ["edgeroom.2", "edgeroom.1"] as const;
 export type Subprotocol = (typeof SUBPROTOCOLS)[number];
 
 /** What a socket or a join speaks if it does not say: the first release kept no note of it. */

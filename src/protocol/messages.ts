@@ -52,7 +52,15 @@ export interface Update<Args = unknown> {
   commands: Command<Args>[];
 }
 
-export type Message<Args = unknown> = Hello | Update<Args> | { kind: "resync"; held?: Uint8Array } | { kind: "leave" };
+/** How far the client has read into a frame that comes in pieces. */
+export interface Receipt {
+  kind: "receipt";
+  frame: number;
+  pieces: number;
+}
+
+export type Message<Args = unknown> =
+  Hello | Update<Args> | Receipt | { kind: "resync"; held?: Uint8Array } | { kind: "leave" };
 
 /** As the room has them. A command's arguments stay packed until its turn, so waiting costs only their bytes (FL5). */
 export type ReceivedMessage = Message<Packed>;

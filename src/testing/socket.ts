@@ -3,6 +3,7 @@ import type { Link, LinkEvents } from "../client/connection/host.ts";
 import { encodeClose } from "../protocol/close.ts";
 import { type Identity, negotiate, PING, PONG, readCredentials, unsupportedProtocol } from "../protocol/handshake.ts";
 import type { ObjectControls, RoomEnd } from "./internals.ts";
+import { wholeFrames } from "./whole-frames.ts";
 import type { Lane, Wire } from "./wire.ts";
 
 /** One WebSocket. It is itself the room's end, and `link` is the client's. */
@@ -22,6 +23,7 @@ export class VirtualSocket implements RoomEnd {
   private attachment: unknown = null;
   private heartbeatAtMs = 0;
   private clientOpen = true;
+  private readonly wholeFrame = wholeFrames();
   private readonly wire: Wire;
   private readonly object: ObjectControls;
   private readonly events: LinkEvents;
@@ -103,7 +105,8 @@ export class VirtualSocket implements RoomEnd {
 
   private reachClient(bytes: Uint8Array): void {
     if (!this.clientOpen || this.wire.state === "cut") return;
-    for (const listener of this.wire.listeners) listener(bytes);
+    const frame = this.wire.listeners.size > 0 ? this.wholeFrame(bytes) : undefined;
+    if (frame) for (const listener of this.wire.listeners) listener(frame);
     this.events.message(bytes);
   }
 

@@ -1,5 +1,5 @@
 import { RoomError } from "../base/errors.ts";
-import { DEFAULT_LIMITS, LIMITS } from "../base/limits.ts";
+import { LIMITS, RESIDENT_CHUNK_BYTES } from "../base/limits.ts";
 import { Block } from "./block.ts";
 import { cellBox, cellOf, checkBounds, checkPoint, invalid, volume } from "./boxes.ts";
 import type { Chunk, Missing } from "./chunk.ts";
@@ -24,7 +24,7 @@ const SMALL_FILL = 512;
 
 /** A world with its public writes, each checked in full before it changes anything. */
 export class VoxelWorld<M extends string = string> extends ResidentWorld<M> implements World<M> {
-  constructor({ materials, bounds, source, residentBytes = DEFAULT_LIMITS.residentChunkBytes }: WorldOptions) {
+  constructor({ materials, bounds, source, residentBytes = RESIDENT_CHUNK_BYTES }: WorldOptions) {
     super(materials, bounds && checkBounds(bounds), source, residentBytes);
   }
 

@@ -5,6 +5,7 @@ import { decodeClose } from "../../src/protocol/close.ts";
 import { offerProtocols } from "../../src/protocol/handshake.ts";
 import { decodeFrame } from "../../src/protocol/wire-1/frames.ts";
 import { encodeMessage } from "../../src/protocol/wire-1/messages.ts";
+import { wholeFrames } from "../../src/testing/whole-frames.ts";
 
 export const hero = { ...t.position(), gold: t.int() };
 export const coin = { ...t.position(), value: t.int({ min: 0, max: 100, default: 1 }), label: t.string({ max: 8 }) };
@@ -142,9 +143,13 @@ export function bareSocket(sim, playerId) {
     },
     update: (fields) => socket.send(socket.updateOf(fields)),
   };
+  const wholeFrame = wholeFrames();
   const link = network.connect(offerProtocols({}), {
     open() {},
-    message: (data) => typeof data === "string" || socket.frames.push(decodeFrame(data)),
+    message(data) {
+      const frame = typeof data === "string" ? undefined : wholeFrame(data);
+      if (frame) socket.frames.push(decodeFrame(frame));
+    },
     close(code, reason) {
       socket.closed = decodeClose(code, reason).code;
     },

@@ -1,5 +1,5 @@
 // Stops the room at a chosen point. From there to the end of the turn, nothing that it does reaches the world.
-import { decodeMessage } from "../../src/protocol/wire-1/messages.ts";
+import { decodeWire2Message } from "../../src/protocol/wire-2/messages.ts";
 import { Store } from "../../src/storage/store.ts";
 import { INJECTED } from "./rules.js";
 
@@ -28,7 +28,8 @@ export class FaultInjector {
     this.object = object;
     this.setTimer = setTimer;
     this.trace = trace;
-    object.turn = (turn, run, data) => this.turn(data && decodeMessage(data).kind === "hello" ? "join" : turn, run);
+    object.turn = (turn, run, data) =>
+      this.turn(data && decodeWire2Message(data).kind === "hello" ? "join" : turn, run);
     object.allows = (effect) => this.#allows(effect);
     object.sql.beforeExec = (query) => this.#beforeStatement(query);
   }

@@ -2,8 +2,9 @@
 // late record in a current frame reaches the replica's generation checks (RP3, RP4).
 import { ByteReader, ByteWriter } from "../../src/base/bytes.ts";
 import { DESTROYED } from "../../src/protocol/frames.ts";
-import { decodeFrame, encodeFrame } from "../../src/protocol/wire-1/frames.ts";
+import { encodeFrame } from "../../src/protocol/wire-1/frames.ts";
 import { BodyReader, DIFF, KINDS, SET, SPAWN, STEP } from "../../src/protocol/wire-1/records.ts";
+import { decodeWire2Frame } from "../../src/protocol/wire-2/frames.ts";
 
 export class LateRecords {
   /** By id, the life that the client was last sent: `{ generation, version, spawn }`. */
@@ -16,8 +17,10 @@ export class LateRecords {
 
   /** Has to be shown every frame. With `wanted`, it adds a record about the life before some entity's present one. */
   pass(bytes, wanted) {
-    const frame = decodeFrame(bytes);
-    if (frame.kind === "schema") return bytes;
+    const frame = decodeWire2Frame(bytes);
+    // What a piece says of a life goes unseen, so nothing more is known of any.
+    if (frame.kind === "piece") this.#lives.clear();
+    if (frame.kind === "schema" || frame.kind === "piece") return bytes;
     const section = split(frame.records ?? Uint8Array.of(0));
     this.#follow(frame, section);
     const untouched = [...this.#lives].filter(([, life]) => life.generation > 1 && life.version < frame.tick);

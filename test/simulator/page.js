@@ -1,7 +1,7 @@
 // One load of a player's page: a real client, and a check on everything that it is shown.
 import assert from "node:assert/strict";
 import { joinThrough } from "../../src/client/api/room.ts";
-import { decodeMessage } from "../../src/protocol/wire-1/messages.ts";
+import { decodeWire2Message } from "../../src/protocol/wire-2/messages.ts";
 import { auditPublic } from "./audit.js";
 import { game, move } from "./game.js";
 import { LateRecords } from "./late-records.js";
@@ -77,7 +77,7 @@ export class Page {
 
   #carryUp(bytes) {
     const { dice, faults } = this.#run;
-    const { kind, commands = [], presses = [] } = decodeMessage(bytes);
+    const { kind, commands = [], presses = [] } = decodeWire2Message(bytes);
     if (dice.chance(this.messageLoss)) {
       faults.reached.add(commands.length > 0 ? "lost command" : `lost ${kind}`);
       this.#lostCommand ||= commands.length > 0;

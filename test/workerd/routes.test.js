@@ -87,7 +87,7 @@ test.each(["/rooms/a/b", "/rooms/", "/rooms"])("a join to %s is refused by name"
 
 test("a client of another protocol version, and a missing binding, get named errors", async () => {
   const { url } = arena.server;
-  expect((await closeOf(`${url}/rooms/a`, ["edgeroom.2"])).reason).toMatch(/^unsupported_protocol/);
+  expect((await closeOf(`${url}/rooms/a`, ["edgeroom.99"])).reason).toMatch(/^unsupported_protocol/);
   expect((await closeOf(`${url}/rooms/a`, [])).reason).toMatch(/^unsupported_protocol/);
   expect((await closeOf(`${url}/unbound/rooms/a`, guest)).reason).toMatch(/^misconfigured.*NOWHERE/);
 });
@@ -95,7 +95,7 @@ test("a client of another protocol version, and a missing binding, get named err
 test("a client that also offers a later version of the wire is answered in the one that the room knows", async () => {
   const socket = new WebSocket(`${arena.server.url.replace("http", "ws")}/rooms/a`, ["edgeroom.99", ...guest]);
   await new Promise((resolve) => socket.addEventListener("open", resolve));
-  expect(socket.protocol).toBe("edgeroom.1");
+  expect(socket.protocol).toBe("edgeroom.2");
   socket.close();
 });
 

@@ -18,7 +18,7 @@ import type { ClientRoom, JoinOptions } from "./types.ts";
 const OPTIONS = ["name", "token", "guestKey", "args", "settings", "move"];
 const SIGNALS = ["spawn", "change", "despawn", "chunk", "status", "error"];
 
-/** Joins through a host, and resolves when the first snapshot is installed. */
+/** Joins through a host, and resolves when the first snapshot is whole. */
 export async function joinThrough<G extends Game>(
   game: G,
   host: Host,
@@ -137,7 +137,7 @@ class ClientRoomFacade {
 
   #entity(ref: unknown): ReplicaEntity | undefined {
     if (!isRef(ref)) throw invalidValue("An entity", "an entity or a reference", ref);
-    const entity = this.#replica.entities.at(ref.id);
+    const entity = this.#replica.entities.shownAt(ref.id);
     return entity?.generation === ref.generation && entity.type.name === ref.type && entity.type.known
       ? entity
       : undefined;

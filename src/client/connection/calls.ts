@@ -32,6 +32,8 @@ export class Calls {
   private sent = 0;
   /** How many the room takes unanswered. A deploy may have lowered it since the calls were made. */
   private window = Infinity;
+  /** The answers that wait for the rest of a snapshot, in order. */
+  private readonly withheld: (() => void)[] = [];
   private readonly schema: Schema;
 
   constructor(schema: Schema) {
@@ -54,7 +56,7 @@ export class Calls {
     const command: Command = [this.answered + this.waiting.length + 1, name, args, viewTick];
     const bytes = packPlain(command).length;
     if (bytes + ENVELOPE_BYTES > messageBytes) throw messageTooLarge(messageBytes);
-    if (this.waiting.length >= unansweredCommands) {
+    if (this.waiting.length + this.withheld.length >= unansweredCommands) {
       throw new RoomError("too_many_commands", `${unansweredCommands} commands are unanswered already. Await some.`);
     }
     return new Promise((resolve, reject) => this.waiting.push({ command, bytes, resolve, reject }));
@@ -81,20 +83,33 @@ export class Calls {
     this.sent = 0;
   }
 
-  settle(results: Result[], room: Schema): void {
+  /**
+   * The room sends a command's effects with its result. But of one that ran before a snapshot it no longer knows what they
+   * were, so those `results` are `early`: they wait until the snapshot is whole, and later ones wait behind them (CM3).
+   */
+  settle(results: Result[], room: Schema, early: boolean): void {
     for (const [sequence, code, value] of results) {
       const call = sequence === this.answered + 1 ? this.waiting.shift() : undefined;
       if (!call) continue;
       const returns = byName(room.commands, call.command[1])?.returns;
       this.answered = sequence;
       this.sent = Math.max(0, this.sent - 1);
-      if (code === null) call.resolve(returns ? received(returns, value) : undefined);
-      else call.reject((code === "unknown_command" && call.oversized) || new RoomError(code, String(value)));
+      const answer = () => {
+        if (code === null) call.resolve(returns ? received(returns, value) : undefined);
+        else call.reject((code === "unknown_command" && call.oversized) || new RoomError(code, String(value)));
+      };
+      if (this.withheld.length > 0 || (early && code === null)) this.withheld.push(answer);
+      else answer();
     }
+  }
+
+  releaseWithheld(): void {
+    for (const answer of this.withheld.splice(0)) answer();
   }
 
   abandon(cause: RoomError): void {
     const problem = `The connection ended (${cause.code}) before the answer, so the command may or may not have run.`;
+    this.releaseWithheld();
     for (const call of this.waiting.splice(0)) call.reject(new RoomError("outcome_unknown", problem, { cause }));
   }
 }

@@ -33,7 +33,9 @@ export class EventQueue {
     return (this.waiting.find(recent)?.sequence ?? this.last + 1) - 1;
   }
 
-  receive(events: SentEvent[], room: Schema, own: Schema, nowMs: number): void {
+  /** While it is `joining` the game cannot add handlers yet, so many more events may wait. */
+  receive(events: SentEvent[], room: Schema, own: Schema, nowMs: number, joining: boolean): void {
+    const most = joining ? LIMITS.joiningEvents : LIMITS.waitingEvents;
     for (const [sequence, name, raw] of events) {
       if (sequence > 0 && sequence <= this.last) continue;
       this.last = Math.max(this.last, sequence);
@@ -41,7 +43,7 @@ export class EventQueue {
       if (!fields) continue;
       const payload = received({ kind: "struct", fields }, raw);
       if (this.handlers.has(name)) this.handlers.call(name, [payload]);
-      else if (this.waiting.push({ sequence, name, payload, atMs: nowMs }) > LIMITS.waitingEvents) this.dropOne();
+      else if (this.waiting.push({ sequence, name, payload, atMs: nowMs }) > most) this.dropOne();
     }
   }
 

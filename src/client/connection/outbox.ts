@@ -17,7 +17,7 @@ interface Needs {
   host: Host;
   /** The session's own clock. */
   clockMs(): number;
-  replica: Pick<Replica, "epoch" | "frame">;
+  replica: Pick<Replica, "epoch" | "frame" | "streaming">;
   playback: PlaybackClock;
   inputs: InputHistory;
   calls: Calls;
@@ -54,8 +54,10 @@ export class Outbox {
     this.cancelTimer();
   }
 
+  /** A snapshot streams as fast as it is acknowledged, so its frames do not wait. */
   acknowledge(): void {
-    this.acknowledgeAtMs = Math.min(this.acknowledgeAtMs, this.needs.clockMs() + ACKNOWLEDGE_MS);
+    const waitMs = this.needs.replica.streaming ? 0 : ACKNOWLEDGE_MS;
+    this.acknowledgeAtMs = Math.min(this.acknowledgeAtMs, this.needs.clockMs() + waitMs);
     this.flush();
   }
 

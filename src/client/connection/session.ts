@@ -33,6 +33,8 @@ const FINAL = [
 ];
 /** A token function gets this many tries at giving a token that is accepted. */
 const TOKEN_TRIES = 3;
+/** A join whose snapshot has begun to stream goes on through this many lost sockets and failed attempts. */
+const JOIN_LOSSES = 8;
 
 /** `JoinOptions`, without a game's types. */
 interface SessionOptions {
@@ -65,6 +67,7 @@ export class Session {
   private fingerprint: number;
   private connectionEpoch = 0;
   private refusals = 0;
+  private joinLosses = 0;
   private lastLoss = "";
   private cancelExpiry: (() => void) | undefined;
   private readonly playback = new PlaybackClock();
@@ -123,7 +126,7 @@ export class Session {
     void transport.connect();
   }
 
-  /** Resolves when the first snapshot is installed. */
+  /** Resolves when the first snapshot is whole. */
   get joined(): Promise<void> {
     return this.firstSnapshot.promise;
   }
@@ -199,8 +202,8 @@ export class Session {
     const { replica, host } = this;
     try {
       const frame = this.transport.decodeFrame(bytes);
-      if (frame.kind === "schema") this.considerSchema(frame);
-      else replica.receive(frame, this.connectionEpoch, host.now());
+      if (frame?.kind === "schema") this.considerSchema(frame);
+      else if (frame) replica.receive(frame, this.connectionEpoch, host.now());
     } catch (error) {
       if (error instanceof RoomError && error.code === "schema_mismatch") this.giveUpSeat(error);
       else replica.resync("bad_frame");
@@ -227,23 +230,31 @@ export class Session {
 
   /** The replica shows the frame by now, so callbacks, events and results all find its entities (CM3, CM5). */
   private applied(frame: Frame): void {
-    const { welcome, announcer } = this.replica;
+    const { welcome, announcer, streaming } = this.replica;
     if (!welcome || this.current === "closed") return;
+    const { kind, results, events, notes } = frame;
+    const joining = this.current === "joining" && (streaming || kind === "changes");
     this.presenter.follow(frame, welcome.tickRate);
-    if (frame.results) this.calls.settle(frame.results, welcome.schema);
-    if (frame.kind === "snapshot") this.installed(welcome);
+    if (results) this.calls.settle(results, welcome.schema, kind === "snapshot" && streaming);
+    if (kind === "snapshot") this.snapshotBegan(welcome);
+    if (kind === "snapshot" ? !streaming : notes?.remaining === 0) this.snapshotEnded();
     announcer.flush();
-    if (frame.events) this.events.receive(frame.events, welcome.schema, this.schema, this.clockMs());
+    if (events) this.events.receive(events, welcome.schema, this.schema, this.clockMs(), joining);
     this.outbox.acknowledge();
   }
 
-  private installed({ limits }: Welcome): void {
+  /** From here on the room takes input and commands. */
+  private snapshotBegan({ limits }: Welcome): void {
     this.snapshots++;
     this.refusals = 0;
     this.transport.established();
     this.inputs.sendAgain();
     this.calls.sendAgain(limits);
     this.outbox.open(limits);
+  }
+
+  private snapshotEnded(): void {
+    this.calls.releaseWithheld();
     if (this.current === "reconnecting") this.replica.announcer.queue("status", "connected");
     this.current = "connected";
     this.firstSnapshot.resolve();
@@ -252,7 +263,8 @@ export class Session {
   private lost(error: RoomError): void {
     const tries = typeof this.options.token === "function" ? TOKEN_TRIES : 1;
     const refused = error.code === "unauthorized" && ++this.refusals >= tries;
-    if (this.current === "joining" || refused || FINAL.includes(error.code)) {
+    const joinFailed = this.current === "joining" && (!this.replica.welcome || ++this.joinLosses > JOIN_LOSSES);
+    if (joinFailed || refused || FINAL.includes(error.code)) {
       this.close(error);
       return;
     }
@@ -262,6 +274,7 @@ export class Session {
     this.cancelExpiry?.();
     this.cancelExpiry = undefined;
     this.transport.retry();
+    if (this.current === "joining") return;
     // A room that refuses to open may be mended by a deploy, so the client keeps trying, and says why it has to.
     const news = this.current === "connected" || (error.code !== "unreachable" && error.code !== this.lastLoss);
     if (news) announcer.queue("status", "reconnecting", error);

@@ -1,9 +1,12 @@
 import type { ByteWriter } from "../../base/bytes.ts";
 import { messageOf, RoomError } from "../../base/errors.ts";
 import { decodeClose } from "../../protocol/close.ts";
-import { type ClientCodec, clientCodecFor } from "../../protocol/codecs.ts";
+import { clientCodecFor } from "../../protocol/codecs.ts";
+import type { Frame, Piece, SchemaOffer } from "../../protocol/frames.ts";
 import { type Credentials, offerProtocols, PING, PONG } from "../../protocol/handshake.ts";
 import type { Message } from "../../protocol/messages.ts";
+import { decodeFrame } from "../../protocol/wire-1/frames.ts";
+import { PieceJoiner } from "../../protocol/wire-2/frames.ts";
 import type { Host, Link } from "./host.ts";
 
 const HEARTBEAT_MS = 5000;
@@ -13,6 +16,8 @@ const SILENCE_MS = 20_000;
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 5000;
 const CLOSE_MS = 2000;
+/** How often the room is told that a long frame is still being read. */
+const RECEIPT_MS = 500;
 
 export interface TransportEvents {
   open(): void;
@@ -28,6 +33,8 @@ export class Transport {
   bytesOut = 0;
   private link: Link | undefined;
   private codec = clientCodecFor();
+  private joiner = new PieceJoiner();
+  private receiptAtMs = 0;
   private whenClosed: Promise<void> = Promise.resolve();
   /** Goes up when a socket is given up, which silences whatever was started for it. */
   private attempt = 0;
@@ -68,6 +75,7 @@ export class Transport {
       open: (protocol) => {
         if (attempt !== this.attempt) return;
         this.codec = clientCodecFor(protocol);
+        this.joiner = new PieceJoiner();
         this.ping();
         events.open();
       },
@@ -115,9 +123,23 @@ export class Transport {
     this.write(this.codec.encodeMessage(message, writer));
   }
 
-  /** Reads what `message` was given, in the socket's version of the wire. */
-  decodeFrame(bytes: Uint8Array): ReturnType<ClientCodec["decodeFrame"]> {
-    return this.codec.decodeFrame(bytes);
+  /** Reads what `message` was given, in the socket's version of the wire. Undefined while a frame lacks pieces. */
+  decodeFrame(bytes: Uint8Array): Frame | SchemaOffer | undefined {
+    const frame = this.codec.decodeFrame(bytes);
+    return frame.kind === "piece" ? this.takePiece(frame) : frame;
+  }
+
+  private takePiece(piece: Piece): Frame | SchemaOffer | undefined {
+    const { joiner, heardAtMs } = this;
+    const whole = joiner.add(piece);
+    if (whole) return decodeFrame(whole);
+    if (joiner.pieces === 1) this.receiptAtMs = heardAtMs + RECEIPT_MS;
+    // A snapshot that has begun to arrive may take longer than a socket has to connect.
+    this.watchSilence();
+    if (heardAtMs < this.receiptAtMs) return undefined;
+    this.receiptAtMs = heardAtMs + RECEIPT_MS;
+    this.send({ kind: "receipt", frame: piece.number, pieces: joiner.pieces });
+    return undefined;
   }
 
   private write(data: Uint8Array | string): void {

@@ -29,6 +29,8 @@ interface Needs {
 export class ReplicaEntities {
   private wireTypes: readonly WireType[] = [];
   private readonly byId = new Map<number, ReplicaEntity>();
+  /** Those from before a snapshot that is still coming in. They stay as they were, and no delta applies to them (FL4). */
+  private readonly unconfirmed = new Map<number, ReplicaEntity>();
   /** The last destroyed generation of each slot, since the last snapshot. */
   private readonly tombstones = new Map<number, number>();
   private readonly history = new MotionHistory();
@@ -44,8 +46,14 @@ export class ReplicaEntities {
     return this.wireTypes;
   }
 
+  /** The entity that records for this id build on. */
   at(id: number): ReplicaEntity | undefined {
     return this.byId.get(id);
+  }
+
+  /** The entity that the game sees, which may be unconfirmed. */
+  shownAt(id: number): ReplicaEntity | undefined {
+    return this.byId.get(id) ?? this.unconfirmed.get(id);
   }
 
   /** 0 if none is known. */
@@ -62,24 +70,31 @@ export class ReplicaEntities {
     return this.history.at(entity, tick);
   }
 
-  /** Makes way for a snapshot's spawns: what they lack is despawned, and the past is forgotten. */
-  beginSnapshot(spawns: readonly Spawn[], types: readonly WireType[], tickRate: number): void {
-    const present = new Map(spawns.map(({ record }) => [record.id, record.generation]));
-    for (const entity of this.byId.values()) {
-      if (present.get(entity.id) !== entity.generation) this.despawn(entity, "resync");
-    }
+  /** Makes way for a snapshot: the past is forgotten, and every entity waits for its spawn. */
+  beginSnapshot(types: readonly WireType[], tickRate: number): void {
+    for (const [id, entity] of this.byId) this.unconfirmed.set(id, entity);
+    this.byId.clear();
     this.wireTypes = types;
     this.tombstones.clear();
     // A second of motion is more than is ever drawn behind.
     this.history.restart(tickRate);
   }
 
+  /** Despawns what the snapshot has not had, and does not have among its `last` spawns. */
+  endSnapshot(last: readonly Spawn[] = []): void {
+    const coming = new Map(last.map(({ record }) => [record.id, record.generation]));
+    for (const entity of this.unconfirmed.values()) {
+      if (coming.get(entity.id) !== entity.generation) this.despawn(entity, "resync");
+    }
+  }
+
   /** If that life is here already, as after a snapshot, its object stays the same (RP9). */
   spawn({ record, values }: Spawn): void {
     const type = this.types[record.type];
-    const old = this.byId.get(record.id);
+    const old = this.shownAt(record.id);
+    const unconfirmed = this.unconfirmed.delete(record.id);
     const same = old?.generation === record.generation && old.type.name === type.name;
-    if (old && !same) this.despawn(old, old.generation === record.generation ? "resync" : "destroyed");
+    if (old && !same) this.despawn(old, unconfirmed || old.generation === record.generation ? "resync" : "destroyed");
     const entity = same ? old : new ReplicaEntity(type, record.id, record.generation);
     if (entity.type !== type) {
       entity.type = type;
@@ -193,6 +208,7 @@ export class ReplicaEntities {
 
   despawn(entity: ReplicaEntity, reason: DespawnReason): void {
     this.byId.delete(entity.id);
+    this.unconfirmed.delete(entity.id);
     entity.type.objects.delete(entity.object);
     entity.object.alive = false;
     if (entity.tags?.overlay) this.placeOverlay(entity);
@@ -200,7 +216,7 @@ export class ReplicaEntities {
   }
 
   despawnAll(reason: DespawnReason): void {
-    for (const entity of this.byId.values()) this.despawn(entity, reason);
+    for (const entity of [...this.byId.values(), ...this.unconfirmed.values()]) this.despawn(entity, reason);
   }
 }
 

@@ -23,7 +23,8 @@ export interface WireType {
   objects: Set<EntityObject>;
 }
 
-export function wireTypes(room: Schema, own: Schema): WireType[] {
+/** A type keeps the objects that it had under an `earlier` schema, until a snapshot says what has become of them. */
+export function wireTypes(room: Schema, own: Schema, earlier: readonly WireType[]): WireType[] {
   return room.entities.map(({ name, fields }) => {
     const mine = byName(own.entities, name);
     const wireField = (spec: NamedSpec) => ({
@@ -33,7 +34,8 @@ export function wireTypes(room: Schema, own: Schema): WireType[] {
       scale: scaleOf(spec),
       known: byName(mine?.fields ?? [], spec.name) !== undefined,
     });
-    return { name, known: mine !== undefined, fields: [...fields, TAGS].map(wireField), objects: new Set() };
+    const objects = byName(earlier, name)?.objects ?? new Set();
+    return { name, known: mine !== undefined, fields: [...fields, TAGS].map(wireField), objects };
   });
 }
 

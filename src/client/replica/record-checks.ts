@@ -133,8 +133,8 @@ export class RecordChecks {
 
   private applyDespawn({ id, generation, reason }: DespawnRecord, tick: number): void {
     const { entities } = this;
-    const entity = entities.at(id);
-    const obsolete = this.obsolete({ id, generation, version: tick }, entity);
+    const obsolete = this.obsolete({ id, generation, version: tick }, entities.at(id));
+    const entity = entities.shownAt(id);
     if (obsolete) this.count(obsolete);
     else if (entity) entities.despawn(entity, entity.generation === generation ? reason : "destroyed");
     if (!obsolete && reason === "destroyed") entities.markDestroyed(id, generation);

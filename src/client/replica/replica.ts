@@ -30,6 +30,8 @@ export interface ReplicaEvents {
 export class Replica {
   welcome: Welcome | undefined;
   tick = 0;
+  /** Whether more of the last snapshot is to come. */
+  streaming = false;
   readonly rejected: Record<string, number> = {};
   readonly announcer = new Announcer<EntityObject>();
   readonly terrain: ReplicaTerrain;
@@ -138,7 +140,7 @@ export class Replica {
     if (!welcome) throw badFrame("A snapshot has no welcome.");
     const known = welcome.fingerprint === this.welcome?.fingerprint;
     if (!known) checkCompatible(this.schema, welcome.schema);
-    const types = known ? entities.types : wireTypes(welcome.schema, this.schema);
+    const types = known ? entities.types : wireTypes(welcome.schema, this.schema, entities.types);
     const bounds = welcome.bounds ? checkBounds(welcome.bounds) : undefined;
     const held = decodeHeld(welcome.held, "bad_frame");
     for (const [key, version] of held) if (terrain.versions.get(key) !== version) throw outOfStep("chunk_version");
@@ -147,7 +149,9 @@ export class Replica {
     return () => {
       this.welcome = welcome;
       records.dropEarly();
-      entities.beginSnapshot(spawns, types, welcome.tickRate);
+      entities.beginSnapshot(types, welcome.tickRate);
+      this.streaming = (frame.notes?.remaining ?? 0) > 0;
+      if (!this.streaming) entities.endSnapshot(spawns);
       terrain.keepOnly(held, bounds);
       this.applyChunks(frame, chunks);
       for (const spawn of spawns) entities.spawn(spawn);
@@ -160,6 +164,9 @@ export class Replica {
     return () => {
       this.applyChunks(frame, chunks);
       applyRecords();
+      if (frame.notes?.remaining !== 0) return;
+      this.streaming = false;
+      this.entities.endSnapshot();
     };
   }
 

@@ -38,7 +38,11 @@ export function encodeSchemaOffer(schema: Schema, fingerprint: number): Uint8Arr
 
 /** Throws `bad_frame` unless the bytes have a frame's outline. What is inside each part is checked where it is used. */
 export function decodeFrame(bytes: Uint8Array): Frame | SchemaOffer {
-  const parts = unpack(bytes, "bad_frame");
+  return frameOf(unpack(bytes, "bad_frame"));
+}
+
+/** The same, for a message that has been unpacked. */
+export function frameOf(parts: unknown): Frame | SchemaOffer {
   if (!Array.isArray(parts)) throw badFrame("A frame is not an array.");
   const [kind, epoch, tick, number] = parts;
   if (kind === SCHEMA && isValues(parts[1]) && isCount(parts[2])) {
@@ -77,10 +81,11 @@ const isMaterial = (value: unknown) => isValues(value) && typeof value.name === 
 
 function isNotes(value: unknown): boolean {
   if (!isValues(value)) return false;
-  const { welcome, originMs = 0, pressed = 0, materials, avatar } = value;
+  const { welcome, originMs = 0, pressed = 0, remaining = 0, materials, avatar } = value;
   return (
     isFiniteNumber(originMs) &&
     isCount(pressed) &&
+    isCount(remaining) &&
     (avatar === undefined || avatar === null || Array.isArray(avatar)) &&
     (materials === undefined || (Array.isArray(materials) && materials.length > 0 && materials.every(isMaterial))) &&
     (welcome === undefined || isWelcome(welcome))

@@ -43,6 +43,8 @@ function partsOf(message: Message): unknown[] {
       return [RESYNC, message.held];
     case "leave":
       return [LEAVE];
+    case "receipt":
+      throw new RoomError("bad_message", "Only a client of edgeroom.2 sends receipts.");
   }
 }
 
@@ -51,14 +53,22 @@ function partsOf(message: Message): unknown[] {
  * Each list's length is judged before any of its items is made (FL5).
  */
 export function decodeMessage(bytes: Uint8Array, mostCommands = Infinity): ReceivedMessage {
-  return PackedList.read(bytes, "bad_message", LIMITS.messageDepth, (parts) => {
-    const kind = parts.value();
-    if (kind === HELLO) return hello(object(parts.value()));
-    if (kind === UPDATE) return update(parts, mostCommands);
-    if (kind === RESYNC) return { kind: "resync", held: optional(parts.value(), binary) };
-    if (kind === LEAVE) return { kind: "leave" };
-    throw new RoomError("bad_message", "The message is of no known kind.");
-  });
+  return readMessage(bytes, (kind, parts) => messageOfKind(kind, parts, mostCommands));
+}
+
+export function readMessage(
+  bytes: Uint8Array,
+  read: (kind: unknown, parts: PackedList) => ReceivedMessage,
+): ReceivedMessage {
+  return PackedList.read(bytes, "bad_message", LIMITS.messageDepth, (parts) => read(parts.value(), parts));
+}
+
+export function messageOfKind(kind: unknown, parts: PackedList, mostCommands: number): ReceivedMessage {
+  if (kind === HELLO) return hello(object(parts.value()));
+  if (kind === UPDATE) return update(parts, mostCommands);
+  if (kind === RESYNC) return { kind: "resync", held: optional(parts.value(), binary) };
+  if (kind === LEAVE) return { kind: "leave" };
+  throw new RoomError("bad_message", "The message is of no known kind.");
 }
 
 function hello(fields: Values): Hello {

@@ -52,7 +52,7 @@ export class Receiver {
 
   /** Throws when the connection has to be closed for the message. */
   message(socket: Socket, message: ReceivedMessage): void {
-    const { log, inbox, seats, connections, replicator, requestTick } = this.needs;
+    const { platform, log, inbox, seats, connections, replicator, requestTick } = this.needs;
     const connection = connections.on(socket);
     this.received++;
     if (!connection) return;
@@ -63,8 +63,10 @@ export class Receiver {
     } else if (message.kind === "resync") {
       viewer.hearResync(message.held);
       requestTick();
+    } else if (message.kind === "receipt") {
+      viewer.flow.hearReceipt(message, platform.now());
     } else if (viewer.accepts(message.epoch)) {
-      viewer.acknowledge(message);
+      viewer.acknowledge(message, platform.now());
       seats.acknowledgeResults(connection.seat, message.answered);
       seats.acknowledgeEvents(connection.seat, message.event);
       this.takeInput(connection, message);

@@ -103,10 +103,10 @@ export class Disclosure {
     }
   }
 
-  /** An entity whose spawn was never sent leaves without a word. */
+  /** An entity whose spawn was never sent leaves without a word, unless the client may have it from before the snapshot. */
   private leave(view: EntityView, place: number, reason: number, quota: ViewQuota): void {
     const id = view.entries[place];
-    if (view.entries[place + BASELINE] > 0)
+    if (view.entries[place + BASELINE] > 0 || view.awaitsSnapshot(place))
       view.oweDespawn({ id, generation: this.needs.slots.generations[id], reason });
     this.leaving.push(place);
     quota.entriesLeft++;

@@ -1,8 +1,15 @@
 import { LIMITS } from "../../base/limits.ts";
+import type { Receipt } from "../../protocol/messages.ts";
+import { PIECE_BYTES } from "../../protocol/wire-2/frames.ts";
 import type { Config } from "../core/config.ts";
+import { LEAST_WINDOW_BYTES, LinkWindow } from "./link-window.ts";
 
-/** After this long without an acknowledgement a connection is skipped, and its input falls back to the defaults. */
+/** A connection is skipped while a frame has been in flight this long. With no sign of reading, its input lapses too. */
 const LAPSE_MS = 2000;
+/** A frame that has been in flight this long shows that the link carries less than the budget. */
+const SLOW_MS = 1000;
+/** A snapshot leaves the rest of `unacknowledgedBytes` to news, so that it never gets its own connection skipped. */
+const SNAPSHOT_SHARE = 3 / 4;
 /** How much of the budget can be saved up. */
 const BURST_MS = 250;
 /** However small the budget, a record up to this size is not a large one. */
@@ -18,6 +25,10 @@ export class Flow {
   private readonly times: number[] = [];
   private readonly sizes: number[] = [];
   private bytes = 0;
+  /** When the client last showed that it had read further, and its last receipt. */
+  private progressAtMs = -Infinity;
+  private receipt: Receipt | undefined;
+  private readonly window = new LinkWindow();
   private readonly config: Config;
 
   constructor(config: Config) {
@@ -53,17 +64,43 @@ export class Flow {
     return (this.config.bytesPerSecond * Math.max(BURST_MS, this.config.tickMs)) / 1000;
   }
 
-  /** When the connection is closed as too slow, unless it acknowledges. */
+  /** Since when the client has had something to read, and has shown no sign of reading it. */
+  private get silentSinceMs(): number {
+    return this.times.length > 0 ? Math.max(this.times[0], this.progressAtMs) : Infinity;
+  }
+
+  /** When the connection is closed as too slow, unless it reads on. */
   get deadlineMs(): number {
-    return this.times.length > 0 ? this.times[0] + this.config.limits.stallMs : Infinity;
+    return this.silentSinceMs + this.config.limits.stallMs;
   }
 
   lapsed(nowMs: number): boolean {
-    return this.times.length > 0 && nowMs - this.times[0] >= LAPSE_MS;
+    return nowMs - this.silentSinceMs >= LAPSE_MS;
+  }
+
+  isSlow(nowMs: number): boolean {
+    return this.times.length > 0 && nowMs - this.times[0] >= SLOW_MS;
   }
 
   congested(nowMs: number): boolean {
-    return this.lapsed(nowMs) || this.bytes >= this.config.limits.unacknowledgedBytes;
+    const late = this.times.length > 0 && nowMs - this.times[0] >= LAPSE_MS;
+    return late || this.bytes >= this.config.limits.unacknowledgedBytes;
+  }
+
+  /** What a snapshot may add in this tick. It is half a window at most, so that two frames are on their way at a time. */
+  snapshotRoom(nowMs: number): number {
+    const window = Math.min(this.window.bytesAt(nowMs), this.config.limits.unacknowledgedBytes * SNAPSHOT_SHARE);
+    return Math.min(window - this.bytes, window / 2);
+  }
+
+  /** Whether the link may take long over a frame of this size. */
+  isLong(bytes: number, nowMs: number): boolean {
+    return bytes > LEAST_WINDOW_BYTES && bytes > this.window.bytesAt(nowMs);
+  }
+
+  /** Cuts this tick's allowance to what the link has room for, so that results do not queue behind the budget's bytes. */
+  keepWithinWindow(nowMs: number): void {
+    this.unspent = Math.min(this.unspent, Math.max(0, this.window.bytesAt(nowMs) - this.bytes));
   }
 
   /** Frame numbers can be guessed, so a client could acknowledge without reading, and let its socket's queue grow. */
@@ -100,10 +137,22 @@ export class Flow {
     this.bytes += size;
   }
 
-  acknowledge(frame: number): void {
-    while (this.times.length > this.lastNumber - frame) {
-      this.times.shift();
-      this.bytes -= this.sizes.shift() ?? 0;
-    }
+  acknowledge(frame: number, nowMs: number): void {
+    const count = this.times.length - (this.lastNumber - frame);
+    if (count <= 0) return;
+    const bytes = this.sizes.splice(0, count).reduce((sum, size) => sum + size);
+    this.window.hearDelivery(bytes, this.times.splice(0, count)[count - 1], nowMs);
+    this.bytes -= bytes;
+    this.progressAtMs = nowMs;
+  }
+
+  /** Only a receipt that goes further into a frame in flight counts, so that receipts cannot hold a socket for ever. */
+  hearReceipt(receipt: Receipt, nowMs: number): void {
+    const { frame, pieces } = receipt;
+    const size = this.sizes[frame - 1 - (this.lastNumber - this.sizes.length)] ?? 0;
+    const further = this.receipt ? frame - this.receipt.frame || pieces - this.receipt.pieces : 1;
+    if (further <= 0 || pieces === 0 || pieces * PIECE_BYTES >= size) return;
+    this.receipt = receipt;
+    this.progressAtMs = nowMs;
   }
 }

@@ -1,8 +1,10 @@
 import type { ReadonlyIntList } from "../../base/int-list.ts";
+import { ROOM_CODECS } from "../../protocol/codecs.ts";
 import type { Own, SentEvent, Welcome } from "../../protocol/frames.ts";
 import { encodeHeld } from "../../protocol/held-chunks.ts";
 import type { Clock } from "../core/clock.ts";
 import type { Config } from "../core/config.ts";
+import type { LimitName } from "../core/log.ts";
 import type { RoomIdentity } from "../core/metadata.ts";
 import type { RoomEvent } from "../players/event-log.ts";
 import type { VolatileEvents } from "../players/events.ts";
@@ -14,7 +16,12 @@ import type { FrameEncoder, FramePlan } from "./frame-encoder.ts";
 import type { Interest } from "./interest.ts";
 import type { PublishedTable } from "./published.ts";
 import { chooseRecords } from "./record-priority.ts";
+import type { SnapshotBudget } from "./snapshot-budget.ts";
+import { SnapshotStream } from "./snapshot-stream.ts";
 import type { Viewer } from "./viewer.ts";
+
+/** The records in the first frame of a snapshot that can stream, when nothing is known of the link yet. */
+const FIRST_FRAME_BYTES = 32 * 1024;
 
 /** All of a tick that its frames can tell of. */
 export interface TickNews extends WorldChanges {
@@ -30,6 +37,14 @@ interface Needs {
   terrain: Terrain;
   types: readonly PublishedTable[];
   interest: Interest;
+  snapshots: SnapshotBudget;
+}
+
+/** A frame's records, the limit that kept others out, and the note that a streaming snapshot gives of its progress. */
+interface TakenRecords {
+  records: Uint8Array | undefined;
+  obstacle?: LimitName;
+  remaining?: number;
 }
 
 /** Decides what goes into a connection's frame, within its budget, and counts that as sent. */
@@ -55,7 +70,7 @@ export class FramePlanner {
     const { sent } = viewer;
     // Events come first, since the entities that they name have to go with them.
     const events = takeEvents(viewer, news.volatileEvents.get(connection));
-    const records = this.takeRecords(viewer, owed, needsSnapshot, encoder);
+    const { records, obstacle = "bytesPerSecond", remaining } = this.takeRecords(viewer, owed, needsSnapshot, encoder);
     const predicted = connection.predicts && avatar ? this.takeOwn(viewer, avatar) : undefined;
     const plan: FramePlan = {
       kind: needsSnapshot ? "snapshot" : "changes",
@@ -69,7 +84,8 @@ export class FramePlanner {
       chunkRecords: hasWorld ? chunks.plan(news.chunks, flow, tick, encoder.chunkBytes) : undefined,
       notes: sent.takeNotes(connection.seat, avatar, terrain.world.materials, welcome),
     };
-    viewer.markServed(predicted?.still ?? true);
+    if (remaining !== undefined) plan.notes = { ...plan.notes, remaining };
+    viewer.markServed(predicted?.still ?? true, obstacle);
     if (!(records || plan.own || plan.results || events || plan.chunkRecords || plan.notes)) return undefined;
     const timeline = sent.takeTimeline(epoch, clock.originMs);
     if (timeline) plan.notes = { ...plan.notes, ...timeline };
@@ -77,10 +93,10 @@ export class FramePlanner {
   }
 
   private beginSnapshot(viewer: Viewer): Welcome {
-    const { config, roomName, identity, clock } = this.needs;
+    const { config, roomName, identity, clock, snapshots } = this.needs;
     const { messageBytes, messagesPerSecond, messageBurst, unansweredCommands } = config.limits;
     const { seat } = viewer.connection;
-    viewer.beginSnapshot(clock.nowMs);
+    viewer.beginSnapshot(clock.tick, clock.nowMs, snapshots.meters(viewer));
     return {
       room: roomName,
       instance: identity.instance,
@@ -95,25 +111,40 @@ export class FramePlanner {
     };
   }
 
-  /** A snapshot has every record, outside the budget. */
-  private takeRecords(viewer: Viewer, owed: ReadonlyIntList, snapshot: boolean, encoder: FrameEncoder) {
-    const { view, flow, queue } = viewer;
-    const { tick } = this.needs.clock;
-    const all = queue.isEmpty ? encoder.entitySection(view, owed, snapshot ? Infinity : flow.allowance) : undefined;
-    if (all && !snapshot) flow.spend(all.recordBytes);
-    const chosen = all ? owed : this.chooseWithinBudget(viewer, owed, encoder);
-    const section = all ?? encoder.entitySection(view, chosen, Infinity);
-    view.markSent(chosen, tick);
-    if (!all) queue.dropEmptyLines();
-    return section?.bytes;
+  /** Nearly always all that is owed fits, so that is tried before anything is weighed. */
+  private takeRecords(viewer: Viewer, owed: ReadonlyIntList, snapshot: boolean, encoder: FrameEncoder): TakenRecords {
+    const { view, flow, queue, connection } = viewer;
+    const most = !snapshot ? flow.allowance : ROOM_CODECS[connection.protocol].streams ? FIRST_FRAME_BYTES : Infinity;
+    const all = queue.isEmpty && !viewer.stream ? encoder.entitySection(view, owed, most) : undefined;
+    if (!all) return this.takeSomeRecords(viewer, owed, snapshot, encoder);
+    if (!snapshot) flow.spend(all.recordBytes);
+    view.markSent(owed, this.needs.clock.tick);
+    return { records: all.bytes };
   }
 
-  private chooseWithinBudget(viewer: Viewer, owed: ReadonlyIntList, encoder: FrameEncoder): ReadonlyIntList {
-    const { slots, clock } = this.needs;
-    return chooseRecords(viewer, owed, clock.tick, {
-      priorityOf: (id) => this.priorities[slots.contents[id] - LIVE],
-      bytesAt: (place) => encoder.recordBytes(viewer.view, place),
-    });
+  /** News within the connection's budget, and as much of a snapshot as the snapshots' budget allows. */
+  private takeSomeRecords(
+    viewer: Viewer,
+    owed: ReadonlyIntList,
+    snapshot: boolean,
+    encoder: FrameEncoder,
+  ): TakenRecords {
+    const { slots, clock, snapshots } = this.needs;
+    const { view, viewpoint, queue } = viewer;
+    if (snapshot) viewer.beginStream(new SnapshotStream(view, (id) => viewpoint.distanceTo(id)));
+    const { stream } = viewer;
+    const before = stream?.remaining;
+    const bytesAt = (place: number) => encoder.recordBytes(view, place);
+    const priorityOf = (id: number) => this.priorities[slots.contents[id] - LIVE];
+    const chosen = chooseRecords(viewer, owed, clock.tick, { priorityOf, bytesAt });
+    let obstacle: LimitName | undefined;
+    if (snapshot) stream?.take(FIRST_FRAME_BYTES, chosen, bytesAt);
+    else if (stream) obstacle = snapshots.spendOnStream(viewer, (bytes) => stream.take(bytes, chosen, bytesAt));
+    const places = { items: Int32Array.from(chosen).sort(), count: chosen.size };
+    const records = encoder.entitySection(view, places, Infinity)?.bytes;
+    view.markSent(places, clock.tick);
+    queue.dropEmptyLines();
+    return { records, obstacle, remaining: snapshot || stream?.remaining !== before ? stream?.remaining : undefined };
   }
 
   /** What a predicting client reconciles with: sent when its avatar or its input changed, and silence means neither did. */

@@ -17,9 +17,9 @@ type Turn = { line: RecordLine; large: boolean } | "chunks";
 
 /**
  * Spends a budget that is too short for all that is owed, by priority times waiting time, so that nothing starves. What
- * is exempt from the budget goes first (FL2). Returns the chosen places, in order.
+ * is exempt from the budget goes first (FL2). Returns the chosen places. What awaits a snapshot is left to its stream.
  */
-export function chooseRecords(viewer: Viewer, owed: ReadonlyIntList, tick: number, weights: Weights): ReadonlyIntList {
+export function chooseRecords(viewer: Viewer, owed: ReadonlyIntList, tick: number, weights: Weights): Set<number> {
   const { view, promised, connection, queue } = viewer;
   const chosen = new Set<number>();
   for (const id of [connection.seat.avatarRef?.id, ...promised]) {
@@ -29,6 +29,7 @@ export function chooseRecords(viewer: Viewer, owed: ReadonlyIntList, tick: numbe
   const others: number[] = [];
   for (let i = 0; i < owed.count; i++) {
     const place = owed.items[i];
+    if (view.awaitsSnapshot(place)) continue;
     const now = view.entries[place + AUDIENCE] & 0xff;
     const sent = view.entries[place + AUDIENCE] >> 8;
     const audienceChanged = sent === 0 ? now !== EVERYONE : sent !== now;
@@ -37,7 +38,7 @@ export function chooseRecords(viewer: Viewer, owed: ReadonlyIntList, tick: numbe
   }
   queue.add(others, tick, weights.priorityOf);
   spendBudget(viewer, tick, weights, chosen);
-  return { items: Int32Array.from(chosen).sort(), count: chosen.size };
+  return chosen;
 }
 
 /** Takes from the heads of the lines, until the budget is spent or the chunks have waited longest. */

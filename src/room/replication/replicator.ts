@@ -5,17 +5,20 @@
 // 2. Disclose (`Disclosure`), for each connection. Its view lists the entities that it may see, each with a baseline:
 //    the tick of the last record that it was sent. Entities enter and leave, and those changed since are owed a record.
 // 3. Plan (`FramePlanner`). What is owed is fitted to the connection's budget, with its results, events and chunks.
+//    A snapshot is a view with no baselines yet. A large one streams over many frames, as `SnapshotBudget` allows.
 // 4. Encode (a `FrameEncoder`, for the connection's version of the wire), and send.
 //
 // A WebSocket loses nothing while it lives, so a baseline is what was sent and not what was acknowledged.
 // Acknowledgements only pace the sending. Nothing is queued for a connection that is behind: it is skipped, its
 // baselines stay where they are, and later one record for each entity takes it to the present.
 import { RoomError } from "../../base/errors.ts";
+import { ROOM_CODECS } from "../../protocol/codecs.ts";
 import type { Subprotocol } from "../../protocol/handshake.ts";
+import { cutIntoPieces } from "../../protocol/wire-2/frames.ts";
 import type { Clock } from "../core/clock.ts";
 import type { Config } from "../core/config.ts";
 import type { Committed } from "../core/durable.ts";
-import type { RoomLog } from "../core/log.ts";
+import type { LimitName, RoomLog } from "../core/log.ts";
 import type { RoomIdentity } from "../core/metadata.ts";
 import type { Transaction } from "../core/transaction.ts";
 import type { Connection } from "../players/connection.ts";
@@ -27,11 +30,12 @@ import type { Handle } from "../world/handle.ts";
 import type { Overlays } from "../world/overlays.ts";
 import type { Terrain } from "../world/terrain.ts";
 import { Disclosure, type ViewQuota } from "./disclosure.ts";
-import type { FrameEncoder } from "./frame-encoder.ts";
+import type { FrameEncoder, FramePlan } from "./frame-encoder.ts";
 import { FramePlanner, type TickNews } from "./frame-planner.ts";
 import { Interest, type VisibilityCallbacks } from "./interest.ts";
 import { type PublishedTick, Publisher } from "./publisher.ts";
 import { rewind } from "./rewind.ts";
+import { SnapshotBudget } from "./snapshot-budget.ts";
 import { Viewer } from "./viewer.ts";
 import { Viewpoint } from "./viewpoint.ts";
 import { VisibilityScan } from "./visibility-scan.ts";
@@ -71,6 +75,7 @@ export class Replicator implements ReplicationPort {
   private readonly interest: Interest;
   private readonly disclosure: Disclosure;
   private readonly planner: FramePlanner;
+  private readonly snapshots: SnapshotBudget;
   private readonly wire1Buffers = new Wire1Buffers();
   private readonly needs: Needs;
 
@@ -84,7 +89,9 @@ export class Replicator implements ReplicationPort {
     const { types } = this.publisher;
     const scan = new VisibilityScan({ entities, overlays, types, interest });
     this.disclosure = new Disclosure({ log, slots, types, interest, scan });
-    this.planner = new FramePlanner({ config, roomName, identity, clock, slots, terrain, types, interest });
+    const snapshots = new SnapshotBudget(config, clock);
+    this.snapshots = snapshots;
+    this.planner = new FramePlanner({ config, roomName, identity, clock, slots, terrain, types, interest, snapshots });
   }
 
   /** Since this boot. */
@@ -119,17 +126,17 @@ export class Replicator implements ReplicationPort {
     this.skipped = [];
     const quota = { entriesLeft: config.limits.viewEntries };
     for (const connection of connections.all()) quota.entriesLeft -= this.viewerOf(connection).view.size;
+    this.snapshots.beginTick(this.allViewers());
     const wire1 = new Wire1Encoder(published, entities.slots, this.publisher.types, this.wire1Buffers);
-    const round: Round = { news, published, quota, encoders: { "edgeroom.1": wire1 } };
+    // Both versions lay out a frame's parts alike.
+    const round: Round = { news, published, quota, encoders: { "edgeroom.1": wire1, "edgeroom.2": wire1 } };
     // The game's `visible` rules run in here.
     return transaction.restricted("none", () => {
       let busy = false;
       for (const connection of connections.all()) {
         const viewer = this.viewerOf(connection);
         if (this.serve(viewer, round)) busy = true;
-        if (viewer.owedForMs(clock.nowMs) >= LOGGED_WAIT_MS) {
-          log.limitMet(viewer.wasSkipped ? "unacknowledgedBytes" : "bytesPerSecond", connection.seat.id);
-        }
+        if (viewer.owedForMs(clock.nowMs) >= LOGGED_WAIT_MS) log.limitMet(viewer.waitsFor, connection.seat.id);
         if (connection.closeReason) connections.remove(connection, connection.closeReason);
       }
       return busy;
@@ -138,13 +145,14 @@ export class Replicator implements ReplicationPort {
 
   private serve(viewer: Viewer, { news, published, quota, encoders }: Round): boolean {
     const { nowMs } = this.needs.clock;
-    const { connection, flow } = viewer;
-    flow.earn();
+    const { connection } = viewer;
+    viewer.beginTick(nowMs);
     viewer.chunks.noteEdits(news.chunks);
-    if (!viewer.isReady(nowMs) && !connection.closeReason) {
+    const obstacle = connection.closeReason ? undefined : this.obstacleFor(viewer);
+    if (obstacle) {
       // A skipped connection's view is still kept, so that each despawn has the reason of its own moment.
       if (!viewer.needsSnapshot) this.disclosure.update(viewer, published, quota);
-      viewer.markSkipped();
+      viewer.markSkipped(obstacle);
       this.skipped.push(viewer);
       return true;
     }
@@ -152,11 +160,31 @@ export class Replicator implements ReplicationPort {
     const encoder = encoders[connection.protocol];
     const plan = this.planner.plan(viewer, owed, news, encoder);
     if (!plan) return viewer.isOwed;
-    const bytes = encoder.frame(plan);
-    connection.socket.send(bytes);
-    flow.send(bytes.length, nowMs);
-    this.sentBytes += bytes.length;
+    this.send(viewer, plan, encoder.frame(plan));
     return true;
+  }
+
+  /** The limit that keeps a viewer from having any frame in this tick. */
+  private obstacleFor(viewer: Viewer): LimitName | undefined {
+    if (!viewer.isReady(this.needs.clock.nowMs)) return "unacknowledgedBytes";
+    return viewer.needsSnapshot ? this.snapshots.obstacleFor(viewer) : undefined;
+  }
+
+  private send(viewer: Viewer, { kind, epoch, number }: FramePlan, bytes: Uint8Array): void {
+    const { nowMs } = this.needs.clock;
+    const { connection, flow } = viewer;
+    if (flow.isLong(bytes.length, nowMs) && ROOM_CODECS[connection.protocol].streams) {
+      for (const piece of cutIntoPieces(bytes, epoch, number)) this.transmit(connection, piece);
+    } else {
+      this.transmit(connection, bytes);
+    }
+    flow.send(bytes.length, nowMs);
+    if (kind === "snapshot") this.snapshots.chargeFirstFrame(viewer, bytes.length);
+  }
+
+  private transmit({ socket }: Connection, message: Uint8Array): void {
+    socket.send(message);
+    this.sentBytes += message.length;
   }
 
   /** When the next connection is closed as too slow, unless it acknowledges. */
@@ -164,7 +192,7 @@ export class Replicator implements ReplicationPort {
     return this.allViewers().reduce((soonest, { flow }) => Math.min(soonest, flow.deadlineMs), Infinity);
   }
 
-  /** Closes the connections that have left a frame unacknowledged for too long, or only claim to read (FL1). */
+  /** Closes the connections that have stopped reading, or only claim to read (FL1). */
   dropStalled(): void {
     const { clock, log, connections } = this.needs;
     for (const connection of connections.all()) {

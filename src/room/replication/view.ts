@@ -29,6 +29,7 @@ export class EntityView {
   private owedDespawns: Despawn[] = [];
   private valid = false;
   private short = false;
+  private snapshotTick = 0;
 
   /** The despawns not yet sent. Each keeps the reason of its moment, whatever becomes of the entity afterwards (RP6). */
   get despawns(): readonly Despawn[] {
@@ -76,6 +77,16 @@ export class EntityView {
     const place = this.placeOf(id);
     const sent = place !== undefined && this.entries[place + BASELINE] > 0;
     return sent ? this.entries[place + AUDIENCE] & 0xff : undefined;
+  }
+
+  /** The entries that it has now are those of a snapshot. */
+  markSnapshot(tick: number): void {
+    this.snapshotTick = tick;
+  }
+
+  /** Whether an entry belongs to the snapshot, which has yet to reach it. */
+  awaitsSnapshot(place: number): boolean {
+    return this.entries[place + BASELINE] === 0 && this.entries[place + OWED_SINCE] <= this.snapshotTick;
   }
 
   /** Fills `owed`, which has room for every entry, with the places of those that are owed a record. */

@@ -2,6 +2,7 @@ import { RoomError } from "../../base/errors.ts";
 import { decodeHeld } from "../../protocol/held-chunks.ts";
 import type { Update } from "../../protocol/messages.ts";
 import type { Config } from "../core/config.ts";
+import type { LimitName } from "../core/log.ts";
 import type { Connection } from "../players/connection.ts";
 import type { Handle } from "../world/handle.ts";
 import type { ReadonlySlots } from "../world/slots.ts";
@@ -10,6 +11,7 @@ import { ChunkStream } from "./chunk-stream.ts";
 import { Flow } from "./flow.ts";
 import { RecordQueue } from "./record-queue.ts";
 import { SentState } from "./sent-state.ts";
+import type { SnapshotStream } from "./snapshot-stream.ts";
 import { EntityView, type ViewEntry } from "./view.ts";
 import { Viewpoint } from "./viewpoint.ts";
 
@@ -39,8 +41,13 @@ export class Viewer {
   private sentState: SentState;
   private standing: Standing = "current";
   private owedSinceMs: number | undefined;
+  private obstacle: LimitName = "bytesPerSecond";
+  /** Whether its link is known to be full, so that what it is sent keeps within the link's window. */
+  private linkIsFull = false;
   private snapshotOwed = true;
-  private askedForSnapshot = false;
+  private snapshotStream: SnapshotStream | undefined;
+  private metered = false;
+  private heardHeldChunks = false;
   /** When the last snapshot was sent, and when one that the client has asked for may be. */
   private snapshotAtMs = 0;
   private resyncAtMs: number | undefined;
@@ -70,6 +77,26 @@ export class Viewer {
     return this.snapshotOwed;
   }
 
+  /** Whether the snapshot that it needs is its client's doing. */
+  get askedForSnapshot(): boolean {
+    return this.resyncAtMs !== undefined;
+  }
+
+  /** What is still to be sent of its last snapshot. */
+  get stream(): SnapshotStream | undefined {
+    return this.snapshotStream;
+  }
+
+  /** Whether its last snapshot is paid for from its own budget. */
+  get isMetered(): boolean {
+    return this.metered;
+  }
+
+  /** The limit that the last tick left it waiting for, if it is owed anything. */
+  get waitsFor(): LimitName {
+    return this.obstacle;
+  }
+
   get wasSkipped(): boolean {
     return this.standing === "skipped";
   }
@@ -97,6 +124,14 @@ export class Viewer {
     return this.connection.departure !== undefined || this.flow.lapsed(nowMs);
   }
 
+  /** Earns this tick's allowance. */
+  beginTick(nowMs: number): void {
+    const { flow } = this;
+    flow.earn();
+    this.linkIsFull = this.snapshotStream !== undefined || flow.isSlow(nowMs) || (this.linkIsFull && this.isOwed);
+    if (this.linkIsFull) flow.keepWithinWindow(nowMs);
+  }
+
   /** A client that has lost a frame cannot acknowledge until it has the snapshot that it asked for. */
   isReady(nowMs: number): boolean {
     if (this.connection.departure) return false;
@@ -107,12 +142,12 @@ export class Viewer {
     return epoch >= this.oldestEpoch && epoch <= this.epoch;
   }
 
-  acknowledge({ epoch, frame, answered, event }: Update): void {
+  acknowledge({ epoch, frame, answered, event }: Update, nowMs: number): void {
     if (frame > this.flow.sent || event > this.connection.seat.events.last) {
       throw new RoomError("bad_message", "The message acknowledges what was never sent.");
     }
     this.oldestEpoch = epoch;
-    this.flow.acknowledge(frame);
+    this.flow.acknowledge(frame, nowMs);
     this.sentState.acknowledgeResults(answered);
   }
 
@@ -130,8 +165,8 @@ export class Viewer {
    * since that is work which the client would choose, and to assume that it holds nothing is always safe (FL5).
    */
   hearResync(held: Uint8Array | undefined): void {
-    this.chunks.assume(decodeHeld(this.askedForSnapshot ? undefined : held, "bad_message"));
-    this.askedForSnapshot = true;
+    this.chunks.assume(decodeHeld(this.heardHeldChunks ? undefined : held, "bad_message"));
+    this.heardHeldChunks = true;
     this.resync();
   }
 
@@ -144,27 +179,38 @@ export class Viewer {
   /** Gives up the view, so that the next frame is a snapshot. */
   startOver(): void {
     this.snapshotOwed = true;
+    this.snapshotStream = undefined;
     this.view.clear();
     this.queue.clear();
   }
 
-  /** The frame that is being planned is the snapshot. */
-  beginSnapshot(nowMs: number): void {
+  /** The frame that is being planned is the snapshot, or its first. */
+  beginSnapshot(tick: number, nowMs: number, metered: boolean): void {
     this.sentState = SentState.nothing(this.epoch);
     this.oldestEpoch = this.epoch;
-    this.snapshotOwed = this.askedForSnapshot = false;
+    this.snapshotOwed = this.heardHeldChunks = false;
     this.snapshotAtMs = nowMs;
     this.resyncAtMs = undefined;
+    this.metered = metered;
+    this.view.markSnapshot(tick);
   }
 
-  markSkipped(): void {
+  /** The snapshot does not fit its frame. */
+  beginStream(stream: SnapshotStream): void {
+    this.snapshotStream = stream;
+  }
+
+  markSkipped(obstacle: LimitName): void {
     this.standing = "skipped";
+    this.obstacle = obstacle;
     this.view.invalidate();
   }
 
-  /** This tick's frame has been planned. */
-  markServed(avatarStill: boolean): void {
-    this.standing = !this.queue.isEmpty || this.chunks.owedSince > 0 ? "owed" : "current";
+  /** This tick's frame has been planned. `obstacle` is the limit that kept out whatever is still owed. */
+  markServed(avatarStill: boolean, obstacle: LimitName): void {
+    if (this.snapshotStream?.remaining === 0) this.snapshotStream = undefined;
+    this.standing = this.snapshotStream || !this.queue.isEmpty || this.chunks.owedSince > 0 ? "owed" : "current";
+    this.obstacle = obstacle;
     this.avatarStill = avatarStill;
     if (this.promisedIds.size > 0) this.promisedIds.clear();
   }

@@ -1,6 +1,6 @@
 import { isRef } from "../../schema/values.ts";
 import type { Seat } from "../players/seat.ts";
-import type { ReadonlySlots } from "../world/slots.ts";
+import { LIVE, type ReadonlySlots } from "../world/slots.ts";
 
 /** Who is looking, and from where, as of the last `follow`. Without a centre `x` is Infinity, which is far from everything. */
 export class Viewpoint {
@@ -16,6 +16,16 @@ export class Viewpoint {
     this.seat = seat;
     this.slots = slots;
     this.follow();
+  }
+
+  /** To a live entity. One without a position is near everyone. */
+  distanceTo(id: number): number {
+    const { tables, contents, rows } = this.slots;
+    const { position } = tables[contents[id] - LIVE];
+    if (!position) return 0;
+    const row = rows[id];
+    const [x, y, z] = [position.x.exact[row] - this.x, position.y.exact[row] - this.y, position.z.exact[row] - this.z];
+    return Math.sqrt(x * x + y * y + z * z);
   }
 
   /** Catches up with the seat, and returns the furthest-reaching thing that has changed. */

@@ -5,11 +5,13 @@ import { decodeClose } from "../../../src/protocol/close.ts";
 import { offerProtocols, PING } from "../../../src/protocol/handshake.ts";
 import { decodeFrame } from "../../../src/protocol/wire-1/frames.ts";
 import { encodeMessage } from "../../../src/protocol/wire-1/messages.ts";
+import { wholeFrames } from "../../../src/testing/whole-frames.ts";
 import { until } from "../harness.js";
 
 /** It acknowledges each frame unless told not to, sends no heartbeat by itself, and never reconnects. */
 export class BareClient {
   acknowledges = true;
+  #wholeFrame = wholeFrames();
   bytesIn = 0;
   pongs = 0;
   frame;
@@ -39,7 +41,9 @@ export class BareClient {
       return;
     }
     this.bytesIn += data.byteLength;
-    this.frame = decodeFrame(new Uint8Array(data));
+    const frame = this.#wholeFrame(new Uint8Array(data));
+    if (!frame) return;
+    this.frame = decodeFrame(frame);
     this.playerId ??= this.frame.notes.welcome.playerId;
     if (this.acknowledges) this.update();
   }

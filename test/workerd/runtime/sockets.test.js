@@ -28,7 +28,13 @@ describe.concurrent("a room that is awake on workerd", () => {
     const moved = new Set();
     ann.on("change", (entity) => moved.add(entity));
     await until(() => moved.size >= 1000);
-    const before = await room.probe();
+    // The first checkpoint also stores the join: its seat, its avatar and the chunks around it.
+    const joined = await room.probe();
+    const before = await until(async () => {
+      const probe = await room.probe();
+      return probe.rows >= joined.rows + 5 && probe;
+    });
+    expect(before.rows - joined.rows).toBeLessThanOrEqual(10);
     await until(() => Date.now() >= before.nowMs + 11_000);
     const after = await room.probe();
     const rows = after.rows - before.rows;

@@ -1,6 +1,7 @@
 // The game's Worker, with a subclass that watches the room from the platform's side.
 import { createApp, roomObject } from "edgeroom/worker";
 import { Hono } from "hono";
+import { wholeFrames } from "../../../src/testing/whole-frames.ts";
 import { rulesWith } from "./game.js";
 
 /** Counts by room, kept outside the objects so that they last through hibernation. */
@@ -41,7 +42,10 @@ const watched = (rules) =>
       const known = this.ctx.getWebSockets();
       const response = await super.fetch(request);
       for (const socket of this.ctx.getWebSockets()) {
-        if (!known.includes(socket)) observe(socket, "send", () => this.#meter.sends++);
+        if (known.includes(socket)) continue;
+        // A frame that goes in pieces counts once.
+        const wholeFrame = wholeFrames();
+        observe(socket, "send", (_result, message) => wholeFrame(message) && this.#meter.sends++);
       }
       return response;
     }
