@@ -34,7 +34,8 @@ export class Transport {
   private link: Link | undefined;
   private codec = clientCodecFor();
   private joiner = new PieceJoiner();
-  private receiptAtMs = 0;
+  /** When the next receipt is due. A socket's first goes at once, and tells the room how long a round trip takes. */
+  private receiptAtMs = -Infinity;
   private whenClosed: Promise<void> = Promise.resolve();
   /** Goes up when a socket is given up, which silences whatever was started for it. */
   private attempt = 0;
@@ -76,6 +77,7 @@ export class Transport {
         if (attempt !== this.attempt) return;
         this.codec = clientCodecFor(protocol);
         this.joiner = new PieceJoiner();
+        this.receiptAtMs = -Infinity;
         this.ping();
         events.open();
       },
@@ -133,7 +135,7 @@ export class Transport {
     const { joiner, heardAtMs } = this;
     const whole = joiner.add(piece);
     if (whole) return decodeFrame(whole);
-    if (joiner.pieces === 1) this.receiptAtMs = heardAtMs + RECEIPT_MS;
+    if (joiner.pieces === 1 && this.receiptAtMs > -Infinity) this.receiptAtMs = heardAtMs + RECEIPT_MS;
     // A snapshot that has begun to arrive may take longer than a socket has to connect.
     this.watchSilence();
     if (heardAtMs < this.receiptAtMs) return undefined;

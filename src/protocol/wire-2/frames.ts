@@ -8,7 +8,7 @@ import { badFrame, type Frame, type Piece, type SchemaOffer } from "../frames.ts
 import { frameOf } from "../wire-1/frames.ts";
 
 const PIECE = 3;
-export const PIECE_BYTES = 8 * 1024;
+export const PIECE_BYTES = 4 * 1024;
 
 /** The messages that carry the bytes of one frame. */
 export function* cutIntoPieces(bytes: Uint8Array, epoch: number, number: number): Generator<Uint8Array> {

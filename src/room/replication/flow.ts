@@ -141,7 +141,9 @@ export class Flow {
     const count = this.times.length - (this.lastNumber - frame);
     if (count <= 0) return;
     const bytes = this.sizes.splice(0, count).reduce((sum, size) => sum + size);
-    this.window.hearDelivery(bytes, this.times.splice(0, count)[count - 1], nowMs);
+    const times = this.times.splice(0, count);
+    this.window.hearEcho(times[count - 1], nowMs);
+    this.window.hearDelivery(bytes, times[0], nowMs);
     this.bytes -= bytes;
     this.progressAtMs = nowMs;
   }
@@ -149,9 +151,10 @@ export class Flow {
   /** Only a receipt that goes further into a frame in flight counts, so that receipts cannot hold a socket for ever. */
   hearReceipt(receipt: Receipt, nowMs: number): void {
     const { frame, pieces } = receipt;
-    const size = this.sizes[frame - 1 - (this.lastNumber - this.sizes.length)] ?? 0;
+    const place = frame - 1 - (this.lastNumber - this.sizes.length);
     const further = this.receipt ? frame - this.receipt.frame || pieces - this.receipt.pieces : 1;
-    if (further <= 0 || pieces === 0 || pieces * PIECE_BYTES >= size) return;
+    if (further <= 0 || pieces === 0 || pieces * PIECE_BYTES >= (this.sizes[place] ?? 0)) return;
+    this.window.hearEcho(this.times[place], nowMs);
     this.receipt = receipt;
     this.progressAtMs = nowMs;
   }

@@ -16,6 +16,8 @@ import { EntityView, type ViewEntry } from "./view.ts";
 import { Viewpoint } from "./viewpoint.ts";
 
 const RESYNC_INTERVAL_MS = 500;
+/** A link counts as full until it has kept up for this long. */
+const FULL_LINK_MS = 1000;
 
 /** All that a later boot needs to go on with a viewer that is owed nothing, without a snapshot (EP5). */
 export interface ParkedViewer {
@@ -42,8 +44,8 @@ export class Viewer {
   private standing: Standing = "current";
   private owedSinceMs: number | undefined;
   private obstacle: LimitName = "bytesPerSecond";
-  /** Whether its link is known to be full, so that what it is sent keeps within the link's window. */
-  private linkIsFull = false;
+  /** Until when its link is taken to be full, so that what it is sent keeps within the link's window. */
+  private fullUntilMs = 0;
   private snapshotOwed = true;
   private snapshotStream: SnapshotStream | undefined;
   private metered = false;
@@ -128,8 +130,9 @@ export class Viewer {
   beginTick(nowMs: number): void {
     const { flow } = this;
     flow.earn();
-    this.linkIsFull = this.snapshotStream !== undefined || flow.isSlow(nowMs) || (this.linkIsFull && this.isOwed);
-    if (this.linkIsFull) flow.keepWithinWindow(nowMs);
+    const stillFull = nowMs < this.fullUntilMs && this.isOwed;
+    if (stillFull || this.snapshotStream || flow.isSlow(nowMs)) this.fullUntilMs = nowMs + FULL_LINK_MS;
+    if (nowMs < this.fullUntilMs) flow.keepWithinWindow(nowMs);
   }
 
   /** A client that has lost a frame cannot acknowledge until it has the snapshot that it asked for. */
