@@ -1,6 +1,8 @@
 // Clients that misbehave in ways that the real one cannot, and a link that can be stalled or cut under them.
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
+import { pipeline } from "node:stream/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { decodeClose } from "../../../src/protocol/close.ts";
 import { offerProtocols, PING } from "../../../src/protocol/handshake.ts";
 import { decodeFrame } from "../../../src/protocol/wire-1/frames.ts";
@@ -67,15 +69,28 @@ export class BareClient {
   }
 }
 
+/** Passes on a stream's bytes no faster than this. */
+async function* throttled(bytesPerSecond, source) {
+  for await (const chunk of source) {
+    for (let at = 0; at < chunk.length; at += 2000) {
+      const packet = chunk.subarray(at, at + 2000);
+      await sleep((1000 * packet.length) / bytesPerSecond);
+      yield packet;
+    }
+  }
+}
+
 /** A TCP relay to workerd for one connection. While it is stalled, workerd's bytes are really left unread. */
-export async function relayTo(url) {
+export async function relayTo(url, bytesPerSecond) {
   let near;
   let far;
   const relay = createServer((socket) => {
     relay.close();
     near = socket.on("error", () => far.destroy());
     far = connect(Number(new URL(url).port), "127.0.0.1").on("error", () => near.destroy());
-    near.pipe(far).pipe(near);
+    near.pipe(far);
+    if (bytesPerSecond) pipeline(throttled(bytesPerSecond, far), near).catch(() => far.destroy());
+    else far.pipe(near);
   });
   await once(relay.listen(0, "127.0.0.1"), "listening");
   return {

@@ -23,6 +23,17 @@ describe.concurrent("a room that is aborted", () => {
     expect(ann.avatar.name).toBe("Ann");
   });
 
+  test("FL6 a command that ends the object is refused in the end, and its neighbours run once", async () => {
+    const room = stage.room("poisoned");
+    const ann = await room.join("Ann");
+    await ann.call("note", { text: "first" });
+    const calls = [ann.call("note", { text: "before" }), ann.call("die"), ann.call("note", { text: "after" })];
+    const outcomes = await Promise.allSettled(calls);
+    expect(outcomes.map(({ reason }) => reason?.code)).toEqual([undefined, "internal", undefined]);
+    expect((await room.notes()).filter((text) => !text.startsWith("Ann"))).toEqual(["first", "before", "after"]);
+    expect(await until(() => room.logged("job_refused")[0])).toMatchObject({ handler: "commands.die" });
+  });
+
   test("CM6 when nobody returns, the alarm alone ends the seats", async () => {
     const room = stage.room("deserted");
     await room.seat("Bob");

@@ -4,6 +4,9 @@ import { defineGame, defineMove, defineRoom, RoomError, t } from "edgeroom";
 const text = t.string({ max: 400 });
 export const GRACE_MS = 8000;
 
+/** By room: ends its object in the middle of a handler, as running out of memory does. The Worker fills it in. */
+export const killers = new Map();
+
 export const game = defineGame({
   name: "ledger",
   entities: {
@@ -18,6 +21,7 @@ export const game = defineGame({
     note: { args: { text }, returns: t.int() },
     build: { args: { x: t.int(), z: t.int() }, returns: t.int() },
     search: { returns: t.int() },
+    die: {},
   },
   events: { noise: { bytes: t.bytes({ max: 1 << 20 }) } },
   materials: { stone: { solid: true }, brick: { solid: true } },
@@ -83,6 +87,12 @@ const actions = {
     run: (room, { size }) => room.emit("noise", { bytes: new Uint8Array(size) }, { volatile: true }),
   },
   sweep: { args: {}, run: (room) => room.all("mote").map((mote) => room.destroy(mote)).length },
+  litter: {
+    args: { count: t.int() },
+    run(room, { count }) {
+      for (let serial = 0; serial < count; serial++) room.spawn("note", { text: "x".repeat(44), serial });
+    },
+  },
   bulk: { args: { refuse: t.bool() }, run: bulk },
   bricks: { args: {}, run: (room) => spread.filter((cell) => room.world.get(...cell).name === "brick").length },
   fail: { args: { code: text }, run: fail },
@@ -116,6 +126,7 @@ export const rulesWith = (options) =>
         room.world.set(x, 0, z, "brick");
         return note(room, `built ${x},${z}`);
       },
+      die: (room) => killers.get(room.name)(),
       // It tries every cell of the floor, since no walker can reach the goal.
       search(room) {
         room.world.set(40, 29, 40, "brick");

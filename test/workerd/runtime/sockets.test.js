@@ -43,6 +43,20 @@ describe.concurrent("a room that is awake on workerd", () => {
     await ann.leave();
   });
 
+  test("FL4 a megabyte of entities reaches a client over 40 kB/s in one snapshot, and its command is answered", async () => {
+    const room = stage.room("crowded");
+    await room.stub("create", {});
+    await room.act("litter", { count: 20_000 });
+    const relay = await relayTo(stage.server.url, 40_000);
+    const ann = await room.join("Ann", {}, relay.origin);
+    expect(ann.all("note")).toHaveLength(20_000);
+    expect(await ann.call("note", { text: "in" })).toBe(20_001);
+    expect(ann.stats).toMatchObject({ snapshots: 1, rejected: {} });
+    expect(ann.stats.bytesIn).toBeGreaterThan(MiB);
+    expect((await room.status()).rejected).toEqual({});
+    await ann.leave();
+  });
+
   test("FL5 a flood of path searches is spread over ticks, and a bystander is answered before it ends", async () => {
     const room = stage.room("flooded");
     const [ann, bob] = [await room.join("Ann"), await room.join("Bob")];

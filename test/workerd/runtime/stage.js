@@ -79,8 +79,8 @@ class StagedRoom {
     return this.#stage.server.logs.filter((line) => line.room === this.name && line.event === event);
   }
 
-  async join(name, options) {
-    const client = await join(game, this.#stage.server.url + this.path, { name, move, ...options });
+  async join(name, options, origin = this.#stage.server.url) {
+    const client = await join(game, origin + this.path, { name, move, ...options });
     this.#stage.clients.push(client);
     return client;
   }

@@ -2,7 +2,7 @@
 import { createApp, roomObject } from "edgeroom/worker";
 import { Hono } from "hono";
 import { wholeFrames } from "../../../src/testing/whole-frames.ts";
-import { rulesWith } from "./game.js";
+import { killers, rulesWith } from "./game.js";
 
 /** Counts by room, kept outside the objects so that they last through hibernation. */
 const meters = new Map();
@@ -26,6 +26,7 @@ const watched = (rules) =>
       const meter = meters.get(ctx.id.name) ?? { rows: 0, messages: 0, sends: 0, alarms: 0 };
       meters.set(ctx.id.name, meter);
       this.#meter = meter;
+      killers.set(ctx.id.name, () => this.abort());
       observe(ctx.storage, "setAlarm", () => meter.rows++);
       observe(ctx.storage, "deleteAlarm", () => meter.rows++);
       observe(ctx.storage.sql, "exec", (cursor, query) => {
