@@ -23,6 +23,7 @@ const PARTS: Record<string, Part> = {
   retention: { file: "./rooms/footprint.ts" },
   waking: { file: "./rooms/footprint.ts" },
   budget: { file: "./rooms/budget.ts" },
+  growth: { file: "./rooms/growth.ts" },
   sockets: { file: "./workerd/sockets.js", servers: true },
   size: { file: "./workerd/sockets.js", servers: true },
   players: { file: "./workerd/players.js", servers: true },

@@ -38,6 +38,9 @@ export interface RoomProbe {
   readonly owesFrames: boolean;
   /** Units of work since the boot, as src/base/work.ts prices them. */
   readonly workDone: number;
+  /** The same for the bytes that handlers have added to the journal. */
+  readonly bytesCharged: number;
+  readonly stateBytes: number;
   /** Slots ever used. */
   readonly slotCount: number;
   /** As the admin API gives it. */

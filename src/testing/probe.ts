@@ -18,6 +18,12 @@ export function probeOf(wired: WiredRoom): RoomProbe {
     get workDone() {
       return wired.work.units;
     },
+    get bytesCharged() {
+      return wired.work.bytes;
+    },
+    get stateBytes() {
+      return wired.state.bytes;
+    },
     get owesFrames() {
       return replicator.allViewers().some((viewer) => !viewer.settled);
     },

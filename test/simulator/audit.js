@@ -19,7 +19,7 @@ function same(actual, expected, describe) {
 /** The durable fields that everyone sees. */
 export function auditPublic(entity, thing, where) {
   const name = (field) => () => `${where}: ${field} of ${thing.type} ${thing.born}`;
-  for (const field of ["type", "stamp", "hidden", "label", "load", "shut"])
+  for (const field of ["type", "stamp", "hidden", "label", "cargo", "load", "shut"])
     same(entity[field], thing[field], name(field));
   same(entity.ownerId, thing.owner, name("ownerId"));
   if (thing.at) same([entity.x, entity.z], thing.at, name("the place"));

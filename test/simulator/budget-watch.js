@@ -1,36 +1,47 @@
-// Holds each tick to its budget (FL5), from what the game's own handlers can see of their cost.
+// Holds each tick to its budgets (FL4, FL5, FL8), from what the game's handlers and the wire show of their cost.
 import assert from "node:assert/strict";
 import { WORK } from "../../src/base/work.ts";
 
-export class BudgetWatch {
-  #tick;
-  /** What each job of that tick cost at the least, dearest first. */
-  #costs = [];
+const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
+/** A cost is known only afterwards, so the dearest few may go past the end of a budget. */
+const allBut = (dearest, costs) => sum(costs.toSorted((a, b) => b - a).slice(dearest));
 
-  constructor(tickWork, reached) {
-    this.tickWork = tickWork;
+export class BudgetWatch {
+  /** Of this turn: what each job cost at the least, and the size of each snapshot's first frame. */
+  #work = [];
+  #bytes = [];
+  #snapshots = [];
+
+  constructor(limits, reached) {
+    this.limits = limits;
     this.reached = reached;
   }
 
   /** Runs the handler of a job in the boot that `probe` looks into. Returns what it does. */
-  job(probe, check, handler) {
-    const { workDone, room } = probe;
+  job(probe, handler) {
+    const { workDone, bytesCharged } = probe;
     try {
       return handler();
     } finally {
-      check(() => this.#count(`${room.epoch} ${room.tick}`, WORK.job + WORK.change + probe.workDone - workDone));
+      this.#work.push(WORK.job + WORK.change + probe.workDone - workDone);
+      this.#bytes.push(probe.bytesCharged - bytesCharged);
     }
   }
 
-  /** A job's cost is known only afterwards, so two may go past the end: one in the common part, and one in the reserve. */
-  #count(tick, cost) {
-    this.#costs = [...(tick === this.#tick ? this.#costs : []), cost].sort((a, b) => b - a);
-    this.#tick = tick;
-    const within = this.#costs.slice(2).reduce((sum, each) => sum + each, 0);
-    if (within > this.tickWork / 4) this.reached("busy tick");
-    assert(
-      within <= this.tickWork,
-      `FL5: jobs that cost ${this.#costs} ran in one tick, with ${this.tickWork} to spend`,
-    );
+  snapshotBegan(bytes) {
+    this.#snapshots.push(bytes);
+  }
+
+  /** After each turn, which has one tick at most. `probe` is undefined if the room is not in memory. */
+  check(probe) {
+    const { tickWork, tickBytes, stateBytes } = this.limits;
+    const [work, bytes, snapshots] = [this.#work, this.#bytes, this.#snapshots].map((costs) => costs.splice(0));
+    // One job may overdraw the common part, and one the reserve.
+    if (allBut(2, work) > tickWork / 4) this.reached("busy tick");
+    assert(allBut(2, work) <= tickWork, `FL5: jobs that cost ${work} ran in a tick that had ${tickWork} to spend`);
+    assert(allBut(2, bytes) <= tickBytes, `FL5: jobs wrote ${bytes} bytes in a tick that had ${tickBytes}`);
+    if (!probe || probe.closing) return;
+    assert(allBut(1, snapshots) <= tickBytes / 2, `FL4: snapshots of ${snapshots} bytes began in one tick`);
+    assert(probe.stateBytes <= (stateBytes * 17) / 16, `FL8: the room holds ${probe.stateBytes} bytes`);
   }
 }

@@ -22,7 +22,10 @@ export class Calls {
   #dice;
   #history;
 
-  constructor(dice, history) {
+  /** `reached` is told of the rare outcomes. */
+  constructor(dice, history, options, reached) {
+    this.options = options;
+    this.reached = reached;
     this.#dice = dice;
     this.#history = history;
   }
@@ -32,7 +35,11 @@ export class Calls {
     const { pick, int, chance } = this.#dice;
     const kind = target ? pick(AIMED[target.ref.type]) : chance(0.015) ? "kick" : pick(PLAIN);
     const [x, z, n] = [chance(0.6) ? int(-14, 14) : int(-48, 47), int(-16, 15), int(0, 59)];
-    const spoil = chance(0.12) ? pick(["refuse", "refuse", "throw"]) : "no";
+    const spoil = chance(0.12)
+      ? pick(["refuse", "refuse", "throw"])
+      : this.options.poisonous && chance(0.03)
+        ? "kill"
+        : "no";
     if ((kind === "make" && n % 3 === 2) || (kind === "toss" && target.ref.type === "door")) this.sites.push([x, z]);
     return { kind, caller, born: target?.born ?? 0, x, z, n, who: pick(PLAYERS), spoil };
   }
@@ -51,7 +58,8 @@ export class Calls {
     };
     const rejected = (error) => {
       call.outcome = UNKNOWN.includes(error.code) ? "unknown" : "refused";
-      if (!mayRefuse(operation, error))
+      if (error.code === "too_large") this.reached("full room");
+      if (!mayRefuse(operation, error, this.options))
         throw new Error(`CM3: ${operation.kind} was refused with ${error.code}`, { cause: error });
     };
     send(operation).then(
@@ -79,9 +87,10 @@ export class Calls {
   }
 }
 
-function mayRefuse({ spoil, born }, { code, injected }) {
+function mayRefuse({ spoil, born }, { code, injected }, { limits }) {
   if (code === "spoiled") return spoil === "refuse";
-  if (code === "internal") return spoil === "throw";
+  if (code === "internal") return spoil === "throw" || spoil === "kill";
+  if (code === "too_large") return limits.stateBytes < 1 << 26;
   if (code === "stale_entity") return born > 0;
   return injected || [...UNKNOWN, "room_closed", "not_found", "kicked"].includes(code);
 }

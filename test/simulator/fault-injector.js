@@ -18,6 +18,8 @@ export class FaultInjector {
   /** The cells of the lifecycle table and the steps at which the room was stopped, and the other faults that happened. */
   reached = new Set();
   alarmsOwed = 0;
+  /** Called after each turn. */
+  afterTurn;
   /** `{ entry }` or `{ step }`, with `skip`, the points to pass first, and `how`, which may also be "fail". */
   #aim;
   #cell;
@@ -58,6 +60,7 @@ export class FaultInjector {
     try {
       return run();
     } finally {
+      this.afterTurn?.();
       if (this.#cell && this.#aim) this.#strike("end");
       const { stopped } = this;
       this.#inTurn = false;
@@ -87,6 +90,12 @@ export class FaultInjector {
 
   step(name) {
     if (this.#aim?.how !== "fail" && this.#isDue(name)) this.#strike(name);
+  }
+
+  /** The handler in hand takes the room with it, as one that runs out of memory does. */
+  kill() {
+    this.stopped ??= "crash";
+    this.trace?.("killed by a handler");
   }
 
   #isDue(step) {

@@ -13,6 +13,9 @@ export const DOOR_Y = 12;
 export const secret = (place, serial) => `~~${place}${serial}~~`;
 export const SECRETS = /~~([a-z]+)(\d+)~~/g;
 
+/** A large value, of the size that the room drew for an operation. */
+export const cargoOf = ({ serial, bulk }) => (bulk > 0 ? String(serial).padEnd(bulk, "-") : "");
+
 /** `born` is the serial number of the operation that spawned the entity, and `stamp` that of its last public change. */
 const common = {
   born: t.int(),
@@ -20,13 +23,14 @@ const common = {
   uuid: t.uuid(),
   hidden: t.bool(),
   label: t.string({ max: 32 }),
+  cargo: t.string({ max: 100_000 }),
   load: t.list(t.struct({ weight: t.float(), note: t.optional(t.int()) }), { max: 4 }),
   purse: t.string({ max: 32, visibleTo: "owner" }),
   plan: t.string({ max: 32, visibleTo: "team" }),
   mind: t.string({ max: 32, visibleTo: "server" }),
 };
 
-/** What a caller asks for. `born` names the entity that it means, and `spoil` has the handler throw at its end. */
+/** What a caller asks for. `born` names the entity that it means, and `spoil` has the handler throw at its end, or kill the room. */
 export const OPERATION = {
   kind: t.string({ max: 16 }),
   caller: t.int(),
@@ -36,7 +40,7 @@ export const OPERATION = {
   z: t.int(),
   n: t.int(),
   who: t.enum(PLAYERS),
-  spoil: t.enum(["no", "refuse", "throw"]),
+  spoil: t.enum(["no", "refuse", "throw", "kill"]),
 };
 
 function define(extra) {

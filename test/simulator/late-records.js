@@ -23,7 +23,9 @@ export class LateRecords {
     if (frame.kind === "schema" || frame.kind === "piece") return bytes;
     const section = split(frame.records ?? Uint8Array.of(0));
     this.#follow(frame, section);
-    const untouched = [...this.#lives].filter(([, life]) => life.generation > 1 && life.version < frame.tick);
+    const untouched = [...this.#lives].filter(
+      ([, life]) => life.spawn && life.generation > 1 && life.version < frame.tick,
+    );
     if (!wanted || untouched.length === 0) return bytes;
     const [id, { generation, version, spawn }] = this.#dice.pick(untouched);
     const late = { id, generation: generation - 1 };

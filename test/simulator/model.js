@@ -1,6 +1,6 @@
 // The room as the contract describes it, in plain objects. A state is never changed: each operation gives a new one.
 import assert from "node:assert/strict";
-import { MATERIALS, secret, TEAMS, TYPES } from "./game.js";
+import { cargoOf, MATERIALS, secret, TEAMS, TYPES } from "./game.js";
 
 export const EMPTY = { things: {}, seats: {}, fills: [], timers: {}, tasks: {}, tickets: {}, heard: [], open: true };
 
@@ -20,9 +20,10 @@ export function readable(state, thing, playerId) {
   return team !== null && team === state.seats[playerId]?.team ? ["label", "plan"] : ["label"];
 }
 
-function add(state, type, { serial, x, z }, owner = null) {
+function add(state, type, { serial, x, z, bulk }, owner = null) {
   const thing = { type, born: serial, stamp: serial, hidden: false, load: [], owner, team: null };
   for (const field of ["label", "purse", "plan", "mind"]) thing[field] = secret(field, serial);
+  thing.cargo = type === "hero" ? "" : cargoOf({ serial, bulk });
   // `at` is known only for what has not moved since it was put somewhere.
   if (type === "crate" || type === "door") thing.at = [x + 0.5, z + 0.5];
   if (type === "door") thing.shut = false;
@@ -92,7 +93,8 @@ const outcomes = {
     const field = ["purse", "plan", "mind"][n % 3];
     state.things[thing.born] = { ...thing, [field]: secret(field, serial) };
   },
-  relabel: openly(({ serial, n }) => ({
+  relabel: openly(({ serial, n, bulk }) => ({
+    cargo: cargoOf({ serial, bulk }),
     label: secret("label", serial),
     load: [0, 1, 2].slice(0, n % 4).map((note) => ({ weight: n / 4, note })),
   })),

@@ -1,10 +1,12 @@
 // What each operation does to the real room. model.js says the same of plain objects, and shares no code with this.
-import { DOOR_Y, MATERIALS, secret, TEAMS, TYPES } from "./game.js";
+import { cargoOf, DOOR_Y, MATERIALS, secret, TEAMS, TYPES } from "./game.js";
 
-function spawn(room, type, { serial, x, z }, owner) {
+function spawn(room, type, operation, owner) {
+  const { serial, x, z } = operation;
+  const cargo = type === "hero" ? "" : cargoOf(operation);
   const texts = ["label", "purse", "plan", "mind"].map((field) => [field, secret(field, serial)]);
   const place = type === "card" ? {} : { x: x + 0.5, y: 8, z: z + 0.5 };
-  return room.spawn(type, { born: serial, stamp: serial, ...place, ...Object.fromEntries(texts) }, { owner });
+  return room.spawn(type, { born: serial, stamp: serial, cargo, ...place, ...Object.fromEntries(texts) }, { owner });
 }
 
 function hang(room, door) {
@@ -62,7 +64,8 @@ export const operations = {
     const field = ["purse", "plan", "mind"][n % 3];
     target[field] = secret(field, serial);
   },
-  relabel: openly((_room, { serial, n }, target) => {
+  relabel: openly((_room, { serial, n, bulk }, target) => {
+    target.cargo = cargoOf({ serial, bulk });
     target.label = secret("label", serial);
     target.load = Array.from({ length: n % 4 }, (_, index) => ({ weight: n / 4, note: index }));
   }),

@@ -1,7 +1,9 @@
 // One load of a player's page: a real client, and a check on everything that it is shown.
 import assert from "node:assert/strict";
 import { joinThrough } from "../../src/client/api/room.ts";
+import { decodeFrame } from "../../src/protocol/wire-1/frames.ts";
 import { decodeWire2Message } from "../../src/protocol/wire-2/messages.ts";
+import { wholeFrames } from "../../src/testing/whole-frames.ts";
 import { auditPublic } from "./audit.js";
 import { game, move } from "./game.js";
 import { LateRecords } from "./late-records.js";
@@ -28,6 +30,7 @@ export class Page {
   #lostKnocks = 0;
   /** Every frame that has come on this socket, so that one from an older epoch can come again. */
   #frames = [];
+  #wholeFrame = wholeFrames();
   #epoch = 0;
   #seat;
   #instance;
@@ -46,6 +49,7 @@ export class Page {
     this.link.tamperDown = (bytes) => this.#carryDown(bytes);
     this.link.onFrame((bytes) => history.check(() => this.#arrived(bytes)));
     this.link.tamperUp = (bytes) => this.#carryUp(bytes);
+    this.#speak(dice.chance(0.25) ? "edgeroom.1" : "edgeroom.2");
     const options = {
       args: { team: dice.int(0, 2), unwelcome: dice.chance(0.04) },
       move: dice.chance(0.5) ? move : undefined,
@@ -60,9 +64,27 @@ export class Page {
     return this.client !== undefined && !this.ended;
   }
 
+  #speak(wire) {
+    const connect = this.link.connect.bind(this.link);
+    this.link.connect = (_offered, events) => connect([wire], events);
+    this.#run.faults.reached.add(wire);
+  }
+
+  /** Looks at each frame at the moment when the room sends it, or its last piece. */
+  #sent(message) {
+    const { history, object, faults, budget } = this.#run;
+    const bytes = this.#wholeFrame(message);
+    if (!bytes) return void faults.reached.add("piece");
+    history.searchFrame(bytes, this.playerId, object.loaded?.room);
+    const { kind, notes } = decodeFrame(bytes);
+    if (notes?.remaining > 0) faults.reached.add("streamed snapshot");
+    // A connection that is being closed gets its last frame whatever the budget.
+    if (kind === "snapshot" && history.state.seats[this.playerId]?.connected) budget.snapshotBegan(bytes.length);
+  }
+
   #carryDown(honest) {
-    const { dice, history, object, faults } = this.#run;
-    history.check(() => history.searchFrame(honest, this.playerId, object.loaded?.room));
+    const { dice, history, faults } = this.#run;
+    history.check(() => this.#sent(honest));
     const bytes = this.#lateRecords.pass(honest, dice.chance(this.lateness));
     if (bytes !== honest) {
       this.#lateRecordsSent++;

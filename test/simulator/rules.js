@@ -9,14 +9,18 @@ const JOBS = ["command", "action", "timer"];
 
 /** The options that differ by seed, so that both sides of each of the room's branches are played. */
 export function drawOptions({ pick, chance }) {
+  // A room of large values needs the bytes to send them in the time that a seed has.
+  const bulky = chance(0.3);
   return {
     guarded: chance(0.7),
+    cargoBytes: bulky ? pick([9000, 24_000]) : 0,
+    poisonous: chance(0.15),
     tickRate: pick([10, 10, 15]),
     idleMs: pick([0, 200, 400]),
     graceMs: pick([1500, 8000, 30_000]),
     maxPlayers: pick([3, 4, 4]),
     interest: chance(0.8) ? { radius: pick([14, 30]), margin: 3 } : undefined,
-    bytesPerSecond: pick([600, 3000, 262_144, 262_144]),
+    bytesPerSecond: pick(bulky ? [30_000, 262_144] : [600, 3000, 262_144, 262_144]),
     limits: {
       tombstones: pick([1, 3, 1000]),
       generationBits: pick([2, 32]),
@@ -24,7 +28,8 @@ export function drawOptions({ pick, chance }) {
       unacknowledgedBytes: pick([1500, 500_000]),
       residentChunkBytes: pick([6000, 1 << 25, 1 << 25]),
       tickWork: pick([40, 150, 25_000, 25_000]),
-      tickBytes: pick([600, 1 << 21, 1 << 21]),
+      tickBytes: pick([bulky ? 6000 : 600, 1 << 21, 1 << 21]),
+      stateBytes: pick([bulky ? 160_000 : 1 << 26, 1 << 26]),
       stallMs: 3000,
       taskAttempts: 2,
       taskTimeoutMs: 4000,
@@ -32,15 +37,18 @@ export function drawOptions({ pick, chance }) {
   };
 }
 
-/** `step(name)` marks a place where the room may be stopped, `watch` runs a job's handler, and `sleep` waits. */
-export function defineRules(game, { guarded, ...options }, { history, step, watch, sleep }) {
+/** `step(name)` marks a place where the room may be stopped, `kill` stops it, `watch` runs a job's handler, and `sleep` waits. */
+export function defineRules(game, drawn, { history, step, kill, watch, sleep }) {
+  const { guarded, cargoBytes, poisonous: _poisonous, ...options } = drawn;
   function perform(room, asked, target) {
     const operation = { x: 0, z: 0, ...asked, serial: history.nextSerial(), target: target?.born, atMs: room.now };
+    operation.bulk = cargoBytes * (operation.serial % 3);
     const ledger = room.first("ledger") ?? room.spawn("ledger");
     const after = ledger.last;
     ledger.last = operation.serial;
     operations[operation.kind]?.(room, operation, target);
     if (operation.spoil === "refuse") throw new RoomError("spoiled");
+    if (operation.spoil === "kill") kill();
     if (operation.spoil === "throw") throw new Error(INJECTED);
     history.record(room, after, operation);
     return operation.serial;

@@ -26,13 +26,15 @@ export class Run {
     this.dice = diceOf(seed);
     this.options = drawOptions(this.dice);
     this.history = new History(this.options, () => this.faults.stopped !== undefined);
-    this.calls = new Calls(this.dice, this.history);
-    this.budget = new BudgetWatch(this.options.limits.tickWork, (point) => this.faults.reached.add(point));
+    const reached = (point) => this.faults.reached.add(point);
+    this.calls = new Calls(this.dice, this.history, this.options, reached);
+    this.budget = new BudgetWatch(this.options.limits, reached);
     this.platform = new VirtualPlatform(seed);
     this.object = this.platform.addObject("test", this.#rulesFor(game));
     this.clock = this.network("outsider");
     this.trace = log && ((...words) => log(Math.round(this.clock.now()), ...words));
     this.faults = new FaultInjector(this.object, (run, ms) => this.clock.setTimer(run, ms), this.trace);
+    this.faults.afterTurn = () => this.history.check(() => this.budget.check(this.object.loaded));
     this.object.onLog = (entry) => this.#logged(entry);
     this.trace?.(JSON.stringify(this.options));
   }
@@ -40,13 +42,15 @@ export class Run {
   #rulesFor(version) {
     const sleep = (ms) => new Promise((resolve) => this.clock.setTimer(resolve, ms));
     const { history } = this;
-    const watch = (handler) => this.budget.job(this.object.loaded, (check) => history.check(check), handler);
-    return defineRules(version, this.options, { history, step: (name) => this.faults.step(name), watch, sleep });
+    const watch = (handler) => this.budget.job(this.object.loaded, handler);
+    const [step, kill] = [(name) => this.faults.step(name), () => this.faults.kill()];
+    return defineRules(version, this.options, { history, step, kill, watch, sleep });
   }
 
   #logged({ stack, ...entry }) {
     this.trace?.(JSON.stringify(entry));
-    if (entry.event === "fenced") this.faults.reached.add("fenced");
+    if (["fenced", "job_refused"].includes(entry.event)) this.faults.reached.add(entry.event);
+    if (entry.event === "job_refused" && this.options.poisonous) return;
     const expected = entry.message === INJECTED || ["fenced", "timed_out"].includes(entry.code) || this.faults.stopped;
     if (entry.level !== "error" || expected) return;
     this.history.failures.push(new Error(`The room logged ${JSON.stringify(entry)}\n${stack ?? ""}`));

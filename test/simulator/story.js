@@ -70,7 +70,7 @@ const LINK_FAULTS = {
   cut: ({ link }, run) => interrupt(run, link, "cut"),
   stall: ({ link }, run) => interrupt(run, link, "stall"),
   delay: ({ link }, { dice }) => link.delay(dice.int(0, 300), dice.int(0, 100)),
-  narrow: ({ link }, { dice }) => link.bandwidth(dice.pick([800, 4000])),
+  narrow: ({ link }, { dice }) => link.bandwidth(dice.pick([800, 4000, 40_000])),
   flood(page, { dice }) {
     for (let calls = dice.int(8, 20); calls > 0; calls--) page.call();
   },
