@@ -88,6 +88,8 @@ export const LIMITS = {
   waitingSockets: 64,
   /** Bytes that a client has acknowledged while they still wait in its socket. It is closed with `too_slow`. */
   unreadBytes: MiB,
+  /** What one tick's news may take beyond the connections' own budgets. The other connections are skipped for that tick. */
+  surgeBytes: 8 * MiB,
   /** Actions from outside that wait for the next tick. `act` rejects with `overloaded`. */
   waitingActions: 1024,
   /** Inputs that wait for their step: the oldest takes effect early. Presses: `setInput` throws `too_many_presses`. */

@@ -19,8 +19,8 @@ export function dumpTables({ object: { sql } }) {
     }));
 }
 
-export function roomFromTables(tables) {
-  const sim = testRoom(rules);
+export function roomFromTables(tables, itsRules = rules) {
+  const sim = testRoom(itsRules);
   for (const { name, definition, rows } of tables) {
     sim.object.sql.exec(definition);
     for (const [key, data] of rows)

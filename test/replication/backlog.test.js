@@ -130,3 +130,23 @@ test("FL9: a short budget, a silent client and its closing are each logged, once
   await sim.advance(11_000);
   expect(sim.limits).toEqual(["bytesPerSecond ann", "bytesPerSecond ann", "unacknowledgedBytes ann", "stallMs ann"]);
 });
+
+test.each(["record", "event"])("FL9: a large %s that is owed to everyone goes out over several ticks", async (kind) => {
+  const sim = chestRoom();
+  const label = "\u{1F600}".repeat(100_000);
+  const clients = [];
+  for (let i = 0; i < 60; i++) clients.push(await sim.join(`p${i}`));
+  sim.run((room) => {
+    const chest = room.spawn("chest", { label });
+    if (kind === "event") room.emit("fired", { chest });
+  });
+  const sent = [];
+  for (let tick = 0; tick < 4; tick++) {
+    const before = sim.stats.bytesSent;
+    await sim.step();
+    sent.push(Math.round((sim.stats.bytesSent - before) / 400_000));
+  }
+  expect(sent).toEqual([26, 26, 8, 0]);
+  expect(clients.every((client) => client.first("chest").label === label)).toBe(true);
+  expect(sim.limits).toEqual(["surgeBytes p26"]);
+});

@@ -31,8 +31,11 @@ export async function until(check, timeoutMs = 60_000) {
   }
 }
 
-/** Bundles a Worker from `entry` (a path or file URL) or `source` (text; its imports start from test/workerd). */
-export async function bundleWorker({ entry, source, define }) {
+/**
+ * Bundles a Worker from `entry` (a path or file URL) or `source` (text; its imports start from test/workerd). `tree` is
+ * the folder whose `src` stands for the package.
+ */
+export async function bundleWorker({ entry, source, define, tree = root }) {
   const input = source
     ? { stdin: { contents: source, loader: "ts", resolveDir: join(root, "test/workerd") } }
     : { entryPoints: [entry instanceof URL ? fileURLToPath(entry) : entry] };
@@ -40,7 +43,7 @@ export async function bundleWorker({ entry, source, define }) {
     name: "edgeroom",
     setup(bundler) {
       bundler.onResolve({ filter: /^edgeroom(\/\w+)?$/ }, ({ path }) => ({
-        path: join(root, path.replace("edgeroom", "src"), "index.ts"),
+        path: join(tree, path.replace("edgeroom", "src"), "index.ts"),
       }));
     },
   };
@@ -52,7 +55,7 @@ export async function bundleWorker({ entry, source, define }) {
     format: "esm",
     target: "es2024",
     conditions: ["workerd", "worker", "browser"],
-    external: ["cloudflare:*"],
+    external: ["cloudflare:*", "node:*"],
     plugins: [edgeroom],
     define,
   });

@@ -9,7 +9,7 @@ const REPORTS_IN_FULL = 16;
 const COUNTED_KINDS = 256;
 const LIMIT_LOGGED_EVERY_MS = 60_000;
 
-export type LimitName = keyof Limits | "bytesPerSecond";
+export type LimitName = keyof Limits | "bytesPerSecond" | "surgeBytes";
 
 /** One boot's log lines, and its counts of what went wrong. */
 export class RoomLog {

@@ -60,7 +60,8 @@ export class Flow {
     return bytes > Math.max(this.bytesPerTick, SMALL_BYTES);
   }
 
-  private get burstBytes(): number {
+  /** The most that the budget ever allows in one tick. */
+  get burstBytes(): number {
     return (this.config.bytesPerSecond * Math.max(BURST_MS, this.config.tickMs)) / 1000;
   }
 

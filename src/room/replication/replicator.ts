@@ -12,6 +12,7 @@
 // Acknowledgements only pace the sending. Nothing is queued for a connection that is behind: it is skipped, its
 // baselines stay where they are, and later one record for each entity takes it to the present.
 import { RoomError } from "../../base/errors.ts";
+import { LIMITS } from "../../base/limits.ts";
 import { ROOM_CODECS } from "../../protocol/codecs.ts";
 import type { Subprotocol } from "../../protocol/handshake.ts";
 import { cutIntoPieces } from "../../protocol/wire-2/frames.ts";
@@ -68,6 +69,8 @@ interface Round {
 /** The owner of published values, their versions, the history that `rewind` reads, and the viewers. */
 export class Replicator implements ReplicationPort {
   private sentBytes = 0;
+  /** Of this tick. A large record or event passes a connection's budget, and may be owed to every connection at once. */
+  private surgeBytes = 0;
   /** The viewers that the last tick passed over. No other is owed a despawn. */
   private skipped: Viewer[] = [];
   private readonly viewers = new WeakMap<Connection, Viewer>();
@@ -124,6 +127,7 @@ export class Replicator implements ReplicationPort {
     const { config, clock, log, transaction, entities, connections } = this.needs;
     const published = this.publisher.publish(news, clock.tick);
     this.skipped = [];
+    this.surgeBytes = 0;
     const quota = { entriesLeft: config.limits.viewEntries };
     for (const connection of connections.all()) quota.entriesLeft -= this.viewerOf(connection).view.size;
     this.snapshots.beginTick(this.allViewers());
@@ -166,11 +170,16 @@ export class Replicator implements ReplicationPort {
 
   /** The limit that keeps a viewer from having any frame in this tick. */
   private obstacleFor(viewer: Viewer): LimitName | undefined {
-    if (!viewer.isReady(this.needs.clock.nowMs)) return "unacknowledgedBytes";
-    return viewer.needsSnapshot ? this.snapshots.obstacleFor(viewer) : undefined;
+    const { clock, log } = this.needs;
+    if (!viewer.isReady(clock.nowMs)) return "unacknowledgedBytes";
+    if (viewer.needsSnapshot) return this.snapshots.obstacleFor(viewer);
+    if (this.surgeBytes < LIMITS.surgeBytes) return undefined;
+    // Its volatile events are lost with the tick, so this is logged however short the wait.
+    log.limitMet("surgeBytes", viewer.connection.seat.id);
+    return "surgeBytes";
   }
 
-  private send(viewer: Viewer, { kind, epoch, number }: FramePlan, bytes: Uint8Array): void {
+  private send(viewer: Viewer, { kind, epoch, number, notes }: FramePlan, bytes: Uint8Array): void {
     const { nowMs } = this.needs.clock;
     const { connection, flow } = viewer;
     if (flow.isLong(bytes.length, nowMs) && ROOM_CODECS[connection.protocol].streams) {
@@ -180,6 +189,7 @@ export class Replicator implements ReplicationPort {
     }
     flow.send(bytes.length, nowMs);
     if (kind === "snapshot") this.snapshots.chargeFirstFrame(viewer, bytes.length);
+    else if (notes?.remaining === undefined) this.surgeBytes += Math.max(0, bytes.length - flow.burstBytes);
   }
 
   private transmit({ socket }: Connection, message: Uint8Array): void {
