@@ -113,8 +113,8 @@ describe.runIf(hasHistory)("the first release", () => {
     expect(signs()).toBe(3100);
   });
 
-  // FREEZE=town has the release write the fixtures that upgrade.test.js opens.
-  test.runIf(process.env.FREEZE === "town")("its town is recorded", async () => {
+  // FREEZE_TOWN=1 has the release write the fixtures that upgrade.test.js opens.
+  test.runIf(process.env.FREEZE_TOWN)("its town is recorded", async () => {
     const server = await startWorker({ entry, tree });
     onTestFinished(() => server.stop());
     const save = (file, data) =>
