@@ -7,6 +7,8 @@ import { UploadParts } from "../storage/upload-parts.ts";
 /** Replaces the room with a backup that is read piece by piece, and gives the answer. */
 type Restore = (read: ReadPiece) => Promise<object>;
 
+const brokeOff = () => badBackup("The upload stalled or broke off.");
+
 /** How a backup reaches a room: as one request's body, or in parts that are stored first. One restore runs at a time. */
 export class Restores {
   private running = false;
@@ -28,7 +30,7 @@ export class Restores {
 
   fromBody({ body }: Request): Promise<object> {
     const reader = body?.getReader();
-    return this.run(async () => (await reader?.read())?.value);
+    return this.run(async () => (await reader?.read().catch(() => Promise.reject(brokeOff())))?.value);
   }
 
   /** An upload that only these rules cannot open is kept, to be tried again after a deploy. */
@@ -68,12 +70,10 @@ export class Restores {
 
   private async readInTime(read: ReadPiece): Promise<Uint8Array | undefined> {
     const cut = Promise.withResolvers<never>();
-    const cancel = this.platform.setTimer(cut.reject, LIMITS.transferStallMs);
+    const cancel = this.platform.setTimer(() => cut.reject(brokeOff()), LIMITS.transferStallMs);
     this.cutWait = cut.reject;
     try {
       return await Promise.race([read(), cut.promise]);
-    } catch (error) {
-      throw error instanceof RoomError ? error : badBackup("The upload stalled or broke off.");
     } finally {
       cancel();
       this.cutWait = undefined;

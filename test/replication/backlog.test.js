@@ -150,3 +150,30 @@ test.each(["record", "event"])("FL9: a large %s that is owed to everyone goes ou
   expect(clients.every((client) => client.first("chest").label === label)).toBe(true);
   expect(sim.limits).toEqual(["surgeBytes p26"]);
 });
+
+test("FL9: a large record does not hold back small ones while patches take most of the budget", async () => {
+  let small;
+  const sim = chestRoom({
+    world,
+    bytesPerSecond: 20_000,
+    onTick(room) {
+      if (!small) return;
+      const material = small.count++ % 2 ? "wood" : "glass";
+      times(32, (i) => room.world.set((i % 4) * 16 - 31, (i >> 4) * 16 + 1, ((i >> 2) % 4) * 16 - 31, material));
+    },
+  });
+  const chests = await act(sim, (room) => times(2, () => room.spawn("chest")));
+  const ann = await sim.join("ann");
+  await sim.advance(10_000);
+  [small] = chests;
+  sim.run(() => small.count++);
+  await sim.advance(3000);
+  sim.run(() => (chests[1].label = "x".repeat(100_000)));
+  let ticksBehind = 0;
+  for (let i = 0; i < 200; i++) {
+    await sim.step();
+    ticksBehind = Math.max(ticksBehind, small.count - ann.get(small).count);
+  }
+  expect(ticksBehind).toBeLessThan(3);
+  expect(ann.get(chests[1]).label).toHaveLength(100_000);
+});

@@ -350,3 +350,74 @@ test("FL4: clients of both versions of the wire play in one room", async () => {
   await sim.step(2);
   for (const client of [ann, bob]) expectConverged(sim, client);
 });
+
+test("FL4, FL9: a snapshot that was asked for ends, beside a large record that changes in every tick", async () => {
+  let large;
+  const onTick = (room) => {
+    if (large) large.label = String(room.tick % 10).repeat(20_000);
+  };
+  const { sim, chests } = await crowdedRoom(3000, { onTick });
+  const ann = startJoin(sim, "ann");
+  const client = await sim.settle(ann.done);
+  [large] = chests;
+  await sim.advance(2000);
+  ann.socket.send(encodeWire2Message({ kind: "resync" }));
+  await sim.advance(500);
+  await act(sim, () => chests.map((chest) => (chest.count = 7)));
+  await sim.advance(10_000);
+  expect(client.all("chest").filter(({ count }) => count !== 7)).toHaveLength(0);
+});
+
+test("FL4: naming entities in commands gets a client no more snapshots than it has paid for", async () => {
+  const bytesPerSecond = 100_000;
+  const { sim, chests } = await crowdedRoom(50, { bytesPerSecond }, "x".repeat(10_000));
+  const ann = startJoin(sim, "ann");
+  const client = await sim.settle(ann.done);
+  const [before, startMs] = [sim.stats.bytesSent, sim.elapsedMs];
+  while (sim.elapsedMs < startMs + 40_000) {
+    const { snapshots } = client.stats;
+    ann.socket.send(encodeWire2Message({ kind: "resync" }));
+    while (client.stats.snapshots === snapshots) await sim.step();
+    await sim.settle(Promise.all(chests.map((chest) => client.call("open", { chest: client.get(chest) }))));
+  }
+  expect((1000 * (sim.stats.bytesSent - before)) / (sim.elapsedMs - startMs)).toBeLessThan(1.2 * bytesPerSecond);
+});
+
+test.each(["edgeroom.2", "edgeroom.1"])(
+  "FL1: asking for snapshots over %s cannot pile up bytes in flight",
+  async (wire) => {
+    const { sim } = await crowdedRoom(200, { limits: { stallMs: 120_000 } }, "x".repeat(1000));
+    const ann = startJoin(sim, "ann", { wire });
+    await sim.settle(ann.done);
+    await sim.advance(1000);
+    const resync = encodeWire2Message({ kind: "resync" }).slice();
+    ann.link.tamperUp = (bytes) => (bytes.length === resync.length ? [{ bytes }] : []);
+    const before = sim.stats.bytesSent;
+    for (let i = 0; i < 120; i++) {
+      ann.socket.send(resync);
+      await sim.advance(500);
+    }
+    expect(sim.stats.bytesSent - before).toBeGreaterThan(MiB / 2);
+    expect(sim.stats.bytesSent - before).toBeLessThan(1.25 * MiB);
+  },
+);
+
+test.each([400, 500])("FL9: traffic returns to what it was after the delay has risen to %i ms", async (delayMs) => {
+  let movers = [];
+  const { sim, chests } = await crowdedRoom(1000, {
+    onTick: () => movers.map((chest) => (chest.y = (chest.y + 0.5) % 4)),
+  });
+  const ann = startJoin(sim, "ann");
+  ann.link.delay(10);
+  const client = await sim.settle(ann.done);
+  const bytesInFiveSeconds = async () => {
+    const before = client.stats.bytesIn;
+    await sim.advance(5000);
+    return client.stats.bytesIn - before;
+  };
+  movers = chests;
+  const usual = await bytesInFiveSeconds();
+  ann.link.delay(delayMs);
+  await sim.advance(25_000);
+  expect(await bytesInFiveSeconds()).toBeGreaterThan(0.9 * usual);
+});

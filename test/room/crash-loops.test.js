@@ -5,8 +5,8 @@ import { warehouse } from "./warehouse.js";
 const POISON = 13;
 
 /** A room that dies, as if out of memory, whenever its script is given `POISON`. Any other number becomes a crate. */
-function poisonedRoom(how = "crash", deadly = () => true) {
-  const sim = Object.assign(warehouse(), { deaths: 0 });
+function poisonedRoom(how = "crash", deadly = () => true, options = {}) {
+  const sim = Object.assign(warehouse(options), { deaths: 0 });
   sim.script = (room, n) => {
     if (n !== POISON || !deadly(sim.deaths)) return room.spawn("crate", { count: n }).count;
     sim.deaths++;
@@ -97,4 +97,39 @@ test("FL6: crashes that nothing in the room caused refuse nothing", async () => 
   }
   expect(new Set(await sim.settle(Promise.all(calls)))).toEqual(new Set(["ok"]));
   expect([sim.counts().length, sim.logged("crash_loop")]).toEqual([8, []]);
+});
+
+test("FL6: a deadly command that takes seconds to come again is found, in a room that keeps ticking", async () => {
+  const sim = poisonedRoom("crash", () => true, { idleMs: Infinity });
+  const ann = await sim.join("ann");
+  sim.link(ann).delay(1100);
+  let answer;
+  void call(ann, POISON).then((code) => (answer = code));
+  await sim.advance(120_000);
+  expect({ answer, deaths: sim.deaths }).toEqual({ answer: "internal", deaths: 5 });
+});
+
+test("FL6: a task's deadly failed is found in a room with no players", async () => {
+  const sim = poisonedRoom();
+  sim.run((room) => room.startTask("errand", { n: POISON, fails: true }));
+  await sim.advance(300_000);
+  expect(sim.deaths).toBe(5);
+  expect(sim.logged("job_refused")).toHaveLength(1);
+});
+
+test("FL6: timers are not refused for the deaths that onTick causes", async () => {
+  let [deadly, ticks] = [false, 0];
+  const sim = poisonedRoom("crash", () => false, {
+    onBoot: () => (ticks = 0),
+    onTick: () => deadly && ++ticks >= 2 && sim.object.crash(),
+  });
+  await sim.join("ann");
+  sim.run((room) => times(10, (n) => room.schedule(10_000, "script", { n })));
+  await sim.step();
+  deadly = true;
+  await sim.advance(90_000);
+  deadly = false;
+  await sim.advance(60_000);
+  expect(sim.logged("crash_loop").length).toBeGreaterThan(4);
+  expect(sim.counts()).toEqual(times(10, (n) => n));
 });

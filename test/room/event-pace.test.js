@@ -214,3 +214,18 @@ test.each([
     expect(sim.limits).toEqual(["eventBacklog"]);
   },
 );
+
+test.each([3000, 50_000])("FL5, FL7: two players who send themselves %i events do not delay a third", async (count) => {
+  const sim = chatRoom();
+  const [ann, cat, bob] = [await sim.join("ann"), await sim.join("cat"), await sim.join("bob")];
+  for (const client of [ann, cat]) {
+    heard(client, "said");
+    client.call("mutter", { count }).catch(() => {});
+    await sim.step(3);
+  }
+  const startMs = sim.elapsedMs;
+  await sim.settle(bob.call("mutter", { count: 1 }));
+  expect(sim.elapsedMs - startMs, "a private event").toBeLessThanOrEqual(100);
+  await sim.settle(Promise.all([bob.call("say", {}), bob.call("say", {})]));
+  expect(sim.elapsedMs - startMs, "events to all").toBeLessThan(3 * stallMs);
+});

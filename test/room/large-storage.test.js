@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { restoreRoom } from "../../src/room/host/admin/restore.ts";
+import { Restores } from "../../src/worker/restores.ts";
 import { failNext, outcome, times } from "./coin-room.js";
 import { KiB, MiB, stock, textOf, warehouse } from "./warehouse.js";
 
@@ -147,4 +149,29 @@ test("ST9, ST1: a crash or a failed write after any step of a checkpoint loses n
     expect(sim.run(describe), `after ${steps} steps`).toEqual(expected);
   }
   expect([midway[8], midway.at(-1)]).toEqual([true, false]);
+});
+
+test("ST8: a write that was rolled back is not stored with the entity's next change", async () => {
+  const sim = warehouse();
+  sim.run((room) => stock(room, 5, 500 * KiB));
+  await sim.advance(7000);
+  const rewriteAndFail = (room) => {
+    rewriteNotes(room);
+    throw new Error("As asked.");
+  };
+  expect(() => sim.run(rewriteAndFail)).toThrow("As asked.");
+  sim.run((room) => room.all("crate").map((crate) => crate.count++));
+  expect(await sim.bytesWrittenIn(7000)).toBeLessThan(10 * KiB);
+});
+
+test("ST9: a fault of storage while an upload is read is not taken for a bad backup, and the upload is kept", async () => {
+  const sim = warehouse();
+  const { lifecycle } = sim.object;
+  const { config, platform } = lifecycle;
+  const restores = new Restores(platform, (read) => restoreRoom(config, platform, lifecycle, read, () => {}));
+  restores.upload("a").add(0, new Uint8Array(100));
+  const restored = outcome(restores.fromUpload("a"));
+  failNext(sim, /SELECT data FROM upload_parts/);
+  expect(await sim.settle(restored)).not.toBe("bad_backup");
+  expect(restores.upload("a").bytes).toBe(100);
 });

@@ -140,3 +140,28 @@ test("FL8: the chunks of all the rooms in an isolate share one budget, and none 
     );
   }
 });
+
+function fillWithTimers(sim) {
+  for (const bytes of [10 * KiB, 0]) {
+    while (thrown(() => sim.run((room) => room.schedule(1e9, "script", { note: textOf(bytes) }))) === "ok");
+  }
+}
+
+test.each([
+  ["within its limit", 0],
+  ["that was already past its limit", 2 * MiB],
+])("FL8: a room %s gets its reserve once, however often it boots, and timers leave some to joins", async (_, bytes) => {
+  const sim = warehouse();
+  sim.run((room) => stock(room, 4, bytes / 4));
+  await sim.step();
+  await sim.deploy(SMALL);
+  fillWithTimers(sim);
+  const full = sim.stateBytes();
+  for (let boots = 0; boots < 6; boots++) {
+    await sim.step();
+    await (boots % 2 ? sim.crash() : sim.hibernate());
+    fillWithTimers(sim);
+  }
+  expect(sim.stateBytes()).toBe(full);
+  expect(await outcome(sim.join("ann"))).toBe("ok");
+});

@@ -28,6 +28,7 @@ const SUSPECTS: StoredForm<Suspects, [marked: string | null, deaths: string[]]> 
 export class CrashGuard {
   readonly part: DurablePart<unknown>;
   private careful = false;
+  private retrying = false;
   private readonly suspects;
   private readonly log: RoomLog;
 
@@ -38,6 +39,11 @@ export class CrashGuard {
 
   get isCareful(): boolean {
     return this.careful;
+  }
+
+  /** Whether this tick's job has died under its marker before. It runs without the hooks, which may be the real cause. */
+  get isRetrying(): boolean {
+    return this.careful && this.retrying;
   }
 
   /** Once storage has been read. `crashed` is whether the last boot was one of the `crashes`. */
@@ -60,6 +66,7 @@ export class CrashGuard {
   takeMarked(): string | null {
     const { marked, deaths } = this.suspects.value;
     if (marked !== null) this.suspects.set({ marked: null, deaths });
+    this.retrying = marked !== null && deaths.includes(marked);
     return marked;
   }
 

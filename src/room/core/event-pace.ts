@@ -9,13 +9,15 @@ import { type Claimant, Debts, RESERVE, type Spender } from "./debts.ts";
 const BURST = 1 / 4;
 /** Hooks cannot wait, so they may go past any load. A seat is held to have at most this many bursts coming. */
 const MOST_BURSTS = 2;
+/** A whole backlog. A seat that gets more at once has ended, so the rest is no reason for anyone to wait. */
+const MOST_DEBT = 1 / BURST;
 
 export class EventPace {
   private readonly debts = new Debts();
   /** Hooks cannot wait, so what they owe only takes from what the others are paid back. */
   private hooksDebt = 0;
-  /** The handlers that have emitted in this boot. No other is kept waiting. */
-  private readonly emitters = new Set<string>();
+  /** The handlers that have emitted in this boot, and to whom. No other is kept waiting. */
+  private readonly emitters = new Map<string, "sender" | "others">();
   /** How much has been paid back since the boot, in bursts. It is the clock that the loads are kept on. */
   private repaid = 0;
   /** What `repaid` will be when each seat, and the busiest, has had time for all of its events. */
@@ -28,7 +30,9 @@ export class EventPace {
   }
 
   admits({ claimant, handler }: Spender): boolean {
-    return !this.emitters.has(handler) || (!this.debts.exhausted && this.debts.leavesRoomFor(claimant));
+    const reach = this.emitters.get(handler);
+    if (reach === "others" && this.debts.exhausted) return false;
+    return reach === undefined || this.debts.leavesRoomFor(claimant);
   }
 
   debtOf(claimant: Claimant): number {
@@ -36,8 +40,8 @@ export class EventPace {
   }
 
   /** An event without a sender comes from a hook. */
-  charge(sender: Spender | undefined, seats: readonly object[], bytes: number): void {
-    const { debts, repaid, limits } = this;
+  charge(sender: Spender | undefined, seats: readonly { id: string }[], bytes: number): void {
+    const { debts, emitters, repaid, limits } = this;
     const load = Math.max(1 / limits.eventBacklog, bytes / limits.eventBacklogBytes) / BURST;
     const before = Math.max(this.busiestClearAt, repaid);
     let busiest = before;
@@ -48,8 +52,10 @@ export class EventPace {
     }
     this.busiestClearAt = Math.min(busiest, repaid + MOST_BURSTS);
     if (sender) {
-      this.emitters.add(sender.handler);
-      debts.add(sender.claimant, busiest - before);
+      const { handler, claimant } = sender;
+      const toOthers = emitters.get(handler) === "others" || seats.some(({ id }) => id !== claimant);
+      emitters.set(handler, toOthers ? "others" : "sender");
+      debts.add(claimant, Math.min(busiest - before, MOST_DEBT - debts.of(claimant)));
     } else {
       this.hooksDebt = Math.min(this.hooksDebt + busiest - before, MOST_BURSTS);
     }

@@ -2,27 +2,33 @@
 // as work can, so past `limits.stateBytes` it is refused, before the room keeps any of it.
 import { RoomError } from "../../base/errors.ts";
 import type { Limits } from "../../base/limits.ts";
+import { countShape } from "../../storage/shapes.ts";
+import { type DurablePart, DurableValue, type StoredForm } from "./durable.ts";
 import type { RoomLog } from "./log.ts";
+import type { Transaction } from "./transaction.ts";
 
 const WARNING_SHARE = 3 / 4;
-/** Beyond the limit, for what keeps a full room playable: joins, timers, tasks and events. */
+/** Beyond the limit, for what keeps a full room playable: joins, and with half of it timers, tasks and events. */
 const RESERVE_SHARE = 1 / 16;
 
+const BYTES: StoredForm<number, number> = { shape: countShape, store: (bytes) => bytes, load: (bytes) => bytes };
+
 export class StateBudget {
+  readonly part: DurablePart<unknown>;
   private held = 0;
   /** Values that this tick has replaced or destroyed. They stay in memory until its end, for a rollback. */
   private outgoing = 0;
-  /** The limit, or the size at boot of a room that was already larger. */
-  private full: number;
+  /** The size at which a room was found to be past its limit, or 0. It is stored, or each boot would add a new reserve. */
+  private readonly oversize;
   private joining = false;
   private warned = false;
   private readonly limits: Limits;
   private readonly log: RoomLog;
 
-  constructor(limits: Limits, log: RoomLog) {
+  constructor(limits: Limits, transaction: Transaction, log: RoomLog) {
     this.limits = limits;
     this.log = log;
-    this.full = limits.stateBytes;
+    this.part = this.oversize = new DurableValue(transaction, BYTES, 0);
   }
 
   get bytes(): number {
@@ -41,7 +47,7 @@ export class StateBudget {
 
   /** Comes before an entity is spawned or written. `outgoing` is what the write replaces and a rollback would need. */
   grow(bytes: number, outgoing = 0): void {
-    const most = this.joining ? this.withReserve : this.limits.stateBytes;
+    const most = this.joining ? this.full + this.reserve : this.limits.stateBytes;
     if ((bytes > 0 && this.held + bytes > most) || bytes + outgoing > Math.max(0, this.headroom)) throw this.refusal();
     this.held += bytes;
     this.outgoing += outgoing;
@@ -55,7 +61,7 @@ export class StateBudget {
 
   /** Comes before a timer, a task or an event is added. */
   checkReserve(bytes: number): void {
-    if (this.held + bytes > this.withReserve) throw this.refusal();
+    if (this.held + bytes > this.full + (this.joining ? this.reserve : this.reserve / 2)) throw this.refusal();
   }
 
   /** Runs a player's `onJoin`, whose spawns may use the reserve. */
@@ -80,9 +86,12 @@ export class StateBudget {
     }
   }
 
-  /** All that is stored has been counted. */
-  markLoaded(): void {
-    this.full = Math.max(this.full, this.held);
+  /** At boot, once all that is stored has been counted. */
+  start(): void {
+    const { held, full, oversize } = this;
+    const found = held > full + this.reserve ? held : Math.min(held, oversize.value);
+    const bytes = found > this.limits.stateBytes ? found : 0;
+    if (bytes !== oversize.value) oversize.set(bytes);
   }
 
   endTick(): void {
@@ -101,7 +110,11 @@ export class StateBudget {
     return new RoomError("too_large", `${problem} Destroy something, or raise limits.stateBytes.`);
   }
 
-  private get withReserve(): number {
-    return this.full + this.limits.stateBytes * RESERVE_SHARE;
+  private get full(): number {
+    return Math.max(this.limits.stateBytes, this.oversize.value);
+  }
+
+  private get reserve(): number {
+    return this.limits.stateBytes * RESERVE_SHARE;
   }
 }

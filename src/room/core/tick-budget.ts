@@ -74,7 +74,7 @@ export class TickBudget {
     this.recent.add(spender.claimant, share);
   }
 
-  chargeEvent(seats: readonly object[], bytes: number): void {
+  chargeEvent(seats: readonly { id: string }[], bytes: number): void {
     this.events.charge(this.spender, seats, bytes);
   }
 }

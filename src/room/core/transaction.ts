@@ -31,8 +31,8 @@ export interface Row {
   readonly $row: number;
   readonly $table: {
     readonly marks: Uint8Array;
-    read(row: number): unknown[];
-    write(row: number, values: readonly unknown[]): void;
+    /** Returns the way to put a row back as it is now. */
+    save(row: number): () => void;
     markMoved(row: number): void;
   };
 }
@@ -144,11 +144,11 @@ export class Transaction<R extends Row = Row> {
   private save(entity: R): void {
     const { $table: table, $row: row } = entity;
     const marks = table.marks[row] & ~MOVED;
-    const values = table.read(row);
+    const restore = table.save(row);
     this.running?.rows.push(entity);
     this.onRollback(() => {
       table.marks[row] = marks | TOUCHED | (table.marks[row] & MOVED);
-      table.write(row, values);
+      restore();
     });
   }
 

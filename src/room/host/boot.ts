@@ -57,6 +57,7 @@ export function loadRoom(surroundings: Surroundings): WiredRoom {
   replicator.publishAll();
   persister.begin(boot, outdated);
   log.write("info", "boot", { clean: last.parked, upgraded });
+  wired.state.start();
   guard.start(crashes, !last.parked);
   if (crashes > 0) progress.watch();
   for (const socket of platform.sockets()) {

@@ -1,13 +1,15 @@
 import type { Clock } from "../core/clock.ts";
 import type { Config } from "../core/config.ts";
 import type { CrashGuard } from "../core/crash-guard.ts";
+import type { Tasks } from "../jobs/tasks.ts";
 import type { Timers } from "../jobs/timers.ts";
 import type { Persister } from "../persistence/persister.ts";
 import type { Connections } from "../players/connections.ts";
 import type { Seat } from "../players/seat.ts";
 import type { Seats } from "../players/seats.ts";
+import type { Replicator } from "../replication/replicator.ts";
 
-/** How long a client that is back gets to send its unanswered commands again, and how long all of this may take. */
+/** How long a client that has read its snapshot gets to send its unanswered commands again, and how long all of this may take. */
 const RESEND_MS = 2000;
 const PATIENCE_MS = 30_000;
 
@@ -16,20 +18,22 @@ interface Needs {
   clock: Clock;
   guard: CrashGuard;
   timers: Timers;
+  tasks: Tasks;
   seats: Seats;
   connections: Connections;
+  replicator: Replicator;
   persister: Persister;
 }
 
 /**
  * Tells when a room that has crashed is past whatever did it (FL6). A commit proves nothing, since the others play on
- * while the culprit reconnects. So it waits until the timers that were due have run, and every client that was there is
+ * while the culprit reconnects. So it waits until the timers and tasks that were due have run, and every client that was there is
  * back and has had its commands run.
  */
 export class CrashProgress {
   /** Undefined unless the room is counting crashes. */
   private sinceMs: number | undefined;
-  private readonly awaited = new Map<Seat, { client: number; sequence: number; backAtMs: number }>();
+  private readonly awaited = new Map<Seat, { client: number; sequence: number }>();
   private readonly needs: Needs;
 
   constructor(needs: Needs) {
@@ -43,17 +47,18 @@ export class CrashProgress {
     for (const seat of seats.all()) {
       const { client, sequence, expiresAtMs = Infinity } = seat;
       const longGone = expiresAtMs - config.graceMs < clock.nowMs - PATIENCE_MS;
-      if (!longGone) this.awaited.set(seat, { client, sequence, backAtMs: Infinity });
+      if (!longGone) this.awaited.set(seat, { client, sequence });
     }
   }
 
   /** After a tick's commit, and before parking. */
   check(): void {
-    const { clock, guard, timers, persister } = this.needs;
+    const { clock, guard, timers, tasks, persister } = this.needs;
     const { sinceMs, awaited } = this;
     if (sinceMs === undefined) return;
     for (const seat of awaited.keys()) if (this.isPast(seat)) awaited.delete(seat);
-    if ((awaited.size > 0 || timers.nextDueMs <= sinceMs) && clock.nowMs - sinceMs < PATIENCE_MS) return;
+    const oldWork = Math.min(timers.nextDueMs, tasks.nextDueMs) <= sinceMs;
+    if ((awaited.size > 0 || oldWork) && clock.nowMs - sinceMs < PATIENCE_MS) return;
     this.sinceMs = undefined;
     awaited.clear();
     persister.forgetCrashes();
@@ -61,13 +66,13 @@ export class CrashProgress {
   }
 
   private isPast(seat: Seat): boolean {
-    const { clock, seats, connections } = this.needs;
+    const { clock, seats, connections, replicator } = this.needs;
     const before = this.awaited.get(seat);
     const connection = connections.of(seat);
     if (!before || !connection) return !seats.isCurrent(seat);
-    before.backAtMs = Math.min(before.backAtMs, clock.nowMs);
+    const { readingSinceMs } = replicator.viewerOf(connection);
     const [lastRun = 0] = seat.results.at(-1) ?? [];
     const ran = lastRun > (seat.client === before.client ? before.sequence : 0);
-    return connection.waiting.size === 0 && (ran || clock.nowMs - before.backAtMs >= RESEND_MS);
+    return connection.waiting.size === 0 && (ran || clock.nowMs - readingSinceMs >= RESEND_MS);
   }
 }

@@ -3,6 +3,7 @@
 // until the earlier writes are durable, so nobody outside can learn of anything that a crash could undo (ST1).
 import type { RoomCallbacks } from "../api/callbacks.ts";
 import type { Clock } from "../core/clock.ts";
+import type { CrashGuard } from "../core/crash-guard.ts";
 import type { FairQueue } from "../core/fair-queue.ts";
 import type { Inbox } from "../core/inbox.ts";
 import type { RoomMetadata } from "../core/metadata.ts";
@@ -48,6 +49,7 @@ interface Needs {
   inbox: Inbox<Arrival>;
   budget: TickBudget;
   state: StateBudget;
+  guard: CrashGuard;
   jobs: FairQueue;
   transaction: Transaction;
   metadata: RoomMetadata;
@@ -92,13 +94,12 @@ export class Tick {
 
   /** All of the game's code that may write runs in here. */
   private simulate(arrivals: readonly Arrival[]): TickChanges {
-    const { tickRate, metadata, handlers, actions, tasks, seating, events, movement, closing, game } = this.needs;
+    const { actions, tasks, seating, events, movement, closing } = this.needs;
     this.expireTombstones();
     movement.stepInputs();
     this.runJobs(arrivals);
     movement.spendPresses();
-    if (!metadata.closing) movement.moveAvatars();
-    if (!metadata.closing) handlers.runHook("onTick", () => game.onTick(1 / tickRate));
+    this.runHooks();
     seating.endDueSeats();
     closing.advance();
     const attempts = tasks.planAttempts();
@@ -118,6 +119,13 @@ export class Tick {
     replicator.dropStalled();
     timers.submitDue();
     jobs.runWaiting();
+  }
+
+  private runHooks(): void {
+    const { tickRate, guard, metadata, handlers, movement, game } = this.needs;
+    if (metadata.closing || guard.isRetrying) return;
+    movement.moveAvatars();
+    handlers.runHook("onTick", () => game.onTick(1 / tickRate));
   }
 
   private handle(arrival: Arrival): void {

@@ -73,7 +73,7 @@ export function wire({ config, platform, store, endings }: Surroundings, identit
   const work = new WorkMeter();
   const budget = new TickBudget(config, work);
   const transaction = new Transaction<Handle>(config.limits, work, (): void => pacer.wake());
-  const state = new StateBudget(config.limits, log);
+  const state = new StateBudget(config.limits, transaction, log);
   const guard = new CrashGuard(transaction, log);
   const jobs = new FairQueue(budget, guard, log);
   const inbox = new Inbox<Arrival>(requestTick);
@@ -127,6 +127,7 @@ export function wire({ config, platform, store, endings }: Surroundings, identit
     seats,
     kicks: seats.kicksPart,
     suspects: guard.part,
+    oversize: state.part,
   };
   const shelves = new Shelves(store.pages);
   const pages = new EntityPages(entities, shelves);
@@ -146,12 +147,23 @@ export function wire({ config, platform, store, endings }: Surroundings, identit
   });
 
   const caches = new RoomCaches({ state, terrain, regions });
-  const progress = new CrashProgress({ config, clock, guard, timers, seats, connections, persister });
+  const progress = new CrashProgress({
+    config,
+    clock,
+    guard,
+    timers,
+    tasks,
+    seats,
+    connections,
+    replicator,
+    persister,
+  });
   const closing = new Closing({ metadata, handlers, tasks, seats, connections, seating, game });
   // biome-ignore format: as above
   const tick = new Tick({
-    tickRate: config.tickRate, clock, inbox, budget, state, jobs, transaction, metadata, entities, terrain, handlers,
-    actions, timers, tasks, seating, commands, events, movement, closing, replicator, persister, caches, progress, game,
+    tickRate: config.tickRate, clock, inbox, budget, state, guard, jobs, transaction, metadata, entities, terrain,
+    handlers, actions, timers, tasks, seating, commands, events, movement, closing, replicator, persister, caches, progress,
+    game,
   });
   const workload = new Workload({ inbox, jobs, timers, tasks, connections, seating, closing, replicator });
   const lister = new Lister({ platform, instance, maxPlayers: config.maxPlayers, metadata, seats });

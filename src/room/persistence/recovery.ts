@@ -65,7 +65,6 @@ export class Recovery {
       if (upgrade) materials.upgrade(config.game.materials);
       this.loadSlots(stored, keepsPages ? undefined : upgrade, tick);
       if (upgrade) seats.followRenamedTypes();
-      state.markLoaded();
       return { tick, outdated: keepsPages ? upgrade && "definition" : "everything" };
     });
   }

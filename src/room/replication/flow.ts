@@ -12,6 +12,8 @@ const SLOW_MS = 1000;
 const SNAPSHOT_SHARE = 3 / 4;
 /** How much of the budget can be saved up. */
 const BURST_MS = 250;
+/** The part of the budget that goes to debts even when small records could use it all. */
+const DEBT_SHARE = 1 / 8;
 /** However small the budget, a record up to this size is not a large one. */
 const SMALL_BYTES = 256;
 
@@ -19,8 +21,9 @@ const SMALL_BYTES = 256;
 export class Flow {
   private lastNumber = 0;
   private unspent: number;
-  /** What large records have taken and not yet paid for. They pay over time, so that small ones keep flowing (FL9). */
+  /** What large records, and metered snapshots, have yet to pay for. They pay over time, so that small ones keep flowing (FL9). */
   private largeDebt = 0;
+  private snapshotDebt = 0;
   /** When each unacknowledged frame was sent, and its size. */
   private readonly times: number[] = [];
   private readonly sizes: number[] = [];
@@ -56,6 +59,11 @@ export class Flow {
     return this.largeDebt < this.bytesPerTick;
   }
 
+  /** The same, for what has been sent of metered snapshots. */
+  get takesSnapshot(): boolean {
+    return this.snapshotDebt < this.bytesPerTick;
+  }
+
   isLarge(bytes: number): boolean {
     return bytes > Math.max(this.bytesPerTick, SMALL_BYTES);
   }
@@ -88,6 +96,11 @@ export class Flow {
     return late || this.bytes >= this.config.limits.unacknowledgedBytes;
   }
 
+  /** Whether so much is in flight that not even a client which has lost a frame, and cannot acknowledge, gets more. */
+  get flooded(): boolean {
+    return this.bytes >= 2 * this.config.limits.unacknowledgedBytes;
+  }
+
   /** What a snapshot may add in this tick. It is half a window at most, so that two frames are on their way at a time. */
   snapshotRoom(nowMs: number): number {
     const window = Math.min(this.window.bytesAt(nowMs), this.config.limits.unacknowledgedBytes * SNAPSHOT_SHARE);
@@ -101,7 +114,7 @@ export class Flow {
 
   /** Cuts this tick's allowance to what the link has room for, so that results do not queue behind the budget's bytes. */
   keepWithinWindow(nowMs: number): void {
-    this.unspent = Math.min(this.unspent, Math.max(0, this.window.bytesAt(nowMs) - this.bytes));
+    this.saveAtMost(Math.max(0, this.window.bytesAt(nowMs) - this.bytes));
   }
 
   /** Frame numbers can be guessed, so a client could acknowledge without reading, and let its socket's queue grow. */
@@ -109,17 +122,35 @@ export class Flow {
     return queuedBytes > this.bytes + LIMITS.unreadBytes;
   }
 
-  /** Adds one tick's share to the budget. Large records are paid for with half of it, and with all that cannot be saved. */
+  /** Adds one tick's share to the budget. */
   earn(): void {
-    const { bytesPerTick, burstBytes } = this;
-    const unspent = this.unspent + bytesPerTick;
-    const paid = Math.min(this.largeDebt, Math.max(bytesPerTick / 2, unspent - burstBytes));
-    this.largeDebt -= paid;
-    this.unspent = Math.min(burstBytes, unspent - paid);
+    const { bytesPerTick } = this;
+    this.unspent += bytesPerTick - this.repay(bytesPerTick * DEBT_SHARE);
+    this.saveAtMost(this.burstBytes);
+  }
+
+  /** What cannot be saved pays debts. */
+  private saveAtMost(bytes: number): void {
+    if (this.unspent <= bytes) return;
+    this.repay(this.unspent - bytes);
+    this.unspent = bytes;
+  }
+
+  /** Pays both debts alike, so that neither kind starves the other. Returns how much they took. */
+  private repay(bytes: number): number {
+    const forSnapshot = Math.min(this.snapshotDebt, Math.max(bytes / 2, bytes - this.largeDebt));
+    const forLarge = Math.min(this.largeDebt, bytes - forSnapshot);
+    this.snapshotDebt -= forSnapshot;
+    this.largeDebt -= forLarge;
+    return forSnapshot + forLarge;
   }
 
   spendOnLarge(bytes: number): void {
     this.largeDebt += bytes;
+  }
+
+  spendOnSnapshot(bytes: number): void {
+    this.snapshotDebt += bytes;
   }
 
   spend(bytes: number): void {
@@ -138,7 +169,8 @@ export class Flow {
     this.bytes += size;
   }
 
-  acknowledge(frame: number, nowMs: number): void {
+  acknowledge(frame: number, clientMs: number, nowMs: number): void {
+    this.window.hearClock(clientMs, nowMs);
     const count = this.times.length - (this.lastNumber - frame);
     if (count <= 0) return;
     const bytes = this.sizes.splice(0, count).reduce((sum, size) => sum + size);

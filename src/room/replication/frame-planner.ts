@@ -138,8 +138,12 @@ export class FramePlanner {
     const priorityOf = (id: number) => this.priorities[slots.contents[id] - LIVE];
     const chosen = chooseRecords(viewer, owed, clock.tick, { priorityOf, bytesAt });
     let obstacle: LimitName | undefined;
-    if (snapshot) stream?.take(FIRST_FRAME_BYTES, chosen, bytesAt);
-    else if (stream) obstacle = snapshots.spendOnStream(viewer, (bytes) => stream.take(bytes, chosen, bytesAt));
+    if (snapshot) {
+      stream?.take(FIRST_FRAME_BYTES, chosen, bytesAt);
+    } else if (stream) {
+      for (const place of chosen) if (view.awaitsSnapshot(place)) snapshots.chargeAhead(viewer, bytesAt(place));
+      obstacle = snapshots.spendOnStream(viewer, (bytes) => stream.take(bytes, chosen, bytesAt));
+    }
     const places = { items: Int32Array.from(chosen).sort(), count: chosen.size };
     const records = encoder.entitySection(view, places, Infinity)?.bytes;
     view.markSent(places, clock.tick);

@@ -3,21 +3,38 @@ export const LEAST_WINDOW_BYTES = 8 * 1024;
 /** How long bytes may wait in a queue on the way. It has to be more than a client takes to acknowledge. */
 const QUEUE_MS = 300;
 const LONGEST_ROUND_TRIP_MS = 2000;
+/** An answer that is within this of the quickest has come over as short a path. */
+const JITTER_MS = 50;
 
 /**
  * How many bytes a link can have in flight without a long queue: what it has just delivered in one round trip and a
  * little more. On a link with room to spare that grows with each round trip, and on a full one it follows the link's rate.
+ *
+ * A slow answer may mean a queue or a longer path. The room's frames queue only towards the client, so what tells the
+ * two apart is whether the client's own messages take longer too (FL9).
  */
 export class LinkWindow {
   /** The quickest acknowledgement so far, which is the one that waited least in a queue. */
+  private quickestMs = LONGEST_ROUND_TRIP_MS;
   private roundTripMs = LONGEST_ROUND_TRIP_MS;
+  /** The room's clock less the client's: at the last message, and at the last quick answer. Only the change means anything. */
+  private clockGapMs = 0;
+  private quickClockGapMs = 0;
   private readonly deliveries: { atMs: number; bytes: number }[] = [];
   private deliveredBytes = 0;
   private deliveredAtMs = 0;
 
   /** Something that was sent at that time has been answered. */
   hearEcho(sentAtMs: number, nowMs: number): void {
-    this.roundTripMs = Math.min(this.roundTripMs, nowMs - sentAtMs);
+    const tookMs = nowMs - sentAtMs;
+    this.quickestMs = Math.min(this.quickestMs, tookMs);
+    if (tookMs <= this.quickestMs + JITTER_MS) this.quickClockGapMs = this.clockGapMs;
+    const longerMs = 2 * Math.max(0, this.clockGapMs - this.quickClockGapMs);
+    this.roundTripMs = Math.min(this.quickestMs + longerMs, tookMs, LONGEST_ROUND_TRIP_MS);
+  }
+
+  hearClock(clientMs: number, nowMs: number): void {
+    this.clockGapMs = nowMs - clientMs;
   }
 
   /** Bytes that took long to arrive count only for the part that came lately. */

@@ -126,6 +126,7 @@ export class Replicator implements ReplicationPort {
   publish(news: Committed<TickNews>): boolean {
     const { config, clock, log, transaction, entities, connections } = this.needs;
     const published = this.publisher.publish(news, clock.tick);
+    const inTurn = this.skippedFirst();
     this.skipped = [];
     this.surgeBytes = 0;
     const quota = { entriesLeft: config.limits.viewEntries };
@@ -137,7 +138,7 @@ export class Replicator implements ReplicationPort {
     // The game's `visible` rules run in here.
     return transaction.restricted("none", () => {
       let busy = false;
-      for (const connection of connections.all()) {
+      for (const connection of inTurn) {
         const viewer = this.viewerOf(connection);
         if (this.serve(viewer, round)) busy = true;
         if (viewer.owedForMs(clock.nowMs) >= LOGGED_WAIT_MS) log.limitMet(viewer.waitsFor, connection.seat.id);
@@ -145,6 +146,14 @@ export class Replicator implements ReplicationPort {
       }
       return busy;
     });
+  }
+
+  /** So that a limit on all the connections together does not fall on the same ones in every tick (FL9). */
+  private skippedFirst(): Iterable<Connection> {
+    const { connections } = this.needs;
+    if (this.skipped.length === 0) return connections.all();
+    const waiting = this.skipped.map(({ connection }) => connection).filter((each) => connections.isCurrent(each));
+    return new Set([...waiting, ...connections.all()]);
   }
 
   private serve(viewer: Viewer, { news, published, quota, encoders }: Round): boolean {
@@ -179,7 +188,7 @@ export class Replicator implements ReplicationPort {
     return "surgeBytes";
   }
 
-  private send(viewer: Viewer, { kind, epoch, number, notes }: FramePlan, bytes: Uint8Array): void {
+  private send(viewer: Viewer, { kind, epoch, number }: FramePlan, bytes: Uint8Array): void {
     const { nowMs } = this.needs.clock;
     const { connection, flow } = viewer;
     if (flow.isLong(bytes.length, nowMs) && ROOM_CODECS[connection.protocol].streams) {
@@ -189,7 +198,7 @@ export class Replicator implements ReplicationPort {
     }
     flow.send(bytes.length, nowMs);
     if (kind === "snapshot") this.snapshots.chargeFirstFrame(viewer, bytes.length);
-    else if (notes?.remaining === undefined) this.surgeBytes += Math.max(0, bytes.length - flow.burstBytes);
+    else this.surgeBytes += Math.max(0, bytes.length - flow.burstBytes);
   }
 
   private transmit({ socket }: Connection, message: Uint8Array): void {

@@ -13,9 +13,9 @@ const FREE_SNAPSHOTS = 3;
 
 /** What a seat has had of snapshots, over all of its connections. */
 interface Account {
-  /** When `bytesPerSecond` will have paid for all of them, and for the first frame of the last. */
+  /** When `bytesPerSecond` will have paid for all of them, and for the parts of the last that no meter held back. */
   paidAtMs: number;
-  firstFramePaidAtMs: number;
+  unpacedPaidAtMs: number;
   /** How many have begun since it last owed nothing. */
   unpaid: number;
 }
@@ -50,7 +50,7 @@ export class SnapshotBudget {
 
   /** The limit that a viewer's snapshot has to wait for before it begins, if any. */
   obstacleFor(viewer: Viewer): LimitName | undefined {
-    const paid = viewer.flow.takesLarge && this.clock.nowMs >= this.accountOf(viewer).firstFramePaidAtMs;
+    const paid = viewer.flow.takesSnapshot && this.clock.nowMs >= this.accountOf(viewer).unpacedPaidAtMs;
     if (!paid && this.meters(viewer)) return "bytesPerSecond";
     if (this.firstBytes <= 0) return "tickBytes";
     return this.work <= 0 ? "tickWork" : undefined;
@@ -66,9 +66,16 @@ export class SnapshotBudget {
     const { nowMs } = this.clock;
     const account = this.accountOf(viewer);
     account.unpaid = nowMs < account.paidAtMs ? account.unpaid + 1 : 1;
-    account.firstFramePaidAtMs = nowMs + this.msToPay(bytes);
+    account.unpacedPaidAtMs = nowMs + this.msToPay(bytes);
     this.firstBytes -= bytes;
     this.work -= viewer.view.size * WORK.viewEntry;
+    this.charge(viewer, bytes);
+  }
+
+  /** Entities that a command or an event names go ahead of the stream, so the next snapshot has to wait for them. */
+  chargeAhead(viewer: Viewer, bytes: number): void {
+    const account = this.accountOf(viewer);
+    account.unpacedPaidAtMs = Math.max(account.unpacedPaidAtMs, this.clock.nowMs) + this.msToPay(bytes);
     this.charge(viewer, bytes);
   }
 
@@ -77,7 +84,7 @@ export class SnapshotBudget {
     const { flow } = viewer;
     const ofLink = flow.snapshotRoom(this.clock.nowMs);
     const ofRoom = ofLink > 0 ? this.laterBytes / Math.max(1, this.streams--) : Infinity;
-    const ofMeter = viewer.isMetered ? (flow.takesLarge ? flow.bytesPerTick : 0) : Infinity;
+    const ofMeter = viewer.isMetered ? (flow.takesSnapshot ? flow.bytesPerTick : 0) : Infinity;
     const allowance = Math.min(ofLink, ofRoom, ofMeter);
     const bytes = take(Math.max(0, allowance));
     this.laterBytes -= bytes;
@@ -88,7 +95,7 @@ export class SnapshotBudget {
   private charge(viewer: Viewer, bytes: number): void {
     const account = this.accountOf(viewer);
     account.paidAtMs = Math.max(account.paidAtMs, this.clock.nowMs) + this.msToPay(bytes);
-    if (viewer.isMetered) viewer.flow.spendOnLarge(bytes);
+    if (viewer.isMetered) viewer.flow.spendOnSnapshot(bytes);
   }
 
   private msToPay(bytes: number): number {
@@ -96,7 +103,7 @@ export class SnapshotBudget {
   }
 
   private accountOf({ connection: { seat } }: Viewer): Account {
-    const account = this.accounts.get(seat) ?? { paidAtMs: 0, firstFramePaidAtMs: 0, unpaid: 0 };
+    const account = this.accounts.get(seat) ?? { paidAtMs: 0, unpacedPaidAtMs: 0, unpaid: 0 };
     this.accounts.set(seat, account);
     return account;
   }

@@ -53,6 +53,7 @@ export class Viewer {
   /** When the last snapshot was sent, and when one that the client has asked for may be. */
   private snapshotAtMs = 0;
   private resyncAtMs: number | undefined;
+  private firstHeardAtMs = Infinity;
   /** Messages that are stamped with an older epoch are rejected (EP4, EP5). */
   private oldestEpoch: number;
   private avatarStill = true;
@@ -99,6 +100,11 @@ export class Viewer {
     return this.obstacle;
   }
 
+  /** Since when its client has been known to have a frame, and so to be sending its unanswered commands again. */
+  get readingSinceMs(): number {
+    return this.firstHeardAtMs;
+  }
+
   get wasSkipped(): boolean {
     return this.standing === "skipped";
   }
@@ -138,19 +144,20 @@ export class Viewer {
   /** A client that has lost a frame cannot acknowledge until it has the snapshot that it asked for. */
   isReady(nowMs: number): boolean {
     if (this.connection.departure) return false;
-    return this.resyncAtMs === undefined ? !this.flow.congested(nowMs) : nowMs >= this.resyncAtMs;
+    return this.resyncAtMs === undefined ? !this.flow.congested(nowMs) : nowMs >= this.resyncAtMs && !this.flow.flooded;
   }
 
   accepts(epoch: number): boolean {
     return epoch >= this.oldestEpoch && epoch <= this.epoch;
   }
 
-  acknowledge({ epoch, frame, answered, event }: Update, nowMs: number): void {
+  acknowledge({ epoch, frame, answered, event, clockMs }: Update, nowMs: number): void {
     if (frame > this.flow.sent || event > this.connection.seat.events.last) {
       throw new RoomError("bad_message", "The message acknowledges what was never sent.");
     }
     this.oldestEpoch = epoch;
-    this.flow.acknowledge(frame, nowMs);
+    this.firstHeardAtMs = Math.min(this.firstHeardAtMs, nowMs);
+    this.flow.acknowledge(frame, clockMs, nowMs);
     this.sentState.acknowledgeResults(answered);
   }
 
@@ -237,6 +244,7 @@ export class Viewer {
   /** `intactSince` is the epoch since which the room has lost nothing. */
   resume(parked: ParkedViewer, intactSince: number): void {
     this.snapshotOwed = false;
+    this.firstHeardAtMs = 0;
     this.oldestEpoch = Math.max(intactSince, parked.oldestEpoch);
     this.flow.resumeAfter(parked.frame);
     this.chunks.assume(parked.held);

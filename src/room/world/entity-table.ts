@@ -97,6 +97,16 @@ export class EntityTable {
     this.markMoved(row);
   }
 
+  /** A value that is put back is no change, so it must not be stored again (ST8). */
+  save(row: number): () => void {
+    const values = this.read(row);
+    const unstored = this.columns.map((column) => column.unstored[row]);
+    return () => {
+      this.write(row, values);
+      for (const [place, column] of this.columns.entries()) column.unstored[row] = unstored[place];
+    };
+  }
+
   /** What an entity with these values counts for in the room's state. */
   bytesFor(values: readonly unknown[]): number {
     return this.columns.reduce((sum, column, i) => sum + (column.scale ? 0 : heapBytes(values[i])), this.bytesPerRow);
