@@ -136,7 +136,7 @@ export function wire({ config, platform, store, endings }: Surroundings, identit
     config, identity, store, clock, log, entities, terrain, regions, parts, shelves, pages,
   });
   const persister = new Persister({ config, store, clock, log, slots, terrain, parts, seats, pages, checkpoints });
-  const recovery = new Recovery({ config, epoch, clock, state, entities, terrain, materials, seats, parts, shelves });
+  const recovery = new Recovery({ config, epoch, clock, entities, terrain, materials, seats, parts, shelves });
   const parking = new Parking({ config, store, slots, persister, replicator });
 
   const memory = config.memory?.();

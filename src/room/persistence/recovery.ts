@@ -6,7 +6,6 @@ import { checkShape } from "../../storage/shapes.ts";
 import { HEAD, type Store } from "../../storage/store.ts";
 import type { Clock } from "../core/clock.ts";
 import type { Config } from "../core/config.ts";
-import type { StateBudget } from "../core/state-budget.ts";
 import type { Seats } from "../players/seats.ts";
 import type { Entities } from "../world/entities.ts";
 import type { MaterialList } from "../world/material-list.ts";
@@ -28,7 +27,6 @@ interface Needs {
   config: Config;
   epoch: number;
   clock: Clock;
-  state: StateBudget;
   entities: Entities;
   terrain: Terrain;
   materials: MaterialList;
@@ -53,7 +51,7 @@ export class Recovery {
   }
 
   run(stored: StoredRoom): Recovered {
-    const { config, state, entities, materials, seats, parts, shelves } = this.needs;
+    const { config, entities, materials, seats, parts, shelves } = this.needs;
     return namingDamage(() => {
       const upgrade = stored.definition && new Upgrade(stored.definition, config, entities);
       const keepsPages = stored.keepsPages && !upgrade?.migrates;
