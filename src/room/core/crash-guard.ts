@@ -28,7 +28,6 @@ const SUSPECTS: StoredForm<Suspects, [marked: string | null, deaths: string[]]> 
 export class CrashGuard {
   readonly part: DurablePart<unknown>;
   private careful = false;
-  private retrying = false;
   private readonly suspects;
   private readonly log: RoomLog;
 
@@ -41,9 +40,10 @@ export class CrashGuard {
     return this.careful;
   }
 
-  /** Whether this tick's job has died under its marker before. It runs without the hooks, which may be the real cause. */
+  /** Whether the marked job has died under its marker before. It runs without the hooks, which may be the real cause. */
   get isRetrying(): boolean {
-    return this.careful && this.retrying;
+    const { marked, deaths } = this.suspects.value;
+    return this.careful && marked !== null && deaths.includes(marked);
   }
 
   /** Once storage has been read. `crashed` is whether the last boot was one of the `crashes`. */
@@ -66,7 +66,6 @@ export class CrashGuard {
   takeMarked(): string | null {
     const { marked, deaths } = this.suspects.value;
     if (marked !== null) this.suspects.set({ marked: null, deaths });
-    this.retrying = marked !== null && deaths.includes(marked);
     return marked;
   }
 

@@ -94,12 +94,17 @@ export class Tick {
 
   /** All of the game's code that may write runs in here. */
   private simulate(arrivals: readonly Arrival[]): TickChanges {
-    const { actions, tasks, seating, events, movement, closing } = this.needs;
+    const { guard, actions, tasks, seating, events, movement, closing } = this.needs;
     this.expireTombstones();
-    movement.stepInputs();
-    this.runJobs(arrivals);
-    movement.spendPresses();
-    this.runHooks();
+    if (guard.isRetrying) {
+      // Input waits too, since no hook would see its presses.
+      this.runJobs(arrivals);
+    } else {
+      movement.stepInputs();
+      this.runJobs(arrivals);
+      movement.spendPresses();
+      this.runHooks();
+    }
     seating.endDueSeats();
     closing.advance();
     const attempts = tasks.planAttempts();
@@ -122,8 +127,8 @@ export class Tick {
   }
 
   private runHooks(): void {
-    const { tickRate, guard, metadata, handlers, movement, game } = this.needs;
-    if (metadata.closing || guard.isRetrying) return;
+    const { tickRate, metadata, handlers, movement, game } = this.needs;
+    if (metadata.closing) return;
     movement.moveAvatars();
     handlers.runHook("onTick", () => game.onTick(1 / tickRate));
   }

@@ -18,23 +18,25 @@ export class LinkWindow {
   private quickestMs = LONGEST_ROUND_TRIP_MS;
   private roundTripMs = LONGEST_ROUND_TRIP_MS;
   /** The room's clock less the client's: at the last message, and at the last quick answer. Only the change means anything. */
-  private clockGapMs = 0;
-  private quickClockGapMs = 0;
+  private clockGap: { lastMs: number; quickMs: number } | undefined;
   private readonly deliveries: { atMs: number; bytes: number }[] = [];
   private deliveredBytes = 0;
   private deliveredAtMs = 0;
 
   /** Something that was sent at that time has been answered. */
   hearEcho(sentAtMs: number, nowMs: number): void {
+    const { clockGap } = this;
     const tookMs = nowMs - sentAtMs;
     this.quickestMs = Math.min(this.quickestMs, tookMs);
-    if (tookMs <= this.quickestMs + JITTER_MS) this.quickClockGapMs = this.clockGapMs;
-    const longerMs = 2 * Math.max(0, this.clockGapMs - this.quickClockGapMs);
+    if (clockGap && tookMs <= this.quickestMs + JITTER_MS) clockGap.quickMs = clockGap.lastMs;
+    const longerMs = clockGap ? 2 * Math.max(0, clockGap.lastMs - clockGap.quickMs) : 0;
     this.roundTripMs = Math.min(this.quickestMs + longerMs, tookMs, LONGEST_ROUND_TRIP_MS);
   }
 
   hearClock(clientMs: number, nowMs: number): void {
-    this.clockGapMs = nowMs - clientMs;
+    const lastMs = nowMs - clientMs;
+    this.clockGap ??= { lastMs, quickMs: lastMs };
+    this.clockGap.lastMs = lastMs;
   }
 
   /** Bytes that took long to arrive count only for the part that came lately. */
