@@ -2,10 +2,13 @@
 export class RoomError extends Error {
   override readonly name = "RoomError";
   readonly code: string;
+  /** Set by the option `final`. A task that throws such an error is not tried again. */
+  declare readonly final?: true;
 
-  constructor(code: string, message: string = code, options?: ErrorOptions) {
+  constructor(code: string, message: string = code, options?: ErrorOptions & { final?: boolean }) {
     super(message, options);
     this.code = code;
+    if (options?.final) this.final = true;
   }
 }
 

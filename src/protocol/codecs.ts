@@ -19,7 +19,7 @@ interface RoomCodec {
   /** Whether a snapshot can come over several frames, and a long frame in pieces (FL4). */
   streams: boolean;
   decodeMessage(bytes: Uint8Array, mostCommands: number): ReceivedMessage;
-  encodeSchemaOffer(schema: Schema, fingerprint: number): Uint8Array;
+  encodeSchemaOffer(schema: Schema, fingerprint: number, outdated: boolean): Uint8Array;
 }
 
 const CLIENT_CODECS: Record<Subprotocol, ClientCodec> = {

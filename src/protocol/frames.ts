@@ -71,6 +71,8 @@ export interface SchemaOffer {
   kind: "schema";
   schema: Schema;
   fingerprint: number;
+  /** Whether the room runs another game than its Worker, as it may for a while after a deploy (DP1). */
+  outdated: boolean;
 }
 
 export function fingerprintOf(schema: Schema): number {

@@ -92,7 +92,13 @@ function addDirectoryRoutes(app: App<Env>, options: AppOptions<Env>, admission: 
     throw new RoomError("no_directory", "This server has no directory: pass `directory` to createApp.");
   };
   // Any page may read these answers, so that a foreign one can learn why it was refused.
-  const anyOrigin = cors({ allowMethods: ["GET", "POST"], maxAge: 86_400 });
+  // Cookies count as they do for a join: `checkOrigin` refuses a foreign page before anything is done for it.
+  const anyOrigin = cors({
+    origin: (origin) => origin,
+    credentials: true,
+    allowMethods: ["GET", "POST"],
+    maxAge: 86_400,
+  });
   app.on(["GET", "OPTIONS"], ["/rooms", "/rooms/"], anyOrigin, async (c) => {
     admission.checkOrigin(c.req.raw);
     const query = new URL(c.req.url).searchParams;

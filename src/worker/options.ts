@@ -19,6 +19,8 @@ export interface AppOptions<Env> {
   guests?: boolean;
   /** Replaces the check against `EDGEROOM_SECRET`. Null refuses with `unauthorized`, and a `RoomError` with its code. */
   authenticate?(login: Login<Env>): Verdict | Promise<Verdict>;
+  /** With it, a token is admitted only if its `aud` names this. */
+  audience?: string;
   /** The other origins whose pages may connect, such as `https://example.com`. Left out, any may. */
   origins?: readonly string[];
   /** The name of a rate-limit binding, which counts each address's joins and matches. */

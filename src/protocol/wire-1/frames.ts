@@ -32,8 +32,8 @@ export function encodeFrame(frame: Frame, writer = new ByteWriter()): Uint8Array
   return packBriefly(parts);
 }
 
-export function encodeSchemaOffer(schema: Schema, fingerprint: number): Uint8Array {
-  return pack([SCHEMA, schema, fingerprint]);
+export function encodeSchemaOffer(schema: Schema, fingerprint: number, outdated = false): Uint8Array {
+  return pack(outdated ? [SCHEMA, schema, fingerprint, true] : [SCHEMA, schema, fingerprint]);
 }
 
 /** Throws `bad_frame` unless the bytes have a frame's outline. What is inside each part is checked where it is used. */
@@ -46,7 +46,7 @@ export function frameOf(parts: unknown): Frame | SchemaOffer {
   if (!Array.isArray(parts)) throw badFrame("A frame is not an array.");
   const [kind, epoch, tick, number] = parts;
   if (kind === SCHEMA && isValues(parts[1]) && isCount(parts[2])) {
-    return { kind: "schema", schema: trusted(parts[1]), fingerprint: parts[2] };
+    return { kind: "schema", schema: trusted(parts[1]), fingerprint: parts[2], outdated: parts[3] === true };
   }
   if (!((kind === SNAPSHOT || kind === CHANGES) && isCount(epoch) && isCount(tick) && isCount(number))) {
     throw badFrame("A frame does not start with its kind, epoch, tick and number.");
