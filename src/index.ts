@@ -1,7 +1,7 @@
 export { RoomError } from "./base/errors.ts";
-export { defineRoom } from "./room/api/define-room.ts";
+export { defineRoom, type RoomOf, type Rules } from "./room/api/define-room.ts";
 export type { Player, Room } from "./room/api/types.ts";
 export { t } from "./schema/fields.ts";
 export { defineGame, defineMove } from "./schema/game.ts";
-export type { Entity } from "./schema/infer.ts";
+export type { Entity, Game } from "./schema/infer.ts";
 export type { Ref } from "./schema/spec.ts";

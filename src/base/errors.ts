@@ -12,6 +12,9 @@ export class RoomError extends Error {
   }
 }
 
+/** What Edgeroom throws at a game's code for a mistake or a limit. Unlike a game's own refusal, it is logged (CM8). */
+export class Fault extends RoomError {}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

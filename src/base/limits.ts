@@ -35,6 +35,8 @@ export const DEFAULT_LIMITS = {
   /** Stored timers, and unfinished tasks. `schedule` throws `too_many_timers`, and `startTask` `too_many_tasks`. */
   timers: 10_000,
   tasks: 1000,
+  /** Tasks that run at once. The rest wait, in order. Cloudflare lets six requests await their answers at a time. */
+  runningTasks: 6,
   /** Runs of one task, and how long each may take. Then `failed` is called. */
   taskAttempts: 5,
   taskTimeoutMs: 30_000,
@@ -127,6 +129,8 @@ export const LIMITS = {
   /** Matches that wait in one directory shard: refused with `overloaded`. Rooms tried for one: a new room is made. */
   waitingMatches: 1024,
   matchCandidates: 16,
+  /** Matched players whom `onJoin` refused, and who are not sent to that room again. The oldest is forgotten. */
+  rememberedRefusals: 256,
   /** Shards read for one page of rooms, and stale listings checked for it. The rest wait for a later request. */
   shardsPerPage: 16,
   rechecksPerPage: 32,

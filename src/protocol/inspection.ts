@@ -8,6 +8,8 @@ export interface RoomStatus {
   tick: number;
   now: number;
   phase: string;
+  /** The time that this boot has skipped because its ticks ran late. If it grows, the room is overloaded. */
+  behindMs: number;
   players: number;
   connected: number;
   entities: number;

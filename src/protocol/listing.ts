@@ -1,5 +1,5 @@
 import { isText, isValues } from "../base/data.ts";
-import { RoomError, show } from "../base/errors.ts";
+import { Fault, show } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 
 export type Tags = Record<string, string>;
@@ -24,14 +24,20 @@ export interface RoomPage {
 /** A checked copy of tags that came from outside. Throws `invalid_value`. */
 export function checkTags(tags: unknown = {}): Tags {
   if (!isValues(tags) || Object.keys(tags).length > LIMITS.tags) {
-    throw new RoomError("invalid_value", `tags must be an object of at most ${LIMITS.tags} texts.`);
+    throw new Fault("invalid_value", `tags must be an object of at most ${LIMITS.tags} texts.`);
   }
   const checked = Object.entries(tags).map(([name, value]) => {
     if (!isText(name, LIMITS.tagLength) || !isText(value, LIMITS.tagLength)) {
       const rule = `A tag's name and value are text of at most ${LIMITS.tagLength} characters`;
-      throw new RoomError("invalid_value", `${rule}: ${show(name)} is ${show(value)}.`);
+      throw new Fault("invalid_value", `${rule}: ${show(name)} is ${show(value)}.`);
     }
     return [name, value] as const;
   });
   return Object.fromEntries(checked.sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+/** Whether a room has every wanted tag. No tags ask for a room without any, not for a seat in some other mode's room. */
+export function suits(tags: Tags, wanted: Tags): boolean {
+  const asked = Object.entries(wanted);
+  return asked.length > 0 ? asked.every(([name, value]) => tags[name] === value) : Object.keys(tags).length === 0;
 }

@@ -1,15 +1,7 @@
 // How two versions of a game relate: what stored state needs no migration (ST6), and which clients still work (ST7).
 import { isValues, type Values } from "../base/data.ts";
 import { RoomError, show } from "../base/errors.ts";
-import {
-  byName,
-  findUnknownKind,
-  type NamedSpec,
-  type RecordSpec,
-  type Schema,
-  type Spec,
-  unknownKind,
-} from "./spec.ts";
+import { byName, findUnknownKind, type NamedSpec, type Schema, type Spec, unknownKind } from "./spec.ts";
 import { checkValue, defaultOf, isRequired, mapFields } from "./values.ts";
 
 /** Whether every value of `from` is also a value of `to`. Members that `to` adds to a struct take their defaults. */
@@ -57,17 +49,6 @@ function narrowed(from: readonly NamedSpec[], to: readonly NamedSpec[]): NamedSp
     const next = byName(to, field.name);
     return !next || !widens(field, next);
   });
-}
-
-/** The type or field that stops stored entities from loading as they are, if there is one. */
-export function needsMigration(stored: readonly RecordSpec[], current: readonly RecordSpec[]): string | undefined {
-  for (const type of stored) {
-    const next = byName(current, type.name);
-    if (!next) return type.name;
-    const field = narrowed(type.fields, next.fields);
-    if (field) return `${type.name}.${field.name}`;
-  }
-  return undefined;
 }
 
 /** An old value as the new spec holds it, by name: new members take their defaults, and unknown ones are dropped. */

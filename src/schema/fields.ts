@@ -1,7 +1,7 @@
 import { isCount, isValues, type Values } from "../base/data.ts";
 import { messageOf, RoomError, show } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
-import type { Field, Fields, OptionsOf, Read, ReadAll } from "./infer.ts";
+import type { Field, Fields, OptionsOf, Read, Struct } from "./infer.ts";
 import type { NamedSpec, Ref, Shape, Spec, Visibility } from "./spec.ts";
 import { checkValue } from "./values.ts";
 
@@ -166,10 +166,10 @@ export const t = {
     return make({ kind: "list", of, max: length(options, 256, "t.list()") }, options, ["max"]);
   },
   /** A frozen object, replaced whole. */
-  struct<F extends Fields, const O extends Options<ReadAll<F>> = None>(
+  struct<F extends Fields, const O extends Options<Struct<F>> = None>(
     fields: F,
     options?: O,
-  ): Field<ReadAll<NoInfer<F>>, NoInfer<O>> {
+  ): Field<Struct<NoInfer<F>>, NoInfer<O>> {
     const specs = namedSpecs(fields, "t.struct()");
     demand(specs.length > 0, "t.struct() needs at least one field.");
     for (const spec of specs) inner(spec, "t.struct()");

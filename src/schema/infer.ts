@@ -51,8 +51,11 @@ export type OptionsOf<F> = F extends Field<unknown, infer O> ? O : never;
 export type ReadAll<F> = { readonly [K in keyof F]: Read<F[K]> };
 
 type KeysWith<F, O> = { [K in keyof F]: OptionsOf<F[K]> extends O ? K : never }[keyof F];
-type Omissible<F> =
-  KeysWith<F, { default: unknown }> | { [K in keyof F]: undefined extends Read<F[K]> ? K : never }[keyof F];
+type OptionalKeys<F> = { [K in keyof F]: undefined extends Read<F[K]> ? K : never }[keyof F];
+type Omissible<F> = KeysWith<F, { default: unknown }> | OptionalKeys<F>;
+
+/** A struct's value. Its optional members may be left out. */
+export type Struct<F> = Flat<Omit<ReadAll<F>, OptionalKeys<F>> & Partial<ReadAll<F>>>;
 
 /** Values to pass: those that are optional or have a default may be left out. */
 export type Given<F> = Flat<Omit<ReadAll<F>, Omissible<F>> & Partial<ReadAll<F>>>;
@@ -84,7 +87,7 @@ export interface EntityBase<T extends string> extends Ref<T> {
   readonly team: string | null;
 }
 
-type Writable<F> = { -readonly [K in keyof F]: Read<F[K]> };
+export type Writable<F> = { -readonly [K in keyof F]: Read<F[K]> };
 type ServerKeys<F> = KeysWith<F, { visibleTo: "server" }>;
 type PrivateKeys<F> = KeysWith<F, { visibleTo: "owner" | "team" }>;
 

@@ -1,13 +1,13 @@
 import { sameBytes } from "../base/bytes.ts";
 import { isCount, isFiniteNumber, isText, isValues, trusted, type Values } from "../base/data.ts";
-import { RoomError, show } from "../base/errors.ts";
+import { Fault, type RoomError, show } from "../base/errors.ts";
 import { byName, type NamedSpec, type Ref, type Spec, unknownKind } from "./spec.ts";
 
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 const NIL_UUID = "00000000-0000-0000-0000-000000000000";
 
 export function invalidValue(path: string, expected: string, value: unknown): RoomError {
-  return new RoomError("invalid_value", `${path} must be ${expected}, not ${show(value)}.`);
+  return new Fault("invalid_value", `${path} must be ${expected}, not ${show(value)}.`);
 }
 
 /** The value as a field holds it, a frozen copy where it is not a primitive. Otherwise throws `invalid_value`. */
@@ -97,7 +97,7 @@ export function checkSomeFields(fields: readonly NamedSpec[], value: unknown, pa
 export function checkKeys(fields: readonly NamedSpec[], value: unknown, path: string): Values {
   if (!isValues(value)) throw invalidValue(path, "an object", value);
   for (const key in value) {
-    if (!byName(fields, key)) throw new RoomError("invalid_value", `${path} has no field ${show(key)}.`);
+    if (!byName(fields, key)) throw new Fault("invalid_value", `${path} has no field ${show(key)}.`);
   }
   return value;
 }

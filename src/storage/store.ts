@@ -27,6 +27,8 @@ export interface Boot {
   parked: boolean;
   /** How many boots in a row have followed an unclean stop, with no progress between them (FL6). */
   crashes: number;
+  /** Of a restored room, the instance that it first had. Tasks that were stored in format 1 have their ids from that. */
+  restoredFrom?: string;
 }
 
 const common = { instance: v.string(), epoch: countShape, intactSince: countShape, parked: v.boolean() };
@@ -35,7 +37,7 @@ const BOOT_SHAPES: Record<Format, v.GenericSchema<unknown, Boot & { journalFrom:
     v.object(common),
     v.transform((boot) => ({ ...boot, crashes: 0, journalFrom: 1 })),
   ),
-  2: v.object({ ...common, crashes: countShape, journalFrom: countShape }),
+  2: v.object({ ...common, crashes: countShape, journalFrom: countShape, restoredFrom: v.optional(v.string()) }),
 };
 
 /** One room's tables, and the fence that keeps a second copy of the room from writing to them. */
@@ -76,8 +78,8 @@ export class Store {
   }
 
   /** Inside a commit, replaces the boot record. */
-  writeBoot({ instance, epoch, intactSince, parked, crashes }: Boot): void {
-    this.boot = { instance, epoch, intactSince, parked, crashes };
+  writeBoot({ instance, epoch, intactSince, parked, crashes, restoredFrom }: Boot): void {
+    this.boot = { instance, epoch, intactSince, parked, crashes, ...(restoredFrom && { restoredFrom }) };
     this.bootBytes = pack({ ...this.boot, journalFrom: this.journal.first });
     this.meta.write(BOOT, this.bootBytes);
   }

@@ -1,1 +1,1 @@
-export { testRoom } from "./simulation.ts";
+export { type TestRoom, testRoom } from "./simulation.ts";

@@ -24,7 +24,7 @@ export type Effect = "send" | "close" | "attach" | "alarm" | "free" | "reset";
 /** What the platform and the Worker can ask of a room. */
 export type EntryPoints = Pick<
   Lifecycle,
-  "accept" | "message" | "closed" | "alarm" | "create" | "act" | "listing" | "inspect"
+  "accept" | "message" | "closed" | "alarm" | "create" | "hold" | "act" | "listing" | "inspect"
 >;
 
 /** One boot of a room, from the inside. Looking wakes nothing. */
@@ -72,7 +72,13 @@ export interface ObjectControls {
   readonly lifecycle: EntryPoints;
   /** The same object for as long as one boot is in memory, and undefined while none is. */
   readonly loaded: RoomProbe | undefined;
+  /** What the next wake's clock behaves as: the true time, or Cloudflare's. */
+  clock: "steady" | "production";
   onLog(entry: LogEntry): void;
+  /** Is also given each entry that is an error, with the exception behind it. */
+  onError(entry: LogEntry, thrown: unknown): void;
+  /** Has true time pass with nothing running, as it does in a slow tick. */
+  stall(ms: number): void;
   /** Every call from the platform goes through `turn`, and every effect asks `allows`, so a test can stop it anywhere. */
   turn(turn: Turn, run: () => void, data?: Uint8Array | string): void;
   allows(effect: Effect): boolean;

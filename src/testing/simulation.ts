@@ -3,9 +3,10 @@ import { RoomError } from "../base/errors.ts";
 import { joinThrough } from "../client/api/room.ts";
 import type { ClientRoom, JoinOptions } from "../client/api/types.ts";
 import type { Rules } from "../room/api/define-room.ts";
-import type { Room } from "../room/api/types.ts";
+import type { ArgsFor, Names, Room } from "../room/api/types.ts";
 import type { Game, PartOf, ReadAll } from "../schema/infer.ts";
 import type { ObjectControls, RoomControls } from "./internals.ts";
+import { type LoggedError, LoggedErrors } from "./logged-errors.ts";
 import type { TestLink, VirtualNetwork } from "./network.ts";
 import { microtasks, VirtualPlatform } from "./virtual-platform.ts";
 
@@ -21,10 +22,12 @@ export interface TestOptions<G extends Game = Game> {
   settings?: Partial<ReadAll<PartOf<G, "settings">>>;
   /** What tasks get as `env`. */
   env?: unknown;
+  /** When true, the step that logs an error throws it. */
+  strict?: boolean;
 }
 
-/** The real room, its storage and its clients in one process, on a virtual clock. `R` is the room that its rules see. */
-export interface TestRoom<G extends Game = Game, R = Room<G>> {
+/** The real room, its storage and its clients in one process, on a virtual clock. `R` is the room that its rules see, and `A` their actions. */
+export interface TestRoom<G extends Game = Game, R = Room<G>, A = unknown> {
   /** A real client, once it has its first snapshot. Time passes meanwhile. `claims` stands in for a token's. */
   join(playerId: string, options?: JoinOptions<G> & { claims?: Record<string, unknown> }): Promise<ClientRoom<G>>;
   /** Lets some ticks' worth of time pass, with frames and messages moving. */
@@ -38,6 +41,8 @@ export interface TestRoom<G extends Game = Game, R = Room<G>> {
   deliver(): void;
   /** Runs code as an action, at once. Its changes go out with the next tick. */
   run<T>(action: (room: R) => T): T;
+  /** Runs one of the rules' actions as a Worker would, and gives its result. Time passes meanwhile. */
+  act<K extends Names<A>>(name: K, ...args: ArgsFor<A, K>): Promise<unknown>;
   /** Parks the room and drops it from memory. Its sockets stay. */
   hibernate(): Promise<void>;
   /** Drops the room's memory and its sockets, with no warning. Clients reconnect as time passes. */
@@ -45,6 +50,8 @@ export interface TestRoom<G extends Game = Game, R = Room<G>> {
   /** Hibernates, and has the next wake run other rules. */
   redeploy(rules: Rules): Promise<void>;
   link(client: object): TestLink;
+  /** What the room has logged as errors, oldest first. */
+  readonly errors: readonly LoggedError[];
   readonly stats: {
     rowsWritten: number;
     bytesWritten: number;
@@ -60,12 +67,19 @@ export class Simulation implements TestRoom, RoomControls {
   readonly #platform: VirtualPlatform;
   readonly #networks: VirtualNetwork[] = [];
   readonly #links = new WeakMap<object, VirtualNetwork>();
+  readonly #errors: LoggedErrors;
   #begun = false;
 
-  constructor(platform: VirtualPlatform, name: string, rules: Rules, settings?: unknown) {
+  constructor(platform: VirtualPlatform, name: string, rules: Rules, settings?: unknown, strict = false) {
     this.#platform = platform;
     this.object = platform.addObject(name, rules);
+    this.#errors = new LoggedErrors(strict);
+    this.object.onError = (entry, thrown) => this.#errors.add(entry, thrown);
     if (settings) this.#begin(settings);
+  }
+
+  get errors(): readonly LoggedError[] {
+    return this.#errors.all;
   }
 
   get elapsedMs(): number {
@@ -96,12 +110,32 @@ export class Simulation implements TestRoom, RoomControls {
     const begun = this.#begun;
     this.#begun = true;
     try {
-      const client = await this.settle(joinThrough(this.object.rules.game, network, options));
+      const join = () => this.settle(joinThrough(this.object.rules.game, network, options));
+      const client = await this.#errors.explain(join, ({ where }) => where === "onJoin" || where === "onCreate");
+      this.#explainCalls(client, playerId);
       this.#links.set(client, network);
       return client;
     } finally {
       this.#begun = begun || this.object.loaded !== undefined;
     }
+  }
+
+  #explainCalls(client: ClientRoom, caller: string): void {
+    const call: (name: string, args: unknown) => Promise<unknown> = trusted(client.call.bind(client));
+    const explained = (name: string, args: unknown) =>
+      this.#errors.explain(
+        () => call(name, args),
+        ({ where, playerId }) => where === `commands.${name}` && playerId === caller,
+      );
+    Object.defineProperty(client, "call", { value: explained, writable: true, configurable: true });
+  }
+
+  act(name: string, args?: unknown): Promise<unknown> {
+    const act = () => {
+      this.#begin();
+      return this.settle(this.object.lifecycle.act(name, args ?? {}));
+    };
+    return this.#errors.explain(act, ({ where }) => where === `actions.${name}`);
   }
 
   link(client: object): VirtualNetwork {
@@ -116,7 +150,7 @@ export class Simulation implements TestRoom, RoomControls {
 
   async advance(ms: number): Promise<void> {
     if (this.object.rules.$.autoCreate) this.#begin();
-    await this.#platform.advance(ms);
+    await this.#platform.advance(ms, () => this.#errors.check());
   }
 
   async settle<T>(promise: Promise<T>): Promise<T> {
@@ -137,10 +171,12 @@ export class Simulation implements TestRoom, RoomControls {
   tick(): void {
     if (this.object.rules.$.autoCreate) this.#begin();
     this.#platform.runTimers(this.object.rules.$.tickMs);
+    this.#errors.check();
   }
 
   deliver(): void {
     this.#platform.deliver();
+    this.#errors.check();
   }
 
   run<T>(action: (room: Room) => T): T {
@@ -174,6 +210,7 @@ export class Simulation implements TestRoom, RoomControls {
 export function testRoom<G extends Game, M, A, T>(
   rules: Rules<G, M, A, T>,
   options?: TestOptions<NoInfer<G>>,
-): TestRoom<G, Room<G, M, A, T>> {
-  return trusted(new Simulation(new VirtualPlatform(options?.seed, options?.env), "test", rules, options?.settings));
+): TestRoom<G, Room<G, M, A, T>, A> {
+  const { seed, env, settings, strict } = options ?? {};
+  return trusted(new Simulation(new VirtualPlatform(seed, env), "test", rules, settings, strict));
 }

@@ -5,30 +5,46 @@ import { Lifecycle } from "../room/host/lifecycle.ts";
 import type { WiredRoom } from "../room/host/wiring.ts";
 import type { EntryPoints, ObjectControls, RoomEnd, RoomProbe } from "./internals.ts";
 import { probeOf } from "./probe.ts";
+import { ProductionClock } from "./production-clock.ts";
+import type { RealWork } from "./real-work.ts";
 import { ROOM, type Scheduler } from "./scheduler.ts";
 import { MemorySql } from "./sqlite.ts";
 
 /** The virtual clock's zero, as a Unix time. */
 const START_MS = Date.UTC(2030, 0, 1);
 
+interface Needs {
+  scheduler: Scheduler;
+  realWork: RealWork;
+  random(): number;
+  env: unknown;
+}
+
 /** A Durable Object, simulated: storage, an alarm and sockets that last, around a `Lifecycle` that does not. */
 export class VirtualObject implements ObjectControls {
+  /** What the clocks of objects made from now on behave as. */
+  static clock: ObjectControls["clock"] = "steady";
+  clock = VirtualObject.clock;
   readonly name: string;
   rules: Rules;
   readonly sql = new MemorySql();
   readonly sockets = new Set<RoomEnd>();
   onLog: ObjectControls["onLog"] = ({ level, ...entry }) => (level === "info" ? undefined : console[level](entry));
   turn: ObjectControls["turn"] = (_turn, run) => run();
+  onError: ObjectControls["onError"] = () => {};
   allows: ObjectControls["allows"] = () => true;
   #lifecycle: Lifecycle | undefined;
+  #productionClock: ProductionClock | undefined;
   #alarm: { atMs: number; cancel(): void } | undefined;
   readonly #probes = new WeakMap<WiredRoom, RoomProbe>();
   readonly #timers = new Set<() => void>();
   readonly #scheduler: Scheduler;
+  readonly #realWork: RealWork;
   readonly #random: () => number;
   readonly #env: unknown;
 
-  constructor(name: string, rules: Rules, scheduler: Scheduler, random: () => number, env: unknown) {
+  constructor(name: string, rules: Rules, { scheduler, realWork, random, env }: Needs) {
+    this.#realWork = realWork;
     this.name = name;
     this.rules = rules;
     this.#scheduler = scheduler;
@@ -88,13 +104,35 @@ export class VirtualObject implements ObjectControls {
   }
 
   #constructed(): Lifecycle {
-    if (this.#lifecycle) return this.#lifecycle;
-    const lifecycle: Lifecycle = new Lifecycle(
-      this.rules,
-      this.#platform(() => this.#lifecycle === lifecycle),
-    );
+    if (this.#lifecycle) {
+      this.#productionClock?.hearEvent();
+      return this.#lifecycle;
+    }
+    const current = (): boolean => this.#lifecycle === lifecycle;
+    const platform = { ...this.#platform(current), ...this.#newClock(current) };
+    const lifecycle = new Lifecycle(this.#realWork.watch(this.rules), platform);
     this.#lifecycle = lifecycle;
     return lifecycle;
+  }
+
+  #newClock(current: () => boolean): Partial<Platform> {
+    this.#productionClock = undefined;
+    if (this.clock === "steady") return {};
+    const clock = new ProductionClock({
+      nowMs: () => this.nowMs,
+      at: (atMs, run, atOnce) => {
+        // A timer is set for a whole millisecond, and a step may end a fraction before that.
+        const delayMs = atMs - 1 - this.nowMs;
+        const overdue = delayMs < -this.rules.$.tickMs - 1;
+        return this.#setTimer(() => current() && this.turn("timer", run), delayMs, atOnce || overdue);
+      },
+    });
+    this.#productionClock = clock;
+    return { now: () => clock.now(), setTimer: (run, delayMs) => clock.timekeeper.setTimer(run, delayMs) };
+  }
+
+  stall(ms: number): void {
+    this.#scheduler.nowMs += ms;
   }
 
   /** JavaScript cannot be halted, so the platform of an object that is no longer `current` does nothing for it. */
@@ -110,19 +148,27 @@ export class VirtualObject implements ObjectControls {
       sockets: () => [...this.sockets],
       reset: () => current() && this.allows("reset") && this.crash(),
       freeStorage: () => current() && this.allows("free") && this.#setAlarm(undefined),
-      log: (entry) => isAlive() && this.onLog(entry),
+      log: (entry, error) => {
+        if (!isAlive()) return;
+        this.onLog(entry);
+        if (entry.level === "error") this.onError(entry, error);
+      },
     };
   }
 
-  #setTimer(run: () => void, delayMs: number): () => void {
+  #setTimer(run: () => void, delayMs: number, inThisStep = false): () => void {
     const cancel = () => {
       this.#timers.delete(cancel);
       unschedule();
     };
-    const unschedule = this.#onStep(this.#scheduler.nowMs + delayMs, () => {
-      this.#timers.delete(cancel);
-      run();
-    });
+    const unschedule = this.#onStep(
+      this.#scheduler.nowMs + delayMs,
+      () => {
+        this.#timers.delete(cancel);
+        run();
+      },
+      inThisStep,
+    );
     this.#timers.add(cancel);
     return cancel;
   }
@@ -140,9 +186,10 @@ export class VirtualObject implements ObjectControls {
   }
 
   /** The room's timers go off only at the end of a step, so that each step has exactly one tick. */
-  #onStep(atMs: number, run: () => void): () => void {
+  #onStep(atMs: number, run: () => void, inThisStep = false): () => void {
     const { tickMs } = this.rules.$;
-    const step = Math.max(Math.ceil(atMs / tickMs - 1e-3), Math.floor(this.#scheduler.nowMs / tickMs + 1e-3) + 1);
+    const steps = this.#scheduler.nowMs / tickMs;
+    const step = Math.max(Math.ceil(atMs / tickMs - 1e-3), inThisStep ? 0 : Math.floor(steps + 1e-3) + 1);
     return this.#scheduler.at(step * tickMs, ROOM, run);
   }
 }

@@ -4,6 +4,7 @@ import type { Rules } from "../room/api/define-room.ts";
 import type { ObjectControls } from "./internals.ts";
 import { VirtualNetwork } from "./network.ts";
 import { seededRandom } from "./random.ts";
+import { RealWork } from "./real-work.ts";
 import { CLIENT, PACKET, ROOM, Scheduler } from "./scheduler.ts";
 import { VirtualObject } from "./virtual-object.ts";
 
@@ -11,6 +12,7 @@ import { VirtualObject } from "./virtual-object.ts";
 export class VirtualPlatform {
   readonly #scheduler = new Scheduler();
   readonly #objects = new Map<string, VirtualObject>();
+  readonly #realWork = new RealWork();
   readonly #seed: number;
   readonly #networkRandom: () => number;
   readonly #env: unknown;
@@ -32,7 +34,12 @@ export class VirtualPlatform {
     if (this.#objects.has(name)) throw new RoomError("invalid_value", `There is a room ${show(name)} already.`);
     // Each room has randomness of its own, so that what one draws does not change what another does.
     const random = seededRandom(~this.#seed - this.#objects.size * 0x10001);
-    const object = new VirtualObject(name, rules, this.#scheduler, random, this.#env);
+    const object = new VirtualObject(name, rules, {
+      scheduler: this.#scheduler,
+      random,
+      env: this.#env,
+      realWork: this.#realWork,
+    });
     this.#objects.set(name, object);
     return object;
   }
@@ -41,13 +48,18 @@ export class VirtualPlatform {
     return new VirtualNetwork(this.#scheduler, object, identity, this.#networkRandom);
   }
 
-  /** Lets time pass, with everything running. */
-  async advance(ms: number): Promise<void> {
+  /** Lets time pass, with everything running. `check` can end that by throwing. */
+  async advance(ms: number, check?: () => void): Promise<void> {
     const untilMs = this.elapsedMs + ms;
-    await microtasks();
-    while (this.#scheduler.runNext(untilMs, [PACKET, CLIENT, ROOM]) !== undefined) {
+    for (
+      let first = true;
+      first || this.#scheduler.runNext(untilMs, [PACKET, CLIENT, ROOM]) !== undefined;
+      first = false
+    ) {
       // A promise that an event settled has its consequences before the clock moves on.
-      if (!this.#scheduler.hasMoreNow) await microtasks();
+      if (first || !this.#scheduler.hasMoreNow) await microtasks();
+      if (this.#realWork.isPending) await this.#realWork.settled().then(microtasks);
+      check?.();
     }
   }
 

@@ -1,4 +1,4 @@
-import { type ByteReader, ByteWriter } from "../base/bytes.ts";
+import { ByteReader, ByteWriter } from "../base/bytes.ts";
 import { Block, collectPalette } from "./block.ts";
 import { CELLS } from "./keys.ts";
 
@@ -157,4 +157,9 @@ function readRuns(reader: ByteReader, palette: readonly number[], patch: boolean
     }
   }
   return Block.from(cells);
+}
+
+/** The materials in a patch that starts from no block, without reading its cells. */
+export function paletteOfWhole(patch: Uint8Array, materialCount: number): ArrayLike<number> & Iterable<number> {
+  return readPalette(new ByteReader(patch.subarray(1)), materialCount);
 }

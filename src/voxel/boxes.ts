@@ -1,10 +1,10 @@
-import { RoomError, show } from "../base/errors.ts";
+import { Fault, type RoomError, show } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { Box, Point } from "./types.ts";
 
 export function invalid(what: string, expected: string, value: unknown): RoomError {
   const shown = Array.isArray(value) && value.length === 3 ? `[${value.map(show).join(", ")}]` : show(value);
-  return new RoomError("invalid_value", `${what} must be ${expected}, not ${shown}`);
+  return new Fault("invalid_value", `${what} must be ${expected}, not ${shown}`);
 }
 
 export function checkPoint(point: Point, what: string): void {
@@ -48,7 +48,7 @@ export function checkBounds(bounds: Box): Box {
     point.length === 3 &&
     point.every((value) => Number.isInteger(value) && Math.abs(value) <= LIMITS.coordinate);
   if (!(isCell(bounds?.min) && isCell(bounds.max) && bounds.min.every((low, axis) => low <= bounds.max[axis]))) {
-    throw new RoomError(
+    throw new Fault(
       "invalid_definition",
       `A world's bounds must be { min: [x, y, z], max: [x, y, z] } in whole cells within ±${LIMITS.coordinate}, with min at most max`,
     );

@@ -5,12 +5,14 @@ import { CELLS, cellIndex, forEachRow } from "./keys.ts";
 import type { Point } from "./types.ts";
 
 /** A chunk being generated. Writes are in world coordinates, and those outside it are ignored. */
-export interface ChunkDraft<M extends string = string> {
+export interface ChunkDraft<M extends string = string, S = unknown> {
   /** Its first and last cell, inside the world's bounds. */
   readonly min: Point;
   readonly max: Point;
   /** The same for every chunk of a room. */
   readonly seed: number;
+  readonly roomName: string;
+  readonly settings: S;
   set(x: number, y: number, z: number, name: M | "air"): void;
   /** Sets every cell from `min` to `max`, inclusive: none, when `max` is below `min`. */
   fill(min: Point, max: Point, name: M | "air"): void;
@@ -22,7 +24,7 @@ export function generateBlock(
   cx: number,
   cy: number,
   cz: number,
-  seed: number,
+  room: Pick<ChunkDraft, "seed" | "roomName" | "settings">,
   generate: (chunk: ChunkDraft) => void,
 ): Block {
   const cells = new Uint16Array(CELLS);
@@ -36,7 +38,7 @@ export function generateBlock(
   generate({
     min: [x0, y0, z0],
     max: [x1, y1, z1],
-    seed,
+    ...room,
     set(x, y, z, name) {
       const id = table.idOf(name);
       if (x >= x0 && x < x1 + 1 && y >= y0 && y < y1 + 1 && z >= z0 && z < z1 + 1) {

@@ -1,4 +1,4 @@
-import { RoomError, show } from "../base/errors.ts";
+import { Fault, RoomError, show } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { Material, MaterialOptions } from "./types.ts";
 
@@ -78,5 +78,5 @@ export class MaterialTable {
 }
 
 function noSuchMaterial(name: string): RoomError {
-  return new RoomError("invalid_value", `There is no material ${show(name)}: add it to the game's materials`);
+  return new Fault("invalid_value", `There is no material ${show(name)}: add it to the game's materials`);
 }

@@ -1,4 +1,4 @@
-import { RoomError } from "../base/errors.ts";
+import { Fault } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { Block } from "./block.ts";
 import { CHUNK_BYTES, Chunk, type Missing } from "./chunk.ts";
@@ -164,7 +164,7 @@ export class Pin<M extends string = string> extends View<M> implements PinnedWor
   }
 
   private checkLive(): void {
-    if (this.ended) throw new RoomError("pin_released", `This pin was ${this.ended}: take a new one with pin()`);
+    if (this.ended) throw new Fault("pin_released", `This pin was ${this.ended}: take a new one with pin()`);
   }
 
   cancel(reason: string): void {

@@ -1,4 +1,4 @@
-import { RoomError } from "../base/errors.ts";
+import { Fault, type RoomError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { WORK } from "../base/work.ts";
 import { checkBox, checkPoint, invalid } from "./boxes.ts";
@@ -66,7 +66,7 @@ function clamp(value: number, low: number, high: number): number {
 }
 
 export function tooFar(): RoomError {
-  return new RoomError("too_large", `A ray or a sweep may travel ${LIMITS.castDistance} cells: ask for less`);
+  return new Fault("too_large", `A ray or a sweep may travel ${LIMITS.castDistance} cells: ask for less`);
 }
 
 /**

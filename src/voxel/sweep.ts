@@ -1,4 +1,4 @@
-import { RoomError } from "../base/errors.ts";
+import { Fault } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { WORK } from "../base/work.ts";
 import { checkBox, checkPoint } from "./boxes.ts";
@@ -75,10 +75,10 @@ function checkSweep(box: Box, motion: Point): void {
   checkPoint(motion, "A sweep's motion");
   for (let axis = 0; axis < 3; axis++) {
     if (box.max[axis] - box.min[axis] > LIMITS.sweptSide) {
-      throw new RoomError("too_large", `A swept box may be ${LIMITS.sweptSide} cells on a side`);
+      throw new Fault("too_large", `A swept box may be ${LIMITS.sweptSide} cells on a side`);
     }
     if (Math.abs(box.min[axis]) > 2 * LIMITS.coordinate) {
-      throw new RoomError("out_of_bounds", `A swept box must start within ±${LIMITS.coordinate}`);
+      throw new Fault("out_of_bounds", `A swept box must start within ±${LIMITS.coordinate}`);
     }
   }
 }

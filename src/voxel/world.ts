@@ -1,4 +1,4 @@
-import { RoomError } from "../base/errors.ts";
+import { Fault, type RoomError } from "../base/errors.ts";
 import { LIMITS, RESIDENT_CHUNK_BYTES } from "../base/limits.ts";
 import { Block } from "./block.ts";
 import { cellBox, cellOf, checkBounds, checkPoint, invalid, volume } from "./boxes.ts";
@@ -56,7 +56,7 @@ export class VoxelWorld<M extends string = string> extends ResidentWorld<M> impl
     const id = this.table.idOf(name);
     this.source.beforeWrite?.(volume(box));
     if (volume(box, 4) > LIMITS.fillChunks) {
-      throw new RoomError("too_large", `One fill may touch ${LIMITS.fillChunks} chunks: split it`);
+      throw new Fault("too_large", `One fill may touch ${LIMITS.fillChunks} chunks: split it`);
     }
     this.source.beforeFill?.(volume(box, 4) - wholeChunksIn(box));
     forEachChunk(box, (cx, cy, cz) => this.writable(cx, cy, cz));
@@ -110,7 +110,7 @@ export class VoxelWorld<M extends string = string> extends ResidentWorld<M> impl
     const ids = new Map(this.table.ids);
     const idOf = (material: Material) => {
       const id = ids.get(material.name) ?? materials.push(defineMaterial(material.name, material)) - 1;
-      if (id >= LIMITS.materials) throw new RoomError("too_large", `A world has at most ${LIMITS.materials} materials`);
+      if (id >= LIMITS.materials) throw new Fault("too_large", `A world has at most ${LIMITS.materials} materials`);
       if (id === ids.size) ids.set(material.name, id);
       return id;
     };
@@ -161,7 +161,7 @@ export class VoxelWorld<M extends string = string> extends ResidentWorld<M> impl
     const { overlayBoxes, overlayCells, overlayChunks } = LIMITS;
     const copies = boxes.slice(0, overlayBoxes).map((box) => this.inside(box));
     if (boxes.length > overlayBoxes || total(copies, 0) > overlayCells || total(copies, 4) > overlayChunks) {
-      throw new RoomError(
+      throw new Fault(
         "too_large",
         `One entity may occupy ${overlayBoxes} boxes, ${overlayCells} cells and ${overlayChunks} chunks: use fill for more`,
       );
@@ -177,10 +177,10 @@ export class VoxelWorld<M extends string = string> extends ResidentWorld<M> impl
   }
 
   private refuse(cell: Point): never {
-    if (!this.bounds) throw new RoomError("out_of_bounds", "The rules have no world: give them world: { bounds }");
+    if (!this.bounds) throw new Fault("out_of_bounds", "The rules have no world: give them world: { bounds }");
     if (!cell.every(Number.isFinite)) throw invalid("A cell", "three finite numbers", cell);
     const { min, max } = this.bounds;
-    throw new RoomError("out_of_bounds", `The cell [${cell}] is outside the world, which is [${min}] to [${max}]`);
+    throw new Fault("out_of_bounds", `The cell [${cell}] is outside the world, which is [${min}] to [${max}]`);
   }
 
   private writable(cx: number, cy: number, cz: number): Chunk {
@@ -200,8 +200,8 @@ function wholeChunksIn({ min, max }: Box): number {
 
 function unwritable(missing: Missing, chunk: Point): RoomError {
   return missing === "corrupt"
-    ? new RoomError("corrupt", `The chunk [${chunk}] is damaged, and is not written over`)
-    : new RoomError("chunk_unavailable", `The chunk [${chunk}] is still loading: try again later`);
+    ? new Fault("corrupt", `The chunk [${chunk}] is damaged, and is not written over`)
+    : new Fault("chunk_unavailable", `The chunk [${chunk}] is still loading: try again later`);
 }
 
 function publisher(chunk: Chunk): () => Block {

@@ -2,32 +2,32 @@ import { type Context, Hono } from "hono";
 import { cors } from "hono/cors";
 import { routePath } from "hono/route";
 import { timingSafeEqual } from "hono/utils/buffer";
-import { RoomError } from "../base/errors.ts";
+import { RoomError, show } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { roomNameFromSegment } from "../base/room-name.ts";
 import { negotiate, offeredVersions, readCredentials, unsupportedProtocol } from "../protocol/handshake.ts";
 import { checkTags } from "../protocol/listing.ts";
+import { demand } from "../schema/fields.ts";
 import { Admission } from "./admission.ts";
-import { type Env, joinRequest, ROOM_ORIGIN, type RoomStub, roomStub, secret } from "./bindings.ts";
+import { type Env, joinRequest, ROOM_ORIGIN, type RoomStub, secret } from "./bindings.ts";
 import { errorResponse, optionalText, pageLimit, parseObject, publicError, readJson, refuseUpgrade } from "./http.ts";
 import { INSPECTOR_PAGE, INSPECTOR_POLICY } from "./inspector.generated.ts";
 import { log } from "./log.ts";
+import { Matchmaker } from "./matchmaker.ts";
 import type { AppOptions } from "./options.ts";
 import { registry } from "./registry.ts";
-import { Shards } from "./shards.ts";
+import { Rooms } from "./rooms.ts";
+import { type DirectoryAddress, Shards } from "./shards.ts";
 
 type App<E extends Env> = Hono<{ Bindings: E }>;
+type RequestContext = Context<{ Bindings: Env }>;
 
 /** The Worker's routes, as a Hono app to export or to mount in another. Call it at the top level of the Worker. */
 export function createApp<E extends object = Record<string, unknown>>(options: AppOptions<E>): Hono<{ Bindings: E }>;
 export function createApp(options: AppOptions<Env>): App<Env> {
-  if (typeof options?.binding !== "string") {
-    throw new RoomError(
-      "invalid_definition",
-      'createApp needs the name of the rooms\' binding, as { binding: "ROOMS" }.',
-    );
-  }
-  if (options.directory !== undefined) registry.addDirectory(options.binding, options.directory);
+  checkOptions(options);
+  const address = directoryOf(options);
+  if (address) registry.addDirectory(address);
   const admission = new Admission(options);
   const app: App<Env> = new Hono();
   // Middleware that is added to this app, such as basicAuth, refuses by throwing its answer.
@@ -39,6 +39,36 @@ export function createApp(options: AppOptions<Env>): App<Env> {
   return app;
 }
 
+function checkOptions(options: AppOptions<Env>): void {
+  demand(
+    typeof options?.binding === "string",
+    'createApp needs the name of the rooms\' binding, as { binding: "ROOMS" }.',
+  );
+  const { placement, jurisdiction } = options;
+  demand(
+    placement === undefined || typeof placement === "function",
+    `placement must be a function, not ${show(placement)}.`,
+  );
+  demand(
+    jurisdiction === undefined || typeof jurisdiction === "string",
+    `jurisdiction must be a name such as "eu", not ${show(jurisdiction)}.`,
+  );
+}
+
+function directoryOf({ directory, binding, jurisdiction }: AppOptions<Env>): DirectoryAddress | undefined {
+  return directory === undefined ? undefined : { directory, rooms: binding, jurisdiction };
+}
+
+function roomsOf(c: RequestContext, options: AppOptions<Env>): Rooms {
+  return new Rooms(options, c.env, c.req.raw);
+}
+
+function matchmakerOf(c: RequestContext, options: AppOptions<Env>): Matchmaker {
+  const address = directoryOf(options);
+  if (!address) throw new RoomError("no_directory", "This server has no directory: pass `directory` to createApp.");
+  return new Matchmaker(roomsOf(c, options), new Shards(c.env, address), registry.games);
+}
+
 function addJoinRoute(app: App<Env>, options: AppOptions<Env>, admission: Admission<Env>): void {
   app.on("GET", ["/rooms/:room", "/rooms/:room/"], async (c, next) => {
     if (!isUpgrade(c)) return next();
@@ -48,7 +78,13 @@ function addJoinRoute(app: App<Env>, options: AppOptions<Env>, admission: Admiss
       const versions = offeredVersions(offeredProtocols(c));
       if (!negotiate(versions)) throw unsupportedProtocol();
       const identity = await admission.admit(c.req.raw, c.env, readCredentials(offeredProtocols(c)), room);
-      return await forward(roomStub(c.env, options.binding, room), joinRequest(identity, versions));
+      const join = {
+        identity,
+        offered: versions,
+        matched: c.req.query("matched") !== undefined,
+        games: registry.games,
+      };
+      return await roomsOf(c, options).call(room, (stub) => forward(stub, joinRequest(join)));
     } catch (error) {
       return refuseJoin(c, publicError(error), room);
     }
@@ -87,10 +123,6 @@ function roomInPath(c: Context): { name: string; rest: string[] } {
 }
 
 function addDirectoryRoutes(app: App<Env>, options: AppOptions<Env>, admission: Admission<Env>): void {
-  const shards = (env: Env) => {
-    if (options.directory !== undefined) return new Shards(env, options.directory, options.binding);
-    throw new RoomError("no_directory", "This server has no directory: pass `directory` to createApp.");
-  };
   // Any page may read these answers, so that a foreign one can learn why it was refused.
   // Cookies count as they do for a join: `checkOrigin` refuses a foreign page before anything is done for it.
   const anyOrigin = cors({
@@ -103,14 +135,16 @@ function addDirectoryRoutes(app: App<Env>, options: AppOptions<Env>, admission: 
     admission.checkOrigin(c.req.raw);
     const query = new URL(c.req.url).searchParams;
     const tags = checkTags(parseObject(query.get("tags") ?? "{}", "tags"));
-    return c.json(await shards(c.env).list({ tags, openOnly: true, limit: pageLimit(query) }, query.get("cursor")));
+    return c.json(
+      await matchmakerOf(c, options).list({ tags, openOnly: true, limit: pageLimit(query) }, query.get("cursor")),
+    );
   });
   app.on(["POST", "OPTIONS"], "/match", anyOrigin, async (c) => {
-    const directory = shards(c.env);
+    const matchmaker = matchmakerOf(c, options);
     const body = await readJson(c.req.raw, LIMITS.matchBodyBytes);
     const credentials = { token: optionalText(body, "token"), guestKey: optionalText(body, "guestKey") };
     const { playerId } = await admission.admit(c.req.raw, c.env, credentials, undefined);
-    return c.json({ room: await directory.match(playerId, checkTags(body.tags), body.settings) });
+    return c.json({ room: await matchmaker.match(playerId, checkTags(body.tags), body.settings) });
   });
 }
 
@@ -123,15 +157,18 @@ function addAdminRoutes(app: App<Env>, options: AppOptions<Env>): void {
     await checkAdmin(c);
     if (options.directory === undefined) return c.json({ rooms: [] });
     const query = new URL(c.req.url).searchParams;
-    const shards = new Shards(c.env, options.directory, options.binding);
-    return c.json(await shards.list({ tags: {}, openOnly: false, limit: pageLimit(query) }, query.get("cursor")));
+    const search = { tags: {}, openOnly: false, limit: pageLimit(query) };
+    return c.json(await matchmakerOf(c, options).list(search, query.get("cursor")));
   });
   app.all("/admin/rooms/:room/*", async (c) => {
     await checkAdmin(c);
     const { name, rest } = roomInPath(c);
     const { method, body, url } = c.req.raw;
-    const forwarded = new Request(`${ROOM_ORIGIN}/${rest.join("/")}${new URL(url).search}`, { method, body });
-    return forward(roomStub(c.env, options.binding, name), forwarded);
+    const target = `${ROOM_ORIGIN}/${rest.join("/")}${new URL(url).search}`;
+    const send = (stub: RoomStub) => forward(stub, new Request(target, { method, body }));
+    const rooms = roomsOf(c, options);
+    // Only the caller knows whether a write is safe to repeat. It is told `restarted`.
+    return method === "GET" ? rooms.call(name, send) : send(rooms.stub(name));
   });
 }
 
@@ -142,7 +179,7 @@ function adminKey(env: Env): string {
   return key;
 }
 
-async function checkAdmin(c: Context<{ Bindings: Env }>): Promise<void> {
+async function checkAdmin(c: RequestContext): Promise<void> {
   const offered = c.req.header("Authorization")?.match(/^Bearer +(.*)$/i)?.[1] ?? "";
   if (await timingSafeEqual(adminKey(c.env), offered)) return;
   log({ event: "admin_refused", level: "warn" });

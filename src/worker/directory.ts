@@ -1,19 +1,26 @@
 import { DurableObject } from "cloudflare:workers";
 import type { DurableObjectState } from "@cloudflare/workers-types/index.ts";
-import { RoomError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
-import type { ListedRoom, Tags } from "../protocol/listing.ts";
+import type { ListedRoom } from "../protocol/listing.ts";
 import type { Listing } from "../room/core/platform.ts";
-import { type Env, type RoomStub, roomStub } from "./bindings.ts";
+import type { Env } from "./bindings.ts";
 import { CoalescingSender } from "./coalescing-sender.ts";
-import { log } from "./log.ts";
-import { HOLD_MS } from "./room-listing.ts";
-import { ROOT, type RoomSearch, type ShardStub, Shards, shardKeys } from "./shards.ts";
+import { Reservations } from "./reservations.ts";
+import {
+  type HeldSeats,
+  type Offer,
+  ROOT,
+  type RoomSearch,
+  type ShardStub,
+  Shards,
+  shardKeys,
+  type Wish,
+} from "./shards.ts";
 
 /** How long a listing is believed. After that its room is asked again before the listing is shown. */
 const LISTING_MS = 5 * 60_000;
-/** How long a room may take to answer before the shard goes on without it. */
-const ANSWER_MS = 3000;
+/** How long a room that did not answer, or is outdated, is offered to nobody new. */
+const UNAVAILABLE_MS = 10_000;
 
 const SCHEMA = `
   CREATE TABLE IF NOT EXISTS rooms (
@@ -27,17 +34,14 @@ const HAS_TAGS = "NOT EXISTS (SELECT value FROM json_each(?) EXCEPT SELECT value
 
 type Row = { name: string; tags: string; open: number; players: number; maxPlayers: number; expiresAt: number };
 
-/** One shard of the directory. Its rows are hints that only their rooms write; a room has the last word on a seat. */
+/** One shard of the directory. Its rows are hints that only their rooms write, and it calls nothing but the root. */
 export class DirectoryShard extends DurableObject<Env> implements ShardStub {
   readonly #shards: Shards;
   readonly #key: string;
   readonly #root: CoalescingSender;
   #markedHome: boolean | undefined;
-  /** The last match in line for each set of tags. They take turns, or each racing player would open a room. */
-  readonly #lines = new Map<string, Promise<unknown>>();
-  #waiting = 0;
-  /** Until when each room that had no seat to hold is passed over, unless it sends news first. */
-  readonly #passedOver = new Map<string, number>();
+  readonly #reservations = new Reservations();
+  readonly #unavailableUntil = new Map<string, number>();
 
   constructor(ctx: DurableObjectState, env: Env) {
     super(ctx, env);
@@ -54,11 +58,14 @@ export class DirectoryShard extends DurableObject<Env> implements ShardStub {
     return exists ? sql.exec<T>(query, ...bindings).toArray() : [];
   }
 
-  async put(room: string, listing: Listing | undefined): Promise<void> {
-    this.#passedOver.delete(room);
+  async put(room: string, listing: Listing | undefined, held: HeldSeats = []): Promise<void> {
+    this.#reservations.hear(room, listing?.playerIds ?? [], listing ? held : [], Date.now());
     if (listing) this.#store(room, listing);
     else this.#select("DELETE FROM rooms WHERE name = ?", room);
     await this.#root.dispatch();
+    // Tags that no room has any more leave nothing behind.
+    const isEmpty = !listing && this.#select("SELECT 1 FROM rooms LIMIT 1").length === 0;
+    if (isEmpty && this.#key !== ROOT) await this.ctx.storage.deleteAll();
   }
 
   #store(room: string, { tags, open, players, maxPlayers, playerIds }: Listing): void {
@@ -94,77 +101,65 @@ export class DirectoryShard extends DurableObject<Env> implements ShardStub {
     return this.#select<{ shard: string }>(query, from, limit).map(({ shard }) => shard);
   }
 
-  async list({ tags, openOnly, limit }: RoomSearch, after: string): Promise<ListedRoom[]> {
+  async page({ tags, openOnly, limit }: RoomSearch, after: string): Promise<{ rooms: ListedRoom[]; stale: string[] }> {
     const tagged = Object.keys(tags).length > 0;
     const query = `SELECT name, tags, open, players, maxPlayers, expiresAt FROM rooms
       WHERE name > ? AND open >= ? AND home >= ? AND ${HAS_TAGS} ORDER BY name LIMIT ?`;
     const wanted = JSON.stringify(tagged ? shardKeys(tags) : []);
-    const read = () => this.#select<Row>(query, after, Number(openOnly), Number(!tagged), wanted, limit);
-    let rows = read();
+    const rows = this.#select<Row>(query, after, Number(openOnly), Number(!tagged), wanted, limit);
     const expired = rows.filter((row) => row.expiresAt <= Date.now()).slice(0, LIMITS.rechecksPerPage);
-    if (expired.length > 0) {
-      await Promise.all(expired.map(({ name }) => this.#ask(name, (room) => room.relist(this.#key))));
-      rows = read();
-    }
-    return rows.map(({ name, tags, open, players, maxPlayers }) => {
+    const rooms = rows.map(({ name, tags, open, players, maxPlayers }) => {
       return { name, tags: JSON.parse(tags), open: open === 1, players, maxPlayers };
     });
+    return { rooms, stale: expired.map(({ name }) => name) };
   }
 
-  async match(playerId: string, tags: Tags, settings: unknown): Promise<string> {
-    if (this.#waiting >= LIMITS.waitingMatches) throw new RoomError("overloaded", "Too many players await a match.");
-    const line = JSON.stringify(shardKeys(tags));
-    const run = async () => (await this.#findSeat(playerId, tags)) ?? this.#openRoom(playerId, tags, settings);
-    const turn = (this.#lines.get(line) ?? Promise.resolve()).then(run, run);
-    this.#lines.set(line, turn);
-    this.#waiting++;
-    try {
-      return await turn;
-    } finally {
-      this.#waiting--;
-      if (this.#lines.get(line) === turn) this.#lines.delete(line);
-    }
+  /** Picks a room for a player, and counts the seat as taken until that room has answered. It awaits nothing. */
+  async reserve(wish: Wish): Promise<Offer> {
+    const { playerId, passedOver, unavailable } = wish;
+    const reservations = this.#reservations;
+    const wanted = JSON.stringify(shardKeys(wish.tags));
+    const nowMs = Date.now();
+    reservations.expire(nowMs);
+    for (const [room, untilMs] of this.#unavailableUntil) if (untilMs <= nowMs) this.#unavailableUntil.delete(room);
+    if (unavailable !== undefined) this.#unavailableUntil.set(unavailable, nowMs + UNAVAILABLE_MS);
+    const earlier = reservations.offerTo(playerId, wanted);
+    if (earlier && !passedOver.includes(earlier.room)) return earlier;
+    reservations.release(playerId);
+    const found = passedOver.length < LIMITS.matchCandidates ? this.#find(wish, wanted) : undefined;
+    const offer = found ?? { room: crypto.randomUUID(), isNew: true };
+    reservations.add(playerId, wanted, offer, nowMs);
+    return offer;
   }
 
-  /** Tries the room where the player is seated, then the fullest, so that games fill and start. */
-  async #findSeat(playerId: string, tags: Tags): Promise<string | undefined> {
-    for (const [room, endsAt] of this.#passedOver) if (endsAt <= Date.now()) this.#passedOver.delete(room);
-    const candidates = this.#select<{ name: string; expiresAt: number }>(
-      `SELECT name, expiresAt, instr(playerIds, ?) > 0 AS seated FROM rooms
-       WHERE (seated OR (open AND players < maxPlayers AND name NOT IN (SELECT value FROM json_each(?))))
-       AND ${HAS_TAGS} ORDER BY seated DESC, players DESC, name LIMIT ?`,
+  async release(playerId: string): Promise<void> {
+    this.#reservations.release(playerId);
+  }
+
+  /** The room where the player has a seat already, or else the fullest, so that games fill and start. */
+  #find({ playerId, passedOver }: Wish, wanted: string): Offer | undefined {
+    const spokenFor = this.#reservations.seatsSpokenFor();
+    const candidates = this.#select<{ name: string; free: number; own: number }>(
+      `SELECT name, maxPlayers - players AS free,
+         instr(playerIds, ?) > 0 OR name IN (SELECT value FROM json_each(?)) AS own
+       FROM rooms WHERE name NOT IN (SELECT value FROM json_each(?))
+       AND (own OR (open AND free > 0 AND name NOT IN (SELECT value FROM json_each(?))))
+       AND ${HAS_TAGS} ORDER BY own DESC, players DESC, name LIMIT ?`,
       JSON.stringify(playerId),
-      JSON.stringify([...this.#passedOver.keys()]),
-      JSON.stringify(shardKeys(tags)),
-      LIMITS.matchCandidates,
+      JSON.stringify(this.#reservations.roomsHolding(playerId)),
+      JSON.stringify(passedOver),
+      JSON.stringify([...this.#unavailableUntil.keys()]),
+      wanted,
+      spokenFor.size + 1,
     );
-    for (const { name, expiresAt } of candidates) {
-      if (await this.#ask(name, (room) => room.holdSeat(playerId, tags))) return name;
-      if (expiresAt <= Date.now()) await this.#ask(name, (room) => room.relist(this.#key));
-      this.#passedOver.set(name, Date.now() + HOLD_MS);
-    }
-    return undefined;
-  }
-
-  async #openRoom(playerId: string, tags: Tags, settings: unknown): Promise<string> {
-    const name = crypto.randomUUID();
-    const room = roomStub(this.env, this.#shards.rooms, name);
-    await room.create(settings, tags);
-    await room.holdSeat(playerId);
-    return name;
-  }
-
-  /** Gives undefined when the room fails or is slow: one sick room must not stop the others from being found. */
-  async #ask<T>(name: string, question: (room: RoomStub) => Promise<T>): Promise<T | undefined> {
-    const late = Promise.withResolvers<never>();
-    const timer = setTimeout(() => late.reject(new Error(`No answer in ${ANSWER_MS} ms.`)), ANSWER_MS);
-    try {
-      return await Promise.race([question(roomStub(this.env, this.#shards.rooms, name)), late.promise]);
-    } catch (error) {
-      log({ event: "room_unanswered", level: "warn", room: name, error });
-      return undefined;
-    } finally {
-      clearTimeout(timer);
-    }
+    const listed = candidates.find(({ name, free, own }) => own || free > (spokenFor.get(name) ?? 0));
+    if (listed) return { room: listed.name, isNew: false };
+    // A room that is being made is taken to be as large as the others. The first has to turn away those who do not fit.
+    const [{ maxPlayers = Infinity } = {}] = this.#select<{ maxPlayers: number }>(
+      "SELECT maxPlayers FROM rooms LIMIT 1",
+    );
+    const hasSeat = (room: string) => !passedOver.includes(room) && (spokenFor.get(room) ?? 0) < maxPlayers;
+    const room = this.#reservations.roomsOpening(wanted).find(hasSeat);
+    return room === undefined ? undefined : { room, isNew: true };
   }
 }

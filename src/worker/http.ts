@@ -3,6 +3,7 @@ import { RoomError, show } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { encodeClose } from "../protocol/close.ts";
 import { log } from "./log.ts";
+import { isRetryable } from "./retries.ts";
 
 /** Any other code is the request's fault, and answered with 400. */
 const STATUSES = new Map([
@@ -24,6 +25,7 @@ const STATUSES = new Map([
   ["corrupt", 500],
   ["misconfigured", 500],
   ["overloaded", 503],
+  ["restarted", 503],
 ]);
 
 /** The error that a caller may be told. A `RoomError` that crossed RPC has kept its name and code, but not its class. */
@@ -33,6 +35,7 @@ export function publicError(error: unknown): RoomError {
   }
   log({ event: "request_failed", level: "error", error });
   if (isValues(error) && error.overloaded) return new RoomError("overloaded", "The room is too busy: try again later.");
+  if (isRetryable(error)) return new RoomError("restarted", "The room is restarting: try again.");
   return new RoomError("internal", "The server failed: see its log.");
 }
 

@@ -15,6 +15,10 @@ export interface AppOptions<Env> {
   binding: string;
   /** The name of the binding to `Directory`. Without it there is no matchmaking. */
   directory?: string;
+  /** Where a room is to start, should this request make it. Without a `locationHint` it starts near the request. */
+  placement?(about: { room: string; request: Request }): { locationHint?: string } | undefined;
+  /** Keeps the rooms and the directory inside one of Cloudflare's jurisdictions, such as `"eu"`. */
+  jurisdiction?: string;
   /** Admits clients that have no token. */
   guests?: boolean;
   /** Replaces the check against `EDGEROOM_SECRET`. Null refuses with `unauthorized`, and a `RoomError` with its code. */

@@ -1,7 +1,8 @@
 import type { DurableObjectState, DurableObjectStorage, WebSocket } from "@cloudflare/workers-types/index.ts";
 import type { Listing, LogEntry, Platform, Socket } from "../room/core/platform.ts";
+import { Timekeeper } from "../room/host/timekeeper.ts";
 import type { Sql } from "../storage/sql.ts";
-import { log } from "./log.ts";
+import { log, logFrames } from "./log.ts";
 
 const OPEN = 1;
 
@@ -10,6 +11,7 @@ export class ObjectPlatform implements Platform {
   readonly name: string;
   readonly env: unknown;
   readonly sql: ObjectSql;
+  readonly timekeeper = new Timekeeper({ now: () => Date.now(), setTimer });
   list?: (listing: Listing) => void;
   /** Called once a closed room's storage is gone. */
   onFree?: () => void;
@@ -36,10 +38,8 @@ export class ObjectPlatform implements Platform {
     return (high * 2 ** 32 + this.entropy[--this.entropyLeft]) / 2 ** 53;
   }
 
-  /** In production the clock moves only by a timer's whole milliseconds, so a wait for a fraction would never end. */
   setTimer(run: () => void, delayMs: number): () => void {
-    const timer = setTimeout(run, Math.ceil(delayMs));
-    return () => clearTimeout(timer);
+    return this.timekeeper.setTimer(run, delayMs);
   }
 
   // Storage writes are not awaited: the output gate holds every send behind them, and a failure resets the object.
@@ -71,9 +71,16 @@ export class ObjectPlatform implements Platform {
     this.ctx.abort(reason);
   }
 
-  log(entry: LogEntry): void {
+  log(entry: LogEntry, error?: unknown): void {
     log({ room: this.name, ...entry });
+    logFrames(entry.where ?? entry.event, error);
   }
+}
+
+/** In production the clock moves only by a timer's whole milliseconds, so a wait for a fraction would never end. */
+function setTimer(run: () => void, delayMs: number): () => void {
+  const timer = setTimeout(run, Math.ceil(delayMs));
+  return () => clearTimeout(timer);
 }
 
 class ObjectSocket implements Socket {

@@ -3,8 +3,8 @@
 // apart from buffers and caches that hold nothing of any room between calls.
 import { RoomError } from "../base/errors.ts";
 import type { Rules } from "../room/api/define-room.ts";
-import { binding, type Env, type Namespace } from "./bindings.ts";
-import { Shards } from "./shards.ts";
+import { type Env, type KnownGames, namespace } from "./bindings.ts";
+import { type DirectoryAddress, Shards } from "./shards.ts";
 
 /** All that one room's object needs to know of the Worker that it is part of. */
 export interface RoomSetup {
@@ -14,12 +14,20 @@ export interface RoomSetup {
 }
 
 class WorkerRegistry {
-  /** The name of the directory's binding, by the name of the rooms' binding. */
-  private readonly directories = new Map<string, string>();
-  private readonly rulesByClass = new WeakMap<object, Rules>();
+  private readonly directories: DirectoryAddress[] = [];
+  private readonly rulesByClass = new Map<object, Rules>();
 
-  addDirectory(roomsBinding: string, directoryBinding: string): void {
-    this.directories.set(roomsBinding, directoryBinding);
+  get games(): KnownGames {
+    return Array.from(this.rulesByClass.values(), ({ game, $ }) => [game.name, $.fingerprint]);
+  }
+
+  /** It replaces an earlier one for the same rooms. */
+  addDirectory(address: DirectoryAddress): void {
+    const { directories } = this;
+    const same = directories.findIndex(
+      (each) => each.rooms === address.rooms && each.jurisdiction === address.jurisdiction,
+    );
+    directories[same < 0 ? directories.length : same] = address;
   }
 
   addRoomClass(roomClass: object, rules: Rules): void {
@@ -34,11 +42,11 @@ class WorkerRegistry {
 
   /** An object is not told its binding, so it looks for the namespace in which its name gives its id. */
   private shardsOf(env: Env, name: string, id: string): Shards | undefined {
-    for (const [rooms, directory] of this.directories) {
-      const namespace = env[rooms] === undefined ? undefined : binding<Namespace<unknown>>(env, rooms, "idFromName");
-      if (namespace?.idFromName(name).toString() === id) return new Shards(env, directory, rooms);
-    }
-    return undefined;
+    const address = this.directories.find(
+      ({ rooms, jurisdiction }) =>
+        env[rooms] !== undefined && namespace(env, rooms, jurisdiction).idFromName(name).toString() === id,
+    );
+    return address && new Shards(env, address);
   }
 }
 

@@ -4,8 +4,9 @@ import { RoomError, show } from "../base/errors.ts";
 import { canonicalRoomName } from "../base/room-name.ts";
 import { negotiate, PING, PONG, unsupportedProtocol } from "../protocol/handshake.ts";
 import { checkTags, type Tags } from "../protocol/listing.ts";
-import { Lifecycle } from "../room/host/lifecycle.ts";
-import { type Env, ROOM_ORIGIN, type RoomStub, readJoinRequest } from "./bindings.ts";
+import type { Rules } from "../room/api/define-room.ts";
+import { Lifecycle, type Match } from "../room/host/lifecycle.ts";
+import { type Env, type HoldAnswer, type KnownGames, ROOM_ORIGIN, type RoomStub, readJoinRequest } from "./bindings.ts";
 import { errorResponse, refuseUpgrade } from "./http.ts";
 import { ObjectPlatform } from "./platform.ts";
 import type { RoomSetup } from "./registry.ts";
@@ -14,6 +15,7 @@ import { RoomListing } from "./room-listing.ts";
 
 /** One room's Durable Object. It is constructed at every wake, so it loads nothing until an event needs it. */
 export class RoomHost extends DurableObject<Env> implements RoomStub {
+  readonly #rules: Rules;
   readonly #platform: ObjectPlatform;
   readonly #lifecycle: Lifecycle;
   readonly #listing: RoomListing | undefined;
@@ -22,36 +24,43 @@ export class RoomHost extends DurableObject<Env> implements RoomStub {
   constructor(ctx: DurableObjectState, env: Env, { rules, shards }: RoomSetup) {
     super(ctx, env);
     const name = ctx.id.name ?? "";
-    const listing = shards && new RoomListing(name, shards);
-    this.#listing = listing;
+    this.#rules = rules;
     this.#platform = new ObjectPlatform(ctx, env, name);
-    if (listing) this.#platform.list = (current) => void listing.publish(current);
     this.#lifecycle = new Lifecycle(rules, this.#platform);
+    const listing = shards && new RoomListing(name, shards, this.#lifecycle.holds);
+    this.#listing = listing;
+    if (listing) this.#platform.list = (current) => void listing.publish(current);
     this.#admin = new RoomAdmin(rules, this.#platform, this.#lifecycle, this);
     this.#platform.onFree = () => this.#admin.endTransfers();
     ctx.setWebSocketAutoResponse(new WebSocketRequestResponsePair(PING, PONG));
   }
 
   async fetch(request: Request): Promise<Response> {
+    this.#platform.timekeeper.catchUp();
     if (new URL(request.url).origin !== ROOM_ORIGIN) {
       return errorResponse(new RoomError("unauthorized", "A room takes requests only through createApp's routes."));
     }
     const join = readJoinRequest(request);
     if (!join) return this.#admin.answer(request);
-    const { identity, offered } = join;
+    const { identity, offered, matched, games = [] } = join;
     const protocol = negotiate(offered);
     if (!protocol) return refuseUpgrade(offered, unsupportedProtocol());
     const { 0: client, 1: server } = new WebSocketPair();
     this.ctx.acceptWebSocket(server);
-    this.#lifecycle.accept(this.#platform.wrap(server), identity, protocol);
+    this.#lifecycle.accept(this.#platform.wrap(server), identity, protocol, {
+      matched,
+      outdated: this.#differsFrom(games),
+    });
     return new Response(null, { status: 101, webSocket: client, headers: { "Sec-WebSocket-Protocol": protocol } });
   }
 
   webSocketMessage(socket: WebSocket, data: ArrayBuffer | string): void {
+    this.#platform.timekeeper.catchUp();
     this.#lifecycle.message(this.#platform.wrap(socket), typeof data === "string" ? data : new Uint8Array(data));
   }
 
   webSocketClose(socket: WebSocket): void {
+    this.#platform.timekeeper.catchUp();
     const wrapped = this.#platform.wrap(socket);
     // Unanswered, the client would wait 10 s. Its own code cannot be echoed, since 1005 and 1006 may not be sent.
     wrapped.close(1000, "");
@@ -63,6 +72,7 @@ export class RoomHost extends DurableObject<Env> implements RoomStub {
   }
 
   alarm(): void {
+    this.#platform.timekeeper.catchUp();
     this.#lifecycle.alarm();
   }
 
@@ -74,12 +84,26 @@ export class RoomHost extends DurableObject<Env> implements RoomStub {
   }
 
   async act(name: string, args?: unknown): Promise<unknown> {
+    this.#platform.timekeeper.catchUp();
     this.#checkName();
     return this.#lifecycle.act(name, args ?? {});
   }
 
-  async holdSeat(playerId: string, tags?: Tags): Promise<boolean> {
-    return this.#listing?.hold(this.#lifecycle.listing(), playerId, tags) ?? false;
+  /** The directory hears of the hold before the player does, so whatever the player does next finds it up to date. */
+  async hold(match: Match, games: KnownGames, shard: string): Promise<HoldAnswer> {
+    this.#platform.timekeeper.catchUp();
+    const before = this.#differsFrom(games) ? this.#lifecycle.listing() : undefined;
+    if (before && !before.playerIds.includes(match.playerId)) return "outdated";
+    const held = this.#lifecycle.hold(match);
+    await this.relist(shard);
+    return held ? "held" : "declined";
+  }
+
+  /** After a deploy, a busy object goes on with its old code for a while (DP1). */
+  #differsFrom(games: KnownGames): boolean {
+    const { game, $: config } = this.#rules;
+    const versions = games.filter(([name]) => name === game.name);
+    return versions.length > 0 && !versions.some(([, fingerprint]) => fingerprint === config.fingerprint);
   }
 
   async relist(shard?: string): Promise<void> {

@@ -1,11 +1,10 @@
 // How the directory is spread over objects. A room is listed in one shard for each of its tags, or in the root when it
 // has none, so a search by tags asks one shard. The shard of its first tag is its home. The root also knows which
 // shards are homes, which lets a search without tags meet every room once.
-import { RoomError } from "../base/errors.ts";
-import { LIMITS } from "../base/limits.ts";
-import type { ListedRoom, RoomPage, Tags } from "../protocol/listing.ts";
+import type { ListedRoom, Tags } from "../protocol/listing.ts";
 import type { Listing } from "../room/core/platform.ts";
-import { binding, type Env, type Namespace } from "./bindings.ts";
+import { type Env, namespace } from "./bindings.ts";
+import { withRetries } from "./retries.ts";
 
 export interface RoomSearch {
   tags: Tags;
@@ -13,12 +12,37 @@ export interface RoomSearch {
   limit: number;
 }
 
+export interface Wish {
+  playerId: string;
+  tags: Tags;
+  /** The rooms that this match has tried, and the last of them if it would take nobody else either. */
+  passedOver: string[];
+  unavailable: string | undefined;
+}
+
+/** A room to try. A new one is made by the first player who gets there. */
+export interface Offer {
+  room: string;
+  isNew: boolean;
+}
+
+/** The seats that a room holds. The times are what is left of each, since two objects' clocks may differ. */
+export type HeldSeats = [playerId: string, leftMs: number][];
+
 export interface ShardStub {
-  put(room: string, listing: Listing | undefined): Promise<void>;
-  list(search: RoomSearch, after: string): Promise<ListedRoom[]>;
-  match(playerId: string, tags: Tags, settings: unknown): Promise<string>;
+  put(room: string, listing: Listing | undefined, held?: HeldSeats): Promise<void>;
+  page(search: RoomSearch, after: string): Promise<{ rooms: ListedRoom[]; stale: string[] }>;
+  reserve(wish: Wish): Promise<Offer>;
+  release(playerId: string): Promise<void>;
   markHome(shard: string, isHome: boolean): Promise<void>;
   homes(from: string, limit: number): Promise<string[]>;
+}
+
+/** Which directory it is: the names of its binding and of its rooms', and where both may keep their data. */
+export interface DirectoryAddress {
+  directory: string;
+  rooms: string;
+  jurisdiction: string | undefined;
 }
 
 /** The root's key, which sorts before every other. */
@@ -30,62 +54,29 @@ export function shardKeys(tags: Tags): string[] {
   return keys.length > 0 ? keys.sort() : [ROOT];
 }
 
-/** Whether a room has every wanted tag. No tags ask for a room without any, not for a seat in some other mode's room. */
-export function suits(tags: Tags, wanted: Tags): boolean {
-  const keys = shardKeys(tags);
-  return shardKeys(wanted).every((key) => keys.includes(key));
-}
-
 export class Shards {
-  readonly rooms: string;
   private readonly env: Env;
-  private readonly directory: string;
+  private readonly address: DirectoryAddress;
 
-  constructor(env: Env, directory: string, rooms: string) {
+  constructor(env: Env, address: DirectoryAddress) {
     this.env = env;
-    this.directory = directory;
-    this.rooms = rooms;
+    this.address = address;
   }
 
   /** Reads back the name that `stub` gave a shard's object. */
   static ofShard(env: Env, objectName: string): { shards: Shards; key: string } {
-    const [directory, rooms, key]: string[] = JSON.parse(objectName);
-    return { shards: new Shards(env, directory, rooms), key };
+    const [directory, rooms, key, jurisdiction]: string[] = JSON.parse(objectName);
+    return { shards: new Shards(env, { directory, rooms, jurisdiction }), key };
   }
 
   stub(key: string): ShardStub {
-    const namespace = binding<Namespace<ShardStub>>(this.env, this.directory, "getByName");
-    return namespace.getByName(JSON.stringify([this.directory, this.rooms, key]));
+    const { directory, rooms, jurisdiction } = this.address;
+    const name = jurisdiction === undefined ? [directory, rooms, key] : [directory, rooms, key, jurisdiction];
+    return namespace<ShardStub>(this.env, directory, jurisdiction).getByName(JSON.stringify(name));
   }
 
-  match(playerId: string, tags: Tags, settings: unknown): Promise<string> {
-    return this.stub(shardKeys(tags)[0]).match(playerId, tags, settings);
+  /** Every method of a shard is safe to repeat. */
+  call<T>(key: string, call: (shard: ShardStub) => Promise<T>): Promise<T> {
+    return withRetries(() => call(this.stub(key)));
   }
-
-  async list(search: RoomSearch, cursor: string | null): Promise<RoomPage> {
-    const [from, after] = cursor ? readCursor(cursor) : [ROOT, ""];
-    const [first] = shardKeys(search.tags);
-    const keys = first === ROOT ? await this.stub(ROOT).homes(from, LIMITS.shardsPerPage + 1) : [first];
-    const rooms: ListedRoom[] = [];
-    for (const [index, key] of keys.entries()) {
-      if (index === LIMITS.shardsPerPage) return { rooms, cursor: JSON.stringify([key, ""]) };
-      const start = key === from ? after : "";
-      const wanted = search.limit - rooms.length;
-      // One room more than fits tells whether there is a next page.
-      const found = await this.stub(key).list({ ...search, limit: wanted + 1 }, start);
-      rooms.push(...found.slice(0, wanted));
-      if (found.length > wanted) return { rooms, cursor: JSON.stringify([key, found[wanted - 1]?.name ?? start]) };
-    }
-    return { rooms };
-  }
-}
-
-function readCursor(cursor: string): [shard: string, afterRoom: string] {
-  try {
-    const [shard, room]: unknown[] = JSON.parse(cursor);
-    if (typeof shard === "string" && typeof room === "string") return [shard, room];
-  } catch {
-    // Refused below, like any other cursor that no page gave.
-  }
-  throw new RoomError("invalid_value", "cursor must be the cursor of an earlier page.");
 }

@@ -243,7 +243,7 @@ test("a world far larger than its memory limit stays under it, and keeps what ma
 });
 
 test("a generator's writes are clipped to its chunk and to the bounds", () => {
-  const block = generateBlock(meadow(), 1, 0, 0, 42, (chunk) => {
+  const block = generateBlock(meadow(), 1, 0, 0, { seed: 42 }, (chunk) => {
     expect(chunk).toMatchObject({ min: [16, 0, 0], max: [24, 15, 15], seed: 42 });
     chunk.fill([-1e9, 0, 0], [1e9, 0, 0], "stone");
     chunk.fill([16, 5, 0], [16, 4, 0], "stone");

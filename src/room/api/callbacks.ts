@@ -1,4 +1,5 @@
 import type { Config } from "../core/config.ts";
+import type { Transaction } from "../core/transaction.ts";
 import type { ActionCallbacks } from "../jobs/actions.ts";
 import type { TaskCallbacks } from "../jobs/tasks.ts";
 import type { CommandCallbacks } from "../players/commands.ts";
@@ -23,7 +24,12 @@ type Callbacks = RoomCallbacks &
   VisibilityCallbacks;
 
 /** A game's functions with `room` and `player` filled in, so that the mechanisms which call them need know neither. */
-export function bindCallbacks(config: Config, room: () => RoomFacade, players: PlayerHandles): Callbacks {
+export function bindCallbacks(
+  config: Config,
+  transaction: Transaction,
+  room: () => RoomFacade,
+  players: PlayerHandles,
+): Callbacks {
   const { hooks, commands, actions, tasks, visible, game } = config;
   const seatHook = (name: keyof SeatCallbacks) => (seat: Seat) => hooks[name]?.(room(), players.of(seat));
   return {
@@ -41,7 +47,12 @@ export function bindCallbacks(config: Config, room: () => RoomFacade, players: P
     taskFailed: (name, error, args) => tasks.get(name)?.failed?.(room(), error, args),
     visible: game.schema.entities.map(({ name }) => {
       const rule = visible.get(name);
-      return rule && ((handle, seat) => rule(room(), handle, players.of(seat)));
+      if (!rule) return undefined;
+      return (handle, seat) => {
+        const verdict = rule(room(), handle, players.of(seat));
+        transaction.refusePromise(verdict);
+        return verdict;
+      };
     }),
   };
 }

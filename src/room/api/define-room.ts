@@ -13,7 +13,7 @@ import type { Room, RoomOptions } from "./types.ts";
 const OPTIONS = [
   ...["tickRate", "maxPlayers", "graceMs", "idleMs", "autoCreate", "limits", "interest", "visible", "priority"],
   ...["bytesPerSecond", "maxRewindMs", "world", "move", "memory", "commands", "actions", "tasks", "version", "migrate"],
-  ...HOOKS,
+  ...["migrateData", ...HOOKS],
 ];
 
 /** What `defineRoom` returns. `$types` only carries types. */
@@ -72,6 +72,7 @@ function configure(game: Game["$"], options: unknown): Config {
     tasks: new Map(mapNamed(options.tasks ?? {}, "tasks", (name, rule) => [name, task(name, rule, types)])),
     version: whole(options.version ?? 0, "version", 0),
     migrate: optionalHook(options.migrate, "migrate"),
+    migrateData: optionalHook(options.migrateData, "migrateData"),
   };
 }
 

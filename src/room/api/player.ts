@@ -1,5 +1,6 @@
 import { isText, trusted, type Values } from "../../base/data.ts";
 import { LIMITS } from "../../base/limits.ts";
+import { lend } from "../../schema/lend.ts";
 import { invalidValue, isRef, refTo } from "../../schema/values.ts";
 import { checkPoint } from "../../voxel/boxes.ts";
 import type { Point } from "../../voxel/types.ts";
@@ -7,7 +8,7 @@ import type { Connections } from "../players/connections.ts";
 import type { Seat } from "../players/seat.ts";
 import type { Seats } from "../players/seats.ts";
 import type { Entities } from "../world/entities.ts";
-import type { Handle } from "../world/handle.ts";
+import { accessorsOf, type Handle } from "../world/handle.ts";
 
 export function checkTeam(team: unknown): string | null {
   if (team === null || isText(team, LIMITS.idLength)) return team;
@@ -58,6 +59,7 @@ export class PlayerHandle {
     this.id = seat.id;
     this.#seat = seat;
     this.#needs = needs;
+    Object.defineProperties(this, OWN_ACCESSORS);
   }
 
   get name(): string {
@@ -69,7 +71,7 @@ export class PlayerHandle {
   }
 
   get args(): Values {
-    return this.#seat.profile.args;
+    return lend(this.#seat.profile.args);
   }
 
   get connected(): boolean {
@@ -126,3 +128,8 @@ export class PlayerHandle {
     return { id, name, connected, team };
   }
 }
+
+/** So that `{ ...player }` has what its type says. */
+const OWN_ACCESSORS = Object.fromEntries(
+  accessorsOf(PlayerHandle.prototype, ["name", "claims", "args", "connected", "input", "team", "avatar", "viewAt"]),
+);

@@ -1,13 +1,16 @@
 import type { Values } from "../../base/data.ts";
-import { RoomError, show } from "../../base/errors.ts";
+import { Fault, RoomError, show } from "../../base/errors.ts";
 import { WORK, type WorkMeter } from "../../base/work.ts";
 import { checkTags } from "../../protocol/listing.ts";
+import { lend } from "../../schema/lend.ts";
 import { invalidValue } from "../../schema/values.ts";
 import { checkPoint } from "../../voxel/boxes.ts";
 import type { Point, World } from "../../voxel/types.ts";
 import type { Clock } from "../core/clock.ts";
 import type { RoomIdentity, RoomMetadata } from "../core/metadata.ts";
 import type { Platform } from "../core/platform.ts";
+import type { Transaction } from "../core/transaction.ts";
+import type { Handlers } from "../jobs/handlers.ts";
 import type { Tasks } from "../jobs/tasks.ts";
 import type { Timers } from "../jobs/timers.ts";
 import type { Events, Recipients } from "../players/events.ts";
@@ -15,7 +18,7 @@ import type { Seats } from "../players/seats.ts";
 import type { Replicator } from "../replication/replicator.ts";
 import type { Entities } from "../world/entities.ts";
 import type { EntityTable } from "../world/entity-table.ts";
-import type { Handle } from "../world/handle.ts";
+import { fieldsOf, Handle } from "../world/handle.ts";
 import { checkTeam, type PlayerHandle, type PlayerHandles, playerIdOf } from "./player.ts";
 import type { EmitOptions } from "./types.ts";
 
@@ -28,9 +31,11 @@ interface Needs {
   memory: unknown;
   clock: Clock;
   work: WorkMeter;
+  transaction: Transaction;
   metadata: RoomMetadata;
   entities: Entities;
   world: World;
+  handlers: Handlers;
   timers: Timers;
   tasks: Tasks;
   seats: Seats;
@@ -62,7 +67,7 @@ export class RoomFacade {
   }
 
   get settings(): Values {
-    return this.#needs.identity.settings;
+    return lend(this.#needs.identity.settings);
   }
 
   get world(): World {
@@ -79,7 +84,7 @@ export class RoomFacade {
   }
 
   get now(): number {
-    return this.#needs.clock.nowMs;
+    return Math.floor(this.#needs.clock.nowMs);
   }
 
   player(id: string): PlayerHandle | undefined {
@@ -89,6 +94,17 @@ export class RoomFacade {
 
   random(): number {
     return this.#needs.platform.random();
+  }
+
+  atomic<T>(change: () => T): T {
+    const { transaction, handlers } = this.#needs;
+    if (typeof change !== "function") throw invalidValue("What atomic is given", "a function", change);
+    transaction.checkWritable();
+    return handlers.run(() => change());
+  }
+
+  fields(entity: unknown): Values {
+    return fieldsOf(entity instanceof Handle ? entity : this.#needs.entities.require(entity, "fields"));
   }
 
   spawn(type: string, values?: unknown, { owner, team }: { owner?: unknown; team?: unknown } = {}): Handle {
@@ -211,7 +227,7 @@ export class RoomFacade {
 
   #table(type: string): EntityTable {
     const table = this.#needs.entities.slots.tableNamed(type);
-    if (!table) throw new RoomError("unknown_type", `The game has no entity type ${show(type)}.`);
+    if (!table) throw new Fault("unknown_type", `The game has no entity type ${show(type)}.`);
     return table;
   }
 }

@@ -19,11 +19,12 @@ import type {
   ReadAll,
   Rest,
   TypeName,
+  Writable,
 } from "../../schema/infer.ts";
 import type { Ref } from "../../schema/spec.ts";
 import type { ChunkDraft } from "../../voxel/generate.ts";
 import type { Box, Point, World } from "../../voxel/types.ts";
-import type { StoredEntity } from "../core/config.ts";
+import type { StoredData, StoredEntity } from "../core/config.ts";
 
 /** A seated player. */
 export interface Player<G extends Game = Game> {
@@ -55,7 +56,7 @@ export interface EmitOptions<G extends Game = Game> {
 }
 
 /** The fields of each action or task by name, where they are known. */
-type Names<A> = unknown extends A ? string : keyof A & string;
+export type Names<A> = unknown extends A ? string : keyof A & string;
 export type ArgsFor<A, K> = unknown extends A ? [args?: object] : Rest<A[K & keyof A]>;
 
 /** A room as its rules see it. `M` is its memory; `A` and `T` are the arguments of its actions and tasks. */
@@ -78,6 +79,10 @@ export interface Room<G extends Game = Game, M = unknown, A = unknown, T = unkno
   player(id: string | null | undefined): Player<G> | undefined;
   /** In [0, 1). Players cannot predict it. */
   random(): number;
+  /** Runs a function whole or not at all: if it throws, all that it changed is undone, and the error is thrown on. */
+  atomic<V>(change: () => V): V;
+  /** A plain copy of an entity's fields, which `spawn` takes. */
+  fields<K extends TypeName<G>>(entity: Ref<K>): Writable<FieldsOf<G, K>>;
 
   spawn<K extends TypeName<G>>(
     type: K,
@@ -141,10 +146,10 @@ type TaskResult<V, K> = K extends keyof V ? (unknown extends V[K] ? unknown : Re
 type Tasks<T, V, R> = {
   [K in keyof T]: {
     args: T[K] & Fields;
-    /** Runs outside the room, at least once. `id` is the same for every attempt. */
+    /** Runs outside the room, at least once. `id` is the same for every attempt, and `signal` aborts when one is given up. */
     run(
       args: ReadAll<NoInfer<T[K]>>,
-      context: { env: Record<string, unknown>; id: string },
+      context: { env: Record<string, unknown>; id: string; signal: AbortSignal },
     ): Promise<NoInfer<TaskResult<V, K>>>;
     done?(room: R, result: NoInfer<TaskResult<V, K>>, args: ReadAll<NoInfer<T[K]>>): Nothing;
     failed?(room: R, error: Error, args: ReadAll<NoInfer<T[K]>>): Nothing;
@@ -179,7 +184,7 @@ export type RoomOptions<G extends Game, M, A, T, V, R = NoInfer<Room<G, M, A, T>
     viewRadius?: number;
     /** Stored with each chunk that `generate` makes. */
     version?: number;
-    generate?(chunk: ChunkDraft<MaterialName<G>>): void;
+    generate?(chunk: ChunkDraft<MaterialName<G>, ReadAll<PartOf<G, "settings">>>): void;
   };
   move?: Move<G>;
   memory?: () => M;
@@ -195,8 +200,10 @@ export type RoomOptions<G extends Game, M, A, T, V, R = NoInfer<Room<G, M, A, T>
   onLeave?(room: R, player: Player<G>): Nothing;
   actions?: Actions<G, A, R>;
   tasks?: Tasks<T, V, R>;
-  /** The version of the stored state: 0. Raising it has `migrate` called. */
+  /** The version of the stored state: 0. Raising it has `migrate` and `migrateData` called. */
   version?: number;
   /** Gives a stored entity's new type and fields, or null to destroy it. */
   migrate?(entity: StoredEntity, fromVersion: number): StoredEntity | null;
+  /** Gives the new arguments of a timer or a task that an earlier deploy stored, or null to drop it. */
+  migrateData?(data: StoredData, fromVersion: number): Record<string, unknown> | null;
 } & (keyof CommandsOf<G> extends never ? { commands?: Record<string, never> } : { commands: Commands<G, R> });

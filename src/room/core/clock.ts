@@ -24,11 +24,17 @@ export class TickClock implements Clock {
     return this.originMs + this.tick * this.tickMs;
   }
 
-  /** Starts the next tick. Time that was slept or lost is not made up with a burst of ticks: the origin moves instead. */
-  advance(nowMs: number, rested: boolean): void {
+  /**
+   * Starts the next tick, and gives the time by which the room has fallen behind, if it has. Neither that nor a rest is
+   * made up with a burst of ticks: the origin moves instead.
+   */
+  advance(nowMs: number, rested: boolean): number {
     this.nowMs = nowMs;
     this.tick++;
-    if (rested || Math.abs(nowMs - this.tickAtMs) > 2 * this.tickMs) this.originMs = nowMs - this.tick * this.tickMs;
+    const lateMs = nowMs - this.tickAtMs;
+    if (!rested && Math.abs(lateMs) <= 2 * this.tickMs) return 0;
+    this.originMs = nowMs - this.tick * this.tickMs;
+    return rested ? 0 : Math.max(0, lateMs);
   }
 
   /** Takes note of the time between ticks. */

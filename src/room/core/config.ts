@@ -2,7 +2,6 @@ import type { Limits } from "../../base/limits.ts";
 import type { AnyMove } from "../../schema/game.ts";
 import type { Game } from "../../schema/infer.ts";
 import type { CommandSpec, NamedSpec, Schema, Spec } from "../../schema/spec.ts";
-import type { ChunkDraft } from "../../voxel/generate.ts";
 import type { Box } from "../../voxel/types.ts";
 
 /** One of a game's functions, as the untyped core calls it. */
@@ -23,6 +22,13 @@ type HookName = (typeof HOOKS)[number];
 /** A stored entity, as `migrate` is given it and returns it. */
 export interface StoredEntity {
   type: string;
+  fields: Record<string, unknown>;
+}
+
+/** Stored work, as `migrateData` is given it. A timer's name is its action's. */
+export interface StoredData {
+  kind: "timer" | "task";
+  name: string;
   fields: Record<string, unknown>;
 }
 
@@ -52,7 +58,7 @@ export interface Config {
   interest: { radius: number; margin: number; height: number } | undefined;
   visible: Map<string, Hook>;
   priority: Map<string, number>;
-  world: { bounds: Box; viewRadius: number; version: number; generate?: (chunk: ChunkDraft) => void } | undefined;
+  world: { bounds: Box; viewRadius: number; version: number; generate?: Hook } | undefined;
   move: AnyMove | undefined;
   memory: Hook | undefined;
   hooks: Partial<Record<HookName, Hook>>;
@@ -61,4 +67,5 @@ export interface Config {
   tasks: Map<string, TaskRule>;
   version: number;
   migrate: ((entity: StoredEntity, fromVersion: number) => unknown) | undefined;
+  migrateData: ((data: StoredData, fromVersion: number) => unknown) | undefined;
 }

@@ -1,4 +1,4 @@
-import { RoomError } from "../../base/errors.ts";
+import { Fault, type RoomError } from "../../base/errors.ts";
 import type { Limits } from "../../base/limits.ts";
 import type { WorkMeter } from "../../base/work.ts";
 
@@ -35,5 +35,5 @@ export class HandlerBudget {
 }
 
 function overBudget(limit: string): RoomError {
-  return new RoomError("too_large", `One handler may write ${limit}. Split the work.`);
+  return new Fault("too_large", `One handler may write ${limit}. Split the work.`);
 }

@@ -35,8 +35,8 @@ export class RoomLog {
     count(this.rejections, reason);
   }
 
-  write(level: LogEntry["level"], event: string, details: Values = {}): void {
-    this.platform.log({ event, level, epoch: this.epoch, tick: this.clock.tick, ...details });
+  write(level: LogEntry["level"], event: string, details: Values = {}, error?: unknown): void {
+    this.platform.log({ event, level, epoch: this.epoch, tick: this.clock.tick, ...details }, error);
   }
 
   /** A limit keeps something from a player, or from the room's own queues, and nobody is sent an error for it (FL9). */
@@ -56,7 +56,7 @@ export class RoomLog {
     if (times > REPORTS_IN_FULL && (times & (times - 1)) !== 0) return;
     const code = error instanceof RoomError ? error.code : undefined;
     const stack = error instanceof Error ? error.stack : undefined;
-    this.write("error", "error", { where, ...details, times, code, message: messageOf(error), stack });
+    this.write("error", "error", { where, ...details, times, code, message: messageOf(error), stack }, error);
   }
 }
 

@@ -38,16 +38,40 @@ const CLOSING: StoredForm<Closure | undefined, { reason: string; told: boolean }
   load: (stored) => (stored ? { reason: stored.reason, announced: stored.told } : undefined),
 };
 
-/** What a room says about itself: how it is listed, and whether it is closing. */
+const INSTANCE: StoredForm<string | null, string | null> = {
+  shape: v.nullable(v.string()),
+  store: (instance) => instance,
+  load: (instance) => instance,
+};
+
+/** What a room says about itself: how it is listed, whether it has been used, and whether it is closing. */
 export class RoomMetadata {
-  readonly parts: Record<"listing" | "closing", DurablePart<unknown>>;
+  readonly parts: Record<"listing" | "closing" | "provisional", DurablePart<unknown>>;
   private readonly offer;
   private readonly closure;
+  /** The instance that is provisional, if any. A restore draws another, so a restored room is always kept. */
+  private readonly provisional;
+  private readonly instance: string;
 
-  constructor(transaction: Transaction) {
+  constructor(transaction: Transaction, instance: string) {
     this.offer = new DurableValue(transaction, LISTING, { open: null, tags: {} });
     this.closure = new DurableValue(transaction, CLOSING, undefined);
-    this.parts = { listing: this.offer, closing: this.closure };
+    this.provisional = new DurableValue(transaction, INSTANCE, null);
+    this.parts = { listing: this.offer, closing: this.closure, provisional: this.provisional };
+    this.instance = instance;
+  }
+
+  /** Whether a join or a match made the room, and nobody has used it yet (MM2). */
+  get isProvisional(): boolean {
+    return this.provisional.value === this.instance;
+  }
+
+  markProvisional(): void {
+    this.provisional.set(this.instance);
+  }
+
+  markUsed(): void {
+    if (this.isProvisional) this.provisional.set(null);
   }
 
   get listing(): Offer {

@@ -50,6 +50,7 @@ export interface Platform {
   reset(reason: string): void;
   /** Deletes all that is stored, and the alarm. */
   freeStorage(): void;
-  log(entry: LogEntry): void;
+  /** `error` is the exception that the entry tells of, if a developer needs its stack. */
+  log(entry: LogEntry, error?: unknown): void;
   list?(listing: Listing): void;
 }

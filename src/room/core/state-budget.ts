@@ -1,6 +1,6 @@
 // How much memory a room's state takes: its entities, timers, tasks and unacknowledged events (FL8). Growth cannot wait
 // as work can, so past `limits.stateBytes` it is refused, before the room keeps any of it.
-import { RoomError } from "../../base/errors.ts";
+import { Fault, type RoomError } from "../../base/errors.ts";
 import type { Limits } from "../../base/limits.ts";
 import { countShape } from "../../storage/shapes.ts";
 import { type DurablePart, DurableValue, type StoredForm } from "./durable.ts";
@@ -107,7 +107,7 @@ export class StateBudget {
   refusal(): RoomError {
     this.log.limitMet("stateBytes");
     const problem = `The room's state may take ${this.limits.stateBytes} bytes.`;
-    return new RoomError("too_large", `${problem} Destroy something, or raise limits.stateBytes.`);
+    return new Fault("too_large", `${problem} Destroy something, or raise limits.stateBytes.`);
   }
 
   private get full(): number {

@@ -3,7 +3,8 @@
 // handler, saves its values; a byte of marks on the row lets all later writes skip the call. Any other change calls
 // `record` with the way to undo it. So the transaction alone knows what may be written, what to undo when a handler
 // throws, which rows changed, and whether the tick has to be stored.
-import { RoomError } from "../../base/errors.ts";
+import { isValues } from "../../base/data.ts";
+import { Fault } from "../../base/errors.ts";
 import { IntList, type ReadonlyIntList } from "../../base/int-list.ts";
 import type { Limits } from "../../base/limits.ts";
 import { WORK, type WorkMeter } from "../../base/work.ts";
@@ -39,6 +40,7 @@ export interface Row {
 
 /** The handler that is running, and what it has written so far. */
 export interface RunningHandler<R extends Row = Row> {
+  /** One may be here more than once. */
   readonly rows: readonly R[];
   /** The keys of the chunks. */
   readonly chunks: ReadonlySet<number>;
@@ -58,12 +60,21 @@ export interface RowChanges {
   readonly costlyField: string | undefined;
 }
 
-/** What may be written: anything, as `move` may, nothing, or nothing ever again. */
-type Access = "all" | "volatile" | "none" | "gone";
+interface Scope<R extends Row> extends RunningHandler<R> {
+  readonly rows: R[];
+  readonly chunks: Set<number>;
+  readonly undo: (() => void)[];
+  /** How many of `rows` have had their `SAVED` mark cleared. */
+  unmarked: number;
+}
+
+/** What may be written: anything, as `move` may, nothing, nothing until the next tick, or nothing ever again. */
+type Access = "all" | "volatile" | "none" | "late" | "gone";
 
 const REFUSALS = {
   volatile: "move may write only volatile fields: do the rest in onTick or a command.",
   none: "A visible rule may not change the room.",
+  late: "The room cannot be changed after an await or from a callback: a tick is synchronous. Use a task.",
   gone: "This belongs to an earlier boot of the room. Look it up again.",
 };
 
@@ -71,8 +82,10 @@ export class Transaction<R extends Row = Row> {
   /** The marks that a write to a volatile field and to a durable one have to find, or else go through `touch`. */
   volatileMarks = TOUCHED;
   durableMarks = TOUCHED | DURABLE;
-  private running: { rows: R[]; chunks: Set<number>; budget: HandlerBudget; undo: (() => void)[] } | undefined;
+  private running: Scope<R> | undefined;
   private access: Access = "all";
+  /** What may be written while the room is running none of its own code. */
+  private outside: "all" | "late" | "gone" = "all";
   private durable = false;
   private costlyField: string | undefined;
   private readonly touched: R[] = [];
@@ -101,7 +114,7 @@ export class Transaction<R extends Row = Row> {
   /** Comes before every change that is neither to a field nor durable. Throws if nothing may be changed now. */
   checkWritable(): void {
     if (this.access !== "all")
-      throw new RoomError(this.access === "gone" ? "stale_entity" : "read_only", REFUSALS[this.access]);
+      throw new Fault(this.access === "gone" ? "stale_entity" : "read_only", REFUSALS[this.access]);
     this.onChange();
   }
 
@@ -152,26 +165,53 @@ export class Transaction<R extends Row = Row> {
     });
   }
 
-  /** Runs a handler. All that it writes is durable; if it throws, none of it happened (CM2, CM4). */
+  /**
+   * Runs a handler. All that it writes is durable; if it throws, none of it happened (CM2, CM4). Inside another handler
+   * it shares that one's budget, and is taken back with it too.
+   */
   atomically<T>(handler: (running: RunningHandler<R>) => T): T {
-    if (this.running) throw new Error("Handlers do not nest.");
-    const { durable } = this;
-    this.running = { rows: [], chunks: new Set(), budget: new HandlerBudget(this.limits, this.meter), undo: [] };
-    const { running } = this;
+    const { durable, access, running: outer } = this;
+    const budget = outer?.budget ?? new HandlerBudget(this.limits, this.meter);
+    const scope: Scope<R> = { rows: [], chunks: new Set(), budget, undo: [], unmarked: 0 };
+    if (outer) unmarkSaved(outer);
+    this.running = scope;
     this.allow("all");
     try {
-      return handler(running);
+      const value = handler(scope);
+      if (outer) handOver(scope, outer);
+      return value;
     } catch (error) {
       this.running = undefined;
-      for (const undo of running.undo.reverse()) undo();
+      for (const undo of scope.undo.reverse()) undo();
       this.durable = durable;
       throw error;
     } finally {
-      this.meter.units += running.undo.length * WORK.change + running.chunks.size * WORK.chunkEdited;
-      for (const { $table, $row } of running.rows) if ($row >= 0) $table.marks[$row] &= ~SAVED;
-      this.running = undefined;
-      this.allow("all");
+      this.meter.units += scope.undo.length * WORK.change + scope.chunks.size * WORK.chunkEdited;
+      unmarkSaved(scope);
+      this.running = outer;
+      this.allow(access);
     }
+  }
+
+  /** Runs a tick, or other work in which the room calls the game. */
+  turn<T>(run: () => T): T {
+    if (this.outside !== "gone") this.allow("all");
+    try {
+      return run();
+    } finally {
+      this.allow(this.outside);
+    }
+  }
+
+  /**
+   * Throws if a game's function has returned a promise. Nothing tells what goes on after its `await` from any other code,
+   * so for the rest of this boot the room can be changed only in its own turns (CM8).
+   */
+  refusePromise(returned: unknown): void {
+    if (!isValues(returned) || typeof returned.then !== "function") return;
+    Promise.resolve(returned).catch(() => {});
+    if (this.outside === "all") this.outside = "late";
+    throw new TypeError("A handler returned a promise, but a tick is synchronous. Use a task.");
   }
 
   /** Runs code that may write only volatile fields, or nothing at all. */
@@ -187,6 +227,7 @@ export class Transaction<R extends Row = Row> {
 
   /** Refuses every later write, since the game may have kept entities of a boot that has ended. */
   retire(): void {
+    this.outside = "gone";
     this.allow("gone");
   }
 
@@ -218,4 +259,20 @@ export class Transaction<R extends Row = Row> {
     this.costlyField = undefined;
     return { durable, any: hasChanges, ids, marks, costlyField };
   }
+}
+
+/** The next write to each of these rows saves it again. */
+function unmarkSaved<R extends Row>(scope: Scope<R>): void {
+  for (; scope.unmarked < scope.rows.length; scope.unmarked++) {
+    const { $table, $row } = scope.rows[scope.unmarked];
+    if ($row >= 0) $table.marks[$row] &= ~SAVED;
+  }
+}
+
+function handOver<R extends Row>(inner: Scope<R>, outer: Scope<R>): void {
+  for (const row of inner.rows) outer.rows.push(row);
+  for (const key of inner.chunks) outer.chunks.add(key);
+  outer.undo.push(() => {
+    for (const undo of inner.undo.reverse()) undo();
+  });
 }

@@ -1,11 +1,13 @@
 // The two ways in which a room comes into memory. Each commits a new epoch before anything can be sent (EP1).
 import { RoomError } from "../../base/errors.ts";
 import type { Tags } from "../../protocol/listing.ts";
+import { carryOrDefault } from "../../schema/compatibility.ts";
 import { checkSomeFields } from "../../schema/values.ts";
 import type { Boot } from "../../storage/store.ts";
 import type { Platform } from "../core/platform.ts";
 import { readSummary } from "../persistence/parking.ts";
 import { readStoredRoom } from "../persistence/recovery.ts";
+import { AdditionInUse } from "../persistence/upgrade.ts";
 import { type Surroundings, type WiredRoom, wire } from "./wiring.ts";
 
 /** Ticks are kept in 32 bits. Past this one, a boot that sends snapshots anyway starts them again. */
@@ -16,27 +18,48 @@ export function drawInstance(platform: Platform): string {
   return [digits(), digits()].map((part) => part.padStart(8, "0")).join("");
 }
 
+export interface Creation {
+  settings?: unknown;
+  tags?: Tags;
+  /** True for a room that a join or a match makes (MM2). */
+  provisional?: boolean;
+}
+
 /** If `onCreate` throws, nothing has been stored and there is still no room. */
-export function createRoom(surroundings: Surroundings, givenSettings: unknown, tags?: Tags): WiredRoom {
+export function createRoom(
+  surroundings: Surroundings,
+  { settings: givenSettings, tags, provisional }: Creation,
+): WiredRoom {
   const { config, platform } = surroundings;
   const instance = drawInstance(platform);
   const settings = checkSomeFields(config.game.settings, givenSettings, "settings");
   const wired = wire(surroundings, { instance, epoch: 1, seed: Math.floor(platform.random() * 2 ** 32), settings });
-  const { log, metadata, handlers, replicator, persister, tick, game } = wired;
+  const { log, metadata, replicator, persister, tick, game } = wired;
   if (tags) metadata.setListing(true, tags);
+  if (provisional) metadata.markProvisional();
   tick.runFirst(game.onCreate);
   replicator.publishAll();
   persister.begin({ instance, epoch: 1, intactSince: 1, parked: false, crashes: 0 }, "everything");
   log.write("info", "create", { instance });
-  handlers.runHook("onBoot", game.onBoot);
+  tick.runOnBoot();
   return wired;
 }
 
 /** Reads what is stored into memory. It writes nothing, and runs none of the game's hooks. */
 export function recoverRoom(surroundings: Surroundings, { instance, epoch }: Boot) {
-  const stored = readStoredRoom(surroundings.store, surroundings.config);
-  const wired = wire(surroundings, { instance, epoch, seed: stored.seed, settings: stored.settings });
-  return { wired, ...wired.recovery.run(stored), upgraded: stored.definition !== undefined };
+  const { store, config } = surroundings;
+  const recover = (additionInUse: boolean) => {
+    const stored = readStoredRoom(store, config);
+    const settings = carryOrDefault(config.game.settings, stored.settings);
+    const wired = wire(surroundings, { instance, epoch, seed: stored.seed, settings });
+    return { wired, ...wired.recovery.run(stored, additionInUse), upgraded: stored.definition !== undefined };
+  };
+  try {
+    return recover(false);
+  } catch (error) {
+    if (!(error instanceof AdditionInUse && config.migrate)) throw error;
+  }
+  return recover(true);
 }
 
 /** All is read and checked before anything is written, so a room that is refused is left as it was (ST5, ST6). */
@@ -47,12 +70,12 @@ export function loadRoom(surroundings: Surroundings): WiredRoom {
   const epoch = last.epoch + 1;
   const intactSince = last.parked ? last.intactSince : epoch;
   const crashes = last.crashes + (last.parked ? 0 : 1);
-  const boot: Boot = { instance: last.instance, epoch, intactSince, parked: false, crashes };
-  const { wired, tick, upgraded, outdated } = recoverRoom(surroundings, boot);
-  const { clock, log, guard, progress, handlers, seating, replicator, persister, parking, game } = wired;
+  const boot: Boot = { ...last, epoch, intactSince, parked: false, crashes };
+  const { wired, tick: storedTick, upgraded, outdated } = recoverRoom(surroundings, boot);
+  const { clock, log, guard, progress, seating, replicator, persister, parking, tick } = wired;
   const summary = readSummary(store);
   const parked = summary && !upgraded ? parking.readConnections(summary) : undefined;
-  const lastTick = summary?.tick ?? tick;
+  const lastTick = summary?.tick ?? storedTick;
   clock.resumeAt(lastTick > LATE_TICK && !parked?.size ? 0 : lastTick);
   replicator.publishAll();
   persister.begin(boot, outdated);
@@ -66,6 +89,6 @@ export function loadRoom(surroundings: Surroundings): WiredRoom {
     const stored = connection && parked?.get(connection.seat.connectionEpoch);
     if (stored) parking.resume(connection, stored, intactSince);
   }
-  handlers.runHook("onBoot", game.onBoot);
+  tick.runOnBoot();
   return wired;
 }

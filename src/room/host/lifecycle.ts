@@ -2,7 +2,7 @@ import { isValues } from "../../base/data.ts";
 import { messageOf, RoomError } from "../../base/errors.ts";
 import { ROOM_CODECS } from "../../protocol/codecs.ts";
 import type { Identity, Subprotocol } from "../../protocol/handshake.ts";
-import type { Tags } from "../../protocol/listing.ts";
+import { suits, type Tags } from "../../protocol/listing.ts";
 import type { Message } from "../../protocol/messages.ts";
 import { refTo } from "../../schema/values.ts";
 import { Store } from "../../storage/store.ts";
@@ -12,16 +12,25 @@ import type { Config } from "../core/config.ts";
 import type { Listing, Platform, Socket } from "../core/platform.ts";
 import { readSummary } from "../persistence/parking.ts";
 import type { Summary } from "../persistence/stored.ts";
-import { attach, attachmentOf, dismiss, dismissStray } from "../players/sockets.ts";
+import { Holds } from "../players/holds.ts";
+import { attach, attachmentOf, dismiss, dismissStray, type JoinTerms, type Waiting } from "../players/sockets.ts";
 import { Handle } from "../world/handle.ts";
 import type { Inspector } from "./admin/inspector.ts";
 import { alarmTime, heardAtMs, retryTime, silence } from "./alarm.ts";
-import { createRoom, loadRoom } from "./boot.ts";
+import { type Creation, createRoom, loadRoom } from "./boot.ts";
 import { Gate } from "./gate.ts";
 import type { Surroundings, WiredRoom } from "./wiring.ts";
 
+/** A request for a seat. With `create`, the room is made if there is none. */
+export interface Match {
+  playerId: string;
+  tags: Tags;
+  create?: { settings: unknown };
+}
+
 /** A room's entry points, in whatever state it is. It is the lifecycle table of docs/architecture.md, column by column. */
 export class Lifecycle {
+  readonly holds: Holds;
   private current: WiredRoom | undefined;
   private readonly config: Config;
   private readonly platform: Platform;
@@ -30,6 +39,7 @@ export class Lifecycle {
   constructor(rules: Rules, platform: Platform) {
     this.config = rules.$;
     this.platform = platform;
+    this.holds = new Holds(platform);
     this.gate = new Gate(platform, rules.$.limits, rules.$.maxPlayers);
   }
 
@@ -39,40 +49,41 @@ export class Lifecycle {
   }
 
   /** A new socket loads nothing until it says hello, so one that was closed meanwhile leaves no seat. */
-  accept(socket: Socket, identity: Identity, protocol: Subprotocol): void {
-    attach(socket, { stage: "waiting", openedAtMs: this.platform.now(), identity, protocol });
+  accept(socket: Socket, identity: Identity, protocol: Subprotocol, terms: JoinTerms = {}): void {
+    attach(socket, { stage: "waiting", openedAtMs: this.platform.now(), identity, protocol, ...terms });
     this.gate.expectHello(socket);
   }
 
   message(socket: Socket, data: Uint8Array | string): void {
     // Reading an attachment is slow, and a connection has all that is needed of it.
     const connection = this.current?.connections.on(socket);
-    const known = connection ? { stage: "seated", protocol: connection.protocol } : attachmentOf(socket);
+    const known = connection ? ({ stage: "seated", protocol: connection.protocol } as const) : attachmentOf(socket);
     if (!known) {
       dismissStray(socket);
       return;
     }
     try {
       const message = this.gate.read(socket, known.protocol, data);
-      if (known.stage === "waiting") this.greet(socket, known.protocol, message);
+      if (known.stage === "waiting") this.greet(socket, known, message);
       else this.open().receiver.message(socket, message);
     } catch (error) {
       this.drop(socket, this.explain(error));
     }
   }
 
-  private greet(socket: Socket, protocol: Subprotocol, hello: Message): void {
+  private greet(socket: Socket, { protocol, matched, outdated = false }: Waiting, hello: Message): void {
     const { schema, fingerprint, autoCreate } = this.config;
     if (hello.kind === "leave") throw new RoomError("left");
     if (hello.kind !== "hello") throw new RoomError("bad_message", "The first message has to be a hello.");
     if ((hello.fingerprint ?? fingerprint) !== fingerprint) {
       // The client judges whether it can play, before it has a seat or has displaced one that can.
-      socket.send(ROOM_CODECS[protocol].encodeSchemaOffer(schema, fingerprint));
+      socket.send(ROOM_CODECS[protocol].encodeSchemaOffer(schema, fingerprint, outdated));
       return;
     }
     this.gate.release(socket);
     if (hello.resume && !this.exists()) throw new RoomError("room_closed", "The room has closed.");
-    if (autoCreate && !hello.resume) this.create(hello.settings);
+    // A match's room that has been erased meanwhile would come back without its tags, and nobody else would find it.
+    if (autoCreate && !hello.resume && !matched) this.createIfAbsent({ settings: hello.settings, provisional: true });
     this.open().receiver.hello(socket, hello);
   }
 
@@ -82,11 +93,27 @@ export class Lifecycle {
   }
 
   private drop(socket: Socket, error?: RoomError): void {
-    const seated = attachmentOf(socket)?.stage === "seated";
+    const attachment = attachmentOf(socket);
+    const seated = attachment?.stage === "seated";
     this.gate.release(socket);
     if (error) dismiss(socket, error);
     else socket.writeAttachment(null);
     (seated ? this.attempt(() => this.open()) : this.current)?.receiver.closed(socket, error);
+    if (attachment?.stage === "waiting" && this.holds.take(attachment.identity.playerId)) this.holdsChanged();
+  }
+
+  /** Holds a seat for a matched player, if the room has one and suits the match (MM1). A parked room stays unloaded. */
+  hold({ playerId, tags, create }: Match): boolean {
+    const made = create !== undefined && this.createIfAbsent({ settings: create.settings, tags, provisional: true });
+    const listing = this.listing();
+    if (!listing || listing.closed || !(made || suits(listing.tags, tags))) return false;
+    return listing.playerIds.includes(playerId) || this.holds.grant(playerId, listing, made ? "maker" : "held");
+  }
+
+  private holdsChanged(): void {
+    const listing = this.listing();
+    if (listing) this.platform.list?.(listing);
+    if (this.current?.metadata.isProvisional) this.current.pacer.wake();
   }
 
   /** Drops the silent, and loads the room only if that, a deadline or a crash has left it something to do. */
@@ -111,12 +138,20 @@ export class Lifecycle {
     }
   }
 
-  /** Returns false, and changes nothing, if there is a room already. */
+  /** Returns false if there is a room already. Either way the room is kept from now on. */
   create(settings?: unknown, tags?: Tags): boolean {
+    if (this.createIfAbsent({ settings, tags })) return true;
+    // A provisional room that is not in memory has a hold, or had one when it left.
+    const room = this.holds.isEmpty ? this.current : this.attempt(() => this.open());
+    if (room?.metadata.isProvisional) room.pacer.runNow(() => room.metadata.markUsed());
+    return false;
+  }
+
+  private createIfAbsent(creation: Creation): boolean {
     if (this.current) return false;
     const store = new Store(this.platform.sql);
     if (store.boot) return false;
-    this.start(createRoom(this.surroundings(store), settings, tags));
+    this.start(createRoom(this.surroundings(store), creation));
     return true;
   }
 
@@ -169,6 +204,7 @@ export class Lifecycle {
     this.current?.pacer.stop();
     this.current?.transaction.retire();
     this.current?.actions.abandon(error);
+    this.current?.tasks.abandon();
     this.current?.caches.forget();
     this.current = undefined;
   }
@@ -192,7 +228,7 @@ export class Lifecycle {
 
   private surroundings(store: Store): Surroundings {
     const endings = { finished: () => this.erase(store), failed: (cause: unknown) => this.fail(cause) };
-    return { config: this.config, platform: this.platform, store, endings };
+    return { config: this.config, platform: this.platform, store, holds: this.holds, endings };
   }
 
   private start(wired: WiredRoom): WiredRoom {
@@ -203,7 +239,8 @@ export class Lifecycle {
 
   private erase(store: Store): void {
     store.erase();
-    this.current?.log.write("info", "closed");
+    this.holds.clear();
+    this.current?.log.write("info", this.current.metadata.isProvisional ? "abandoned" : "closed");
     this.forget(new RoomError("room_closed", "The room has closed."));
     this.platform.freeStorage();
   }
@@ -236,13 +273,9 @@ export class Lifecycle {
 
   private log(event: string, error: unknown): void {
     const code = error instanceof RoomError ? error.code : undefined;
-    this.platform.log({
-      event,
-      level: "error",
-      code,
-      message: messageOf(error),
-      stack: code ? undefined : Object(error).stack,
-    });
+    // A `migrate` that threw is the cause of its `RoomError`.
+    const thrown = code ? Object(error).cause : error;
+    this.platform.log({ event, level: "error", code, message: messageOf(error), stack: Object(thrown).stack }, thrown);
   }
 }
 

@@ -1,5 +1,6 @@
 import type { RoomMetadata } from "../core/metadata.ts";
 import type { Listing, Platform } from "../core/platform.ts";
+import type { Holds } from "../players/holds.ts";
 import type { Seats } from "../players/seats.ts";
 
 interface Needs {
@@ -8,6 +9,7 @@ interface Needs {
   maxPlayers: number;
   metadata: RoomMetadata;
   seats: Seats;
+  holds: Holds;
 }
 
 /** Tells the directory about a room, once for each boot and then when something that it lists has changed. */
@@ -32,10 +34,15 @@ export class Lister {
   }
 
   update(): void {
-    const { platform, metadata } = this.needs;
+    const { platform, metadata, holds } = this.needs;
     const listing = platform.list && this.listing;
-    const listed = JSON.stringify([metadata.listing, listing]);
+    const listed = JSON.stringify([metadata.listing, listing, holds.version]);
     if (listing && listed !== this.listed) platform.list?.(listing);
     this.listed = listed;
+  }
+
+  /** Comes before the room is erased. */
+  withdraw(): void {
+    this.needs.platform.list?.({ ...this.listing, closed: true });
   }
 }

@@ -3,6 +3,7 @@
 // everything and holds no timer, so that the platform may hibernate it, and leaves its deadlines to the alarm (HB1).
 import type { TickClock } from "../core/clock.ts";
 import type { Config } from "../core/config.ts";
+import type { RoomLog } from "../core/log.ts";
 import type { Platform } from "../core/platform.ts";
 import type { Parking } from "../persistence/parking.ts";
 import type { Persister } from "../persistence/persister.ts";
@@ -15,12 +16,13 @@ import type { Workload } from "./workload.ts";
 const PARK_AFTER_MS = 5000;
 /** How often a resting room that cannot park yet looks again. */
 const LOOK_AGAIN_MS = 1000;
+const WARN_EVERY_MS = 60_000;
 
 export type Phase = "booting" | "ticking" | "resting" | "parked" | "gone";
 
 /** The two ways in which a boot ends by itself. */
 export interface Endings {
-  /** The room has closed, and nothing is left to do but to erase it. */
+  /** The room has closed or was never used, and nothing is left to do but to erase it. */
   finished(): void;
   /** After a failed commit memory is ahead of storage, and the only safe thing to do with it is to drop it (ST4). */
   failed(cause: unknown): void;
@@ -30,6 +32,7 @@ interface Needs {
   config: Config;
   platform: Platform;
   clock: TickClock;
+  log: RoomLog;
   tick: Tick;
   workload: Workload;
   persister: Persister;
@@ -46,6 +49,8 @@ export class Pacer {
   private rested = true;
   private busyAtMs = -Infinity;
   private tickedAtMs = -Infinity;
+  private lostMs = 0;
+  private warnedAtMs = -Infinity;
   private cancelTimer: (() => void) | undefined;
   private readonly alarm = new Alarm();
   private readonly needs: Needs;
@@ -56,6 +61,11 @@ export class Pacer {
 
   get phase(): Phase {
     return this.current;
+  }
+
+  /** The time that this boot has skipped because its ticks ran late. */
+  get behindMs(): number {
+    return Math.round(this.lostMs);
   }
 
   /** Ends the boot, and runs the first tick at once. */
@@ -107,7 +117,7 @@ export class Pacer {
 
   private runTick(): void {
     const { config, platform, clock, tick, workload, lister, endings } = this.needs;
-    clock.advance(platform.now(), this.rested);
+    this.noteLost(clock.advance(platform.now(), this.rested));
     this.rested = false;
     this.inTick = true;
     const { busy, eventful } = tick.run();
@@ -119,6 +129,7 @@ export class Pacer {
       lister.update();
     }
     if (workload.isFinished) {
+      lister.withdraw();
       endings.finished();
     } else if (workload.hasJobs || (workload.connected > 0 && !this.isIdle())) {
       // Aiming at deadlines, rather than waiting a tick's length, keeps the work from slowing the rate.
@@ -126,6 +137,15 @@ export class Pacer {
     } else {
       this.rest();
     }
+  }
+
+  private noteLost(lostMs: number): void {
+    if (lostMs === 0) return;
+    const { clock, log } = this.needs;
+    this.lostMs += lostMs;
+    if (clock.nowMs - this.warnedAtMs < WARN_EVERY_MS) return;
+    this.warnedAtMs = clock.nowMs;
+    log.write("warn", "overloaded", { lateMs: Math.round(lostMs), behindMs: this.behindMs });
   }
 
   private isIdle(): boolean {

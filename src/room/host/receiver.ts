@@ -1,3 +1,4 @@
+import { isFiniteNumber, isValues } from "../../base/data.ts";
 import { RoomError, show } from "../../base/errors.ts";
 import {
   type Hello,
@@ -6,7 +7,7 @@ import {
   tooManyCommands,
   tooManyPresses,
 } from "../../protocol/messages.ts";
-import { byName } from "../../schema/spec.ts";
+import { byName, type NamedSpec, type Spec } from "../../schema/spec.ts";
 import { checkSomeFields } from "../../schema/values.ts";
 import type { Clock } from "../core/clock.ts";
 import type { Config } from "../core/config.ts";
@@ -94,7 +95,7 @@ export class Receiver {
     input.hearClock(clockMs, nowMs);
     connection.hearDrawnTick(viewTick, clock.tick + 1);
     for (const [step, given] of inputs) {
-      const values = checkSomeFields(fields, given, "input");
+      const values = checkSomeFields(fields, clampNumbers(fields, given), "input");
       if (fields.some(({ name, kind }) => kind === "trigger" && values[name])) {
         throw new RoomError("bad_message", "A trigger is sent as a press, and cannot be held.");
       }
@@ -131,4 +132,19 @@ export class Receiver {
     if (waiting.bytes <= Math.max(roomBytes / connections.size, config.limits.messageBytes)) return false;
     return connections.all().reduce((sum, other) => sum + other.waiting.bytes, 0) > roomBytes;
   }
+}
+
+/** Another engine's 1 may be 1.0000001, and its client would send that again after each reconnect. */
+function clampNumbers(fields: readonly NamedSpec[], given: unknown): unknown {
+  if (!isValues(given)) return given;
+  const known = fields.filter(({ name }) => name in given);
+  return { ...given, ...Object.fromEntries(known.map((field) => [field.name, clamp(field, given[field.name])])) };
+}
+
+function clamp(spec: Spec, value: unknown): unknown {
+  if (spec.kind === "optional") return clamp(spec.of, value);
+  if (spec.kind === "struct") return clampNumbers(spec.fields, value);
+  if (spec.kind === "list" && Array.isArray(value)) return value.map((item) => clamp(spec.of, item));
+  const ranged = spec.kind === "int" || spec.kind === "fixed";
+  return ranged && isFiniteNumber(value) ? Math.min(Math.max(value, spec.min), spec.max) : value;
 }

@@ -11,8 +11,9 @@ import type { StateBudget } from "../core/state-budget.ts";
 import type { TickBudget } from "../core/tick-budget.ts";
 import type { Transaction } from "../core/transaction.ts";
 import type { ActionAnswer, ActionRequest, Actions } from "../jobs/actions.ts";
+import type { TaskAttempt, TaskOutcome } from "../jobs/attempts.ts";
 import type { Handlers } from "../jobs/handlers.ts";
-import type { TaskAttempt, TaskOutcome, Tasks } from "../jobs/tasks.ts";
+import type { Tasks } from "../jobs/tasks.ts";
 import type { Timers } from "../jobs/timers.ts";
 import type { Persister } from "../persistence/persister.ts";
 import type { Commands, CommandsArrival } from "../players/commands.ts";
@@ -79,6 +80,10 @@ export class Tick {
   }
 
   run(): TickOutcome {
+    return this.needs.transaction.turn(() => this.runPhases());
+  }
+
+  private runPhases(): TickOutcome {
     const { inbox, jobs, persister, replicator, actions, tasks } = this.needs;
     const arrivals = inbox.takeAll();
     const hadJobs = arrivals.length > 0 || !jobs.isEmpty;
@@ -181,18 +186,21 @@ export class Tick {
   /** Runs a new room's first handler as its tick 0, whose changes all go into the first checkpoint. */
   runFirst(handler: () => unknown): void {
     const { handlers, terrain } = this.needs;
-    try {
-      handlers.run(handler);
-    } catch (error) {
-      throw handlers.refusal("onCreate", error);
-    }
+    handlers.runForCaller({ where: "onCreate" }, handler);
     this.takeWorldChanges();
     terrain.endTick();
   }
 
+  /** Ends a boot. */
+  runOnBoot(): void {
+    const { transaction, handlers, game } = this.needs;
+    transaction.turn(() => handlers.runHook("onBoot", game.onBoot));
+  }
+
   /** Runs a handler between ticks. Its changes are committed and sent by the next. */
   runBetween<T>(handler: () => T): T {
+    const { transaction, handlers } = this.needs;
     this.expireTombstones();
-    return this.needs.handlers.run(() => handler());
+    return transaction.turn(() => handlers.run(() => handler()));
   }
 }

@@ -19,6 +19,7 @@ import { TickBudget } from "../core/tick-budget.ts";
 import { Transaction } from "../core/transaction.ts";
 import { Actions } from "../jobs/actions.ts";
 import { Handlers } from "../jobs/handlers.ts";
+import { StoredArguments } from "../jobs/stored-arguments.ts";
 import { Tasks } from "../jobs/tasks.ts";
 import { Timers } from "../jobs/timers.ts";
 import { Checkpoints } from "../persistence/checkpoints.ts";
@@ -32,6 +33,7 @@ import type { DurableParts } from "../persistence/stored.ts";
 import { Commands } from "../players/commands.ts";
 import { Connections } from "../players/connections.ts";
 import { Events } from "../players/events.ts";
+import type { Holds } from "../players/holds.ts";
 import { Movement } from "../players/movement.ts";
 import { Seating } from "../players/seating.ts";
 import { Seats } from "../players/seats.ts";
@@ -56,6 +58,7 @@ export interface Surroundings {
   config: Config;
   platform: Platform;
   store: Store;
+  holds: Holds;
   endings: Endings;
 }
 
@@ -63,7 +66,7 @@ export interface Surroundings {
 export type WiredRoom = ReturnType<typeof wire>;
 
 /** The room is empty, and has neither read nor written anything. */
-export function wire({ config, platform, store, endings }: Surroundings, identity: RoomIdentity) {
+export function wire({ config, platform, store, holds, endings }: Surroundings, identity: RoomIdentity) {
   const { instance, epoch } = identity;
   const { name: roomName, env } = platform;
   const requestTick = (): void => pacer.requestTick();
@@ -78,7 +81,7 @@ export function wire({ config, platform, store, endings }: Surroundings, identit
   const jobs = new FairQueue(budget, guard, log);
   const inbox = new Inbox<Arrival>(requestTick);
   const serials = new Serials();
-  const metadata = new RoomMetadata(transaction);
+  const metadata = new RoomMetadata(transaction, instance);
 
   const overlays: Overlays = new Overlays(() => world);
   const random = () => platform.random();
@@ -87,21 +90,26 @@ export function wire({ config, platform, store, endings }: Surroundings, identit
   const { slots } = entities;
   const regions = new Regions(store);
   const readSaved = (key: number) => regions.chunk(key);
-  const terrain = new Terrain({ config, identity, transaction, state, work, log, entities, readSaved });
+  const terrain = new Terrain({ config, roomName, identity, transaction, state, work, log, entities, readSaved });
   const { world } = terrain;
   const materials = new MaterialList(world);
 
   const seats = new Seats({ config, transaction, state, serials, entities });
   const connections = new Connections(config, transaction);
   const players = new PlayerHandles({ avatarType: config.game.avatar, entities, seats, connections });
-  const game = bindCallbacks(config, (): RoomFacade => room, players);
+  const game = bindCallbacks(config, transaction, (): RoomFacade => room, players);
 
   const handlers = new Handlers({ transaction, state, log, slots, terrain });
   const actions = new Actions({ config, epoch, metadata, jobs, handlers, inbox, game });
-  const timers = new Timers({ config, clock, transaction, state, serials, metadata, jobs, handlers, game });
+  const storedArguments = new StoredArguments({ config, log, transaction });
   // biome-ignore format: a list of names reads best on few lines
+  const timers = new Timers({
+    config, clock, transaction, state, serials, metadata, jobs, handlers, storedArguments, game,
+  });
+  // biome-ignore format: as above
   const tasks = new Tasks({
-    config, instance, env, clock, log, transaction, state, serials, jobs, handlers, inbox, game,
+    config, instance, env, clock, log, transaction, state, serials, metadata, jobs, handlers, storedArguments, inbox,
+    game,
   });
 
   // biome-ignore format: as above
@@ -110,9 +118,13 @@ export function wire({ config, platform, store, endings }: Surroundings, identit
   });
   // biome-ignore format: as above
   const seating = new Seating({
-    config, instance, clock, log, metadata, state, jobs, handlers, seats, connections, replicator, game,
+    config, instance, clock, log, transaction, metadata, state, jobs, handlers, seats, holds, connections, replicator,
+    game,
   });
-  const commands = new Commands({ config, log, metadata, work, jobs, handlers, seats, connections, replicator, game });
+  // biome-ignore format: as above
+  const commands = new Commands({
+    config, log, transaction, metadata, work, jobs, handlers, seats, connections, replicator, game,
+  });
   const events = new Events({ config, transaction, work, budget, slots, seats, connections, replicator });
   const movement = new Movement({ config, clock, log, transaction, world, seats, connections, replicator });
 
@@ -121,6 +133,7 @@ export function wire({ config, platform, store, endings }: Surroundings, identit
     serial: serials,
     listing: metadata.parts.listing,
     closing: metadata.parts.closing,
+    provisional: metadata.parts.provisional,
     materials,
     timers: timers.part,
     tasks: tasks.part,
@@ -136,27 +149,20 @@ export function wire({ config, platform, store, endings }: Surroundings, identit
     config, identity, store, clock, log, entities, terrain, regions, parts, shelves, pages,
   });
   const persister = new Persister({ config, store, clock, log, slots, terrain, parts, seats, pages, checkpoints });
-  const recovery = new Recovery({ config, epoch, clock, entities, terrain, materials, seats, parts, shelves });
+  const recovery = new Recovery({ config, epoch, clock, entities, terrain, regions, materials, seats, parts, shelves });
   const parking = new Parking({ config, store, slots, persister, replicator });
 
   const memory = config.memory?.();
   // biome-ignore format: as above
   const room = new RoomFacade({
-    platform, identity, memory, clock, work, metadata, entities, world, timers, tasks, seats, players, events,
-    replicator,
+    platform, identity, memory, clock, work, transaction, metadata, entities, world, handlers, timers, tasks, seats,
+    players, events, replicator,
   });
 
   const caches = new RoomCaches({ state, terrain, regions });
+  // biome-ignore format: as above
   const progress = new CrashProgress({
-    config,
-    clock,
-    guard,
-    timers,
-    tasks,
-    seats,
-    connections,
-    replicator,
-    persister,
+    config, clock, guard, timers, tasks, seats, connections, replicator, persister,
   });
   const closing = new Closing({ metadata, handlers, tasks, seats, connections, seating, game });
   // biome-ignore format: as above
@@ -165,9 +171,23 @@ export function wire({ config, platform, store, endings }: Surroundings, identit
     handlers, actions, timers, tasks, seating, commands, events, movement, closing, replicator, persister, caches, progress,
     game,
   });
-  const workload = new Workload({ inbox, jobs, timers, tasks, connections, seating, closing, replicator });
-  const lister = new Lister({ platform, instance, maxPlayers: config.maxPlayers, metadata, seats });
-  const pacer = new Pacer({ config, platform, clock, tick, workload, persister, parking, progress, lister, endings });
+  const workload = new Workload({
+    inbox,
+    jobs,
+    metadata,
+    timers,
+    tasks,
+    holds,
+    connections,
+    seating,
+    closing,
+    replicator,
+  });
+  const lister = new Lister({ platform, instance, maxPlayers: config.maxPlayers, metadata, seats, holds });
+  // biome-ignore format: as above
+  const pacer = new Pacer({
+    config, platform, clock, log, tick, workload, persister, parking, progress, lister, endings,
+  });
   const receiver = new Receiver({ config, platform, clock, log, inbox, seats, connections, replicator, requestTick });
   // biome-ignore format: as above
   const inspector = new Inspector({
@@ -179,6 +199,6 @@ export function wire({ config, platform, store, endings }: Surroundings, identit
   return {
     clock, log, work, transaction, metadata, handlers, actions, timers, connections, seating, replicator, persister,
     recovery, parking, room, game, tick, workload, lister, pacer, receiver, inspector, slots, regions, state, guard, progress,
-    caches,
+    caches, tasks,
   };
 }

@@ -1,8 +1,10 @@
 import type { FairQueue } from "../core/fair-queue.ts";
 import type { Inbox } from "../core/inbox.ts";
+import type { RoomMetadata } from "../core/metadata.ts";
 import type { Tasks } from "../jobs/tasks.ts";
 import type { Timers } from "../jobs/timers.ts";
 import type { Connections } from "../players/connections.ts";
+import type { Holds } from "../players/holds.ts";
 import type { Seating } from "../players/seating.ts";
 import type { Replicator } from "../replication/replicator.ts";
 import type { Closing } from "./closing.ts";
@@ -10,8 +12,10 @@ import type { Closing } from "./closing.ts";
 interface Needs {
   inbox: Pick<Inbox<unknown>, "size">;
   jobs: FairQueue;
+  metadata: RoomMetadata;
   timers: Timers;
   tasks: Tasks;
+  holds: Holds;
   connections: Connections;
   seating: Seating;
   closing: Closing;
@@ -48,7 +52,8 @@ export class Workload {
 
   /** When the room next has work of its own, even if it has been parked. */
   get nextDueMs(): number {
-    const { timers, tasks, seating, closing } = this.needs;
+    const { metadata, timers, tasks, holds, seating, closing } = this.needs;
+    if (metadata.isProvisional && !closing.isUnderway) return Math.min(timers.nextDueMs, holds.lastEndMs);
     if (closing.isUnderway) return closing.waitsForTasks ? tasks.nextDueMs : 0;
     return Math.min(tasks.nextDueMs, timers.nextDueMs, seating.nextDueMs);
   }
@@ -63,7 +68,10 @@ export class Workload {
     return this.stallDeadlineMs < Infinity || this.needs.tasks.anyRunning;
   }
 
+  /** Whether all that is left to do is to erase the room: it has closed, or nobody has come or is coming (MM2). */
   get isFinished(): boolean {
-    return this.needs.closing.isFinished;
+    const { metadata, holds, closing } = this.needs;
+    if (!metadata.isProvisional) return closing.isFinished;
+    return !this.hasUnstoredJobs && (closing.isUnderway || holds.live.length === 0);
   }
 }

@@ -1,5 +1,5 @@
 import type { Values } from "../../base/data.ts";
-import { RoomError, show } from "../../base/errors.ts";
+import { Fault, RoomError, show } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import type { NamedSpec } from "../../schema/spec.ts";
 import type { Config } from "../core/config.ts";
@@ -39,7 +39,7 @@ interface Needs {
 
 export function actionFields({ actions }: Config, name: string): readonly NamedSpec[] {
   const rule = actions.get(name);
-  if (!rule) throw new RoomError("unknown_action", `The rules have no action ${show(name)}.`);
+  if (!rule) throw new Fault("unknown_action", `The rules have no action ${show(name)}.`);
   return rule.args;
 }
 
@@ -57,13 +57,18 @@ export class Actions {
   /** Asks for one of the rules' actions. `present` turns its result into what may leave the room. */
   act<T>(name: string, given: unknown, present: (result: unknown) => T): Promise<T> {
     const { config, handlers, game } = this.needs;
-    return this.perform(
-      () => present(game.action(name, handlers.liveArguments(actionFields(config, name), given, name))),
-      name,
-    );
+    return this.request(name, () => {
+      const args = handlers.liveArguments(actionFields(config, name), given, name);
+      return handlers.runForCaller({ where: `actions.${name}`, trusted: true }, () => present(game.action(name, args)));
+    });
   }
 
-  perform<T>(handler: () => T, name = ""): Promise<T> {
+  /** Asks for a handler of Edgeroom's own. */
+  perform<T>(handler: () => T): Promise<T> {
+    return this.request("", () => this.needs.handlers.run(handler));
+  }
+
+  private request<T>(name: string, handler: () => T): Promise<T> {
     if (this.unanswered.size >= LIMITS.waitingActions)
       throw new RoomError("overloaded", "Too many actions are waiting.");
     const { promise, resolve, reject } = Promise.withResolvers<T>();
@@ -93,7 +98,9 @@ export class Actions {
     const { metadata, handlers } = this.needs;
     try {
       metadata.checkOpen();
-      return { request, value: handlers.run(request.handler) };
+      const value = request.handler();
+      metadata.markUsed();
+      return { request, value };
     } catch (error) {
       return { request, refusal: handlers.refusal("action", error) };
     }

@@ -33,6 +33,7 @@ export class DueQueue<Item extends Due, Stored> implements DurablePart<Patch<Sto
   private readonly upcoming = new FlatQueue<number>();
   /** The ids that have been found due, soonest first. */
   private readonly overdue = new Set<number>();
+  private readonly setAsideIds = new Set<number>();
   private readonly unjournalled = new Set<number>();
   private readonly unsaved = new Set<number>();
   private readonly form: StoredForm<Item, Stored>;
@@ -88,6 +89,16 @@ export class DueQueue<Item extends Due, Stored> implements DurablePart<Patch<Sto
     return waiting.take(most).toArray();
   }
 
+  /** An item that was found due stays stored, and does not fall due again in this boot. */
+  setAside(id: number): void {
+    this.overdue.delete(id);
+    this.setAsideIds.add(id);
+  }
+
+  isSetAside(id: number): boolean {
+    return this.setAsideIds.has(id);
+  }
+
   /** Comes before an item with these arguments is added. Throws if the room has no memory for it. */
   charge(args: unknown): void {
     const { transaction, state } = this.needs;
@@ -110,13 +121,15 @@ export class DueQueue<Item extends Due, Stored> implements DurablePart<Patch<Sto
     this.overdue.delete(id);
     if (item) byId.set(id, item);
     else byId.delete(id);
-    if (item) upcoming.push(id, item.dueAtMs);
+    if (item && !this.isSetAside(id)) upcoming.push(id, item.dueAtMs);
     if (upcoming.length > 2 * byId.size + 64) this.dropPassedOver();
   }
 
   private dropPassedOver(): void {
     this.upcoming.clear();
-    for (const [id, { dueAtMs }] of this.byId) if (!this.overdue.has(id)) this.upcoming.push(id, dueAtMs);
+    for (const [id, { dueAtMs }] of this.byId) {
+      if (!this.overdue.has(id) && !this.isSetAside(id)) this.upcoming.push(id, dueAtMs);
+    }
   }
 
   takeChanges(): Patch<Stored> | undefined {

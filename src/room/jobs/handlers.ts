@@ -1,6 +1,6 @@
 import { ByteWriter } from "../../base/bytes.ts";
 import type { Values } from "../../base/data.ts";
-import { RoomError } from "../../base/errors.ts";
+import { Fault, RoomError } from "../../base/errors.ts";
 import type { NamedSpec } from "../../schema/spec.ts";
 import { checkFields, invalidValue, replaceRefs } from "../../schema/values.ts";
 import type { RoomLog } from "../core/log.ts";
@@ -18,11 +18,15 @@ interface Needs {
   terrain: Terrain;
 }
 
-/** Throws if a handler has returned a promise. */
-export function refusePromise(returned: unknown): void {
-  if (!(returned instanceof Promise)) return;
-  returned.catch(() => {});
-  throw new TypeError("A handler returned a promise, but a tick is synchronous. Use a task.");
+/** The faults whose words quote no field and no value, and so can be told to a player. */
+const LIMIT_CODES = ["too_large", "too_many_entities", "too_many_timers", "too_many_tasks"];
+
+/** Which of the game's functions runs, and for whom. */
+interface Call {
+  where: string;
+  playerId?: string;
+  /** The caller is the Worker or an operator, from whom nothing is hidden. */
+  trusted?: boolean;
 }
 
 /** How the room calls a game's code, and what becomes of what that code throws. */
@@ -37,11 +41,12 @@ export class Handlers {
   /** Runs a handler whole or not at all, within the limits on what one may write. */
   run<T>(handler: (running: RunningHandler<Handle>) => T): T {
     const { state, transaction } = this.needs;
+    const outermost = transaction.handler === undefined;
     return state.atomically(() =>
       transaction.atomically((running) => {
         const value = handler(running);
-        refusePromise(value);
-        this.chargeForWrites(running);
+        transaction.refusePromise(value);
+        if (outermost) this.chargeForWrites(running);
         return value;
       }),
     );
@@ -52,11 +57,22 @@ export class Handlers {
     const { writer } = this;
     budget.spendBytes(0);
     for (const key of chunks) budget.spendBytes(this.needs.terrain.blockAt(key)?.byteLength ?? 0);
-    for (const { $table, $row } of rows) {
+    for (const { $table, $row } of rows.length > 1 ? new Set(rows) : rows) {
       if ($row < 0) continue;
       writer.clear();
       for (const column of $table.columns) if (column.isUnjournalled($row)) column.encode(writer, $row);
       budget.spendBytes(writer.length);
+    }
+  }
+
+  /** Runs a handler whose caller waits for it. It throws only what that caller may be told (CM4, CM8). */
+  runForCaller<T>({ where, playerId, trusted }: Call, handler: (running: RunningHandler<Handle>) => T): T {
+    try {
+      return this.run(handler);
+    } catch (error) {
+      if (!(error instanceof Fault)) throw this.refusal(where, error, playerId);
+      this.needs.log.report(where, error, { playerId });
+      throw trusted || LIMIT_CODES.includes(error.code) ? error : failure(error.code);
     }
   }
 
@@ -66,19 +82,20 @@ export class Handlers {
   }
 
   /** Runs code that is not rolled back: if it throws, that is logged and the room goes on. */
-  runHook(where: string, hook: () => unknown): void {
+  runHook(where: string, hook: () => unknown, playerId?: string): void {
+    const { transaction, log } = this.needs;
     try {
-      hook();
+      transaction.refusePromise(hook());
     } catch (error) {
-      this.needs.log.report(where, error);
+      log.report(where, error, { playerId });
     }
   }
 
-  /** What a caller is told of a handler's exception. Only a `RoomError` is meant for it: anything else is logged. */
-  refusal(where: string, error: unknown): RoomError {
+  /** What a caller is told of an exception. Only a `RoomError` is meant for it: anything else is logged. */
+  refusal(where: string, error: unknown, playerId?: string): RoomError {
     if (error instanceof RoomError) return error;
-    this.needs.log.report(where, error);
-    return new RoomError("internal", "The room's code failed. Its log has the cause.");
+    this.needs.log.report(where, error, { playerId });
+    return failure("internal");
   }
 
   /** Checks arguments against their fields, and then swaps each reference for its live entity (CM3, EP6). */
@@ -95,4 +112,8 @@ export class Handlers {
       return handle;
     });
   }
+}
+
+function failure(code: string): RoomError {
+  return new RoomError(code, "The room's code failed. Its log has the cause.");
 }

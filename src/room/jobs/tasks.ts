@@ -3,22 +3,24 @@
 // same commit as whatever `done` or `failed` writes. So a task runs at least once, and ends exactly once (CM7).
 import * as v from "valibot";
 import type { Values } from "../../base/data.ts";
-import { messageOf, RoomError, show } from "../../base/errors.ts";
-import { carryFields } from "../../schema/compatibility.ts";
-import { checkFields, checkValue } from "../../schema/values.ts";
+import { Fault, messageOf, RoomError, show } from "../../base/errors.ts";
+import { checkFields } from "../../schema/values.ts";
 import { countShape, finiteShape, valuesShape } from "../../storage/shapes.ts";
 import type { Clock } from "../core/clock.ts";
-import type { Config, TaskRule } from "../core/config.ts";
+import type { Config } from "../core/config.ts";
 import type { Spender } from "../core/debts.ts";
 import type { Committed, DurablePart, StoredForm } from "../core/durable.ts";
 import type { FairQueue } from "../core/fair-queue.ts";
 import type { InboxSlot } from "../core/inbox.ts";
 import type { RoomLog } from "../core/log.ts";
+import type { RoomMetadata } from "../core/metadata.ts";
 import type { Serials } from "../core/serials.ts";
 import type { StateBudget } from "../core/state-budget.ts";
 import type { Transaction } from "../core/transaction.ts";
+import { Attempts, overdue, type TaskAttempt, type TaskOutcome } from "./attempts.ts";
 import { DueQueue } from "./due-queue.ts";
 import type { Handlers } from "./handlers.ts";
+import type { StoredArguments } from "./stored-arguments.ts";
 
 const FIRST_RETRY_MS = 1000;
 const TASKS = Symbol("tasks");
@@ -26,6 +28,9 @@ const TASKS = Symbol("tasks");
 interface Task {
   readonly name: string;
   readonly args: Values;
+  /** The version of the rules and the instance of the room that started it. Its id comes from that instance (DP3). */
+  readonly version: number;
+  readonly instance: string;
   readonly attempts: number;
   /** While it runs, `dueAtMs` is when the attempt counts as failed. Otherwise it is when the next one starts. */
   readonly running: boolean;
@@ -33,15 +38,6 @@ interface Task {
   /** The player whose command started it, who pays for its end. It is not stored. */
   readonly spender?: Spender;
 }
-
-export interface TaskAttempt {
-  readonly serial: number;
-  readonly task: Task;
-}
-
-export type TaskOutcome =
-  | { kind: "task_succeeded"; attempt: TaskAttempt; result: unknown; args: Values }
-  | { kind: "task_failed"; attempt: TaskAttempt; error: unknown };
 
 export interface TaskCallbacks {
   taskDone(name: string, result: unknown, args: Values): unknown;
@@ -58,8 +54,10 @@ interface Needs {
   transaction: Transaction;
   state: StateBudget;
   serials: Serials;
+  metadata: RoomMetadata;
   jobs: FairQueue;
   handlers: Handlers;
+  storedArguments: StoredArguments;
   inbox: InboxSlot<TaskOutcome>;
   game: TaskCallbacks;
 }
@@ -67,6 +65,8 @@ interface Needs {
 const taskShape = v.object({
   name: v.string(),
   args: valuesShape,
+  version: countShape,
+  instance: v.string(),
   attempts: countShape,
   running: v.boolean(),
   dueAtMs: finiteShape,
@@ -75,7 +75,9 @@ const taskShape = v.object({
 function taskForm(clock: Clock): StoredForm<Task, v.InferOutput<typeof taskShape>> {
   return {
     shape: taskShape,
-    store: ({ name, args, attempts, running, dueAtMs }) => ({ name, args, attempts, running, dueAtMs }),
+    store: ({ name, args, version, instance, attempts, running, dueAtMs }) => {
+      return { name, args, version, instance, attempts, running, dueAtMs };
+    },
     // An attempt does not outlive its boot, so one that is stored as running has failed by now.
     load: (stored) => ({ ...stored, dueAtMs: stored.running ? clock.nowMs : stored.dueAtMs }),
   };
@@ -84,6 +86,9 @@ function taskForm(clock: Clock): StoredForm<Task, v.InferOutput<typeof taskShape
 export class Tasks {
   readonly part: DurablePart<unknown>;
   private readonly queue;
+  private readonly attempts: Attempts;
+  /** By serial, the attempts of this boot that have been neither concluded nor given up. */
+  private readonly current = new Map<number, TaskAttempt>();
   /** The tasks whose outcome has come and waits for the budget. They are not overdue. */
   private readonly concluding = new Set<number>();
   private readonly needs: Needs;
@@ -91,131 +96,139 @@ export class Tasks {
   constructor(needs: Needs) {
     this.needs = needs;
     this.part = this.queue = new DueQueue("tasks", taskForm(needs.clock), needs);
+    this.attempts = new Attempts(needs.env, needs.inbox);
   }
 
+  /** Those that are stranded do not count, or they would keep a closing room for ever. */
   get unfinished(): number {
-    return this.queue.items.size;
+    const { queue } = this;
+    return queue.items.keys().reduce((count, serial) => count + Number(!queue.isSetAside(serial)), 0);
   }
 
   get anyRunning(): boolean {
-    return this.queue.items.values().some((task) => task.running);
+    return this.current.size > 0 || this.concluding.size > 0;
   }
 
   get nextDueMs(): number {
-    return this.queue.nextDueMs;
+    const { config, metadata } = this.needs;
+    if (metadata.isProvisional) return Infinity;
+    if (this.current.size < config.limits.runningTasks) return this.queue.nextDueMs;
+    return Math.min(...this.current.keys().map((serial) => this.queue.items.get(serial)?.dueAtMs ?? 0));
   }
 
   /** Returns the task's id. */
   add(name: string, given: unknown): string {
-    const { config, clock, serials, jobs } = this.needs;
-    const args = checkFields(this.ruleOf(name).args, given ?? {}, name);
-    if (this.unfinished >= config.limits.tasks) {
-      throw new RoomError("too_many_tasks", `A room holds at most ${config.limits.tasks} unfinished tasks.`);
+    const { config, instance, clock, serials, jobs } = this.needs;
+    const rule = config.tasks.get(name);
+    if (!rule) throw new Fault("unknown_task", `The rules have no task ${show(name)}.`);
+    const args = checkFields(rule.args, given ?? {}, name);
+    if (this.queue.items.size >= config.limits.tasks) {
+      throw new Fault("too_many_tasks", `A room holds at most ${config.limits.tasks} unfinished tasks.`);
     }
     this.queue.charge(args);
     const serial = serials.next();
-    this.queue.set(serial, {
-      name,
-      args,
-      attempts: 0,
-      running: false,
-      dueAtMs: clock.nowMs,
-      spender: jobs.playerInHand,
-    });
-    return this.idOf(serial);
+    const start = { attempts: 0, running: false, dueAtMs: clock.nowMs };
+    this.queue.set(serial, { name, args, version: config.version, instance, ...start, spender: jobs.playerInHand });
+    return `${instance}:${serial}`;
   }
 
-  /** Gives up on the attempts that are overdue, and stores one for each task that is due. Returns the new ones. */
+  /** Gives up on the attempts that are overdue, and stores one for each task that is due and has a place. Returns the new ones. */
   planAttempts(): TaskAttempt[] {
-    const { config, clock } = this.needs;
-    const attempts: TaskAttempt[] = [];
-    for (const serial of this.queue.due(clock.nowMs, this.concluding)) {
-      const due = this.queue.items.get(serial);
-      if (due?.running) {
-        const overdue = new RoomError("timed_out", "The attempt ran too long, or was cut off by a restart.");
-        this.submit({ kind: "task_failed", attempt: { serial, task: due }, error: overdue });
-      } else if (due) {
-        const dueAtMs = clock.nowMs + config.limits.taskTimeoutMs;
-        const task = { ...due, attempts: due.attempts + 1, running: true, dueAtMs };
-        this.queue.set(serial, task);
-        attempts.push({ serial, task });
-      }
+    const { config, clock, metadata } = this.needs;
+    const { queue, current } = this;
+    if (metadata.isProvisional) return [];
+    const planned: TaskAttempt[] = [];
+    const due = queue.due(clock.nowMs, this.concluding);
+    for (const serial of due) {
+      const attempt = queue.items.get(serial)?.running && (current.get(serial) ?? this.attemptAt(serial, 0));
+      if (attempt) this.submit({ kind: "task_failed", attempt, error: overdue() });
     }
-    return attempts;
+    for (const serial of due) {
+      const task = queue.items.get(serial);
+      if (!task || task.running || task.dueAtMs > clock.nowMs) continue;
+      if (current.size >= config.limits.runningTasks) break;
+      const attempt = this.attemptAt(serial, 1);
+      if (!attempt) continue;
+      const dueAtMs = clock.nowMs + config.limits.taskTimeoutMs;
+      queue.set(serial, { ...task, attempts: attempt.number, running: true, dueAtMs });
+      current.set(serial, attempt);
+      planned.push(attempt);
+    }
+    return planned;
+  }
+
+  /** A task's last attempt, or with `ahead` its next. Undefined once it has been dropped or set aside for its arguments. */
+  private attemptAt(serial: number, ahead: 0 | 1): TaskAttempt | undefined {
+    const { config, storedArguments } = this.needs;
+    const task = this.queue.items.get(serial);
+    if (!task) return undefined;
+    const { name, version, instance, attempts } = task;
+    const rule = config.tasks.get(name);
+    const args = storedArguments.fit({ kind: "task", name, fields: task.args }, version, rule?.args);
+    if (args === "dropped") this.queue.set(serial, undefined);
+    if (args === "stranded") this.queue.setAside(serial);
+    if (typeof args === "string" || !rule) return undefined;
+    return { serial, number: attempts + ahead, id: `${instance}:${serial}`, name, rule, args };
   }
 
   start({ attempts }: Committed<{ attempts: readonly TaskAttempt[] }>): void {
-    for (const attempt of attempts) void this.run(attempt);
+    this.attempts.abortUnless((attempt) => this.current.get(attempt.serial) === attempt);
+    for (const attempt of attempts) void this.attempts.run(attempt);
   }
 
-  private async run(attempt: TaskAttempt): Promise<void> {
-    const { env, inbox } = this.needs;
-    const { serial, task } = attempt;
-    try {
-      const { run, args: fields, returns } = this.ruleOf(task.name);
-      const args = carryFields(fields, task.args, task.name);
-      const returned = await run(args, { env, id: this.idOf(serial) });
-      const result = returns ? checkValue(returns, returned, `The result of ${task.name}`) : returned;
-      inbox.post({ kind: "task_succeeded", attempt, result, args });
-    } catch (error) {
-      inbox.post({ kind: "task_failed", attempt, error });
-    }
+  /** The boot has ended. */
+  abandon(): void {
+    this.attempts.abortUnless(() => false);
   }
 
   submit(outcome: TaskOutcome): void {
-    const { serial, task } = outcome.attempt;
-    const spender = task.spender ?? { claimant: TASKS, handler: `tasks.${task.name}` };
+    const { serial, number, name } = outcome.attempt;
+    const task = this.queue.items.get(serial);
+    // A success counts even from an attempt that was given up on, as long as it is the first. A failure does not.
+    const counts = () => {
+      const now = this.queue.items.get(serial);
+      return now !== undefined && (outcome.kind === "task_succeeded" || (now.running && now.attempts === number));
+    };
+    if (!task || !counts()) return;
+    const spender = task.spender ?? { claimant: TASKS, handler: `tasks.${name}` };
     this.concluding.add(serial);
     this.needs.jobs.submit(`tasks ${String(spender.claimant)}`, {
       spender,
-      name: () => `task ${serial}.${task.attempts} ${outcome.kind}`,
-      run: (refusal) => this.conclude(outcome, refusal),
-      isFree: () => !this.queue.items.has(serial),
+      name: () => `task ${serial}.${number} ${outcome.kind}`,
+      run: (refusal) => {
+        this.concluding.delete(serial);
+        if (counts()) this.conclude(outcome, refusal);
+      },
+      isFree: () => !counts(),
     });
   }
 
-  /** A success counts even from an attempt that was given up on, as long as it is the first. A failure does not. */
   private conclude(outcome: TaskOutcome, refusal: RoomError | undefined): void {
-    const { serial, task } = outcome.attempt;
-    this.concluding.delete(serial);
+    const { serial, name, args } = outcome.attempt;
+    this.current.delete(serial);
     if (refusal) {
       this.queue.set(serial, undefined);
     } else if (outcome.kind === "task_succeeded") {
-      const { result, args } = outcome;
-      this.finish(serial, `tasks.${task.name}.done`, () => this.needs.game.taskDone(task.name, result, args));
-    } else if (this.queue.items.get(serial) === task) {
+      this.finish(serial, `tasks.${name}.done`, () => this.needs.game.taskDone(name, outcome.result, args));
+    } else {
       this.fail(outcome.attempt, outcome.error);
     }
   }
 
-  private fail({ serial, task }: TaskAttempt, cause: unknown): void {
+  private fail({ serial, number, name, args }: TaskAttempt, cause: unknown): void {
     const { config, clock, log, game } = this.needs;
-    const { name, attempts } = task;
+    const task = this.queue.items.get(serial);
     log.report(`tasks.${name}`, cause);
-    if (attempts < config.limits.taskAttempts) {
-      this.queue.set(serial, { ...task, running: false, dueAtMs: clock.nowMs + FIRST_RETRY_MS * 2 ** (attempts - 1) });
+    if (task && number < config.limits.taskAttempts && !(cause instanceof RoomError && cause.final)) {
+      this.queue.set(serial, { ...task, running: false, dueAtMs: clock.nowMs + FIRST_RETRY_MS * 2 ** (number - 1) });
       return;
     }
     const error = cause instanceof Error ? cause : new Error(messageOf(cause));
-    this.finish(serial, `tasks.${name}.failed`, () => {
-      const rule = this.ruleOf(name);
-      return rule.failed && game.taskFailed(name, error, carryFields(rule.args, task.args, name));
-    });
+    this.finish(serial, `tasks.${name}.failed`, () => game.taskFailed(name, error, args));
   }
 
   private finish(serial: number, where: string, handler: () => unknown): void {
-    if (!this.queue.items.has(serial)) return;
     this.queue.set(serial, undefined);
     this.needs.handlers.runUnattended(where, handler);
-  }
-
-  private ruleOf(name: string): TaskRule {
-    const rule = this.needs.config.tasks.get(name);
-    if (!rule) throw new RoomError("unknown_task", `The rules have no task ${show(name)}.`);
-    return rule;
-  }
-
-  private idOf(serial: number): string {
-    return `${this.needs.instance}:${serial}`;
   }
 }

@@ -1,10 +1,9 @@
 import * as v from "valibot";
 import { isFiniteNumber, type Values } from "../../base/data.ts";
-import { RoomError } from "../../base/errors.ts";
+import { Fault, RoomError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
-import { carryFields } from "../../schema/compatibility.ts";
 import { checkFields, invalidValue } from "../../schema/values.ts";
-import { finiteShape, valuesShape } from "../../storage/shapes.ts";
+import { countShape, finiteShape, valuesShape } from "../../storage/shapes.ts";
 import type { Clock } from "../core/clock.ts";
 import type { Config } from "../core/config.ts";
 import type { Spender } from "../core/debts.ts";
@@ -17,6 +16,7 @@ import type { Transaction } from "../core/transaction.ts";
 import { type ActionCallbacks, actionFields } from "./actions.ts";
 import { DueQueue } from "./due-queue.ts";
 import type { Handlers } from "./handlers.ts";
+import type { StoredArguments } from "./stored-arguments.ts";
 
 const TIMERS = Symbol("timers");
 
@@ -24,15 +24,17 @@ interface Timer {
   readonly dueAtMs: number;
   readonly action: string;
   readonly args: Values;
+  /** Of the rules that set it. */
+  readonly version: number;
   /** The player whose command set it, who pays for it, so that nobody can fill the room's own line. It is not stored. */
   readonly spender?: Spender;
 }
 
-const timerShape = v.object({ dueAtMs: finiteShape, action: v.string(), args: valuesShape });
+const timerShape = v.object({ dueAtMs: finiteShape, action: v.string(), args: valuesShape, version: countShape });
 const TIMER: StoredForm<Timer, v.InferOutput<typeof timerShape>> = {
   shape: timerShape,
-  store: ({ dueAtMs, action, args }) => ({ dueAtMs, action, args }),
-  load: ({ dueAtMs, action, args }) => ({ dueAtMs, action, args }),
+  store: ({ dueAtMs, action, args, version }) => ({ dueAtMs, action, args, version }),
+  load: ({ dueAtMs, action, args, version }) => ({ dueAtMs, action, args, version }),
 };
 
 interface Needs {
@@ -44,6 +46,7 @@ interface Needs {
   metadata: RoomMetadata;
   jobs: FairQueue;
   handlers: Handlers;
+  storedArguments: StoredArguments;
   game: ActionCallbacks;
 }
 
@@ -80,11 +83,12 @@ export class Timers {
     }
     const args = checkFields(actionFields(config, action), given ?? {}, action);
     if (this.waiting.size >= config.limits.timers) {
-      throw new RoomError("too_many_timers", `A room holds at most ${config.limits.timers} timers.`);
+      throw new Fault("too_many_timers", `A room holds at most ${config.limits.timers} timers.`);
     }
     this.queue.charge(args);
     const id = serials.next();
-    this.queue.set(id, { dueAtMs: clock.nowMs + Math.max(0, delayMs), action, args, spender: jobs.playerInHand });
+    const dueAtMs = clock.nowMs + Math.max(0, delayMs);
+    this.queue.set(id, { dueAtMs, action, args, version: config.version, spender: jobs.playerInHand });
     return id;
   }
 
@@ -120,20 +124,23 @@ export class Timers {
     const timer = this.toFire(id);
     this.submitted.delete(id);
     if (!timer) return;
-    this.queue.set(id, undefined);
-    if (refusal) return;
-    this.needs.handlers.runUnattended(`actions.${timer.action}`, () => {
-      const args = this.argumentsUnlessStale(timer);
-      return args && this.needs.game.action(timer.action, args);
+    const { config, handlers, storedArguments, game } = this.needs;
+    const { action, version } = timer;
+    const stored = { kind: "timer", name: action, fields: timer.args } as const;
+    const fitted = refusal ? "dropped" : storedArguments.fit(stored, version, config.actions.get(action)?.args);
+    if (fitted === "stranded") this.queue.setAside(id);
+    else this.queue.set(id, undefined);
+    if (typeof fitted === "string") return;
+    handlers.runUnattended(`actions.${action}`, () => {
+      const args = this.argumentsUnlessStale(action, fitted);
+      return args && game.action(action, args);
     });
   }
 
-  private argumentsUnlessStale({ action, args }: Timer): Values | undefined {
+  private argumentsUnlessStale(action: string, args: Values): Values | undefined {
     const { config, handlers } = this.needs;
-    const fields = actionFields(config, action);
     try {
-      // A deploy may have changed the action since the timer was set.
-      return handlers.liveArguments(fields, carryFields(fields, args, action), action);
+      return handlers.liveArguments(actionFields(config, action), args, action);
     } catch (error) {
       if (error instanceof RoomError && error.code === "stale_entity") return undefined;
       throw error;

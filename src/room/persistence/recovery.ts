@@ -1,9 +1,9 @@
 // Bringing a stored room into memory: the checkpoint, and then each journal entry after it. Nothing here writes, so a
 // room that is refused is left as it was (ST5, ST6).
 import { messageOf, RoomError } from "../../base/errors.ts";
-import { carryOrDefault } from "../../schema/compatibility.ts";
 import { checkShape } from "../../storage/shapes.ts";
 import { HEAD, type Store } from "../../storage/store.ts";
+import { paletteOfWhole } from "../../voxel/block-codec.ts";
 import type { Clock } from "../core/clock.ts";
 import type { Config } from "../core/config.ts";
 import type { Seats } from "../players/seats.ts";
@@ -12,14 +12,14 @@ import type { MaterialList } from "../world/material-list.ts";
 import type { Terrain } from "../world/terrain.ts";
 import type { Shelves } from "./format-2/shelves.ts";
 import { readerOf } from "./readers.ts";
+import type { Regions } from "./regions.ts";
 import type { DurableParts, EntityUpgrader, Entry, StoredRoom } from "./stored.ts";
 import { Upgrade } from "./upgrade.ts";
 
 export function readStoredRoom(store: Store, config: Config): StoredRoom {
   return namingDamage(() => {
     const head = store.meta.require(HEAD);
-    const stored = readerOf(head).room(head.bytes, store, config);
-    return { ...stored, settings: carryOrDefault(config.game.settings, stored.settings) };
+    return readerOf(head).room(head.bytes, store, config);
   });
 }
 
@@ -29,6 +29,7 @@ interface Needs {
   clock: Clock;
   entities: Entities;
   terrain: Terrain;
+  regions: Regions;
   materials: MaterialList;
   seats: Seats;
   parts: DurableParts;
@@ -50,16 +51,18 @@ export class Recovery {
     this.needs = needs;
   }
 
-  run(stored: StoredRoom): Recovered {
+  /** `inUse` is for a second try, after `AdditionInUse`. */
+  run(stored: StoredRoom, inUse: boolean): Recovered {
     const { config, entities, materials, seats, parts, shelves } = this.needs;
     return namingDamage(() => {
-      const upgrade = stored.definition && new Upgrade(stored.definition, config, entities);
+      const upgrade = stored.definition && new Upgrade(stored.definition, config, entities, inUse);
       const keepsPages = stored.keepsPages && !upgrade?.migrates;
       let tick = 0;
       for (const entry of stored.readEntries(parts, shelves)) {
         this.apply(entry);
         tick = entry.tick;
       }
+      upgrade?.checkUnused(stored.settings, () => this.usedMaterials());
       if (upgrade) materials.upgrade(config.game.materials);
       this.loadSlots(stored, keepsPages ? undefined : upgrade, tick);
       if (upgrade) seats.followRenamedTypes();
@@ -73,6 +76,21 @@ export class Recovery {
       if (Object.hasOwn(patches, name)) part.apply(checkShape(part.shape, patches[name], `record of ${name}`));
     }
     for (const [key, chunk] of chunks) this.needs.terrain.replay(key, chunk);
+  }
+
+  /** Reads every stored chunk's palette, a region at a time. */
+  private usedMaterials(): Set<string> {
+    const { terrain, regions } = this.needs;
+    const { materials } = terrain.world;
+    const used = new Set<string>();
+    const note = (bytes: Uint8Array) => {
+      for (const id of paletteOfWhole(bytes, materials.length)) used.add(materials[id].name);
+    };
+    for (const key of terrain.unsaved.keys()) note(terrain.encode(key));
+    for (const index of regions.indexes()) {
+      for (const [key, { bytes }] of regions.read(index).chunks) if (!terrain.unsaved.has(key)) note(bytes);
+    }
+    return used;
   }
 
   private loadSlots(stored: StoredRoom, upgrade: Upgrade | undefined, tick: number): void {

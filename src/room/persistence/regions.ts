@@ -54,7 +54,8 @@ export class Regions {
     return region.chunks.get(key);
   }
 
-  private read(index: number): Region {
+  /** Passes the cache by. */
+  read(index: number): Region {
     // While `onCreate` runs there are no tables yet.
     const blob = this.store.boot && this.store.regions.read(index);
     return blob ? { chunks: readerOf(blob).region(blob.bytes), bytes: blob.bytes.length } : EMPTY;

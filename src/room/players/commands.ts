@@ -13,7 +13,8 @@ import type { Config } from "../core/config.ts";
 import type { FairQueue } from "../core/fair-queue.ts";
 import type { RoomLog } from "../core/log.ts";
 import type { RoomMetadata } from "../core/metadata.ts";
-import { type Handlers, refusePromise } from "../jobs/handlers.ts";
+import type { Transaction } from "../core/transaction.ts";
+import type { Handlers } from "../jobs/handlers.ts";
 import type { Handle } from "../world/handle.ts";
 import type { Connection } from "./connection.ts";
 import type { Connections } from "./connections.ts";
@@ -38,6 +39,7 @@ export interface CommandCallbacks {
 interface Needs {
   config: Config;
   log: RoomLog;
+  transaction: Transaction;
   metadata: RoomMetadata;
   work: WorkMeter;
   jobs: FairQueue;
@@ -90,7 +92,7 @@ export class Commands {
   }
 
   private runIfNext(connection: Connection, command: ReceivedCommand, refusal: RoomError | undefined): void {
-    const { log, seats, replicator } = this.needs;
+    const { log, seats } = this.needs;
     const { seat } = connection;
     const [sequence] = command;
     connection.waiting.remove(sequence);
@@ -100,9 +102,10 @@ export class Commands {
       // Its result has gone out on this connection already, with the snapshot if not later.
       log.reject("duplicate");
     } else if (sequence > seat.sequence + 1) {
-      // A snapshot has the client send again all that is unanswered.
+      // On its next socket the client sends again all that is unanswered.
       log.reject("sequence");
-      replicator.viewerOf(connection).resync();
+      const problem = `Command ${sequence} came where ${seat.sequence + 1} was next. Number them with no gaps.`;
+      connection.closeAfterFrame(new RoomError("command_gap", problem));
     } else {
       // Nobody will read those of a client that is leaving.
       if (connection.departure === "leave" && this.hasUnreadResults(seat))
@@ -121,7 +124,7 @@ export class Commands {
   }
 
   private call(connection: Connection, name: string, given: Packed): unknown {
-    const { config, metadata, work, handlers, replicator, game } = this.needs;
+    const { config, transaction, metadata, work, handlers, replicator, game } = this.needs;
     const { seat } = connection;
     const rule = config.commands.get(name);
     metadata.checkOpen();
@@ -133,10 +136,10 @@ export class Commands {
       named.push(handle);
       return replicator.discloses(seat, handle);
     });
-    const { value, written } = handlers.run((running) => {
+    const { value, written } = handlers.runForCaller({ where: `commands.${name}`, playerId: seat.id }, (running) => {
       const returned = game.command(name, seat, args);
+      transaction.refusePromise(returned);
       const value = rule.returns ? checkValue(rule.returns, returned, `The result of ${name}`) : undefined;
-      refusePromise(returned);
       running.budget.spendBytes(packBriefly(value).length);
       return { value, written: running };
     });

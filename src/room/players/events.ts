@@ -1,4 +1,4 @@
-import { RoomError, show } from "../../base/errors.ts";
+import { Fault, show } from "../../base/errors.ts";
 import { packBriefly } from "../../base/msgpack.ts";
 import { WORK, type WorkMeter } from "../../base/work.ts";
 import { byName, type Ref } from "../../schema/spec.ts";
@@ -47,7 +47,7 @@ export class Events {
   emit(name: string, given: unknown, recipients: Recipients, volatile: boolean): void {
     const { config, transaction, work, budget, seats } = this.needs;
     const spec = byName(config.schema.events, name);
-    if (!spec) throw new RoomError("unknown_event", `The game has no event ${show(name)}.`);
+    if (!spec) throw new Fault("unknown_event", `The game has no event ${show(name)}.`);
     const payload = checkFields(spec.fields, given ?? {}, name);
     const names = recipients.about ? [recipients.about.id] : [];
     replaceRefs(spec.fields, payload, name, (ref) => ref && names.push(ref.id));

@@ -51,9 +51,9 @@ export class Movement {
       for (const seat of seats.all()) {
         const { avatar } = seat;
         try {
-          if (avatar) move(avatar, connections.inputOf(seat), context);
+          if (avatar) transaction.refusePromise(move(avatar, connections.inputOf(seat), context));
         } catch (error) {
-          log.report("move", error);
+          log.report("move", error, { playerId: seat.id });
         }
       }
     });

@@ -15,9 +15,11 @@ import type { RoomLog } from "../core/log.ts";
 import type { RoomMetadata } from "../core/metadata.ts";
 import type { Socket } from "../core/platform.ts";
 import type { StateBudget } from "../core/state-budget.ts";
+import type { Transaction } from "../core/transaction.ts";
 import type { Handlers } from "../jobs/handlers.ts";
 import type { Connection } from "./connection.ts";
 import type { Connections } from "./connections.ts";
+import type { Hold, Holds } from "./holds.ts";
 import type { ReplicationPort } from "./replication-port.ts";
 import type { Seat } from "./seat.ts";
 import type { Seats } from "./seats.ts";
@@ -43,15 +45,19 @@ interface Needs {
   instance: string;
   clock: Clock;
   log: RoomLog;
+  transaction: Transaction;
   metadata: RoomMetadata;
   state: StateBudget;
   jobs: FairQueue;
   handlers: Handlers;
   seats: Seats;
+  holds: Holds;
   connections: Connections;
   replicator: ReplicationPort;
   game: SeatCallbacks;
 }
+
+type Connect = (seat: Seat) => Connection;
 
 const replaced = () => new RoomError("replaced", "This player has joined again from somewhere else.");
 const expired = () => new RoomError("seat_expired", "The seat was not taken back within the grace period.");
@@ -65,7 +71,7 @@ export class Seating {
 
   /** Answers a hello with a seat or a refusal. */
   admit({ socket, hello, arrivedAtMs }: HelloArrival): void {
-    const { instance, clock, log, metadata, handlers, seats, connections, replicator } = this.needs;
+    const { instance, clock, log, metadata, handlers, seats, holds, connections, replicator } = this.needs;
     const attachment = attachmentOf(socket);
     if (attachment?.stage !== "waiting") return;
     const { identity } = attachment;
@@ -76,11 +82,12 @@ export class Seating {
       return connections.add(socket, seat, terms);
     };
     try {
+      const hold = hello.resume ? undefined : (holds.take(playerId) ?? (attachment.matched ? "held" : undefined));
       metadata.checkOpen();
       const held = decodeHeld(hello.held, "bad_message");
       const seat = seats.get(playerId);
       if (hello.resume) this.checkResume(seat, hello.resume);
-      const connection = seat ? this.retake(seat, identity, hello, connect) : this.take(identity, hello, connect);
+      const connection = seat ? this.retake(seat, identity, hello, connect) : this.take(identity, hello, hold, connect);
       connection.input.hearClock(hello.clockMs, arrivedAtMs);
       connection.input.advance(clock.tickAtMs, true, false);
       replicator.viewerOf(connection).assumeChunks(held);
@@ -103,23 +110,33 @@ export class Seating {
     throw kickReason === undefined ? expired() : new RoomError("kicked", kickReason);
   }
 
-  private take(identity: Identity, hello: Hello, connect: (seat: Seat) => Connection): Connection {
-    const { config, log, state, handlers, seats, game } = this.needs;
+  /** `hold` is undefined for a player who came by the room's URL. */
+  private take(identity: Identity, hello: Hello, hold: Hold | undefined, connect: Connect): Connection {
+    const { config, log, transaction, metadata, state, handlers, seats, holds, game } = this.needs;
     const { playerId, claims = {} } = identity;
     if (seats.size >= config.maxPlayers) throw new RoomError("room_full", `All ${config.maxPlayers} seats are taken.`);
+    if (hold === "held" && !metadata.listing.open) {
+      throw new RoomError("room_full", "The room stopped taking players after this one was matched.");
+    }
     const name =
       nameOf(identity, hello) ?? (playerId.startsWith("guest:") ? "Guest" : [...playerId].slice(0, 32).join(""));
     const args = checkSomeFields(config.game.joinArgs, hello.args, "args");
-    const connection = handlers.run(() => {
-      const connected = connect(seats.add(playerId, { name, claims, args }));
-      state.admitting(() => game.onJoin(connected.seat));
-      return connected;
-    });
-    log.write("info", "join", { playerId });
-    return connection;
+    try {
+      const connection = handlers.runForCaller({ where: "onJoin", playerId }, () => {
+        const connected = connect(seats.add(playerId, { name, claims, args }));
+        transaction.refusePromise(state.admitting(() => game.onJoin(connected.seat)));
+        metadata.markUsed();
+        return connected;
+      });
+      log.write("info", "join", { playerId });
+      return connection;
+    } catch (refusal) {
+      if (hold) holds.markRefused(playerId);
+      throw refusal;
+    }
   }
 
-  private retake(seat: Seat, identity: Identity, hello: Hello, connect: (seat: Seat) => Connection): Connection {
+  private retake(seat: Seat, identity: Identity, hello: Hello, connect: Connect): Connection {
     const { handlers, seats, connections, game } = this.needs;
     if (seat.ending) throw seat.ending;
     const name = nameOf(identity, hello) ?? seat.profile.name;
@@ -130,7 +147,7 @@ export class Seating {
     seats.setProfile(seat, { ...seat.profile, name, claims: identity.claims ?? {} });
     if (!hello.resume) seats.handOver(seat);
     const connection = connect(seat);
-    if (returned) handlers.runHook("onReconnect", () => game.onReconnect(seat));
+    if (returned) handlers.runHook("onReconnect", () => game.onReconnect(seat), seat.id);
     return connection;
   }
 
@@ -175,7 +192,7 @@ export class Seating {
     const { config, clock, metadata, handlers, seats, game } = this.needs;
     if (!this.isAdrift(seat)) return;
     seats.markDisconnected(seat, clock.nowMs + config.graceMs);
-    if (!metadata.closing) handlers.runHook("onDisconnect", () => game.onDisconnect(seat));
+    if (!metadata.closing) handlers.runHook("onDisconnect", () => game.onDisconnect(seat), seat.id);
   }
 
   /** When `endDueSeats` next has something to do. */
@@ -220,7 +237,7 @@ export class Seating {
   end(seat: Seat, reason: RoomError): void {
     const { log, handlers, seats, connections, game } = this.needs;
     seats.markEnding(seat, reason);
-    handlers.runHook("onLeave", () => game.onLeave(seat));
+    handlers.runHook("onLeave", () => game.onLeave(seat), seat.id);
     seats.remove(seat, reason);
     connections.of(seat)?.closeAfterFrame(reason);
     log.write("info", "leave", { playerId: seat.id, reason: reason.code });

@@ -5,11 +5,21 @@ import { encodeClose } from "../../protocol/close.ts";
 import { FIRST_SUBPROTOCOL, type Identity, negotiate, type Subprotocol } from "../../protocol/handshake.ts";
 import type { Socket } from "../core/platform.ts";
 
+/** What the Worker says of a join, beside who it is. */
+export interface JoinTerms {
+  /** The client comes from a match. */
+  matched?: boolean;
+  /** The Worker runs another version of the game than this room (DP1). */
+  outdated?: boolean;
+}
+
 /** It outlives deploys, as what is in storage does, so its keys keep their names. */
 export type Attachment = { openedAtMs: number; protocol: Subprotocol } & (
-  | { stage: "waiting"; identity: Identity }
+  | ({ stage: "waiting"; identity: Identity } & JoinTerms)
   | { stage: "seated"; instance: string; playerId: string; connectionEpoch: number; predicts: boolean }
 );
+
+export type Waiting = Extract<Attachment, { stage: "waiting" }>;
 
 /** Undefined once the room is done with the socket, and for one that speaks a later release's wire. */
 export function attachmentOf(socket: Socket): Attachment | undefined {

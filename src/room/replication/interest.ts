@@ -109,7 +109,7 @@ export class Interest {
     try {
       return rule === undefined || Boolean(rule(handle ?? this.needs.slots.handlesOf(table).at(row), seat));
     } catch (error) {
-      this.needs.log.report(`visible.${table.name}`, error);
+      this.needs.log.report(`visible.${table.name}`, error, { playerId: seat.id });
       return false;
     }
   }

@@ -1,6 +1,5 @@
 import { grown } from "../../base/arrays.ts";
 import type { ByteReader, ByteWriter } from "../../base/bytes.ts";
-import { RoomError } from "../../base/errors.ts";
 import { readNumber, readValue, writeNumber, writeValue } from "../../schema/codec.ts";
 import { type Scale, scaleOf } from "../../schema/scale.ts";
 import type { NamedSpec } from "../../schema/spec.ts";
@@ -88,14 +87,8 @@ abstract class BaseColumn {
     this.anyUnsaved = false;
   }
 
-  /** A command's error reaches its sender, so the error for a private field does not show the value. */
   check(value: unknown): unknown {
-    try {
-      return checkValue(this.spec, value, this.path);
-    } catch (error) {
-      if (this.audience === EVERYONE) throw error;
-      throw new RoomError("invalid_value", `${this.path} cannot hold the value that it was given.`, { cause: error });
-    }
+    return checkValue(this.spec, value, this.path);
   }
 }
 

@@ -1,6 +1,6 @@
 import { v7 } from "uuid";
 import { isCount, isValues, trusted, type Values } from "../../base/data.ts";
-import { RoomError } from "../../base/errors.ts";
+import { Fault } from "../../base/errors.ts";
 import { heapBytes } from "../../base/heap-bytes.ts";
 import { IntList } from "../../base/int-list.ts";
 import { type EntityTags, NO_TAGS } from "../../schema/tags.ts";
@@ -113,7 +113,7 @@ export class Entities {
     const { config, transaction, state } = this.needs;
     const slots = this.ownSlots;
     if (slots.liveCount >= config.limits.entities) {
-      throw new RoomError("too_many_entities", `A room holds at most ${config.limits.entities} entities.`);
+      throw new Fault("too_many_entities", `A room holds at most ${config.limits.entities} entities.`);
     }
     const values = this.initialValues(table, checkKeys(table.fields, given ?? {}, table.name));
     transaction.checkWritable();

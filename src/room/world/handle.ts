@@ -1,6 +1,8 @@
 import { trusted, type Values } from "../../base/data.ts";
-import { RoomError } from "../../base/errors.ts";
+import { Fault, type RoomError } from "../../base/errors.ts";
 import { heapBytes } from "../../base/heap-bytes.ts";
+import { lend } from "../../schema/lend.ts";
+import { walkSpec } from "../../schema/spec.ts";
 import type { EntityTags } from "../../schema/tags.ts";
 import { sameValue } from "../../schema/values.ts";
 import type { StateBudget } from "../core/state-budget.ts";
@@ -8,20 +10,24 @@ import { MOVED, type Transaction } from "../core/transaction.ts";
 import { type Column, type NumberColumn, UNSTORED } from "./columns.ts";
 import type { EntityTable } from "./entity-table.ts";
 
-/** An entity as the rules hold it: a key and a row. Its fields are accessors on its type's prototype. */
+/**
+ * An entity as the rules hold it: a key and a row. Its fields are accessors, and its own properties, so that `{ ...hero }`
+ * has them as its type says. That costs no memory, since all handles of a type share one shape.
+ */
 export class Handle {
   declare readonly $table: EntityTable;
   declare readonly type: string;
   readonly id: number;
   readonly generation: number;
   /** -1 once it is destroyed, when `$last` has the values. */
-  $row: number;
-  $last: unknown[] | undefined = undefined;
+  declare $row: number;
+  declare $last: unknown[] | undefined;
 
   constructor(id: number, generation: number, row: number) {
     this.id = id;
     this.generation = generation;
-    this.$row = row;
+    Object.defineProperty(this, "$row", { value: row, writable: true });
+    Object.defineProperty(this, "$last", { value: undefined, writable: true });
   }
 
   get alive(): boolean {
@@ -41,10 +47,8 @@ export class Handle {
   }
 
   toJSON(): Values {
-    const { type, id, generation, alive, ownerId, team, $table } = this;
-    const values = this.$last ?? $table.read(this.$row);
-    const fields = Object.fromEntries($table.fields.map(({ name }, index) => [name, values[index]]));
-    return { type, id, generation, alive, ownerId, team, ...fields };
+    const { type, id, generation, alive, ownerId, team } = this;
+    return { type, id, generation, alive, ownerId, team, ...fieldsOf(this) };
   }
 
   [Symbol.for("nodejs.util.inspect.custom")](): Values {
@@ -52,9 +56,14 @@ export class Handle {
   }
 }
 
+/** A plain copy of an entity's fields, or of those that it last had. */
+export function fieldsOf(handle: Handle): Values {
+  return Object.fromEntries(handle.$table.fields.map(({ name }) => [name, Reflect.get(handle, name)]));
+}
+
 /** A dead entity and a hidden one get the same words, so that a command's sender cannot tell them apart (DS4). */
 export function staleEntity(what: string): RoomError {
-  return new RoomError("stale_entity", `${what} refers to an entity that is gone.`);
+  return new Fault("stale_entity", `${what} refers to an entity that is gone.`);
 }
 
 /** What a write through a handle is announced to. */
@@ -122,20 +131,29 @@ export class Handles {
 }
 
 function handleClass(table: EntityTable, writing: Writing): typeof Handle {
-  class Entity extends Handle {}
-  Object.defineProperties(Entity.prototype, {
-    $table: { value: table },
-    type: { value: table.name, enumerable: true },
-  });
+  const accessors = accessorsOf(Handle.prototype, ["alive", "ownerId", "team"]);
+  accessors.push(["type", { get: () => table.name, enumerable: true }]);
   for (const [place, { name }] of table.fields.entries()) {
     const column = table.columns[place];
     const plain = column.scale && !column.scale.labels;
-    const accessors = plain
+    const pair = plain
       ? numberAccessors(table, column, place, writing.transaction)
       : valueAccessors(column, place, writing);
-    Object.defineProperty(Entity.prototype, name, { ...accessors, enumerable: true });
+    accessors.push([name, { ...pair, enumerable: true }]);
   }
+  class Entity extends Handle {
+    constructor(id: number, generation: number, row: number) {
+      super(id, generation, row);
+      for (const [name, descriptor] of accessors) Object.defineProperty(this, name, descriptor);
+    }
+  }
+  Object.defineProperty(Entity.prototype, "$table", { value: table });
   return Entity;
+}
+
+/** Some of a class's accessors, to be made enumerable properties of its instances. */
+export function accessorsOf(prototype: object, names: string[]): [name: string, descriptor: PropertyDescriptor][] {
+  return names.map((name) => [name, { ...Object.getOwnPropertyDescriptor(prototype, name), enumerable: true }]);
 }
 
 /** The hot path of a game's own code. A write is a range check, a look at the row's marks and the stores. */
@@ -171,11 +189,11 @@ function numberAccessors(
 }
 
 function valueAccessors(column: Column, place: number, { transaction, state }: Writing): PropertyDescriptor {
+  const holdsBytes = walkSpec(column.spec, "").some(({ spec }) => spec.kind === "bytes");
   return {
     get(this: Handle) {
       const value = this.$last ? this.$last[place] : column.get(this.$row);
-      // Bytes cannot be frozen, and a change made in place would never be stored or sent.
-      return value instanceof Uint8Array ? value.slice() : value;
+      return holdsBytes ? lend(value) : value;
     },
     set(this: Handle, given: unknown) {
       if (!this.alive) throw staleEntity(`A write to ${column.path}`);

@@ -2,9 +2,10 @@
 // is first needed. An edit is made to the block in memory; at the end of the tick it becomes a patch with a new
 // version, which the journal and the clients both get. The chunk then stays in memory until a checkpoint has saved it.
 import { ByteReader, ByteWriter } from "../../base/bytes.ts";
-import { RoomError } from "../../base/errors.ts";
+import { Fault } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { WORK, type WorkMeter } from "../../base/work.ts";
+import { lend } from "../../schema/lend.ts";
 import { Block } from "../../voxel/block.ts";
 import { readPatch, writePatch } from "../../voxel/block-codec.ts";
 import { CHUNK_BYTES } from "../../voxel/chunk.ts";
@@ -46,6 +47,7 @@ interface Version {
 
 interface Needs {
   config: Config;
+  roomName: string;
   identity: RoomIdentity;
   transaction: Transaction;
   state: StateBudget;
@@ -144,9 +146,12 @@ export class Terrain implements ChunkSource {
 
   /** A crash before the next checkpoint has it generated again, perhaps differently, so its version is the epoch. */
   private generate(key: number): Block {
-    const { config, identity } = this.needs;
+    const { config, roomName, identity, transaction } = this.needs;
     const generate = config.world?.generate;
-    const block = generate ? generateBlock(this.world, ...chunkAt(key), identity.seed, generate) : AIR;
+    const room = { seed: identity.seed, roomName, settings: lend(identity.settings) };
+    const block = generate
+      ? generateBlock(this.world, ...chunkAt(key), room, (chunk) => transaction.refusePromise(generate(chunk)))
+      : AIR;
     this.versions.set(key, {
       version: generate ? identity.epoch : 0,
       source: config.world?.version ?? 0,
@@ -171,7 +176,7 @@ export class Terrain implements ChunkSource {
     const { handlerBytes } = this.needs.config.limits;
     if (!this.needs.transaction.handler || cutChunks * CUT_BLOCK_BYTES <= handlerBytes) return;
     const problem = `This fill cuts through ${cutChunks} chunks, and one handler may write ${handlerBytes} bytes.`;
-    throw new RoomError("too_large", `${problem} Split the work.`);
+    throw new Fault("too_large", `${problem} Split the work.`);
   }
 
   beforeEdit(key: number, current: () => Block): void {

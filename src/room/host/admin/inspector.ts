@@ -54,7 +54,7 @@ interface Needs {
   seats: Seats;
   connections: Connections;
   replicator: Replicator;
-  pacer: Pick<Pacer, "phase" | "wakeIfUnsaved">;
+  pacer: Pick<Pacer, "phase" | "behindMs" | "wakeIfUnsaved">;
   receiver: Pick<Receiver, "messagesReceived">;
 }
 
@@ -77,6 +77,7 @@ export class Inspector {
       tick: clock.tick,
       now: platform.now(),
       phase: pacer.phase,
+      behindMs: pacer.behindMs,
       players: seats.size,
       connected: connections.size,
       entities: slots.liveCount,

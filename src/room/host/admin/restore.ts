@@ -5,6 +5,7 @@ import { BOOT, Store } from "../../../storage/store.ts";
 import type { Config } from "../../core/config.ts";
 import type { Platform } from "../../core/platform.ts";
 import { readFolded } from "../../persistence/readers.ts";
+import { Holds } from "../../players/holds.ts";
 import { drawInstance, recoverRoom } from "../boot.ts";
 import type { Lifecycle } from "../lifecycle.ts";
 
@@ -49,10 +50,11 @@ function stateBytesOf({ loaded }: Lifecycle): number {
 function adopt(config: Config, platform: Platform, instance: string): void {
   const store = new Store(platform.sql, STAGING);
   if (!store.boot) throw store.meta.damaged(BOOT, "is missing");
-  const boot = { ...store.boot, instance, parked: false, crashes: 0 };
+  const { restoredFrom = store.boot.instance } = store.boot;
+  const boot = { ...store.boot, instance, restoredFrom, parked: false, crashes: 0 };
   store.commit(() => {
     store.journal.restartAfter(readFolded(store));
     store.writeBoot(boot);
   });
-  recoverRoom({ config, platform, store, endings: { finished() {}, failed() {} } }, boot);
+  recoverRoom({ config, platform, store, holds: new Holds(platform), endings: { finished() {}, failed() {} } }, boot);
 }

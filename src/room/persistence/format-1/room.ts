@@ -30,6 +30,10 @@ export function readFormat1(headBytes: Uint8Array, store: Store, config: Config)
   const unchanged = sameBytes(head.definition, encodeDefinition(config));
   const definition = unchanged ? undefined : decodeDefinition(head.definition);
   const entryAt = (number: number) => readPacked(entryShape, journal.entry(number), "journal entry");
+  const origin = {
+    version: (definition ?? config).version,
+    instance: store.boot?.restoredFrom ?? store.boot?.instance,
+  };
   journal.open(head.folded);
   return {
     seed: head.seed,
@@ -37,8 +41,8 @@ export function readFormat1(headBytes: Uint8Array, store: Store, config: Config)
     definition,
     keepsPages: false,
     *readEntries() {
-      yield loadEntry(head.entry);
-      for (const number of journal.unfolded) yield loadEntry(entryAt(number));
+      yield loadEntry(head.entry, origin);
+      for (const number of journal.unfolded) yield loadEntry(entryAt(number), origin);
     },
     readSlots({ loader, tables, upgrade }) {
       const readEntity =
