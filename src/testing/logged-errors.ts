@@ -20,10 +20,10 @@ export class LoggedErrors {
   }
 
   add(entry: LogEntry, thrown: unknown): void {
-    const error = new Error(undefined, { cause: thrown });
+    const error = new Error();
     const message = String(entry.message ?? entry.event);
     Object.defineProperty(error, "stack", { value: entry.stack ?? error.stack, enumerable: true, writable: true });
-    this.all.push(Object.assign(error, entry, { message, stack: error.stack }));
+    this.all.push(Object.assign(error, entry, { message, stack: error.stack, cause: thrown }));
   }
 
   check(): void {

@@ -56,7 +56,8 @@ export class RoomLog {
     if (times > REPORTS_IN_FULL && (times & (times - 1)) !== 0) return;
     const code = error instanceof RoomError ? error.code : undefined;
     const stack = error instanceof Error ? error.stack : undefined;
-    this.write("error", "error", { where, ...details, times, code, message: messageOf(error), stack }, error);
+    const cause = error instanceof Error && error.cause !== undefined ? messageOf(error.cause) : undefined;
+    this.write("error", "error", { where, ...details, times, code, message: messageOf(error), cause, stack }, error);
   }
 }
 

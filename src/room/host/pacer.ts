@@ -70,9 +70,12 @@ export class Pacer {
 
   /** Ends the boot, and runs the first tick at once. */
   start(): void {
+    const { platform, workload } = this.needs;
     this.current = "resting";
     this.wake();
-    this.setAlarm();
+    // The join that made a provisional room is about to arrive. Should it crash first, the watchdog's round erases it.
+    if (workload.isProvisional) this.alarm.set(platform, Infinity, 1, false);
+    else this.setAlarm();
   }
 
   /** Has a tick run at once, though never sooner than a tick's length after the last. */

@@ -34,6 +34,10 @@ export class Workload {
     return this.needs.connections.size;
   }
 
+  get isProvisional(): boolean {
+    return this.needs.metadata.isProvisional;
+  }
+
   /** Whether anything has arrived for the next tick, or is left over from the last. */
   get hasJobs(): boolean {
     return this.needs.inbox.size > 0 || !this.needs.jobs.isEmpty;

@@ -1,5 +1,6 @@
 import { grown } from "../../base/arrays.ts";
 import type { ByteReader, ByteWriter } from "../../base/bytes.ts";
+import { Fault } from "../../base/errors.ts";
 import { readNumber, readValue, writeNumber, writeValue } from "../../schema/codec.ts";
 import { type Scale, scaleOf } from "../../schema/scale.ts";
 import type { NamedSpec } from "../../schema/spec.ts";
@@ -87,8 +88,14 @@ abstract class BaseColumn {
     this.anyUnsaved = false;
   }
 
+  /** A game may pass an error's words on to a player, so those for a private field leave the value to the cause. */
   check(value: unknown): unknown {
-    return checkValue(this.spec, value, this.path);
+    try {
+      return checkValue(this.spec, value, this.path);
+    } catch (cause) {
+      if (this.audience === EVERYONE) throw cause;
+      throw new Fault("invalid_value", `${this.path} cannot hold the value that it was given.`, { cause });
+    }
   }
 }
 
