@@ -14,9 +14,17 @@ export function isFiniteNumber(value: unknown): value is number {
   return Number.isFinite(value);
 }
 
+/** With the flag `u`, a pair is one character and does not match. */
+const LONE_SURROGATE = /[\ud800-\udfff]/u;
+
+/** The engine's own test is several times faster, but the oldest browsers lack it (CL1). */
+function isWellFormed(text: { length: number; isWellFormed?(): boolean }): boolean {
+  return text.isWellFormed?.() ?? !LONE_SURROGATE.test(String(text));
+}
+
 /** Well-formed text of at most `max` characters (code points). */
 export function isText(value: unknown, max: number): value is string {
-  if (typeof value !== "string" || value.length > 2 * max || !value.isWellFormed()) return false;
+  if (typeof value !== "string" || value.length > 2 * max || !isWellFormed(value)) return false;
   return value.length <= max || [...value].length <= max;
 }
 

@@ -1,8 +1,7 @@
+import { CLIENT_LIMITS, RESIDENT_CHUNK_BYTES } from "./client-limits.ts";
+
 const KiB = 1024;
 const MiB = 1024 * KiB;
-
-/** Apart, since a client's world needs it, and a page should not have to download the others. */
-export const RESIDENT_CHUNK_BYTES = 32 * MiB;
 
 /** The limits that a game may set, through `limits` in its rules. Each comment gives the outcome past the limit. */
 export const DEFAULT_LIMITS = {
@@ -52,26 +51,20 @@ export type Limits = typeof DEFAULT_LIMITS;
 
 /** The limits that the formats and the platform fix. */
 export const LIMITS = {
+  ...CLIENT_LIMITS,
   /** Nesting in a client message. The connection is closed with `bad_message`. */
   messageDepth: 16,
   /** Definitions past these are refused with `invalid_definition`. */
   players: 1000,
   tickRate: 60,
-  fieldsPerType: 64,
-  fieldDepth: 8,
-  entityTypes: 1000,
-  valueLength: MiB,
   viewRadius: 256,
   rewindMs: 5000,
   /** A timer's delay, or a grace period: ten years. Refused with `invalid_value`. */
   delayMs: 10 * 365 * 24 * 3600 * 1000,
   /** A room's name in UTF-8. Refused with `invalid_room_name`. */
   roomNameBytes: 128,
-  /** A player's id or a team, and a player's name, in characters. Refused with `invalid_value`. */
-  idLength: 128,
+  /** A player's name, in characters. Refused with `invalid_value`. */
   nameLength: 64,
-  /** The magnitude of a coordinate. Refused with `invalid_value` for an entity and `out_of_bounds` for a cell. */
-  coordinate: 1_048_576,
   /** An imported file, inflated. Refused with `too_large`. */
   importBytes: 256 * MiB,
   /** The cells that an imported file places, the nodes of its scene or its palette, and its nesting. The same. */
@@ -92,16 +85,8 @@ export const LIMITS = {
   surgeBytes: 8 * MiB,
   /** Actions from outside that wait for the next tick. `act` rejects with `overloaded`. */
   waitingActions: 1024,
-  /** Inputs that wait for their step: the oldest takes effect early. Presses: `setInput` throws `too_many_presses`. */
+  /** Inputs that wait for their step: the oldest takes effect early. */
   waitingInputs: 64,
-  waitingPresses: 256,
-  /** Frames and deltas that a replica holds back, and for how long. It drops them and asks for one snapshot. */
-  earlyPackets: 64,
-  earlyMs: 1000,
-  /** Events that wait on a client for a handler. The oldest is dropped and counted as `unhandled_event`. */
-  waitingEvents: 256,
-  /** The same, while the first snapshot streams and the game has had no chance to add a handler. */
-  joiningEvents: 16_384,
   /** Timers that are lined up in one tick, and chunks generated for streaming in one. The rest wait for the next. */
   timersPerTick: 1000,
   generatedPerTick: 64,
@@ -141,29 +126,4 @@ export const LIMITS = {
   uploadBytes: 4096 * MiB,
   /** How long a backup or a restore may make no progress. It is cut off. */
   transferStallMs: 30_000,
-  /** Materials in a world, air included. Refused with `invalid_definition`, or `too_large` from `paste`. */
-  materials: 65_536,
-  /** Chunks that one `fill` touches. Refused with `too_large`. */
-  fillChunks: 262_144,
-  /** The boxes of one entity's overlay, their cells, and the chunks they touch. Refused with `too_large`. */
-  overlayBoxes: 256,
-  overlayCells: 262_144,
-  overlayChunks: 1024,
-  /** Cells that a ray or a sweep travels inside the world, and a swept box's side. Refused with `too_large`. */
-  castDistance: 16_384,
-  sweptSide: 128,
-  /** An agent's radius and height: refused with `invalid_value`. A larger step or drop counts as `agentReach`. */
-  agentRadius: 10,
-  agentHeight: 64,
-  agentReach: 127,
-  /** Live pins and sliced searches, the old blocks they keep, and the searches' scratch. The oldest is cancelled. */
-  pins: 1024,
-  retainedBytes: 16 * MiB,
-  slicedSearchBytes: 40 * MiB,
-  /** One search's expansions by default, its pages of 512 cells, and its open list. It ends as `partial`. */
-  pathExpansions: 1_000_000,
-  pathPages: 4096,
-  pathOpen: 786_432,
-  /** Changed chunks remembered for `stale`. A search older than them all counts as stale. */
-  rememberedChanges: 16_384,
 } as const;

@@ -1,5 +1,5 @@
 // The one MessagePack writer of our own. It keeps msgpackr's encoder, an eighth of the client's download, out of the
-// page, and writes a frame's envelope in a fraction of the time. msgpackr does all reading and the other writing.
+// page, and writes a frame's envelope in a fraction of the time. msgpackr does the other writing.
 import { ByteWriter } from "./bytes.ts";
 
 const encoder = new TextEncoder();

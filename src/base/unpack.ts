@@ -1,6 +1,7 @@
 import { Unpackr } from "msgpackr/unpack";
 import { ByteReader } from "./bytes.ts";
 import { RoomError } from "./errors.ts";
+import { readBigEndian } from "./msgpack-reader.ts";
 
 const unpackr = new Unpackr({ useRecords: false, mapsAsObjects: true, structuredClone: false, int64AsType: "number" });
 
@@ -46,7 +47,7 @@ export class PackedList {
   private constructor(reader: ByteReader, depth: number) {
     const tag = reader.u8();
     if (tag >> 4 !== 9 && tag !== 0xdc && tag !== 0xdd) reader.fail("Something else is where an array belongs");
-    this.itemsLeft = tag >> 4 === 9 ? tag & 0x0f : readLength(reader, tag & 1 ? 4 : 2);
+    this.itemsLeft = tag >> 4 === 9 ? tag & 0x0f : readBigEndian(reader, tag & 1 ? 4 : 2);
     this.reader = reader;
     this.depth = depth - 1;
   }
@@ -122,11 +123,11 @@ function skipValue(reader: ByteReader, depth: number): number {
   if (tag < 0x80 || tag >= 0xe0 || tag === 0xc0 || tag === 0xc2 || tag === 0xc3) return 1;
   if (tag < 0x90) return skipItems(reader, (tag & 0x0f) * 2, depth);
   if (tag < 0xa0) return skipItems(reader, tag & 0x0f, depth);
-  if (tag >= 0xdc) return skipItems(reader, readLength(reader, tag & 1 ? 4 : 2) * (tag >= 0xde ? 2 : 1), depth);
+  if (tag >= 0xdc) return skipItems(reader, readBigEndian(reader, tag & 1 ? 4 : 2) * (tag >= 0xde ? 2 : 1), depth);
   if (tag < 0xc0) reader.skip(tag & 0x1f);
-  else if (tag >= 0xc4 && tag <= 0xc6) reader.skip(readLength(reader, 1 << (tag - 0xc4)));
+  else if (tag >= 0xc4 && tag <= 0xc6) reader.skip(readBigEndian(reader, 1 << (tag - 0xc4)));
   else if (tag >= 0xca && tag <= 0xd3) reader.skip(1 << (tag & 3));
-  else if (tag >= 0xd9) reader.skip(readLength(reader, 1 << (tag - 0xd9)));
+  else if (tag >= 0xd9) reader.skip(readBigEndian(reader, 1 << (tag - 0xd9)));
   else reader.fail("MessagePack extensions are not accepted");
   return 1;
 }
@@ -136,10 +137,4 @@ function skipItems(reader: ByteReader, count: number, depth: number): number {
   let values = 1;
   for (let i = 0; i < count; i++) values += skipValue(reader, depth - 1);
   return values;
-}
-
-function readLength(reader: ByteReader, size: number): number {
-  let length = 0;
-  for (let i = 0; i < size; i++) length = length * 256 + reader.u8();
-  return length;
 }

@@ -31,8 +31,10 @@ const REASON_BYTES = 123;
 /** The close frame for an error. Its reason is `code: message`, cut to fit on a character boundary. */
 export function encodeClose(error: RoomError): { code: number; reason: string } {
   const text = error.message === error.code ? error.code : `${error.code}: ${error.message}`;
-  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(REASON_BYTES));
-  return { code: numbers.get(error.code) ?? CLOSE_CODES.refused, reason: text.slice(0, read).toWellFormed() };
+  const bytes = new Uint8Array(REASON_BYTES);
+  const { written } = new TextEncoder().encodeInto(text, bytes);
+  const reason = new TextDecoder().decode(bytes.subarray(0, written));
+  return { code: numbers.get(error.code) ?? CLOSE_CODES.refused, reason };
 }
 
 /** The error that a close frame carries. A close that is not Edgeroom's is `unreachable`. */

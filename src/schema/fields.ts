@@ -1,6 +1,6 @@
+import { CLIENT_LIMITS } from "../base/client-limits.ts";
 import { isCount, isValues, type Values } from "../base/data.ts";
 import { messageOf, RoomError, show } from "../base/errors.ts";
-import { LIMITS } from "../base/limits.ts";
 import type { Field, Fields, OptionsOf, Read, ReadAll } from "./infer.ts";
 import type { NamedSpec, Ref, Shape, Spec, Visibility } from "./spec.ts";
 import { checkValue } from "./values.ts";
@@ -46,7 +46,10 @@ function isField(value: unknown): value is Field {
 export function namedSpecs(fields: unknown, where: string): NamedSpec[] {
   demand(isValues(fields), `${where} must be an object of fields, not ${show(fields)}.`);
   const entries = Object.entries(fields);
-  demand(entries.length <= LIMITS.fieldsPerType, `${where} has more than ${LIMITS.fieldsPerType} fields.`);
+  demand(
+    entries.length <= CLIENT_LIMITS.fieldsPerType,
+    `${where} has more than ${CLIENT_LIMITS.fieldsPerType} fields.`,
+  );
   return entries.map(([name, field]) => {
     demand(!name.startsWith("$") && !(name in Object.prototype), `${where}.${name} has a reserved name.`);
     return { name, ...specOf(field, `${where}.${name}`) };
@@ -81,7 +84,10 @@ function inner(spec: Spec, where: string): Spec {
 
 function length(options: Length | undefined, fallback: number, maker: string): number {
   const max = options?.max ?? fallback;
-  demand(isCount(max) && max <= LIMITS.valueLength, `The max of ${maker} must be from 0 to ${LIMITS.valueLength}.`);
+  demand(
+    isCount(max) && max <= CLIENT_LIMITS.valueLength,
+    `The max of ${maker} must be from 0 to ${CLIENT_LIMITS.valueLength}.`,
+  );
   return max;
 }
 
@@ -99,7 +105,7 @@ function fixed(options: Options<number> & Range & { step?: number } = {}): { spe
 
 function position(options: { step?: number } = {}): Record<"x" | "y" | "z", Moving<number>> {
   demandKeys(options, ["step"], "t.position()");
-  const { spec } = fixed({ ...options, min: -LIMITS.coordinate, max: LIMITS.coordinate, volatile: true });
+  const { spec } = fixed({ ...options, min: -CLIENT_LIMITS.coordinate, max: CLIENT_LIMITS.coordinate, volatile: true });
   const axis = { spec: { ...spec, position: true } };
   return { x: axis, y: axis, z: axis };
 }

@@ -1,6 +1,6 @@
+import { CLIENT_LIMITS } from "../base/client-limits.ts";
 import { isText, isValues, trusted, type Values } from "../base/data.ts";
 import { show } from "../base/errors.ts";
-import { LIMITS } from "../base/limits.ts";
 import { defineMaterials } from "../voxel/materials.ts";
 import type { ReadonlyWorld } from "../voxel/types.ts";
 import { demand, demandKeys, namedSpecs, specOf } from "./fields.ts";
@@ -17,9 +17,12 @@ export function defineGame<const D extends Definition>(
   const given: Definition = definition;
   demandKeys(trusted(given), PARTS, "The game");
   const { name, avatar } = given;
-  demand(isText(name, LIMITS.idLength) && name !== "", `The game needs a name, not ${show(name)}.`);
+  demand(isText(name, CLIENT_LIMITS.idLength) && name !== "", `The game needs a name, not ${show(name)}.`);
   const types = Object.keys(given.entities ?? {});
-  demand(types.length <= LIMITS.entityTypes, `The game has more than ${LIMITS.entityTypes} entity types.`);
+  demand(
+    types.length <= CLIENT_LIMITS.entityTypes,
+    `The game has more than ${CLIENT_LIMITS.entityTypes} entity types.`,
+  );
   demand(avatar === undefined || types.includes(avatar), `The avatar ${show(avatar)} is not an entity type.`);
   const schema = {
     name,
@@ -86,7 +89,7 @@ function commandSpec(name: string, command: unknown, types: string[]): CommandSp
 
 function checkSpec(field: Spec, where: string, types: string[]): void {
   for (const { spec, path, depth } of walkSpec(field, where)) {
-    demand(depth <= LIMITS.fieldDepth, `${path} is nested more than ${LIMITS.fieldDepth} deep.`);
+    demand(depth <= CLIENT_LIMITS.fieldDepth, `${path} is nested more than ${CLIENT_LIMITS.fieldDepth} deep.`);
     demand(spec.kind !== "trigger", `${path} is a t.trigger(), which belongs in input.`);
     if (spec.kind === "ref")
       demand(types.includes(spec.type), `${path} refers to the unknown type ${show(spec.type)}.`);

@@ -1,5 +1,5 @@
+import { CLIENT_LIMITS } from "../base/client-limits.ts";
 import { RoomError, show } from "../base/errors.ts";
-import { LIMITS } from "../base/limits.ts";
 import type { Box, Point } from "./types.ts";
 
 export function invalid(what: string, expected: string, value: unknown): RoomError {
@@ -46,11 +46,11 @@ export function checkBounds(bounds: Box): Box {
   const isCell = (point: Point) =>
     Array.isArray(point) &&
     point.length === 3 &&
-    point.every((value) => Number.isInteger(value) && Math.abs(value) <= LIMITS.coordinate);
+    point.every((value) => Number.isInteger(value) && Math.abs(value) <= CLIENT_LIMITS.coordinate);
   if (!(isCell(bounds?.min) && isCell(bounds.max) && bounds.min.every((low, axis) => low <= bounds.max[axis]))) {
     throw new RoomError(
       "invalid_definition",
-      `A world's bounds must be { min: [x, y, z], max: [x, y, z] } in whole cells within ±${LIMITS.coordinate}, with min at most max`,
+      `A world's bounds must be { min: [x, y, z], max: [x, y, z] } in whole cells within ±${CLIENT_LIMITS.coordinate}, with min at most max`,
     );
   }
   const { min, max } = cellBox(bounds);

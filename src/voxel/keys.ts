@@ -1,7 +1,7 @@
-import { LIMITS } from "../base/limits.ts";
+import { CLIENT_LIMITS } from "../base/client-limits.ts";
 import type { Box, Point } from "./types.ts";
 
-const REACH = LIMITS.coordinate / 16;
+const REACH = CLIENT_LIMITS.coordinate / 16;
 const SPAN = 2 * REACH + 1;
 
 /** Cells in a chunk. */

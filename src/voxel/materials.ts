@@ -1,5 +1,5 @@
+import { CLIENT_LIMITS } from "../base/client-limits.ts";
 import { RoomError, show } from "../base/errors.ts";
-import { LIMITS } from "../base/limits.ts";
 import type { Material, MaterialOptions } from "./types.ts";
 
 export const SOLID = 1;
@@ -36,7 +36,8 @@ export function defineMaterials(options: Record<string, MaterialOptions>): Mater
     throw refuse("materials must be an object, such as { stone: { solid: true } }");
   }
   const entries = Object.entries(options);
-  if (entries.length >= LIMITS.materials) throw refuse(`A world has at most ${LIMITS.materials} materials`);
+  if (entries.length >= CLIENT_LIMITS.materials)
+    throw refuse(`A world has at most ${CLIENT_LIMITS.materials} materials`);
   const defined = entries.map(([name, given]) => {
     if (name === "air") throw refuse('The material "air" is built in: leave it out');
     const material = defineMaterial(name, given);

@@ -1,5 +1,5 @@
 import FlatQueue from "flatqueue";
-import { LIMITS } from "../base/limits.ts";
+import { CLIENT_LIMITS } from "../base/client-limits.ts";
 
 /** A page is 8³ cells, at `x + 8 * z + 64 * y`. A node is its page's number times 512, plus that. */
 const PAGE = 512;
@@ -89,7 +89,7 @@ export class Nodes {
   at(x: number, y: number, z: number): number {
     const { origins } = this;
     // Pages touch, so none is further from the first than there are pages. Near it, keys are small integers.
-    const span = 2 * LIMITS.pathPages;
+    const span = 2 * CLIENT_LIMITS.pathPages;
     const key = (((y - origins[4]) >> 3) * span + ((z - origins[5]) >> 3)) * span + ((x - origins[3]) >> 3);
     return (this.firstNodes.get(key) ?? this.addPage(this.pages === 1 ? 0 : key, x, y, z)) | placeOf(x, y, z);
   }
@@ -109,7 +109,7 @@ export class Nodes {
   }
 
   private addPage(key: number, x: number, y: number, z: number): number {
-    this.full = this.pages === LIMITS.pathPages;
+    this.full = this.pages === CLIENT_LIMITS.pathPages;
     if (this.full) return 0;
     if (this.pages === this.surveyed.length) this.grow(2 * this.pages);
     const page = this.pages++;

@@ -1,4 +1,4 @@
-import { LIMITS } from "../base/limits.ts";
+import { CLIENT_LIMITS } from "../base/client-limits.ts";
 import { ALL, NONE } from "./chunk.ts";
 import type { Grid } from "./grid.ts";
 import { FLUID, HAZARD, SOLID } from "./materials.ts";
@@ -15,7 +15,7 @@ export const DETAIL = 20;
 export const KNOWN = 1;
 const PARTLY_UNKNOWN = 2;
 
-const MOST_ROWS = (10 + 2 * LIMITS.agentRadius) * (8 + LIMITS.agentHeight);
+const MOST_ROWS = (10 + 2 * CLIENT_LIMITS.agentRadius) * (8 + CLIENT_LIMITS.agentHeight);
 const firm = new Int32Array(MOST_ROWS);
 /** Cells that hurt this agent, or are not known. */
 const shunned = new Int32Array(MOST_ROWS);

@@ -1,4 +1,4 @@
-import { LIMITS } from "../base/limits.ts";
+import { CLIENT_LIMITS } from "../base/client-limits.ts";
 import { WORK } from "../base/work.ts";
 import { cellOf } from "./boxes.ts";
 import type { Grid } from "./grid.ts";
@@ -60,7 +60,12 @@ export class Search {
     this.grid = grid;
     this.profile = profileOf(agent);
     this.weight = EAGER * checkRange(options.weight ?? 1, 1, 1000, "weight");
-    this.maxExpansions = checkRange(options.maxExpansions ?? LIMITS.pathExpansions, 0, Infinity, "maxExpansions");
+    this.maxExpansions = checkRange(
+      options.maxExpansions ?? CLIENT_LIMITS.pathExpansions,
+      0,
+      Infinity,
+      "maxExpansions",
+    );
     this.from = cellOf(from, "A path's start");
     const goal = cellOf(to, "A path's goal");
     this.goal = Int32Array.of(...goal);
@@ -106,7 +111,7 @@ export class Search {
         this.nearestEstimate = estimate;
       }
       if (estimate === 0) return this.end("found");
-      if (this.expansions >= this.maxExpansions || open.length > LIMITS.pathOpen) return this.end("partial");
+      if (this.expansions >= this.maxExpansions || open.length > CLIENT_LIMITS.pathOpen) return this.end("partial");
       this.expansions++;
       if (this.profile.fly) this.expandFlyer(node);
       else this.expandWalker(node);

@@ -1,5 +1,5 @@
+import { CLIENT_LIMITS } from "../base/client-limits.ts";
 import { RoomError } from "../base/errors.ts";
-import { LIMITS } from "../base/limits.ts";
 import type { Block } from "./block.ts";
 import { CHUNK_BYTES, Chunk, type Missing } from "./chunk.ts";
 import { ChunkTable } from "./chunk-table.ts";
@@ -58,8 +58,8 @@ export class Readers {
 
   /** Called before a chunk changes, with what it holds. `content` is undefined when only its layers will change. */
   keep(cx: number, cy: number, cz: number, content: Block | Missing | undefined, layers: readonly Layer[]): void {
-    if (this.changes.push(chunkKey(cx, cy, cz)) > LIMITS.rememberedChanges) {
-      this.forgotten += this.changes.splice(0, LIMITS.rememberedChanges / 4).length;
+    if (this.changes.push(chunkKey(cx, cy, cz)) > CLIENT_LIMITS.rememberedChanges) {
+      this.forgotten += this.changes.splice(0, CLIENT_LIMITS.rememberedChanges / 4).length;
     }
     for (const pin of this.pins) pin.keep(cx, cy, cz, content, layers);
     this.enforce();
@@ -81,8 +81,8 @@ export class Readers {
     for (const pin of this.pins) scratchBytes += pin.scratchBytes;
     let crowded = true;
     for (const pin of this.pins) {
-      crowded &&= this.pins.size > LIMITS.pins || this.retainedBytes > LIMITS.retainedBytes;
-      if (!crowded && scratchBytes <= LIMITS.slicedSearchBytes) return;
+      crowded &&= this.pins.size > CLIENT_LIMITS.pins || this.retainedBytes > CLIENT_LIMITS.retainedBytes;
+      if (!crowded && scratchBytes <= CLIENT_LIMITS.slicedSearchBytes) return;
       if (!crowded && pin.scratchBytes === 0) continue;
       scratchBytes -= pin.scratchBytes;
       pin.cancel("the world's readers held too much memory");
@@ -116,7 +116,7 @@ export class Pin<M extends string = string> extends View<M> implements PinnedWor
       this.keep(cx, cy, cz, missing ?? block, layers);
     }
     readers.pins.add(this);
-    if (parent || readers.pins.size > LIMITS.pins) readers.enforce();
+    if (parent || readers.pins.size > CLIENT_LIMITS.pins) readers.enforce();
   }
 
   /** A kept chunk is never really absent, so `absent` marks one whose layers are kept and whose block is still live. */

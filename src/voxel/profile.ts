@@ -1,4 +1,4 @@
-import { LIMITS } from "../base/limits.ts";
+import { CLIENT_LIMITS } from "../base/client-limits.ts";
 import { invalid } from "./boxes.ts";
 import type { Agent } from "./types.ts";
 
@@ -27,10 +27,10 @@ export function checkRange(value: number, low: number, high: number, what: strin
 /** Reads the agent afresh each time, since a game may change it between calls. */
 export function profileOf(agent: Agent): Profile {
   const side =
-    Math.max(Math.ceil(checkRange(agent?.radius, 0.001, LIMITS.agentRadius, "An agent's radius") - 0.5), 0) | 0;
-  const cells = Math.ceil(checkRange(agent.height, 0.001, LIMITS.agentHeight, "An agent's height")) | 0;
-  const step = Math.min(checkRange(agent.step ?? 1, 0, Infinity, "An agent's step"), LIMITS.agentReach) | 0;
-  const drop = Math.min(checkRange(agent.drop ?? 3, 0, Infinity, "An agent's drop"), LIMITS.agentReach) | 0;
+    Math.max(Math.ceil(checkRange(agent?.radius, 0.001, CLIENT_LIMITS.agentRadius, "An agent's radius") - 0.5), 0) | 0;
+  const cells = Math.ceil(checkRange(agent.height, 0.001, CLIENT_LIMITS.agentHeight, "An agent's height")) | 0;
+  const step = Math.min(checkRange(agent.step ?? 1, 0, Infinity, "An agent's step"), CLIENT_LIMITS.agentReach) | 0;
+  const drop = Math.min(checkRange(agent.drop ?? 3, 0, Infinity, "An agent's drop"), CLIENT_LIMITS.agentReach) | 0;
   const slope = checkRange(agent.slope ?? 90, 0, 90, "An agent's slope");
   const swim = !!agent.swim;
   const fly = !!agent.fly;

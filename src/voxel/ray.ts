@@ -1,5 +1,5 @@
+import { CLIENT_LIMITS } from "../base/client-limits.ts";
 import { RoomError } from "../base/errors.ts";
-import { LIMITS } from "../base/limits.ts";
 import { WORK } from "../base/work.ts";
 import { checkBox, checkPoint, invalid } from "./boxes.ts";
 import { NONE } from "./chunk.ts";
@@ -66,7 +66,7 @@ function clamp(value: number, low: number, high: number): number {
 }
 
 export function tooFar(): RoomError {
-  return new RoomError("too_large", `A ray or a sweep may travel ${LIMITS.castDistance} cells: ask for less`);
+  return new RoomError("too_large", `A ray or a sweep may travel ${CLIENT_LIMITS.castDistance} cells: ask for less`);
 }
 
 /**
@@ -93,7 +93,7 @@ export function raycast(grid: Grid, from: Point, direction: Point, options: RayO
     if (t < 0 || t > maxDistance) return CLEAR;
     axis = enteredAxis;
   }
-  const farthest = t + LIMITS.castDistance;
+  const farthest = t + CLIENT_LIMITS.castDistance;
   let x = clamp(Math.floor(ox + dx * t), grid.minX, grid.maxX);
   let y = clamp(Math.floor(oy + dy * t), grid.minY, grid.maxY);
   let z = clamp(Math.floor(oz + dz * t), grid.minZ, grid.maxZ);

@@ -1,5 +1,5 @@
+import { CLIENT_LIMITS } from "../base/client-limits.ts";
 import { RoomError } from "../base/errors.ts";
-import { LIMITS } from "../base/limits.ts";
 import { WORK } from "../base/work.ts";
 import { checkBox, checkPoint } from "./boxes.ts";
 import { NONE } from "./chunk.ts";
@@ -74,11 +74,11 @@ function checkSweep(box: Box, motion: Point): void {
   checkBox(box);
   checkPoint(motion, "A sweep's motion");
   for (let axis = 0; axis < 3; axis++) {
-    if (box.max[axis] - box.min[axis] > LIMITS.sweptSide) {
-      throw new RoomError("too_large", `A swept box may be ${LIMITS.sweptSide} cells on a side`);
+    if (box.max[axis] - box.min[axis] > CLIENT_LIMITS.sweptSide) {
+      throw new RoomError("too_large", `A swept box may be ${CLIENT_LIMITS.sweptSide} cells on a side`);
     }
-    if (Math.abs(box.min[axis]) > 2 * LIMITS.coordinate) {
-      throw new RoomError("out_of_bounds", `A swept box must start within ±${LIMITS.coordinate}`);
+    if (Math.abs(box.min[axis]) > 2 * CLIENT_LIMITS.coordinate) {
+      throw new RoomError("out_of_bounds", `A swept box must start within ±${CLIENT_LIMITS.coordinate}`);
     }
   }
 }
@@ -129,7 +129,7 @@ export function sweep(grid: Grid, box: Box & Partial<Occupant>, motion: Point): 
     const axis = tx < ty && tx < tz ? 0 : ty < tz ? 1 : 2;
     const t = axis === 0 ? tx : axis === 1 ? ty : tz;
     if (t > 1) return { status: "clear", box: moved(box, motion, 1), distance: length };
-    if (t * length > LIMITS.castDistance) throw tooFar();
+    if (t * length > CLIENT_LIMITS.castDistance) throw tooFar();
     // The trailing faces catch up.
     if (mx > 0) x0 = Math.min(firstCell(min[0] + mx * t), x1);
     else x1 = Math.max(Math.floor(max[0] + mx * t - SKIN) | 0, x0);

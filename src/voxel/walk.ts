@@ -1,4 +1,4 @@
-import { LIMITS } from "../base/limits.ts";
+import { CLIENT_LIMITS } from "../base/client-limits.ts";
 import { invalid } from "./boxes.ts";
 import { Grid } from "./grid.ts";
 import { FLUID, SOLID, UNKNOWN } from "./materials.ts";
@@ -156,7 +156,7 @@ class Mover {
 
   load(agent: Agent, body: Body): void {
     const { at, below, above, identity } = this;
-    const limit = 2 * LIMITS.coordinate;
+    const limit = 2 * CLIENT_LIMITS.coordinate;
     at[0] = checkRange(body.x, -limit, limit, "A body's x");
     at[1] = checkRange(body.y, -limit, limit, "A body's y");
     at[2] = checkRange(body.z, -limit, limit, "A body's z");

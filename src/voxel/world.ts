@@ -1,5 +1,5 @@
+import { CLIENT_LIMITS, RESIDENT_CHUNK_BYTES } from "../base/client-limits.ts";
 import { RoomError } from "../base/errors.ts";
-import { LIMITS, RESIDENT_CHUNK_BYTES } from "../base/limits.ts";
 import { Block } from "./block.ts";
 import { cellBox, cellOf, checkBounds, checkPoint, invalid, volume } from "./boxes.ts";
 import type { Chunk, Missing } from "./chunk.ts";
@@ -55,8 +55,8 @@ export class VoxelWorld<M extends string = string> extends ResidentWorld<M> impl
     const box = this.inside({ min, max });
     const id = this.table.idOf(name);
     this.source.beforeWrite?.(volume(box));
-    if (volume(box, 4) > LIMITS.fillChunks) {
-      throw new RoomError("too_large", `One fill may touch ${LIMITS.fillChunks} chunks: split it`);
+    if (volume(box, 4) > CLIENT_LIMITS.fillChunks) {
+      throw new RoomError("too_large", `One fill may touch ${CLIENT_LIMITS.fillChunks} chunks: split it`);
     }
     this.source.beforeFill?.(volume(box, 4) - wholeChunksIn(box));
     forEachChunk(box, (cx, cy, cz) => this.writable(cx, cy, cz));
@@ -110,7 +110,8 @@ export class VoxelWorld<M extends string = string> extends ResidentWorld<M> impl
     const ids = new Map(this.table.ids);
     const idOf = (material: Material) => {
       const id = ids.get(material.name) ?? materials.push(defineMaterial(material.name, material)) - 1;
-      if (id >= LIMITS.materials) throw new RoomError("too_large", `A world has at most ${LIMITS.materials} materials`);
+      if (id >= CLIENT_LIMITS.materials)
+        throw new RoomError("too_large", `A world has at most ${CLIENT_LIMITS.materials} materials`);
       if (id === ids.size) ids.set(material.name, id);
       return id;
     };
@@ -158,7 +159,7 @@ export class VoxelWorld<M extends string = string> extends ResidentWorld<M> impl
   /** A copy of an overlay's boxes in whole cells, once they and the material have been checked. */
   checkOverlay(boxes: readonly Box[], name: string): Box[] {
     if (!Array.isArray(boxes)) throw invalid("An overlay", "a list of { min, max } boxes", boxes);
-    const { overlayBoxes, overlayCells, overlayChunks } = LIMITS;
+    const { overlayBoxes, overlayCells, overlayChunks } = CLIENT_LIMITS;
     const copies = boxes.slice(0, overlayBoxes).map((box) => this.inside(box));
     if (boxes.length > overlayBoxes || total(copies, 0) > overlayCells || total(copies, 4) > overlayChunks) {
       throw new RoomError(

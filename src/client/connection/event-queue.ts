@@ -1,4 +1,4 @@
-import { LIMITS } from "../../base/limits.ts";
+import { CLIENT_LIMITS } from "../../base/client-limits.ts";
 import type { SentEvent } from "../../protocol/frames.ts";
 import { byName, type Schema } from "../../schema/spec.ts";
 import { Listeners } from "../replica/signals.ts";
@@ -29,13 +29,13 @@ export class EventQueue {
   /** The last event that the room may forget. */
   handled(nowMs: number): number {
     const recent = ({ sequence, atMs }: Waiting) =>
-      sequence > Math.max(0, this.last - LIMITS.waitingEvents) && nowMs - atMs < UNACKNOWLEDGED_MS;
+      sequence > Math.max(0, this.last - CLIENT_LIMITS.waitingEvents) && nowMs - atMs < UNACKNOWLEDGED_MS;
     return (this.waiting.find(recent)?.sequence ?? this.last + 1) - 1;
   }
 
   /** While it is `joining` the game cannot add handlers yet, so many more events may wait. */
   receive(events: SentEvent[], room: Schema, own: Schema, nowMs: number, joining: boolean): void {
-    const most = joining ? LIMITS.joiningEvents : LIMITS.waitingEvents;
+    const most = joining ? CLIENT_LIMITS.joiningEvents : CLIENT_LIMITS.waitingEvents;
     for (const [sequence, name, raw] of events) {
       if (sequence > 0 && sequence <= this.last) continue;
       this.last = Math.max(this.last, sequence);

@@ -1,6 +1,6 @@
+import { CLIENT_LIMITS } from "../../base/client-limits.ts";
 import type { Values } from "../../base/data.ts";
 import { RoomError } from "../../base/errors.ts";
-import { LIMITS } from "../../base/limits.ts";
 import { packPlain } from "../../base/msgpack-writer.ts";
 import { messageTooLarge, type Press, type StampedInput } from "../../protocol/messages.ts";
 import { ENVELOPE_BYTES } from "../../protocol/wire-1/messages.ts";
@@ -40,8 +40,11 @@ export class InputHistory {
     const [lastStep, before] = changes[changes.length - 1];
     const merged = checkSomeFields(fields, given, "input", before);
     const pressed = fields.filter(({ name, kind }) => kind === "trigger" && merged[name]);
-    if (this.made - this.spent + pressed.length > LIMITS.waitingPresses) {
-      throw new RoomError("too_many_presses", `${LIMITS.waitingPresses} presses are waiting for the room already.`);
+    if (this.made - this.spent + pressed.length > CLIENT_LIMITS.waitingPresses) {
+      throw new RoomError(
+        "too_many_presses",
+        `${CLIENT_LIMITS.waitingPresses} presses are waiting for the room already.`,
+      );
     }
     const values = mapFields(fields, ({ name, kind }) => (kind === "trigger" ? false : merged[name]));
     if (!sameValue(values, before)) {
@@ -71,7 +74,9 @@ export class InputHistory {
   }
 
   at(step: number): Values {
-    const latest = this.changes.findLast((change) => change[0] <= step) ?? this.changes[0];
+    let place = this.changes.length - 1;
+    while (place > 0 && this.changes[place][0] > step) place--;
+    const latest = this.changes[place];
     const pressed = this.presses.filter((press) => press[2] === step).map((press) => [press[1], true]);
     return pressed.length > 0 ? { ...latest[1], ...Object.fromEntries(pressed) } : latest[1];
   }

@@ -8,10 +8,10 @@ import {
 import { LATE, RESET, SET, SPAWN, WHOLE } from "../../protocol/wire-1/records.ts";
 import { type EntityTags, TAGS } from "../../schema/tags.ts";
 import { sameValue } from "../../schema/values.ts";
-import type { VoxelWorld } from "../../voxel/world.ts";
 import { type EntityObject, ReplicaEntity, type WireType } from "./entity.ts";
 import { MotionHistory } from "./motion-history.ts";
 import type { Announcer, DespawnReason } from "./signals.ts";
+import type { ReplicaWorld } from "./world.ts";
 
 export interface Spawn {
   record: EntityRecord;
@@ -20,7 +20,7 @@ export interface Spawn {
 
 interface Needs {
   announcer: Announcer<EntityObject>;
-  world(): VoxelWorld;
+  world(): ReplicaWorld;
   /** The tick being drawn, before which no new motion may start. */
   drawnTick(): number;
 }

@@ -2,9 +2,10 @@
 // version that it builds on. Before any record of a frame is applied, all are checked against what the replica has, in
 // the order of RP3. One that is about the past is counted and dropped, a delta that is ahead of its spawn waits, and
 // anything else that is wrong throws, which leaves the replica as it was and asks for a snapshot.
+
+import { CLIENT_LIMITS } from "../../base/client-limits.ts";
 import { trusted } from "../../base/data.ts";
 import { RoomError } from "../../base/errors.ts";
-import { LIMITS } from "../../base/limits.ts";
 import type { Frame } from "../../protocol/frames.ts";
 import {
   type DespawnRecord,
@@ -98,7 +99,7 @@ export class RecordChecks {
   /** Applies or drops the early deltas whose entities have come or gone. Throws for one that does not fit its spawn. */
   releaseEarly(): void {
     if (this.early.length === 0) return;
-    for (const entry of this.early.toSorted((a, b) => a.delta.version - b.delta.version)) {
+    for (const entry of [...this.early].sort((a, b) => a.delta.version - b.delta.version)) {
       const { delta, atMs } = entry;
       const entity = this.entities.at(delta.id);
       if (entity?.generation !== delta.generation && !this.obsolete(delta, entity)) continue;
@@ -119,7 +120,7 @@ export class RecordChecks {
   private setAside(delta: EntityRecord, entity: ReplicaEntity | undefined, atMs: number): void {
     const reason = this.obsolete(delta, entity) ?? "unknown_entity";
     this.count(reason);
-    if (reason === "unknown_entity" && this.early.length <= LIMITS.earlyPackets) {
+    if (reason === "unknown_entity" && this.early.length <= CLIENT_LIMITS.earlyPackets) {
       this.early.push({ delta: delta.copy(), atMs });
     }
   }
@@ -178,7 +179,7 @@ function checkValues(record: EntityRecord, { fields }: WireType): FieldValues {
   const boxes = trusted<EntityTags | undefined>(values.get(fields.length - 1))?.overlay?.boxes;
   // Placing an overlay visits each of its chunks, so a damaged box could take hours.
   const chunks = boxes?.reduce((sum, box) => sum + volume(checkBounds(box), 4), 0) ?? 0;
-  if (chunks > LIMITS.overlayChunks) throw outOfStep("schema");
+  if (chunks > CLIENT_LIMITS.overlayChunks) throw outOfStep("schema");
   return values;
 }
 

@@ -1,5 +1,5 @@
+import { CLIENT_LIMITS } from "../../base/client-limits.ts";
 import { RoomError } from "../../base/errors.ts";
-import { LIMITS } from "../../base/limits.ts";
 import { badFrame, type Frame, type Welcome } from "../../protocol/frames.ts";
 import { decodeHeld } from "../../protocol/held-chunks.ts";
 import type { ChunkChange } from "../../protocol/wire-1/chunks.ts";
@@ -66,7 +66,7 @@ export class Replica {
 
   /** When the oldest packet that came early has waited too long. */
   get deadlineMs(): number {
-    return Math.min(this.order.earlySinceMs, this.records.earlySinceMs) + LIMITS.earlyMs;
+    return Math.min(this.order.earlySinceMs, this.records.earlySinceMs) + CLIENT_LIMITS.earlyMs;
   }
 
   /** Starts on a new socket, and returns its connection epoch. */
@@ -87,7 +87,7 @@ export class Replica {
     if (connectionEpoch !== this.connectionEpoch) this.count("old_connection");
     else if (instance !== undefined && this.welcome && instance !== this.welcome.instance) this.count("other_instance");
     else for (let next: Frame | undefined = frame; next; next = order.takeDue()) this.take(next, nowMs);
-    if (order.earlyCount + this.records.earlyCount > LIMITS.earlyPackets) this.resync("overflow");
+    if (order.earlyCount + this.records.earlyCount > CLIENT_LIMITS.earlyPackets) this.resync("overflow");
   }
 
   /** Gives up on what has waited for too long. A snapshot that is itself lost ends with the room's stall deadline. */

@@ -1,12 +1,11 @@
-import { RoomError } from "../../base/errors.ts";
 import { type ChunkChange, readChunkSection } from "../../protocol/wire-1/chunks.ts";
 import { chunkAt, chunkKey } from "../../voxel/keys.ts";
 import type { Box, Material, Point } from "../../voxel/types.ts";
-import { VoxelWorld } from "../../voxel/world.ts";
+import { ReplicaWorld } from "./world.ts";
 
 /** The client's chunks: only what the room has sent, with the rest `loading`. */
 export class ReplicaTerrain {
-  world: VoxelWorld;
+  world: ReplicaWorld;
   /** The version of each chunk that is here. */
   readonly versions = new Map<number, number>();
   private readonly corrupt = new Set<number>();
@@ -17,13 +16,10 @@ export class ReplicaTerrain {
     this.world = this.createWorld(materials, undefined);
   }
 
-  private createWorld(materials: readonly Material[], bounds: Box | undefined): VoxelWorld {
+  private createWorld(materials: readonly Material[], bounds: Box | undefined): ReplicaWorld {
     const load = (cx: number, cy: number, cz: number) =>
       this.corrupt.has(chunkKey(cx, cy, cz)) ? "corrupt" : "loading";
-    const beforeWrite = () => {
-      throw new RoomError("read_only", "A client's world is read-only. Change it with a command.");
-    };
-    return new VoxelWorld({ materials, bounds, source: { load, beforeWrite }, residentBytes: Infinity });
+    return new ReplicaWorld(materials, bounds, { load }, Infinity);
   }
 
   /** Keeps only the chunks that a snapshot vouches for. New bounds make a new world. */

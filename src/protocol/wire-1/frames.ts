@@ -2,8 +2,8 @@
 import { ByteWriter } from "../../base/bytes.ts";
 import { isCount, isFiniteNumber, isValues, trusted } from "../../base/data.ts";
 import { pack, packBriefly } from "../../base/msgpack.ts";
+import { unpackPlain } from "../../base/msgpack-reader.ts";
 import { writeArrayHead, writePackedBytes, writePackedNumber } from "../../base/msgpack-writer.ts";
-import { unpack } from "../../base/unpack.ts";
 import type { Schema } from "../../schema/spec.ts";
 import { badFrame, type Frame, type SchemaOffer } from "../frames.ts";
 
@@ -38,7 +38,7 @@ export function encodeSchemaOffer(schema: Schema, fingerprint: number, outdated 
 
 /** Throws `bad_frame` unless the bytes have a frame's outline. What is inside each part is checked where it is used. */
 export function decodeFrame(bytes: Uint8Array): Frame | SchemaOffer {
-  return frameOf(unpack(bytes, "bad_frame"));
+  return frameOf(unpackPlain(bytes, "bad_frame"));
 }
 
 /** The same, for a message that has been unpacked. */

@@ -2,8 +2,8 @@
 // there, so over a slow link one long frame would look like silence to both ends. In pieces, it shows progress (FL4).
 import { ByteWriter } from "../../base/bytes.ts";
 import { isCount } from "../../base/data.ts";
+import { unpackPlain } from "../../base/msgpack-reader.ts";
 import { packPlain } from "../../base/msgpack-writer.ts";
-import { unpack } from "../../base/unpack.ts";
 import { badFrame, type Frame, type Piece, type SchemaOffer } from "../frames.ts";
 import { frameOf } from "../wire-1/frames.ts";
 
@@ -21,7 +21,7 @@ export function* cutIntoPieces(bytes: Uint8Array, epoch: number, number: number)
 }
 
 export function decodeWire2Frame(message: Uint8Array): Frame | SchemaOffer | Piece {
-  const parts = unpack(message, "bad_frame");
+  const parts = unpackPlain(message, "bad_frame");
   if (!Array.isArray(parts) || parts[0] !== PIECE) return frameOf(parts);
   const [, epoch, number, index, count, bytes] = parts;
   if (![epoch, number, index, count].every(isCount) || index >= count || !(bytes instanceof Uint8Array)) {
