@@ -4,7 +4,7 @@ import { signToken } from "../auth/index.ts";
 import { trusted, type Values } from "../base/data.ts";
 import { RoomError, show } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
-import { guestKeyFor } from "../client/api/join.ts";
+import { guestKeyFor } from "../client/api/guest.ts";
 import { joinThrough } from "../client/api/room.ts";
 import { type Host, realHost, socketUrl } from "../client/connection/host.ts";
 import type { Game } from "../schema/infer.ts";

@@ -1,6 +1,6 @@
 import { isValues, trusted, type Values } from "../base/data.ts";
 import { RoomError } from "../base/errors.ts";
-import { guestKeyFor } from "../client/api/join.ts";
+import { guestKeyFor } from "../client/api/guest.ts";
 import type { Host } from "../client/connection/host.ts";
 import { Transport } from "../client/connection/transport.ts";
 import { checkKinds } from "../schema/compatibility.ts";

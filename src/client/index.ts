@@ -1,4 +1,4 @@
 export type { ClientEntity } from "../schema/infer.ts";
 export { joinOrCreate, listRooms } from "./api/directory.ts";
 export { join } from "./api/join.ts";
-export type { ClientRoom } from "./api/types.ts";
+export type { ClientRoom, JoinOptions } from "./api/types.ts";

@@ -33,6 +33,10 @@ export class VirtualNetwork extends Wire implements TestLink, LinkControls {
     this.identity = identity;
   }
 
+  get address(): unknown {
+    return this.object;
+  }
+
   now(): number {
     return this.scheduler.nowMs;
   }

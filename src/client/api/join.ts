@@ -1,9 +1,10 @@
 import type { Game } from "../../schema/infer.ts";
+import { unlessAborted } from "../connection/abort.ts";
 import { realHost, socketUrl } from "../connection/host.ts";
+import { defaultGuestKey } from "./guest.ts";
+import { checkJoinOptions } from "./options.ts";
 import { joinThrough } from "./room.ts";
 import type { ClientRoom, JoinOptions } from "./types.ts";
-
-const GUEST_KEY_ITEM = "edgeroom.guestKey";
 
 /**
  * Joins the room at a URL, and resolves when its first snapshot is installed. From then on it reconnects by itself, until
@@ -14,21 +15,13 @@ export async function join<G extends Game>(
   url: string | URL,
   options: JoinOptions<NoInfer<G>> = {},
 ): Promise<ClientRoom<G>> {
-  const guestKey = options.token === undefined ? (options.guestKey ?? guestKeyFor()) : undefined;
-  return joinThrough(game, realHost(socketUrl(url)), { ...options, guestKey });
+  const host = realHost(socketUrl(url));
+  checkJoinOptions(game, options);
+  return joinThrough(game, host, { ...options, guestKey: await guestKeyOf(options) });
 }
 
-/** A browser keeps it for the tab, so that a reload is the same player. Anywhere else each call is a new one. */
-export function guestKeyFor(): string {
-  const bytes = crypto.getRandomValues(new Uint8Array(16));
-  const fresh = Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
-  if (!globalThis.document) return fresh;
-  try {
-    const key = sessionStorage.getItem(GUEST_KEY_ITEM) ?? fresh;
-    sessionStorage.setItem(GUEST_KEY_ITEM, key);
-    return key;
-  } catch {
-    // A sandboxed frame has no storage.
-    return fresh;
-  }
+/** Undefined for a player with a token. */
+export function guestKeyOf(options: Pick<JoinOptions, "token" | "guestKey" | "signal">): Promise<string | undefined> {
+  const { token, guestKey, signal } = options;
+  return unlessAborted(signal, () => (token === undefined ? (guestKey ?? defaultGuestKey()) : undefined));
 }

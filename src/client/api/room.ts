@@ -1,22 +1,21 @@
 import { trusted } from "../../base/data.ts";
 import { RoomError, show } from "../../base/errors.ts";
-import { demandKeys } from "../../schema/fields.ts";
-import { demandGame } from "../../schema/game.ts";
 import type { Game } from "../../schema/infer.ts";
 import { byName, type Ref } from "../../schema/spec.ts";
 import { invalidValue, isRef } from "../../schema/values.ts";
 import { chunkAt } from "../../voxel/keys.ts";
 import type { ReadonlyWorld } from "../../voxel/types.ts";
+import { throwIfAborted } from "../connection/abort.ts";
 import type { Host } from "../connection/host.ts";
 import { Session, type Stats } from "../connection/session.ts";
 import type { Presenter } from "../prediction/presenter.ts";
 import type { EntityObject, ReplicaEntity } from "../replica/entity.ts";
 import type { Replica } from "../replica/replica.ts";
 import type { Status } from "../replica/signals.ts";
+import { checkJoinOptions } from "./options.ts";
 import type { ClientRoom, JoinOptions } from "./types.ts";
 
-const OPTIONS = ["name", "token", "guestKey", "args", "settings", "move"];
-const SIGNALS = ["spawn", "change", "despawn", "chunk", "status", "error"];
+const SIGNALS = ["spawn", "change", "despawn", "chunk", "frame", "status", "error"];
 
 /** Joins through a host, and resolves when the first snapshot is whole. */
 export async function joinThrough<G extends Game>(
@@ -24,13 +23,12 @@ export async function joinThrough<G extends Game>(
   host: Host,
   options: JoinOptions<G>,
 ): Promise<ClientRoom<G>> {
-  demandGame(game, "join");
-  demandKeys(trusted(options), OPTIONS, "The options of join");
-  for (const key of ["name", "guestKey"] as const) {
-    if (typeof (options[key] ?? "") !== "string") throw invalidValue(key, "text", options[key]);
-  }
+  checkJoinOptions(game, options);
+  throwIfAborted(options.signal);
   const session = new Session(game, host, trusted(options));
   await session.joined;
+  // An abort may have come with the last frame, from `onProgress`.
+  if (session.status === "closed") throwIfAborted(options.signal);
   return trusted(new ClientRoomFacade(session, options.guestKey));
 }
 

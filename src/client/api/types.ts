@@ -31,6 +31,13 @@ export interface JoinOptions<G extends Game = Game> {
   settings?: Partial<ReadAll<PartOf<G, "settings">>>;
   /** The room's own `move`. With it, `pose` predicts the avatar. */
   move?: Move<G>;
+  /**
+   * Cancels the join, which then rejects with the signal's reason and keeps no seat. Once the join has resolved, an abort
+   * leaves the room, unless it is a timeout's.
+   */
+  signal?: AbortSignal;
+  /** Is told what share of the first view has come, from 0 to 1. It never falls, and is 1 before the join resolves. */
+  onProgress?: (share: number) => void;
 }
 
 /** A room as one player sees it. */
@@ -69,6 +76,6 @@ export interface ClientRoom<G extends Game = Game> {
   setInput(values: Partial<Input<G>>): void;
   /** An entity's numbers for drawing now: predicted for the avatar, and interpolated for the rest. */
   pose<E extends Ref>(entity: E): Pose<E>;
-  /** Gives up the seat at once. */
+  /** Gives up the seat. It resolves when the room has ended the seat, or after 5 s if the room does not answer. */
   leave(): Promise<void>;
 }

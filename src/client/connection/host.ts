@@ -1,4 +1,5 @@
 import { RoomError } from "../../base/errors.ts";
+import { listen, watchWakes } from "./wakes.ts";
 
 /** One socket, as the client needs it. */
 export interface Link {
@@ -16,6 +17,8 @@ export interface LinkEvents {
 
 /** All that a client has of the world outside: a browser or Node in use, a simulation in `testRoom`. */
 export interface Host {
+  /** The same for all hosts that reach the same room. Without it, the host stands for itself. */
+  readonly address?: unknown;
   /** Milliseconds on a clock that never goes back. */
   now(): number;
   random(): number;
@@ -24,12 +27,23 @@ export interface Host {
   connect(protocols: string[], events: LinkEvents): Link;
   /** Calls back whenever the player stops looking. Returns the function that ends that. */
   onHidden?(callback: () => void): () => void;
+  /** The same, whenever a socket may have died unseen. `clockSlipped` says that `now` has not kept time (CL2). */
+  onWake?(callback: (clockSlipped: boolean) => void): () => void;
+}
+
+/** Undefined unless it is a URL of HTTP or of a WebSocket. In a page it may be relative. */
+export function serverUrl(url: string | URL): URL | undefined {
+  try {
+    const parsed = new URL(url, globalThis.location?.href);
+    return /^(http|ws)s?:$/.test(parsed.protocol) ? parsed : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 export function socketUrl(url: string | URL): string {
-  const base = globalThis.location?.href;
-  const parsed = URL.canParse(url, base) ? new URL(url, base) : undefined;
-  if (!parsed || !/^(http|ws)s?:$/.test(parsed.protocol)) {
+  const parsed = serverUrl(url);
+  if (!parsed) {
     throw new RoomError("invalid_value", "A room's URL must start with http://, https://, ws:// or wss://.");
   }
   parsed.hash = "";
@@ -40,6 +54,7 @@ export function realHost(url: string): Host {
   if (typeof WebSocket === "undefined")
     throw new RoomError("unsupported", "There is no WebSocket here. Use Node 22 or later.");
   return {
+    address: url.replace(/\/?(\?.*)?$/, ""),
     now: () => performance.now(),
     random: Math.random,
     setTimer(run, delayMs) {
@@ -47,11 +62,8 @@ export function realHost(url: string): Host {
       return () => clearTimeout(timer);
     },
     connect: (protocols, events) => connect(url, protocols, events),
-    onHidden(callback) {
-      const listener = () => document.hidden && callback();
-      globalThis.document?.addEventListener("visibilitychange", listener);
-      return () => globalThis.document?.removeEventListener("visibilitychange", listener);
-    },
+    onHidden: (callback) => listen(globalThis.document, "visibilitychange", () => document.hidden && callback()),
+    onWake: watchWakes,
   };
 }
 

@@ -12,6 +12,8 @@ import type { Transport } from "./transport.ts";
 
 /** An acknowledgement waits this long for another message to ride on, since the platform bills each one. */
 const ACKNOWLEDGE_MS = 250;
+/** A room places input in time by the clocks of this many of a client's latest messages. */
+const CLOCK_SAMPLES = 8;
 
 interface Needs {
   host: Host;
@@ -30,6 +32,7 @@ export class Outbox {
   private bucket: TokenBucket | undefined;
   private messageBytes = 0;
   private acknowledgeAtMs = Infinity;
+  private clocksOwed = 0;
   private inputAtMs = Infinity;
   private inputSentAtMs = -Infinity;
   private timerAtMs = Infinity;
@@ -50,6 +53,7 @@ export class Outbox {
 
   close(): void {
     this.bucket = undefined;
+    this.clocksOwed = 0;
     this.acknowledgeAtMs = this.timerAtMs = Infinity;
     this.cancelTimer();
   }
@@ -58,6 +62,12 @@ export class Outbox {
   acknowledge(): void {
     const waitMs = this.needs.replica.streaming ? 0 : ACKNOWLEDGE_MS;
     this.acknowledgeAtMs = Math.min(this.acknowledgeAtMs, this.needs.clockMs() + waitMs);
+    this.flush();
+  }
+
+  /** Replaces all that the room has measured of this client's clock (CL2). */
+  repeatClock(): void {
+    this.clocksOwed = CLOCK_SAMPLES;
     this.flush();
   }
 
@@ -87,7 +97,8 @@ export class Outbox {
 
   private dueMs(): number {
     const { calls, inputs } = this.needs;
-    return calls.hasUnsent ? 0 : Math.min(this.acknowledgeAtMs, inputs.hasUnsent ? this.inputAtMs : Infinity);
+    if (calls.hasUnsent || this.clocksOwed > 0) return 0;
+    return Math.min(this.acknowledgeAtMs, inputs.hasUnsent ? this.inputAtMs : Infinity);
   }
 
   private wait(nowMs: number, waitMs: number): void {
@@ -119,6 +130,7 @@ export class Outbox {
     };
     transport.send(update, this.writer);
     this.acknowledgeAtMs = Infinity;
+    if (this.clocksOwed > 0) this.clocksOwed--;
     if (!history.hasUnsent) this.inputAtMs = Infinity;
     if (hasInput) this.inputSentAtMs = nowMs;
   }

@@ -1,49 +1,41 @@
 // One call of `join`: a seat that is kept across sockets. Each socket starts with a hello and gets a snapshot, after
 // which the client sends again its input and all of its unanswered calls, so a reconnect needs no other recovery.
+
+import { isValues } from "../../base/data.ts";
+import { deferred } from "../../base/deferred.ts";
 import { RoomError, show } from "../../base/errors.ts";
-import { type Frame, fingerprintOf, type SchemaOffer, type Welcome } from "../../protocol/frames.ts";
-import type { Credentials } from "../../protocol/handshake.ts";
-import { encodeHeld } from "../../protocol/held-chunks.ts";
-import { checkCompatible } from "../../schema/compatibility.ts";
+import type { Frame, Welcome } from "../../protocol/frames.ts";
 import type { AnyMove } from "../../schema/game.ts";
 import type { Game } from "../../schema/infer.ts";
 import { byName, publicSchema, type Schema } from "../../schema/spec.ts";
-import { checkSomeFields } from "../../schema/values.ts";
 import { InputHistory } from "../prediction/input-history.ts";
 import { PlaybackClock } from "../prediction/playback-clock.ts";
 import { stepAt } from "../prediction/prediction.ts";
 import { Presenter } from "../prediction/presenter.ts";
 import { Replica } from "../replica/replica.ts";
 import type { Status } from "../replica/signals.ts";
+import { afterAbandoned, noteAbandoned } from "./abandoned-joins.ts";
+import { onAbort } from "./abort.ts";
 import { Calls } from "./calls.ts";
+import { ClockKeeper } from "./clock-keeper.ts";
 import { EventQueue } from "./event-queue.ts";
+import { Greeter, type Introduction } from "./greeter.ts";
 import type { Host } from "./host.ts";
 import { Outbox } from "./outbox.ts";
+import { onlyRising } from "./progress.ts";
+import { RetryPolicy } from "./retry-policy.ts";
 import { Transport } from "./transport.ts";
 
-/** After these, trying again cannot help. */
-const FINAL = [
-  "replaced",
-  "kicked",
-  "seat_expired",
-  "room_closed",
-  "schema_mismatch",
-  "unsupported_protocol",
-  "forbidden_origin",
-];
-/** A token function gets this many tries at giving a token that is accepted. */
-const TOKEN_TRIES = 3;
-/** A join whose snapshot has begun to stream goes on through this many lost sockets and failed attempts. */
-const JOIN_LOSSES = 8;
+/** How long `leave` waits for the room. */
+const LEAVE_MS = 5000;
+/** A room takes no hello from a socket older than this, so by then an abandoned one can do no harm. */
+const HELLO_MS = 10_000;
 
 /** `JoinOptions`, without a game's types. */
-interface SessionOptions {
-  name?: string;
-  token?: string | (() => string | Promise<string>);
-  guestKey?: string;
-  args?: unknown;
-  settings?: unknown;
+interface SessionOptions extends Introduction {
   move?: AnyMove;
+  signal?: AbortSignal;
+  onProgress?(share: number): void;
 }
 
 export interface Stats {
@@ -64,53 +56,57 @@ export class Session {
   /** Why it is closed. */
   private closeReason: RoomError | undefined;
   private snapshots = 0;
-  private fingerprint: number;
   private connectionEpoch = 0;
-  private refusals = 0;
-  private joinLosses = 0;
+  private departed = Promise.resolve();
   private lastLoss = "";
   private cancelExpiry: (() => void) | undefined;
   private readonly playback = new PlaybackClock();
   private readonly inputs: InputHistory;
   private readonly calls: Calls;
   private readonly events: EventQueue;
+  private readonly greeter: Greeter;
+  private readonly retries: RetryPolicy;
   private readonly transport: Transport;
   private readonly outbox: Outbox;
-  private readonly firstSnapshot = Promise.withResolvers<void>();
+  private readonly clockKeeper: ClockKeeper;
+  private readonly firstSnapshot = deferred();
   private readonly host: Host;
   private readonly schema: Schema;
-  private readonly options: SessionOptions;
+  private readonly predicts: boolean;
+  private readonly onProgress: (share: number) => void;
   private readonly clockMs: () => number;
-  private readonly stopWatching: (() => void) | undefined;
+  private readonly stopWatching: ((() => void) | undefined)[];
 
   constructor({ $: game }: Game, host: Host, options: SessionOptions) {
-    checkSomeFields(game.joinArgs, options.args, "args");
-    checkSomeFields(game.settings, options.settings, "settings");
     const startedAtMs = host.now();
     this.host = host;
-    this.options = options;
+    this.predicts = !!options.move;
+    this.onProgress = onlyRising(options.onProgress);
     this.clockMs = () => host.now() - startedAtMs;
     this.schema = publicSchema(game.schema);
-    this.fingerprint = fingerprintOf(this.schema);
     this.inputs = new InputHistory(this.schema.input);
     this.calls = new Calls(this.schema);
     this.replica = new Replica(this.schema, game.materials, {
       applied: (frame) => this.applied(frame),
-      resync: () => this.transport.send({ kind: "resync", held: this.heldChunks() }),
+      resync: () => this.transport.send({ kind: "resync", held: this.greeter.heldChunks() }),
       drawnTick: () => this.playback.drawnTick,
     });
     this.events = new EventQueue(
       (error) => this.replica.announcer.report(error),
       () => this.replica.count("unhandled_event"),
     );
-    this.transport = new Transport(host, () => this.credentials(), {
+    this.greeter = new Greeter(this.schema, options, this.replica);
+    this.retries = new RetryPolicy(typeof options.token === "function");
+    this.transport = new Transport(host, () => this.greeter.credentials(), {
       open: () => {
         this.connectionEpoch = this.replica.connect();
+        this.clockKeeper.socketOpened();
         this.sayHello();
       },
       message: (bytes) => this.receive(bytes),
       lost: (error) => this.lost(error),
       roundTrip: (rttMs) => this.playback.hearRoundTrip(rttMs),
+      survived: () => this.clockKeeper.socketSurvived(this.current === "connected"),
     });
     const { replica, playback, inputs, calls, events, transport, clockMs } = this;
     this.presenter = new Presenter({
@@ -122,7 +118,15 @@ export class Session {
       clockMs,
     });
     this.outbox = new Outbox({ host, clockMs, replica, playback, inputs, calls, events, transport });
-    this.stopWatching = host.onHidden?.(() => this.setInput(inputs.defaults));
+    this.clockKeeper = new ClockKeeper({ playback, outbox: this.outbox, replica, predicts: this.predicts });
+    this.stopWatching = [
+      onAbort(options.signal, (reason) => this.abort(reason)),
+      host.onHidden?.(() => this.setInput(inputs.defaults)),
+      host.onWake?.((clockSlipped) => {
+        this.clockKeeper.woke(clockSlipped);
+        transport.wake();
+      }),
+    ];
     void transport.connect();
   }
 
@@ -170,42 +174,46 @@ export class Session {
     return unsubscribe;
   }
 
-  /** Resolves once the room has been told, or after a short wait. */
-  leave(): Promise<void> {
-    this.giveUpSeat();
-    return this.transport.drained();
+  /** Resolves once the seat is gone, or the room cannot be told. The commands that can still be sent go first. */
+  leave(error?: RoomError, withinMs = LEAVE_MS): Promise<void> {
+    if (this.current === "closed") return this.departed;
+    this.outbox.flush();
+    this.departed = this.transport.leave(withinMs);
+    this.close(error);
+    return this.departed;
   }
 
-  private credentials(): Credentials | Promise<Credentials> {
-    const { token, guestKey } = this.options;
-    if (typeof token !== "function") return { token, guestKey };
-    return Promise.resolve(token()).then((fresh) => ({ token: fresh }));
+  private abort(reason: unknown): void {
+    const joining = this.current === "joining";
+    // `AbortSignal.timeout` is meant to limit the join, and not the game that follows.
+    if (!joining && isValues(reason) && reason.name === "TimeoutError") return;
+    this.firstSnapshot.reject(reason);
+    noteAbandoned(this.address, this.leave(undefined, joining ? HELLO_MS : LEAVE_MS));
   }
 
-  private heldChunks(): Uint8Array {
-    const { terrain, welcome } = this.replica;
-    return encodeHeld(terrain.versions, (welcome?.limits.messageBytes ?? 0) / 2);
+  private get address(): unknown {
+    return this.host.address ?? this.host;
   }
 
   private sayHello(): void {
-    const { welcome } = this.replica;
-    const { name, args, settings, move } = this.options;
-    const who = welcome
-      ? { resume: { instance: welcome.instance, client: welcome.client }, held: this.heldChunks() }
-      : { args, settings };
-    const { fingerprint } = this;
-    const clockMs = Math.floor(this.clockMs());
-    this.transport.send({ kind: "hello", fingerprint, name, ...who, predicts: !!move, clockMs });
+    const { connectionEpoch, greeter, transport } = this;
+    const send = () => {
+      if (connectionEpoch === this.connectionEpoch) transport.send(greeter.hello(this.predicts, this.clockMs()));
+    };
+    if (this.replica.welcome) send();
+    else afterAbandoned(this.address, send);
   }
 
   private receive(bytes: Uint8Array): void {
     const { replica, host } = this;
     try {
       const frame = this.transport.decodeFrame(bytes);
-      if (frame?.kind === "schema") this.considerSchema(frame);
-      else if (frame) replica.receive(frame, this.connectionEpoch, host.now());
+      if (!frame) return;
+      if (frame.kind !== "schema") replica.receive(frame, this.connectionEpoch, host.now());
+      else if (this.greeter.accept(frame)) this.sayHello();
     } catch (error) {
-      if (error instanceof RoomError && error.code === "schema_mismatch") this.giveUpSeat(error);
+      if (error instanceof RoomError && error.code === "schema_mismatch") void this.leave(error);
+      else if (error instanceof RoomError && error.code === "room_outdated") this.transport.lose(error);
       else replica.resync("bad_frame");
     }
     this.watchExpiry();
@@ -221,32 +229,40 @@ export class Session {
     }, replica.deadlineMs - host.now());
   }
 
-  private considerSchema({ schema, fingerprint }: SchemaOffer): void {
-    if (fingerprint === this.fingerprint) return;
-    checkCompatible(this.schema, schema);
-    this.fingerprint = fingerprint;
-    this.sayHello();
-  }
-
   /** The replica shows the frame by now, so callbacks, events and results all find its entities (CM3, CM5). */
   private applied(frame: Frame): void {
     const { welcome, announcer, streaming } = this.replica;
     if (!welcome || this.current === "closed") return;
     const { kind, results, events, notes } = frame;
     const joining = this.current === "joining" && (streaming || kind === "changes");
+    const first = this.current === "joining";
     this.presenter.follow(frame, welcome.tickRate);
     if (results) this.calls.settle(results, welcome.schema, kind === "snapshot" && streaming);
     if (kind === "snapshot") this.snapshotBegan(welcome);
     if (kind === "snapshot" ? !streaming : notes?.remaining === 0) this.snapshotEnded();
     announcer.flush();
     if (events) this.events.receive(events, welcome.schema, this.schema, this.clockMs(), joining);
+    if (first) this.reportProgress(notes?.remaining);
+    if (this.status !== "closed") announcer.queue("frame");
+    announcer.flush();
+    this.clockKeeper.frameApplied();
     this.outbox.acknowledge();
+  }
+
+  private reportProgress(remaining: number | undefined): void {
+    const { entities, announcer } = this.replica;
+    try {
+      if (this.current === "connected") this.onProgress(1);
+      else if (remaining) this.onProgress(entities.confirmed / (entities.confirmed + remaining));
+    } catch (error) {
+      announcer.report(error);
+    }
   }
 
   /** From here on the room takes input and commands. */
   private snapshotBegan({ limits }: Welcome): void {
     this.snapshots++;
-    this.refusals = 0;
+    this.retries.admitted();
     this.transport.established();
     this.inputs.sendAgain();
     this.calls.sendAgain(limits);
@@ -261,10 +277,9 @@ export class Session {
   }
 
   private lost(error: RoomError): void {
-    const tries = typeof this.options.token === "function" ? TOKEN_TRIES : 1;
-    const refused = error.code === "unauthorized" && ++this.refusals >= tries;
-    const joinFailed = this.current === "joining" && (!this.replica.welcome || ++this.joinLosses > JOIN_LOSSES);
-    if (joinFailed || refused || FINAL.includes(error.code)) {
+    const stage = this.current !== "joining" ? "joined" : this.replica.welcome ? "streaming" : "knocking";
+    const longestWaitMs = this.retries.longestWaitMs(error.code, stage, this.clockMs());
+    if (longestWaitMs === undefined) {
       this.close(error);
       return;
     }
@@ -273,7 +288,7 @@ export class Session {
     // The next socket brings a snapshot anyway, and has to begin with its hello.
     this.cancelExpiry?.();
     this.cancelExpiry = undefined;
-    this.transport.retry();
+    this.transport.retry(longestWaitMs);
     if (this.current === "joining") return;
     // A room that refuses to open may be mended by a deploy, so the client keeps trying, and says why it has to.
     const news = this.current === "connected" || (error.code !== "unreachable" && error.code !== this.lastLoss);
@@ -283,14 +298,6 @@ export class Session {
     announcer.flush();
   }
 
-  /** The commands that can still be sent go first. */
-  private giveUpSeat(error?: RoomError): void {
-    if (this.current === "closed") return;
-    this.outbox.flush();
-    this.transport.send({ kind: "leave" });
-    this.close(error);
-  }
-
   private close(error: RoomError | undefined): void {
     const { announcer, entities } = this.replica;
     this.current = "closed";
@@ -298,7 +305,7 @@ export class Session {
     this.outbox.close();
     this.transport.abandon();
     this.cancelExpiry?.();
-    this.stopWatching?.();
+    for (const stop of this.stopWatching) stop?.();
     this.calls.abandon(this.closeReason);
     this.firstSnapshot.reject(this.closeReason);
     if (error?.code === "room_closed") entities.despawnAll("room_closed");

@@ -1,4 +1,5 @@
 import type { ByteWriter } from "../../base/bytes.ts";
+import { deferred } from "../../base/deferred.ts";
 import { messageOf, RoomError } from "../../base/errors.ts";
 import { decodeClose } from "../../protocol/close.ts";
 import { clientCodecFor } from "../../protocol/codecs.ts";
@@ -7,15 +8,13 @@ import { type Credentials, offerProtocols, PING, PONG } from "../../protocol/han
 import type { Message } from "../../protocol/messages.ts";
 import { decodeFrame } from "../../protocol/wire-1/frames.ts";
 import { PieceJoiner } from "../../protocol/wire-2/frames.ts";
+import { Heartbeat } from "./heartbeat.ts";
 import type { Host, Link } from "./host.ts";
 
-const HEARTBEAT_MS = 5000;
 /** How long a socket may take to seat its player, and after that how long it may be silent. */
 const CONNECT_MS = 15_000;
 const SILENCE_MS = 20_000;
 const FIRST_RETRY_MS = 250;
-const LONGEST_RETRY_MS = 5000;
-const CLOSE_MS = 2000;
 /** How often the room is told that a long frame is still being read. */
 const RECEIPT_MS = 500;
 
@@ -25,12 +24,16 @@ export interface TransportEvents {
   /** The socket is gone. Nothing more comes from it. */
   lost(error: RoomError): void;
   roundTrip(rttMs: number): void;
+  /** The socket has outlived a `wake`, and what had piled up on it has been read. */
+  survived?(): void;
 }
 
 /** One socket at a time, with its heartbeat and its deadlines, and the wait before the next. */
 export class Transport {
   bytesIn = 0;
   bytesOut = 0;
+  /** `dialling` has a socket that is not open yet, and `waiting` is between two tries. */
+  private state: "idle" | "dialling" | "open" | "waiting" = "idle";
   private link: Link | undefined;
   private codec = clientCodecFor();
   private joiner = new PieceJoiner();
@@ -40,10 +43,9 @@ export class Transport {
   /** Goes up when a socket is given up, which silences whatever was started for it. */
   private attempt = 0;
   private failures = 0;
-  private pingedAtMs = 0;
   private heardAtMs = 0;
   private cancelDeadline = () => {};
-  private cancelHeartbeat = () => {};
+  private readonly heartbeat: Heartbeat;
   private readonly host: Host;
   private readonly credentials: () => Credentials | Promise<Credentials>;
   private readonly events: TransportEvents;
@@ -52,6 +54,12 @@ export class Transport {
     this.host = host;
     this.credentials = credentials;
     this.events = events;
+    this.heartbeat = new Heartbeat(host, {
+      ping: () => this.write(PING),
+      roundTrip: (rttMs) => events.roundTrip(rttMs),
+      alive: () => events.survived?.(),
+      dead: () => (this.state === "open" ? this.lose(silent()) : this.redial()),
+    });
   }
 
   async connect(): Promise<void> {
@@ -71,14 +79,16 @@ export class Transport {
 
   private open(credentials: Credentials): void {
     const { attempt, events } = this;
-    const closed = Promise.withResolvers<void>();
+    const closed = deferred();
+    this.state = "dialling";
     this.link = this.host.connect(offerProtocols(credentials), {
       open: (protocol) => {
         if (attempt !== this.attempt) return;
         this.codec = clientCodecFor(protocol);
         this.joiner = new PieceJoiner();
         this.receiptAtMs = -Infinity;
-        this.ping();
+        this.state = "open";
+        this.heartbeat.start();
         events.open();
       },
       message: (data) => attempt === this.attempt && this.hear(data),
@@ -91,21 +101,26 @@ export class Transport {
   }
 
   private hear(data: Uint8Array | string): void {
-    this.heardAtMs = this.host.now();
+    const { heartbeat } = this;
+    const nowMs = this.host.now();
+    if (this.joiner.pieces > 0) heartbeat.noteWait(nowMs - this.heardAtMs);
+    this.heardAtMs = nowMs;
     this.bytesIn += data.length;
-    if (typeof data !== "string") {
-      this.events.message(data);
-    } else if (data === PONG) {
-      this.events.roundTrip(this.heardAtMs - this.pingedAtMs);
-      // A timer set from a message, unlike one in a chain of timers, is not slowed to once a minute in a hidden tab.
-      this.cancelHeartbeat();
-      this.cancelHeartbeat = this.host.setTimer(() => this.ping(), HEARTBEAT_MS);
-    }
+    heartbeat.hearAnything();
+    if (typeof data !== "string") this.events.message(data);
+    else if (data === PONG) heartbeat.hearPong();
   }
 
-  private ping(): void {
-    this.pingedAtMs = this.host.now();
-    this.write(PING);
+  /** The network may have changed: a socket has to show that it works, and a wait is no longer worth finishing (CL2). */
+  wake(): void {
+    this.failures = 0;
+    if (this.state === "waiting") this.redial();
+    else if (this.state !== "idle") this.heartbeat.probe();
+  }
+
+  private redial(): void {
+    this.abandon();
+    void this.connect();
   }
 
   /** The player has a seat: from here on only silence ends the socket, and the next retry is a quick one. */
@@ -118,7 +133,7 @@ export class Transport {
     const leftMs = this.heardAtMs + SILENCE_MS - this.host.now();
     this.cancelDeadline();
     if (leftMs > 0) this.cancelDeadline = this.host.setTimer(() => this.watchSilence(), leftMs);
-    else this.lose(unreachable("The room has gone silent."));
+    else this.lose(silent());
   }
 
   send(message: Message, writer?: ByteWriter): void {
@@ -145,37 +160,54 @@ export class Transport {
   }
 
   private write(data: Uint8Array | string): void {
+    if (this.state !== "open") return;
     this.bytesOut += data.length;
     this.link?.send(data);
   }
 
-  private lose(error: RoomError): void {
+  /** Ends the socket as if it had been closed with this error. */
+  lose(error: RoomError): void {
     this.abandon();
     this.events.lost(error);
   }
 
   /** Tries again after a wait that doubles, and is jittered so that a room's players do not all return at once. */
-  retry(): void {
-    const ceilingMs = Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** this.failures++);
-    this.cancelDeadline = this.host.setTimer(() => void this.connect(), ceilingMs * (0.5 + this.host.random() / 2));
+  retry(longestWaitMs: number): void {
+    this.state = "waiting";
+    const ceilingMs = Math.min(longestWaitMs, FIRST_RETRY_MS * 2 ** this.failures++);
+    this.cancelDeadline = this.host.setTimer(() => this.redial(), ceilingMs * (0.5 + this.host.random() / 2));
   }
 
   abandon(): void {
     const { link } = this;
     this.attempt++;
+    this.state = "idle";
     this.link = undefined;
     this.cancelDeadline();
-    this.cancelHeartbeat();
+    this.heartbeat.stop();
     link?.close();
   }
 
-  /** Resolves once the last socket has closed, so that what was sent on it has left, or after a short wait. */
-  async drained(): Promise<void> {
-    const { promise, resolve } = Promise.withResolvers<void>();
-    const cancel = this.host.setTimer(resolve, CLOSE_MS);
-    await Promise.race([this.whenClosed, promise]);
+  /**
+   * Says `leave`, and hears nothing more. The room closes the socket once the seat's end is committed, so this resolves
+   * then (MM1), or after `withinMs`, or at once if there is no open socket.
+   */
+  async leave(withinMs: number): Promise<void> {
+    if (this.state !== "open") return this.abandon();
+    this.send({ kind: "leave" });
+    const { link, whenClosed } = this;
+    this.link = undefined;
+    this.abandon();
+    const overdue = deferred();
+    const cancel = this.host.setTimer(overdue.resolve, withinMs);
+    await Promise.race([whenClosed, overdue.promise]);
     cancel();
+    link?.close();
   }
+}
+
+function silent(): RoomError {
+  return unreachable("The room has gone silent.");
 }
 
 function unreachable(message: string, cause?: unknown): RoomError {

@@ -3,6 +3,8 @@ const SAMPLES = 40;
 const MOST_DELAY_MS = 500;
 /** The drawn timeline runs at most this much faster or slower than real time while its delay changes. */
 const SLEW = 0.1;
+/** After a wake, a delay that is wrong by more than this is put right in one jump. */
+const MOST_SLEWED_MS = 200;
 
 /** The room's clock, and the tick to draw: far enough in the past that the frames on both sides of it have arrived. */
 export class PlaybackClock {
@@ -10,6 +12,8 @@ export class PlaybackClock {
   rttMs = 0;
   /** The tick that was last drawn. It never goes back, short of a snapshot, nor past the last frame. */
   drawnTick = 0;
+  /** Whether the transit times are from before a wake. They serve until the next frame replaces them (CL2). */
+  private doubted = false;
   private originMs = 0;
   private lastTick = 0;
   /** Local time of arrival minus the room's time of sending, for the latest frames. */
@@ -22,7 +26,14 @@ export class PlaybackClock {
   hear(tick: number, originMs: number | undefined, localMs: number): void {
     this.originMs = originMs ?? this.originMs;
     this.lastTick = tick;
+    if (this.doubted) this.transits = [];
     if (this.transits.push(localMs - this.originMs - tick * this.tickMs) > SAMPLES) this.transits.shift();
+    if (this.doubted && Math.abs(this.wantedLagMs() - this.lagMs) > MOST_SLEWED_MS) this.lagMs = this.wantedLagMs();
+    this.doubted = false;
+  }
+
+  doubt(): void {
+    this.doubted = true;
   }
 
   /** Hears a snapshot, before which the ticks and even the room's clock may have gone back. */

@@ -46,6 +46,11 @@ export class ReplicaEntities {
     return this.wireTypes;
   }
 
+  /** How many have been sent since the last snapshot began, and are still here. */
+  get confirmed(): number {
+    return this.byId.size;
+  }
+
   /** The entity that records for this id build on. */
   at(id: number): ReplicaEntity | undefined {
     return this.byId.get(id);

@@ -97,6 +97,10 @@ export class Replica {
 
   resync(reason: string): void {
     this.count(reason);
+    this.askForSnapshot();
+  }
+
+  askForSnapshot(): void {
     this.records.dropEarly();
     if (this.order.awaitSnapshot()) this.events.resync();
   }

@@ -11,6 +11,8 @@ export interface Signals<E> {
   despawn: [entity: E, reason: DespawnReason];
   /** A chunk has been loaded, edited or unloaded. */
   chunk: [coordinates: Point];
+  /** A frame has been applied, and its other callbacks and its events have been given. */
+  frame: [];
   status: [status: Status, error?: RoomError];
   /** One of the game's callbacks has thrown. */
   error: [error: Error];
