@@ -21,8 +21,9 @@ export class Heartbeat {
   private probing = false;
   private unanswered = 0;
   private pingedAtMs = 0;
-  /** The last two waits for something that was known to be on its way. A sleep may have stretched one of them. */
-  private waitsMs: number[] = [];
+  /** The last two, since a sleep may have stretched one of them. */
+  private roundTripsMs: number[] = [];
+  private pieceMs = 0;
   private cancelPing = () => {};
   private cancelProbe = () => {};
   private readonly host: Host;
@@ -66,15 +67,17 @@ export class Heartbeat {
     const { probing } = this;
     this.probing = false;
     this.cancelProbe();
-    this.noteWait(rttMs);
+    this.roundTripsMs = [...this.roundTripsMs.slice(-1), rttMs];
+    this.pieceMs = Math.min(this.pieceMs, rttMs);
     // A timer set from a message, unlike one in a chain of timers, is not slowed to once a minute in a hidden tab.
     this.cancelPing = this.host.setTimer(() => this.ping(), HEARTBEAT_MS);
     this.events.roundTrip(rttMs);
     if (probing) this.events.alive();
   }
 
-  noteWait(ms: number): void {
-    this.waitsMs = [...this.waitsMs.slice(-1), ms];
+  /** A browser shows nothing of a message until it is whole, so a slow link is silent for as long as one piece takes. */
+  hearPiece(tookMs: number): void {
+    this.pieceMs = tookMs;
   }
 
   private ping(): void {
@@ -85,12 +88,12 @@ export class Heartbeat {
   }
 
   private awaitAnswer(): void {
-    const { host, waitsMs } = this;
-    const usualMs = waitsMs.length > 0 ? Math.min(...waitsMs) : 0;
+    const { host, roundTripsMs, pieceMs } = this;
+    const rttMs = roundTripsMs.length > 0 ? Math.min(...roundTripsMs) : 0;
     const giveLastChance = () => {
       this.cancelProbe = host.setTimer(() => this.events.dead(), LAST_CHANCE_MS);
     };
     this.cancelProbe();
-    this.cancelProbe = host.setTimer(giveLastChance, Math.max(PROBE_MS, 2 * usualMs));
+    this.cancelProbe = host.setTimer(giveLastChance, Math.max(PROBE_MS, 2 * rttMs, 2 * pieceMs));
   }
 }

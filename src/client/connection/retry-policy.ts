@@ -23,7 +23,7 @@ const LONGEST_WAIT_MS = 5000;
 const LONGEST_OUTDATED_WAIT_MS = 24_000;
 
 /** How far a client had come: no snapshot yet, some of its first, or all of it. */
-export type Stage = "knocking" | "streaming" | "joined";
+type Stage = "knocking" | "streaming" | "joined";
 
 /** Decides which lost sockets a client tries again after. A first join gives up soon, since a player is waiting for it. */
 export class RetryPolicy {

@@ -103,7 +103,7 @@ export class Transport {
   private hear(data: Uint8Array | string): void {
     const { heartbeat } = this;
     const nowMs = this.host.now();
-    if (this.joiner.pieces > 0) heartbeat.noteWait(nowMs - this.heardAtMs);
+    if (this.joiner.pieces > 0) heartbeat.hearPiece(nowMs - this.heardAtMs);
     this.heardAtMs = nowMs;
     this.bytesIn += data.length;
     heartbeat.hearAnything();
