@@ -12,8 +12,13 @@ export default defineConfig({
     ],
   },
   test: {
-    include: ["test/**/*.test.{js,ts}"],
-    globalSetup: ["scripts/build-inspector.js"],
+    projects: [
+      { extends: true, test: { name: "all", include: ["test/**/*.test.{js,ts}"], globalSetup: ["scripts/build-inspector.js"] } },
+      {
+        extends: true,
+        test: { name: "production clock", include: ["test/room/*.test.js"], setupFiles: ["test/room/production-clock.js"] },
+      },
+    ],
     // Many tests spend their time waiting for workerd, so no core is kept spare.
     maxWorkers: Math.min(availableParallelism(), 8),
     // Tests wait for conditions, so these only bound a hang on a slow machine.

@@ -73,7 +73,7 @@ function findLostIn(from: Spec, to: Spec, value: unknown, path: string): string 
     return findLostData(from.fields, to.fields, value, path);
   }
   if (from.kind !== "list" || to.kind !== "list" || !Array.isArray(value)) return undefined;
-  const losses = value.values().map((item) => findLostIn(present(from.of), present(to.of), item, `${path}[]`));
+  const losses = value.map((item) => findLostIn(present(from.of), present(to.of), item, `${path}[]`));
   return losses.find((lost) => lost !== undefined);
 }
 
@@ -81,7 +81,7 @@ function findLostIn(from: Spec, to: Spec, value: unknown, path: string): string 
 export function findStrayValue(spec: Spec, value: unknown, path: string): string | undefined {
   const held = present(spec);
   if (held.kind === "list" && Array.isArray(value)) {
-    const strays = value.values().map((item) => findStrayValue(held.of, item, `${path}[]`));
+    const strays = value.map((item) => findStrayValue(held.of, item, `${path}[]`));
     return strays.find((stray) => stray !== undefined);
   }
   if (held.kind !== "struct" || !isValues(value)) return undefined;

@@ -6,6 +6,7 @@ import type { Rules } from "../room/api/define-room.ts";
 import type { RoomFacade } from "../room/api/room.ts";
 import type { LogEntry, Socket } from "../room/core/platform.ts";
 import type { Lifecycle } from "../room/host/lifecycle.ts";
+import type { JoinTerms } from "../room/players/sockets.ts";
 import type { EncodedChunk } from "../room/world/terrain.ts";
 import type { Tombstone } from "../room/world/tombstones.ts";
 import type { MemorySql } from "./sqlite.ts";
@@ -94,6 +95,8 @@ export interface ObjectControls {
 
 /** One client's network, beyond `TestLink`. As a `Host`, a client can be joined through it or sockets opened by hand. */
 export interface LinkControls extends Host {
+  /** What the Worker says of its joins. */
+  terms: JoinTerms;
   tamperDown: Tamper | undefined;
   tamperUp: Tamper | undefined;
   /** The room's end of the newest socket. */

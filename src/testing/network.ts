@@ -1,5 +1,6 @@
 import type { Link, LinkEvents } from "../client/connection/host.ts";
 import type { Identity } from "../protocol/handshake.ts";
+import type { JoinTerms } from "../room/players/sockets.ts";
 import type { LinkControls, ObjectControls, RoomEnd } from "./internals.ts";
 import { CLIENT, RESOLUTION_MS, type Scheduler } from "./scheduler.ts";
 import { VirtualSocket } from "./socket.ts";
@@ -23,6 +24,7 @@ export interface TestLink {
 /** All that one client has of the world outside: a clock, timers, and sockets to the room. */
 export class VirtualNetwork extends Wire implements TestLink, LinkControls {
   socket: RoomEnd | undefined;
+  terms: JoinTerms = {};
   private sockets: VirtualSocket[] = [];
   private readonly object: ObjectControls;
   private readonly identity: Identity;
@@ -55,7 +57,7 @@ export class VirtualNetwork extends Wire implements TestLink, LinkControls {
   connect(protocols: string[], events: LinkEvents): Link {
     const socket = new VirtualSocket(this, this.object, events);
     this.sockets = [...this.sockets.filter(({ open }) => open), socket];
-    socket.dial(protocols, this.identity, () => {
+    socket.dial(protocols, this.identity, this.terms, () => {
       this.socket = socket;
     });
     return socket.link;

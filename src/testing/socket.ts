@@ -1,3 +1,4 @@
+import type { JoinTerms } from "../room/players/sockets.ts";
 import { RoomError } from "../base/errors.ts";
 import type { Link, LinkEvents } from "../client/connection/host.ts";
 import { encodeClose } from "../protocol/close.ts";
@@ -44,7 +45,7 @@ export class VirtualSocket implements RoomEnd {
   }
 
   /** Stands in for the Worker, which here takes the test's word for who the player is. */
-  dial(protocols: string[], identity: Identity, onArrival: () => void): void {
+  dial(protocols: string[], identity: Identity, terms: JoinTerms, onArrival: () => void): void {
     const { wire, object } = this;
     wire.push(this.up, () => {
       if (wire.state === "cut") return this.closeClientEnd(1006);
@@ -56,7 +57,7 @@ export class VirtualSocket implements RoomEnd {
       if (readCredentials(protocols.join()).guestKey === "") {
         return this.refuse(new RoomError("unauthorized", "The guest key is empty."));
       }
-      object.turn("accept", () => object.lifecycle.accept(this, identity, protocol));
+      object.turn("accept", () => object.lifecycle.accept(this, identity, protocol, terms));
     });
   }
 

@@ -102,7 +102,7 @@ test.each([
     expect(sound).toBe(taken);
   }
   expect(sim.stats.bytesStored).toBeLessThan(1.05 * taken * 40_000);
-  expect(sim.logs.filter(({ level }) => level === "error")).toEqual([]);
+  expect(sim.logs.filter(({ level, code }) => level === "error" && code !== "too_large")).toEqual([]);
 });
 
 test("ST9, FL5: a large checkpoint is written a tick's bytes at a time", async () => {

@@ -12,7 +12,7 @@ const firstCoin = (sim) => sim.run((room) => room.first("coin")?.toJSON());
 
 /** Stores a coin, in a page or only in the journal, and has the next boot run other rules. */
 async function upgrade(where, options, changed, oldOptions) {
-  const sim = coinRoom({ world: flat, ...oldOptions });
+  const sim = coinRoom({ world: flat, ...oldOptions }, {}, { settings: { goal: 11 } });
   sim.run((room) => {
     room.spawn("coin", { x: 1.2345, value: 7, label: "old" }, { owner: "ann" });
     room.world.set(0, 0, 0, "wood");
@@ -38,7 +38,7 @@ for (const where of ["a page", "the journal"]) {
     for (let boot = 0; boot < 2; boot++) {
       expect(firstCoin(sim)).toMatchObject({ id: 0, ownerId: "ann", x: 1.2345, value: 7, label: "old", shine: 3 });
       expect(sim.run(({ world }) => world.get(0, 0, 0))).toMatchObject({ name: "wood", solid: false, opaque: true });
-      expect(sim.run((room) => room.settings)).toEqual({ rounds: 2, goal: 10 });
+      expect(sim.run((room) => room.settings)).toEqual({ rounds: 2, goal: 11 });
       await sim.crash();
     }
   });

@@ -72,7 +72,7 @@ function define(extra) {
       wood: { solid: true, opaque: true },
     },
     settings: { title: t.string({ max: 16, default: "plain" }) },
-    joinArgs: { team: t.int(), unwelcome: t.bool() },
+    joinArgs: { team: t.int(), unwelcome: t.bool(), matched: t.bool() },
   });
 }
 

@@ -17,6 +17,8 @@ export class History {
   #heads = new Map();
   #newestBoot;
   #serial = 0;
+  /** The players whose matches have made a room. */
+  makers = new Set();
   #taskIds = new Map();
   #options;
   #isStopped;
@@ -86,9 +88,14 @@ export class History {
   }
 
   #beginAt(head) {
-    assert(this.line.length === 0 || this.finished, "HB4: a room was replaced before it had closed");
+    assert(this.unused || this.finished, "HB4: a room was replaced before it had closed");
     head.lost = false;
     this.line = [head];
+  }
+
+  /** Whether there is no room, or only one that may be erased (MM2). */
+  get unused() {
+    return this.line.length <= 1;
   }
 
   get finished() {

@@ -53,6 +53,7 @@ const outcomes = {
   create: (state, operation) => add(state, "card", operation),
   join(state, operation) {
     const { actor, serial, n } = operation;
+    assert(state.open || !operation.needsOpen, `MM1: ${actor} was matched into a room that had closed its listing`);
     assert(!state.seats[actor], `CM6: onJoin ran twice for ${actor}`);
     state.seats[actor] = { since: serial, hero: serial, team: TEAMS[n], connected: true, events: [], knocks: 0 };
     add(state, "hero", operation, actor);

@@ -23,6 +23,8 @@ export class Page {
   messageLoss = 0;
   lateness = 0;
   #mangled = false;
+  #matched;
+  #everLostCommand = false;
   #lateRecords;
   #lateRecordsSent = 0;
   /** Whether a command has been lost, and how many presses have. */
@@ -39,19 +41,22 @@ export class Page {
   #puffs = new Set();
   #run;
 
-  constructor(run, playerId) {
+  /** `matched` is for a page that comes from a match. */
+  constructor(run, playerId, matched) {
     const { dice, history } = run;
     this.#run = run;
     this.playerId = playerId;
     this.number = history.nextSerial();
     this.#lateRecords = new LateRecords(dice);
     this.link = run.network(playerId);
+    this.link.terms = { matched };
+    this.#matched = matched;
     this.link.tamperDown = (bytes) => this.#carryDown(bytes);
     this.link.onFrame((bytes) => history.check(() => this.#arrived(bytes)));
     this.link.tamperUp = (bytes) => this.#carryUp(bytes);
     this.#speak(dice.chance(0.25) ? "edgeroom.1" : "edgeroom.2");
     const options = {
-      args: { team: dice.int(0, 2), unwelcome: dice.chance(0.04) },
+      args: { team: dice.int(0, 2), unwelcome: dice.chance(0.04), matched },
       move: dice.chance(0.5) ? move : undefined,
     };
     joinThrough(game, this.link, options).then(
@@ -103,6 +108,7 @@ export class Page {
     if (dice.chance(this.messageLoss)) {
       faults.reached.add(commands.length > 0 ? "lost command" : `lost ${kind}`);
       this.#lostCommand ||= commands.length > 0;
+      this.#everLostCommand ||= commands.length > 0;
       this.#lostKnocks += presses.length;
       return [];
     }
@@ -156,6 +162,9 @@ export class Page {
   #statusChanged(status, error) {
     this.ended ||= status === "closed";
     if (status === "reconnecting") this.#frames = [];
+    if (error?.code === "command_gap" && this.#everLostCommand) return;
+    // The room that it was matched to was erased unused, or has closed.
+    if (error?.code === "not_found" && this.#matched) return;
     if (error && !FAIR_ENDS.includes(error.code))
       throw new Error(`${this.playerId} got ${error.code}`, { cause: error });
   }

@@ -50,6 +50,7 @@ export function defineRules(game, drawn, { history, step, kill, watch, sleep }) 
     if (operation.spoil === "refuse") throw new RoomError("spoiled");
     if (operation.spoil === "kill") kill();
     if (operation.spoil === "throw") throw new Error(INJECTED);
+    if (operation.serial % 4 === 0) spoilInside(room, ledger);
     history.record(room, after, operation);
     return operation.serial;
   }
@@ -77,7 +78,8 @@ export function defineRules(game, drawn, { history, step, kill, watch, sleep }) 
     onBoot: at("onBoot", (room) => history.boot(room)),
     onClose: at("onClose", (room) => void perform(room, { kind: "goodbye" })),
     onJoin: at("onJoin", (room, { id, args }) => {
-      perform(room, { kind: "join", actor: id, n: args.team, x: args.team * 9 - 9, spoil: args.unwelcome && "refuse" });
+      const needsOpen = args.matched && !history.makers.has(id);
+      perform(room, { kind: "join", actor: id, needsOpen, n: args.team, x: args.team * 9 - 9, spoil: args.unwelcome && "refuse" });
     }),
     onDisconnect: seatHook("onDisconnect", "disconnect"),
     onReconnect: seatHook("onReconnect", "reconnect"),
@@ -107,6 +109,20 @@ export function defineRules(game, drawn, { history, step, kill, watch, sleep }) 
       },
     },
   });
+}
+
+/** `room.atomic` has to take these back, in a handler or a hook, and leave what came before them. */
+function spoilInside(room, ledger) {
+  try {
+    room.atomic(() => {
+      ledger.last = 0;
+      for (const crate of room.all("crate")) room.destroy(crate);
+      room.world.set(0, 1, 0, "air");
+      throw new RoomError("spoiled");
+    });
+  } catch (error) {
+    if (!["spoiled", "too_large"].includes(error.code)) throw error;
+  }
 }
 
 function drift(crate) {

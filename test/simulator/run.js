@@ -31,6 +31,7 @@ export class Run {
     this.budget = new BudgetWatch(this.options.limits, reached);
     this.platform = new VirtualPlatform(seed);
     this.object = this.platform.addObject("test", this.#rulesFor(game));
+    this.object.clock = this.dice.pick(["steady", "production"]);
     this.clock = this.network("outsider");
     this.trace = log && ((...words) => log(Math.round(this.clock.now()), ...words));
     this.faults = new FaultInjector(this.object, (run, ms) => this.clock.setTimer(run, ms), this.trace);
@@ -49,9 +50,10 @@ export class Run {
 
   #logged({ stack, ...entry }) {
     this.trace?.(JSON.stringify(entry));
-    if (["fenced", "job_refused"].includes(entry.event)) this.faults.reached.add(entry.event);
+    if (["fenced", "job_refused", "abandoned"].includes(entry.event)) this.faults.reached.add(entry.event);
     if (entry.event === "job_refused" && this.options.poisonous) return;
     const expected = entry.message === INJECTED || ["fenced", "timed_out"].includes(entry.code) || this.faults.stopped;
+    if (entry.code === "too_large" && this.options.limits.stateBytes < 1 << 26) return;
     if (entry.level !== "error" || expected) return;
     this.history.failures.push(new Error(`The room logged ${JSON.stringify(entry)}\n${stack ?? ""}`));
   }
@@ -79,8 +81,24 @@ export class Run {
     return condition();
   }
 
-  open(playerId) {
-    const page = new Page(this, playerId);
+  /** As the Worker asks for a seat. Whether the player then comes is the caller's to say. */
+  match(playerId) {
+    return this.faults.turn("rpc", () => {
+      const { lifecycle } = this.object;
+      try {
+        if (!lifecycle.listing()) this.history.makers.add(playerId);
+        const held = lifecycle.hold({ playerId, tags: {}, create: {} });
+        this.trace?.("match for", playerId, held);
+        this.faults.reached.add(held ? "held" : "declined");
+        return held;
+      } catch (error) {
+        if (!error.injected && !this.faults.stopped) throw error;
+      }
+    });
+  }
+
+  open(playerId, matched = false) {
+    const page = new Page(this, playerId, matched);
     this.trace?.("page", page.number, "opens for", playerId);
     this.pages.push(page);
     return page;
@@ -132,7 +150,8 @@ export class Run {
     if (calls.waiting) return "CM2: a call has no answer";
     if (this.pages.some(({ ended, client }) => !ended && client?.status !== "connected")) return "a page is cut off";
     const { boot } = new Store(object.sql);
-    if (!boot) return history.line.length === 0 || history.finished ? undefined : "ST1: it has vanished";
+    if (!boot) return history.unused || history.finished ? undefined : "ST1: it has vanished";
+    if (history.unused && boot.parked) return "MM2: it has not been used, and is still there";
     if (!boot.parked && object.alarmAtMs !== undefined) return "it has not woken since a crash";
     if (!boot.parked && this.playing.length > 0) return "CM6: it has players and no watchdog";
     // After a crash the history is ahead of storage until the next boot, so only a boot can say what is still owed.

@@ -36,7 +36,8 @@ describe("the simulator", () => {
     const cells = STATES.flatMap((state) => ENTRIES.map((entry) => `${state} × ${entry}`));
     const faults = ["failed commit", "fenced", "lost hello", "lost update", "lost command", "late record", "busy tick"];
     const sizes = ["full room", "job_refused", "streamed snapshot", "piece", "edgeroom.1", "edgeroom.2"];
-    expect([...cells, ...STEPS, ...faults, ...sizes].filter((point) => !reached.has(point))).toEqual([]);
+    const matches = ["held", "declined", "abandoned"];
+    expect([...cells, ...STEPS, ...faults, ...sizes, ...matches].filter((point) => !reached.has(point))).toEqual([]);
     const total = (count) => runs.reduce((sum, run) => sum + run[count], 0);
     expect(total("callsDone")).toBeGreaterThan(10 * SEEDS);
     expect(total("replicasAudited")).toBeGreaterThan(4 * SEEDS);

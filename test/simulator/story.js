@@ -54,7 +54,7 @@ async function play(run, beats) {
   const unrest = dice.pick([0.1, 0.3, 0.6]);
   for (let beat = 0; beat < beats; beat++) {
     const absent = PLAYERS.filter((id) => !run.pages.some((page) => page.playerId === id && !page.ended));
-    if (absent.length > 0 && dice.chance(absent.length / 4)) run.open(dice.pick(absent));
+    if (absent.length > 0 && dice.chance(absent.length / 4)) arrive(run, dice.pick(absent));
     for (const page of run.playing) {
       while (dice.chance(0.4)) page.call();
       if (dice.chance(0.15)) page.steer();
@@ -64,6 +64,13 @@ async function play(run, beats) {
     if (dice.chance(unrest / 2)) disturbRoom(run);
     await run.pass(dice.pick([30, 70, 100, 100, 100, 250]));
   }
+}
+
+/** By URL, or by a match that the player may be slow to follow, or never follow. */
+function arrive(run, playerId) {
+  const { dice } = run;
+  if (dice.chance(0.7)) run.open(playerId);
+  else if (run.match(playerId) && dice.chance(0.8)) run.open(playerId, true).link.delay(dice.pick([0, 0, 200]));
 }
 
 const LINK_FAULTS = {

@@ -99,7 +99,7 @@ export class Lifecycle {
     if (error) dismiss(socket, error);
     else socket.writeAttachment(null);
     (seated ? this.attempt(() => this.open()) : this.current)?.receiver.closed(socket, error);
-    if (attachment?.stage === "waiting" && this.holds.take(attachment.identity.playerId)) this.holdsChanged();
+    if (attachment?.stage === "waiting") this.attempt(() => this.releaseHold(attachment.identity.playerId));
   }
 
   /** Holds a seat for a matched player, if the room has one and suits the match (MM1). A parked room stays unloaded. */
@@ -110,7 +110,8 @@ export class Lifecycle {
     return listing.playerIds.includes(playerId) || this.holds.grant(playerId, listing, made ? "maker" : "held");
   }
 
-  private holdsChanged(): void {
+  private releaseHold(playerId: string): void {
+    if (!this.holds.take(playerId)) return;
     const listing = this.listing();
     if (listing) this.platform.list?.(listing);
     if (this.current?.metadata.isProvisional) this.current.pacer.wake();
