@@ -13,10 +13,17 @@ export default defineConfig({
   },
   test: {
     projects: [
-      { extends: true, test: { name: "all", include: ["test/**/*.test.{js,ts}"], globalSetup: ["scripts/build-inspector.js"] } },
       {
         extends: true,
-        test: { name: "production clock", include: ["test/room/*.test.js"], setupFiles: ["test/room/production-clock.js"] },
+        test: { name: "all", include: ["test/**/*.test.{js,ts}"], globalSetup: ["scripts/build-inspector.js"] },
+      },
+      {
+        extends: true,
+        test: {
+          name: "production clock",
+          include: ["test/room/*.test.js"],
+          setupFiles: ["test/room/production-clock.js"],
+        },
       },
     ],
     // Many tests spend their time waiting for workerd, so no core is kept spare.

@@ -1,8 +1,8 @@
-import type { JoinTerms } from "../room/players/sockets.ts";
 import { RoomError } from "../base/errors.ts";
 import type { Link, LinkEvents } from "../client/connection/host.ts";
 import { encodeClose } from "../protocol/close.ts";
 import { type Identity, negotiate, PING, PONG, readCredentials, unsupportedProtocol } from "../protocol/handshake.ts";
+import type { JoinTerms } from "../room/players/sockets.ts";
 import type { ObjectControls, RoomEnd } from "./internals.ts";
 import { wholeFrames } from "./whole-frames.ts";
 import type { Lane, Wire } from "./wire.ts";

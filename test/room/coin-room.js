@@ -43,7 +43,7 @@ export function coinRules(options = {}, changed = {}, trace = { hooks: [] }) {
   };
   const traced = (name) => (room, player) => {
     trace.hooks.push(player ? `${name} ${player.id}` : name);
-    (options[name] ?? usual[name])?.(room, player);
+    return (options[name] ?? usual[name])?.(room, player);
   };
   const hooks = ["onCreate", "onBoot", "onClose", "onJoin", "onDisconnect", "onReconnect", "onLeave"];
   return defineRoom(game, {

@@ -79,7 +79,14 @@ export function defineRules(game, drawn, { history, step, kill, watch, sleep }) 
     onClose: at("onClose", (room) => void perform(room, { kind: "goodbye" })),
     onJoin: at("onJoin", (room, { id, args }) => {
       const needsOpen = args.matched && !history.makers.has(id);
-      perform(room, { kind: "join", actor: id, needsOpen, n: args.team, x: args.team * 9 - 9, spoil: args.unwelcome && "refuse" });
+      perform(room, {
+        kind: "join",
+        actor: id,
+        needsOpen,
+        n: args.team,
+        x: args.team * 9 - 9,
+        spoil: args.unwelcome && "refuse",
+      });
     }),
     onDisconnect: seatHook("onDisconnect", "disconnect"),
     onReconnect: seatHook("onReconnect", "reconnect"),
