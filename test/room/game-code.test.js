@@ -83,7 +83,7 @@ describe("CM8: code that returns a promise has failed", () => {
     const sim = coinRoom({ move: () => later(), world: { ...flat, generate: () => later() } });
     await sim.join("ann");
     expect(new Set(sim.errors.map(({ where }) => where))).toEqual(new Set(["move", "chunk"]));
-    expect(sim.run((room) => room.world.status(0, 0, 0))).toBe("corrupt");
+    expect(sim.run((room) => room.world.chunkState(0, 0, 0))).toBe("corrupt");
   });
 });
 
