@@ -1,1 +1,1 @@
-export { signToken } from "./token.ts";
+export { signToken, verifyToken } from "./token.ts";

@@ -1,6 +1,6 @@
 import type { RateLimit } from "@cloudflare/workers-types/index.ts";
 import { checkIdentity, guestIdentity } from "../auth/identity.ts";
-import { verifyToken } from "../auth/token.ts";
+import { checkAudience, verifyMatchToken, verifyToken } from "../auth/token.ts";
 import { messageOf, RoomError, show } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { Credentials, Identity } from "../protocol/handshake.ts";
@@ -16,6 +16,10 @@ export class Admission<E extends Env> {
   constructor(options: AppOptions<E>) {
     this.options = options;
     this.origins = options.origins && new Set(options.origins.map(canonicalOrigin));
+    if (checkAudience(options.audience, "invalid_definition") && options.authenticate) {
+      const advice = "Leave it out, and check it there: verifyToken(secret, token, { audience, room }).";
+      throw new RoomError("invalid_definition", `authenticate replaces the check that audience is for. ${advice}`);
+    }
   }
 
   /** Only browsers send an origin, and only for them does it prove anything. */
@@ -37,7 +41,9 @@ export class Admission<E extends Env> {
     if (token === undefined) throw new RoomError("unauthorized", "This server admits no guests: pass a token.");
     const tokenSecret = secret(env, "EDGEROOM_SECRET");
     if (!tokenSecret) throw new RoomError("unauthorized", "The server cannot check tokens: set its EDGEROOM_SECRET.");
-    return verifyToken(tokenSecret, token, room);
+    const { audience } = this.options;
+    if (room === undefined) return verifyMatchToken(tokenSecret, token, audience);
+    return verifyToken(tokenSecret, token, { audience, room });
   }
 
   private async checkRate(request: Request, env: E): Promise<void> {

@@ -73,7 +73,7 @@ test("a foreign origin is refused with a reason that a page can read", async () 
     reason: expect.stringMatching(/^forbidden_origin/),
   });
   const listing = await server.fetch("/members/rooms", { headers: foreign });
-  expect([listing.status, listing.headers.get("Access-Control-Allow-Origin")]).toEqual([403, "*"]);
+  expect([listing.status, listing.headers.get("Access-Control-Allow-Origin")]).toEqual([403, foreign.Origin]);
   const match = await server.fetch("/members/match", { method: "POST", headers: foreign });
   expect(match.status).toBe(403);
   // A listed origin and the server's own get as far as the token.
