@@ -7,6 +7,7 @@ import { checkTags } from "../protocol/listing.ts";
 import type { Rules } from "../room/api/define-room.ts";
 import type { Platform } from "../room/core/platform.ts";
 import { importChunks } from "../room/host/admin/chunks.ts";
+import { resetRoom, storedInstance } from "../room/host/admin/reset.ts";
 import { restoreRoom } from "../room/host/admin/restore.ts";
 import type { Lifecycle } from "../room/host/lifecycle.ts";
 import { readUnfolded } from "../room/persistence/readers.ts";
@@ -17,6 +18,7 @@ import type { RoomStub } from "./bindings.ts";
 import { Downloads } from "./downloads.ts";
 import { errorResponse, integerParameter, optionalText, pageLimit, readBody, readJson } from "./http.ts";
 import { Restores } from "./restores.ts";
+import { shardKeys } from "./shards.ts";
 
 /** A room's end of the admin API. The Worker has checked the key, and cut the path down to what follows the name. */
 export class RoomAdmin {
@@ -50,7 +52,7 @@ export class RoomAdmin {
     return this.routes.fetch(request);
   }
 
-  /** The room has closed, and its storage has gone from under the backups being sent and the one being received. */
+  /** The room was closed or deleted, and its storage has gone from under the backups being sent and the one being received. */
   endTransfers(): void {
     this.downloads.cutAll("The room was closed.");
     this.restores.cut(new RoomError("room_closed", "The room closed during the upload. Send the backup again."));
@@ -60,6 +62,7 @@ export class RoomAdmin {
     const { lifecycle } = this;
     return new Hono()
       .get("/", (c) => c.json(lifecycle.inspect().status()))
+      .get("/instance", (c) => c.json({ instance: storedInstance(this.platform.sql) }))
       .get("/players", (c) => c.json({ players: lifecycle.inspect().players() }))
       .get("/entities", (c) => {
         const query = {
@@ -128,6 +131,7 @@ export class RoomAdmin {
         await lifecycle.perform((room) => room.close(reason));
         return c.json({ closed: true });
       })
+      .on(methods, "/reset", async (c) => c.json(await this.reset(optionalText(await bodyOf(c), "instance"))))
       .on(methods, "/actions/:name", async (c) => {
         const result = await lifecycle.act(c.req.param("name"), await bodyOf(c));
         return jsonWithBytes({ result: result ?? null });
@@ -141,6 +145,12 @@ export class RoomAdmin {
       room.kick(playerId, reason);
     });
     return { kicked: true };
+  }
+
+  private async reset(instance: string | undefined): Promise<object> {
+    const tags = resetRoom(this.platform, this.lifecycle, instance);
+    await Promise.all(shardKeys(tags).map((shard) => this.room.relist(shard)));
+    return { deleted: true };
   }
 
   private async restore(read: ReadPiece): Promise<object> {
