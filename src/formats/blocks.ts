@@ -1,29 +1,36 @@
 import type { Material } from "../voxel/types.ts";
 
-/** A pattern for whole words of a block's name. */
-function words(alternatives: string): RegExp {
-  return new RegExp(`(?:^|_)(?:${alternatives.trim().split(/\s+/).join("|")})(?:_|$)`);
+/** A pattern for whole words of a block's name, with what has to follow them. */
+function words(alternatives: string, end = "(?:_|$)"): RegExp {
+  return new RegExp(`(?:^|_)(?:${alternatives.trim().split(/\s+/).join("|")})${end}`);
 }
 
 const AIR = /^(cave_|void_)?air$/;
 const FLUID = /^((flowing_)?(water|lava)|bubble_column|kelp(_plant)?|(tall_)?seagrass)$/;
 const HAZARD = /^((flowing_)?lava|(soul_)?(camp)?fire|magma_block|cactus|sweet_berry_bush|wither_rose|powder_snow)$/;
 
-/** Whole cubes whose names hold a word of the two lists below. */
-const CUBE = words(`block$ sea_lantern jack_o_lantern (crimson|warped)_stem muddy_mangrove_roots packed_ice blue_ice
-  bamboo_(planks|mosaic)$`);
+/** Whole cubes whose names hold a word of the see-through list below. */
+const CUBE = words(`block$ sea_lantern jack_o_lantern muddy_mangrove_roots packed_ice blue_ice`);
 
-/** What a body passes through: plants, lights, wiring and what lies flat on a wall or a floor. */
-const PASSABLE = words(`grass$ fern bush sapling propagule flower wildflowers tulip orchid allium bluet daisy dandelion
-  poppy cornflower lily lilac peony rose sunflower torchflower eyeblossom blossom petals pitcher mushroom$ fungus
-  (crimson|warped|hanging)_roots sprouts vines? lichen hanging_moss leaf_litter dripleaf wheat carrots potatoes beetroots
-  crop stem cocoa nether_wart$ sugar_cane coral$ fan pickle frogspawn potted torch candle$ ^(soul_)?fire$ ^light$ rail
-  lever button pressure_plate wire tripwire repeater comparator sign banner carpet ^snow$ powder_snow ladder cobweb
-  vein portal$ gateway structure_void`);
+/**
+ * What a body passes through: plants, lights, wiring and what lies flat on a wall or a floor. Only the end of a name
+ * counts, since that says what a block is: `powder_snow_cauldron` is a cauldron, and `rose_quartz_bricks` are bricks.
+ */
+const PASSABLE = words(
+  `grass fern bush sapling propagule (?<!chorus_)flowers? wildflowers tulip orchid allium bluet daisy
+  dandelion poppy cornflower lily lily_pad lily_of_the_valley lilac peony rose sunflower torchflower eyeblossom blossom
+  petals pitcher_plant mushroom fungus (crimson|warped|hanging)_roots sprouts vines?(_plant)? lichen hanging_moss
+  leaf_litter small_dripleaf wheat carrots potatoes beetroots crop (melon|pumpkin|dripleaf)_stem cocoa nether_wart
+  sugar_cane coral coral_(wall_)?fan pickle frogspawn resin_clump sculk_vein flower_pot potted_.* torch candle
+  ^(soul_)?fire ^light rail lever button pressure_plate wire tripwire(_hook)? repeater comparator sign banner carpet
+  ^snow powder_snow ladder cobweb portal gateway structure_void moving_piston
+  tallgrass deadbush waterlily double_plant reeds web snow_layer`,
+  "$",
+);
 
 /** Solid, but glassy or far from filling its cell. */
 const SEE_THROUGH = words(`glass ice leaves barrier fence bars grate chain door trapdoor lantern rod scaffolding spawner
-  beacon ^bamboo$ bed head skull campfire bell brewing_stand cluster bud pointed conduit roots azalea$`);
+  beacon ^bamboo$ bed head skull campfire bell brewing_stand cluster bud pointed conduit roots azalea$ chorus dripleaf`);
 
 /** The first match wins, so dyes and kinds of wood come before the things made of them. */
 const COLORS: readonly [RegExp, string][] = Object.entries({
@@ -88,14 +95,13 @@ export function blockMaterial(name: string): Material | null {
   if (AIR.test(name)) return null;
   const block = name.slice(name.indexOf(":") + 1);
   const fluid = FLUID.test(block);
-  const cube = CUBE.test(block);
-  const solid = !fluid && (cube || !PASSABLE.test(block));
+  const solid = !fluid && !PASSABLE.test(block);
   return Object.freeze({
     name,
     solid,
     fluid,
     hazard: HAZARD.test(block),
-    opaque: solid && (cube || !SEE_THROUGH.test(block)),
+    opaque: solid && (CUBE.test(block) || !SEE_THROUGH.test(block)),
     color: COLORS.find(([pattern]) => pattern.test(block))?.[1] ?? DEFAULT_COLOR,
   });
 }

@@ -60,29 +60,3 @@ export function isVox(bytes: Uint8Array): boolean {
 export function mayBeSchem(bytes: Uint8Array): boolean {
   return isGzip(bytes) || startsWith(bytes, "\x0a\x00");
 }
-
-/** SLAB6 has no magic: three sizes, a byte a cell, and a palette. */
-function isSlab6(bytes: Uint8Array): boolean {
-  if (bytes.length < 12) return false;
-  const [x, y, z] = [0, 4, 8].map((at) => viewOf(bytes).getUint32(at, true));
-  return bytes.length === 12 + x * y * z + 768;
-}
-
-const FOREIGN: readonly [RegExp, string][] = [
-  [/^VOX /, "a MagicaVoxel .vox file, which readVox reads"],
-  [/^version https:\/\/git-lfs/, "a Git LFS pointer, so run `git lfs pull`"],
-  [/^\s*<(!doctype|html)/i, "a web page, so download the file itself"],
-  [/^PK/, "a zip archive, so unpack it first"],
-  [/^.PNG/, "a PNG image"],
-  [/^GOX /, "a Goxel file, so export it as MagicaVoxel .vox"],
-  [/^Kvxl/, "a SLAB6 .kv6 file, so convert it to MagicaVoxel .vox"],
-];
-
-/** The error for a file of the wrong kind, naming the kind where its first bytes tell. */
-export function foreign(bytes: Uint8Array, expected: string): RoomError {
-  const start = String.fromCharCode(...bytes.subarray(0, 32));
-  let kind = FOREIGN.find(([magic]) => magic.test(start))?.[1];
-  if (isSlab6(bytes)) kind = "a SLAB6 (Voxlap) .vox file, which only shares the extension, so convert it first";
-  else if (mayBeSchem(bytes)) kind = "gzip or NBT data, perhaps a schematic for readSchem";
-  return unsupported(`not ${expected}: ${kind ? `it is ${kind}` : "its first bytes (the magic) do not match"}`);
-}

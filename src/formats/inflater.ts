@@ -54,6 +54,11 @@ export class Inflater {
     }
   }
 
+  /** What the window holds that has not been read yet. */
+  get ahead(): Uint8Array {
+    return this.window.subarray(this.at);
+  }
+
   u8(): number {
     return this.window[this.advance(1)];
   }

@@ -1,6 +1,7 @@
 import { LIMITS } from "../base/limits.ts";
 import { corrupt, tooLarge, unsupported } from "./file.ts";
 import { Inflater } from "./inflater.ts";
+import { formatBySignature } from "./other-formats.ts";
 
 /** Integers, byte arrays and compounds are read. A wanted tag of any other type is null. */
 export type NbtValue = number | Uint8Array | NbtCompound | null;
@@ -45,7 +46,11 @@ class NbtReader {
   async read(wanted: Wanted): Promise<NbtCompound> {
     const { input, open } = this;
     await input.fill(TAG_BYTES);
-    if (input.u8() !== TAG.compound) throw unsupported("not a Sponge schematic: it is gzip, but does not hold NBT");
+    const other = formatBySignature(input.ahead);
+    if (other) throw unsupported(`not a Sponge schematic: it is gzip, and what it holds is ${other}`);
+    if (input.u8() !== TAG.compound) {
+      throw unsupported("not a Sponge schematic: it is gzip, but does not hold NBT, so unpack it first");
+    }
     input.advance(input.u16());
     const tags: NbtCompound = new Map();
     open.push({ left: 0, kept: { wanted, tags } });

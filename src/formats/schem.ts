@@ -3,16 +3,14 @@ import { type RoomError, show } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { Material, Model } from "../voxel/types.ts";
 import { blockMaterial, blockName } from "./blocks.ts";
-import { corrupt, empty, type FileBytes, fileBytes, foreign, mayBeSchem, tooLarge, unsupported } from "./file.ts";
+import { corrupt, empty, type FileBytes, fileBytes, tooLarge, unsupported } from "./file.ts";
 import { type NbtCompound, readNbt, type Wanted } from "./nbt.ts";
+import { foreign, isSchem, LEVEL_DAT, TO_SCHEM } from "./other-formats.ts";
 
 const BLOCKS: Wanted = { Palette: { "*": {} }, BlockData: {}, Data: {} };
 const SCHEMATIC: Wanted = { Version: {}, Width: {}, Height: {}, Length: {}, Blocks: BLOCKS, ...BLOCKS };
 /** `Regions` and `blocks` only tell other formats apart. */
 const ROOT: Wanted = { Schematic: SCHEMATIC, ...SCHEMATIC, Regions: {}, blocks: {} };
-
-/** Bedrock's NBT is little-endian, and always starts with this tag. */
-const BEDROCK_START = "\x0a\x00\x00\x03\x0e\x00format_version";
 
 /** By palette id. Air is null. */
 type Palette = (Material | null | undefined)[];
@@ -24,7 +22,7 @@ class BlockData extends ByteReader {
 }
 
 function otherFormat(kind: string): RoomError {
-  return unsupported(`${kind}, not a Sponge schematic: convert it to .schem, with WorldEdit or Amulet for example`);
+  return unsupported(`${kind}, ${TO_SCHEM}`);
 }
 
 function findSchematic(root: NbtCompound): NbtCompound {
@@ -33,6 +31,7 @@ function findSchematic(root: NbtCompound): NbtCompound {
   if (root.has("Regions")) throw otherFormat("a Litematica .litematic");
   if (root.has("blocks")) throw otherFormat("a Minecraft structure (.nbt)");
   if (schematic.get("Blocks") instanceof Uint8Array) throw otherFormat("a legacy MCEdit .schematic");
+  if (!schematic.has("Width") && root.get("Data") instanceof Map) throw unsupported(LEVEL_DAT);
   if (!schematic.has("Width")) throw otherFormat("some other NBT data");
   const version = schematic.get("Version") ?? 1;
   if (version !== 1 && version !== 2 && version !== 3) {
@@ -82,10 +81,7 @@ function visitCells(size: Model["size"], data: Uint8Array, palette: Palette, vis
 /** Reads a Sponge schematic of version 1, 2 or 3. Each kind of block is one material, whatever its state. */
 export async function readSchem(bytes: FileBytes): Promise<Model> {
   const file = fileBytes(bytes);
-  if (!mayBeSchem(file)) throw foreign(file, "a Sponge schematic");
-  if (String.fromCharCode(...file.subarray(0, BEDROCK_START.length)) === BEDROCK_START) {
-    throw otherFormat("a Bedrock .mcstructure");
-  }
+  if (!isSchem(file)) throw foreign(file, "a Sponge schematic");
   const schematic = findSchematic(await readNbt(file, ROOT));
   const size: Model["size"] = [extent(schematic, "Width"), extent(schematic, "Height"), extent(schematic, "Length")];
   if (size[0] * size[1] * size[2] > LIMITS.importCells) {

@@ -1,7 +1,8 @@
 import { ByteReader } from "../base/bytes.ts";
 import { show } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
-import { corrupt, foreign, isVox, tooLarge, truncated, unsupported, viewOf } from "./file.ts";
+import { corrupt, isVox, tooLarge, truncated, unsupported, viewOf } from "./file.ts";
+import { foreign } from "./other-formats.ts";
 
 export interface VoxShape {
   readonly size: readonly number[];

@@ -54,6 +54,21 @@ test.each([
   ["solid opaque", "stone grass_block oak_stairs stone_slab red_mushroom_block crimson_stem sea_lantern bedrock"],
   ["solid opaque", "fire_coral_block light_blue_wool snow_block lava_cauldron mod:strange_thing"],
   ["solid hazard opaque", "magma_block"],
+  ["solid opaque", "mushroom_stem stripped_warped_stem powder_snow_cauldron nether_wart_block dried_kelp_block"],
+  [
+    "solid opaque",
+    "muddy_mangrove_roots moss_block resin_block resin_bricks candle_cake end_portal_frame bamboo_mosaic",
+  ],
+  ["solid opaque", "create:rose_quartz_tiles mod:cherry_blossom_planks mod:glowshroom_stem mod:wheat_bale"],
+  ["solid", "chorus_flower chorus_plant big_dripleaf mangrove_roots flowering_azalea bamboo scaffolding"],
+  ["", "resin_clump sculk_vein glow_lichen leaf_litter pale_hanging_moss cactus_flower spore_blossom moving_piston"],
+  [
+    "",
+    "attached_melon_stem pumpkin_stem big_dripleaf_stem small_dripleaf cave_vines_plant pitcher_plant hanging_roots",
+  ],
+  ["", "lily_of_the_valley potted_cactus tripwire_hook dead_fire_coral_wall_fan copper_wall_torch light_blue_carpet"],
+  ["", "tallgrass double_plant reeds snow_layer mod:blue_flowers"],
+  ["hazard", "powder_snow wither_rose soul_fire"],
 ])("VX3: blocks that are [%s]: %s", async (flags, blocks) => {
   for (const block of blocks.split(" ")) {
     const [material] = (await readSchem(schem(schemTags([1, 1, 1], { [block]: 0 }, [0])))).materials;
