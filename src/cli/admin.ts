@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isValues, trusted } from "../base/data.ts";
-import { messageOf, RoomError } from "../base/errors.ts";
-import { roomNameFromSegment } from "../base/room-name.ts";
-import { readSecret } from "./secrets.ts";
+import { RoomError } from "../base/errors.ts";
+import { notEdgeroom, requestFailed, withWayOut } from "./advice.ts";
+import { parseRoomUrl } from "./room-url.ts";
+import { readSecret, type Secret } from "./secrets.ts";
 import { type Report, table } from "./terminal.ts";
 
 export type Cell = [number, number, number];
@@ -20,61 +21,57 @@ interface Status {
 
 const ANSWER_MS = 60_000;
 const RETRY_DELAYS_MS = [250, 500, 1000, 2000, 4000];
-const PASSING = ["busy", "overloaded", "rate_limited"];
-
-/** A room's URL as `join` takes it. What comes before `/rooms/` is where the app is mounted. */
-export function parseRoomUrl(text: string): { base: string; name: string } {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  const path = url?.pathname.match(/^(.*)\/rooms\/([^/]+)\/?$/);
-  if (!url || !path || !/^(http|ws)s?:$/.test(url.protocol)) {
-    throw new RoomError("invalid_value", "A room's URL looks like http://localhost:8787/rooms/lobby.");
-  }
-  return { base: url.origin.replace(/^ws/, "http") + path[1], name: roomNameFromSegment(path[2]) };
-}
+/** The refusals that pass by themselves. After `restarted`, the request may or may not have taken effect. */
+const PASSING = ["busy", "overloaded", "rate_limited", "restarted"];
 
 /** One room's routes in the admin API. */
 export class AdminRoom {
   readonly name: string;
-  private readonly base: string;
-  private readonly key: string;
+  readonly base: string;
+  private readonly key: Secret;
 
-  constructor(url: string) {
+  /** `environment` is wrangler's, whose files hold the key. */
+  constructor(url: string, environment: string | undefined) {
     ({ base: this.base, name: this.name } = parseRoomUrl(url));
-    this.key = readSecret("EDGEROOM_ADMIN_KEY");
+    this.key = readSecret("EDGEROOM_ADMIN_KEY", environment);
     // Left to fetch, the error would quote the key.
-    if (/[^ -~]/.test(this.key)) throw new RoomError("invalid_value", "EDGEROOM_ADMIN_KEY must be printable ASCII.");
+    if (/[^ -~]/.test(this.key.value)) {
+      throw new RoomError("invalid_value", "EDGEROOM_ADMIN_KEY must be printable ASCII.");
+    }
   }
 
-  /** One request with no deadline, for a body that streams. A refusal is thrown with the Worker's own code. */
-  async stream(route: string, init: RequestInit & { duplex?: "half" } = {}): Promise<Response> {
+  /** One request, with no deadline and no second attempt. A refusal is thrown with the Worker's own code. */
+  async sendOnce(route: string, init: RequestInit & { duplex?: "half" } = {}): Promise<Response> {
     const url = `${this.base}/admin/rooms/${encodeURIComponent(this.name)}${route}`;
-    const headers = { Authorization: `Bearer ${this.key}` };
-    const response = await fetch(url, { ...init, headers, redirect: "error" }).catch((error) => {
-      throw this.unreachable(error);
+    const headers = { Authorization: `Bearer ${this.key.value}` };
+    // To hand over a redirect, fetch keeps a copy of the body, which for a streamed one would fill the memory.
+    const redirect = init.duplex ? "error" : "manual";
+    const response = await fetch(url, { ...init, headers, redirect }).catch((error) => {
+      throw requestFailed(this.base, error);
     });
     if (response.ok) return response;
     const answer: unknown = await response.json().catch(() => undefined);
-    const error = isValues(answer) && isValues(answer.error) ? answer.error : undefined;
-    throw error ? new RoomError(String(error.code), String(error.message)) : this.notEdgeroom(response);
+    if (!isValues(answer) || !isValues(answer.error)) throw notEdgeroom(this.base, response);
+    const error = new RoomError(String(answer.error.code), String(answer.error.message));
+    if (error.code !== "unauthorized") throw error;
+    throw new RoomError(error.code, `The Worker's admin key is not the EDGEROOM_ADMIN_KEY in ${this.key.source}.`);
   }
 
-  /** A request that is safe to repeat, and is repeated while the room says that it is busy. */
-  async request(route: string, init: RequestInit = {}): Promise<Response> {
-    for (let attempt = 0; ; attempt++) {
-      try {
-        return await this.stream(route, { ...init, signal: AbortSignal.timeout(ANSWER_MS) });
-      } catch (error) {
-        if (!(error instanceof RoomError && PASSING.includes(error.code) && RETRY_DELAYS_MS[attempt])) throw error;
-        await sleep(RETRY_DELAYS_MS[attempt]);
-      }
-    }
+  /** A request that does the same whether it arrives once or twice, so it is repeated while a refusal may pass. */
+  request(route: string, init: RequestInit = {}): Promise<Response> {
+    return retrying(() => this.sendOnce(route, { ...init, signal: AbortSignal.timeout(ANSWER_MS) }));
+  }
+
+  /** The same with no deadline, for an answer that streams. */
+  download(route: string): Promise<Response> {
+    return retrying(() => this.sendOnce(route));
   }
 
   /** An answer's JSON, once it has shown one field that the route is known to give. */
   async json<T>(response: Response, field: keyof T & string): Promise<T> {
     const answer: unknown = await response.json().catch(() => undefined);
     if (isValues(answer) && field in answer) return trusted(answer);
-    throw this.notEdgeroom(response);
+    throw notEdgeroom(this.base, response);
   }
 
   async status(): Promise<Status> {
@@ -92,15 +89,17 @@ export class AdminRoom {
     const response = await this.request("/create", { method: "POST" });
     return (await this.json<{ created: boolean }>(response, "created")).created;
   }
+}
 
-  unreachable(error: unknown): RoomError {
-    const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
-    const reason = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
-    return new RoomError("unreachable", `The request to ${this.base} failed (${reason}). Is the Worker running there?`);
-  }
-
-  private notEdgeroom({ status }: Response): RoomError {
-    return new RoomError("bad_answer", `${this.base} answered ${status}, and not as Edgeroom's admin API does.`);
+async function retrying(send: () => Promise<Response>): Promise<Response> {
+  for (let attempt = 0; ; attempt++) {
+    try {
+      return await send();
+    } catch (error) {
+      if (!(error instanceof RoomError)) throw error;
+      if (!PASSING.includes(error.code) || attempt === RETRY_DELAYS_MS.length) throw withWayOut(error);
+      await sleep(RETRY_DELAYS_MS[attempt]);
+    }
   }
 }
 
@@ -108,8 +107,8 @@ export function showBox({ min, max }: CellRange): string {
   return `${min} to ${max}`;
 }
 
-export async function status(url: string): Promise<Report> {
-  const data = await new AdminRoom(url).status();
+export async function status(room: AdminRoom): Promise<Report> {
+  const data = await room.status();
   const shown = { ...data, bounds: data.bounds ? showBox(data.bounds) : "no world" };
   const text = (value: unknown) => (typeof value === "object" ? JSON.stringify(value) : value);
   return { data, lines: table(Object.entries(shown).map(([field, value]) => [field, text(value)])) };

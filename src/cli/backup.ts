@@ -2,20 +2,21 @@ import { createReadStream } from "node:fs";
 import { ByteReader } from "../base/bytes.ts";
 import { crc32 } from "../base/checksum.ts";
 import { RoomError } from "../base/errors.ts";
+import { isVox, mayBeSchem } from "../formats/file.ts";
 import { BACKUP_MAGIC } from "../storage/backup.ts";
 import { badBackup } from "../storage/backup-upload.ts";
-import { AdminRoom } from "./admin.ts";
-import { fileSize, replaceFile } from "./disk.ts";
+import type { AdminRoom } from "./admin.ts";
+import { advised } from "./advice.ts";
+import { fileSize, readRange, replaceFile } from "./disk.ts";
 import { counted, type Progress, type Report, withProgress } from "./terminal.ts";
 
 /** A larger backup is uploaded in parts of this size. */
 const PART_BYTES = 4 * 1024 * 1024;
 
-export async function backup(url: string, path: string): Promise<Report> {
-  const room = new AdminRoom(url);
+export async function backup(room: AdminRoom, path: string): Promise<Report> {
   const bytes = await replaceFile(path, (file) =>
     withProgress("bytes", async (bar) => {
-      const response = await room.stream("/backup");
+      const response = await room.download("/backup");
       const total = Number(response.headers.get("Edgeroom-Bytes"));
       const reader = response.body?.getReader();
       if (!(total > 0) || !reader) throw new RoomError("bad_answer", "The answer is not an Edgeroom backup.");
@@ -41,21 +42,33 @@ export async function backup(url: string, path: string): Promise<Report> {
   };
 }
 
-async function readRange(path: string, start: number, length: number): Promise<Uint8Array<ArrayBuffer>> {
-  return Buffer.concat(await createReadStream(path, { start, end: start + length - 1 }).toArray());
-}
-
 /**
  * Returns its checksum. The room checks too, but it answers in mid-upload, and a proxy such as `wrangler dev` then loses
  * the answer.
  */
 async function checkBackup(path: string, size: number): Promise<number> {
   const wordAt = async (start: number) => new ByteReader(await readRange(path, start, 4)).u32();
-  if (size < 8 || (await wordAt(0)) !== BACKUP_MAGIC) throw badBackup(`${path} is not an Edgeroom backup.`);
+  if (size < 8 || (await wordAt(0)) !== BACKUP_MAGIC) {
+    const start = await readRange(path, 0, 4);
+    const advice = isVox(start) || mayBeSchem(start) ? " If it is a model, load it with `edgeroom import`." : "";
+    throw badBackup(`${path} is not an Edgeroom backup.${advice}`);
+  }
   let checksum = 0;
   for await (const part of createReadStream(path, { end: size - 5 })) checksum = crc32(part, checksum);
   if (checksum !== (await wordAt(size - 4))) throw badBackup(`${path} is truncated or damaged: it fails its checksum.`);
   return checksum;
+}
+
+/** It is never repeated: a second restore would undo what players have done since the first, and run its tasks again. */
+function replaceRoom(
+  room: AdminRoom,
+  query: string,
+  body?: { body: ReadableStream; duplex: "half" },
+): Promise<Response> {
+  return room.sendOnce(`/restore${query}`, { method: "POST", ...body }).catch((error) => {
+    if (!(error instanceof RoomError && error.code === "restarted")) throw error;
+    throw advised(error, "It holds either all of the backup or none of it: see `edgeroom status`, or run this again.");
+  });
 }
 
 function sendWhole(room: AdminRoom, path: string, bar: Progress): Promise<Response> {
@@ -69,7 +82,7 @@ function sendWhole(room: AdminRoom, path: string, bar: Progress): Promise<Respon
       bar.update(file.bytesRead);
     },
   });
-  return room.stream("/restore", { method: "POST", body, duplex: "half" });
+  return replaceRoom(room, "", { body, duplex: "half" });
 }
 
 /** The id is the same for the same file, so a second run goes on where the first one stopped. */
@@ -91,11 +104,10 @@ async function sendInParts(room: AdminRoom, path: string, total: number, id: str
     throw new RoomError(error.code, `${error.message} ${done} of ${total} bytes are in: run it again to go on.`);
   }
   bar.update(total);
-  return room.stream(`/restore?upload=${id}`, { method: "POST" });
+  return replaceRoom(room, `?upload=${id}`);
 }
 
-export async function restore(path: string, url: string): Promise<Report> {
-  const room = new AdminRoom(url);
+export async function restore(path: string, room: AdminRoom): Promise<Report> {
   const total = await fileSize(path);
   const checksum = await checkBackup(path, total);
   const response = await withProgress("bytes", (bar) => {

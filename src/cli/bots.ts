@@ -10,14 +10,16 @@ import { type Host, realHost, socketUrl } from "../client/connection/host.ts";
 import type { Game } from "../schema/infer.ts";
 import { byName, type CommandSpec, type Ref } from "../schema/spec.ts";
 import { seededRandom } from "../testing/random.ts";
-import { parseRoomUrl } from "./admin.ts";
+import { advised, requestFailed, withWayOut } from "./advice.ts";
 import { discoverGame } from "./discover.ts";
 import { Tally, Times, watchedHost } from "./measurements.ts";
 import { randomValues } from "./random-values.ts";
+import { parseRoomUrl } from "./room-url.ts";
 import { readSecret } from "./secrets.ts";
 import { counted, type Report, table, withProgress } from "./terminal.ts";
 
 const JOINS_AT_ONCE = 16;
+const PROBE_MS = 5000;
 
 interface Options {
   count: number;
@@ -27,6 +29,8 @@ interface Options {
   call?: string[];
   args?: Values;
   tokens?: boolean;
+  audience?: string;
+  env?: string;
 }
 
 /** A client's room, for a game whose types are known only at run time. */
@@ -196,16 +200,32 @@ function report(test: LoadTest, played: Awaited<ReturnType<LoadTest["play"]>>): 
   };
 }
 
+/** A WebSocket does not say why it could not connect, so a plain request is made to find out. */
+async function explain(error: unknown, base: string, signed: boolean): Promise<unknown> {
+  if (!(error instanceof RoomError)) return error;
+  if (error.code === "unauthorized") {
+    const advice = "Check EDGEROOM_SECRET, and --audience if the Worker has one.";
+    return advised(error, signed ? advice : "Bots that are not guests need --tokens.");
+  }
+  if (error.code !== "unreachable") return withWayOut(error);
+  return fetch(`${base}/health`, { method: "HEAD", redirect: "manual", signal: AbortSignal.timeout(PROBE_MS) }).then(
+    () => advised(error, "Is a room at that URL?"),
+    (cause) => requestFailed(base, cause),
+  );
+}
+
 export async function bots(given: string, options: Options): Promise<Report> {
   const { base, name: room } = parseRoomUrl(given);
   const host = realHost(socketUrl(`${base}/rooms/${encodeURIComponent(room)}`));
-  const secret = options.tokens ? readSecret("EDGEROOM_SECRET") : undefined;
-  const expiresInS = options.seconds + 3600;
-  const tokenFor = (playerId: string) => (secret ? signToken(secret, { playerId, room, expiresInS }) : undefined);
-  const test = new LoadTest(await discoverGame(host, await tokenFor("bot-1"), options.args), options);
+  const secret = options.tokens ? readSecret("EDGEROOM_SECRET", options.env).value : undefined;
+  const terms = { room, audience: options.audience, expiresInS: options.seconds + 3600 };
+  const tokenFor = (playerId: string) => (secret ? signToken(secret, { playerId, ...terms }) : undefined);
+  const fail = async (error: unknown) => Promise.reject(await explain(error, base, secret !== undefined));
+  const game = await discoverGame(host, await tokenFor("bot-1"), options.args).catch(fail);
+  const test = new LoadTest(game, options);
   process.once("SIGINT", () => test.stop.abort());
   try {
-    await test.joinAll(host, tokenFor);
+    await test.joinAll(host, tokenFor).catch(fail);
     return report(test, await test.play());
   } finally {
     await test.leaveAll();

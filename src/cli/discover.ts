@@ -1,5 +1,4 @@
 import { isValues, trusted, type Values } from "../base/data.ts";
-import { RoomError } from "../base/errors.ts";
 import { guestKeyFor } from "../client/api/join.ts";
 import type { Host } from "../client/connection/host.ts";
 import { Transport } from "../client/connection/transport.ts";
@@ -21,11 +20,7 @@ function askSchema(host: Host, token: string | undefined): Promise<Schema> {
         reject(error);
       }
     },
-    lost(error) {
-      const advice =
-        error.code === "unauthorized" ? "Bots that are not guests need --tokens." : "Is a room at that URL?";
-      reject(new RoomError(error.code, `${error.message} ${advice}`));
-    },
+    lost: reject,
     roundTrip() {},
   });
   void transport.connect();

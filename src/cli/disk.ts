@@ -1,4 +1,4 @@
-import { readFileSync, rmSync } from "node:fs";
+import { createReadStream, readFileSync, rmSync, statSync } from "node:fs";
 import { type FileHandle, open, rename, stat } from "node:fs/promises";
 import { constants } from "node:os";
 import { getSystemErrorMessage } from "node:util";
@@ -11,9 +11,26 @@ function fileError(verb: string, path: string, error: unknown): RoomError {
   return new RoomError("file_error", `Cannot ${verb} ${path}: ${reason}.`);
 }
 
+/** A folder does not count: Python's virtual environments are often called `.env`. */
+export function isFile(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() === false;
+}
+
+export function readBytes(path: string): Buffer {
+  try {
+    return readFileSync(path);
+  } catch (error) {
+    throw fileError("read", path, error);
+  }
+}
+
+export async function readRange(path: string, start: number, length: number): Promise<Uint8Array<ArrayBuffer>> {
+  return Buffer.concat(await createReadStream(path, { start, end: start + length - 1 }).toArray());
+}
+
 /** Reads UTF-8, and drops the byte-order mark that Windows editors add. */
 export function readText(path: string): string {
-  return new TextDecoder().decode(readFileSync(path));
+  return new TextDecoder().decode(readBytes(path));
 }
 
 export async function fileSize(path: string): Promise<number> {

@@ -2,7 +2,8 @@ import { RoomError } from "../base/errors.ts";
 import { writeVox } from "../formats/index.ts";
 import { decodeChunkBatch, NEXT_PAGE_HEADER, TRANSFER_CELLS } from "../protocol/chunk-transfer.ts";
 import type { Material } from "../voxel/types.ts";
-import { AdminRoom, type Cell, type CellRange, showBox } from "./admin.ts";
+import { type AdminRoom, type Cell, type CellRange, showBox } from "./admin.ts";
+import { requestFailed } from "./advice.ts";
 import { replaceFile } from "./disk.ts";
 import { counted, type Report, withProgress } from "./terminal.ts";
 
@@ -29,7 +30,7 @@ function download(room: AdminRoom, box: CellRange | undefined, mostChunks: numbe
     for (let done = 0; ; ) {
       const response = await room.request(`/chunks?${query}`);
       const body = await response.arrayBuffer().catch((error) => {
-        throw room.unreachable(error);
+        throw requestFailed(room.base, error);
       });
       pages.push(new Uint8Array(body));
       done += decodeChunkBatch(new Uint8Array(body)).chunks.length;
@@ -78,14 +79,13 @@ async function chooseBox(
 }
 
 export async function exportWorld(
-  url: string,
+  room: AdminRoom,
   path: string,
   options: Partial<CellRange> & { all?: boolean },
 ): Promise<Report> {
   if (/\.(schem|schematic|litematic)$/i.test(path)) {
     throw new RoomError("invalid_value", "export writes MagicaVoxel files: give the file a .vox name.");
   }
-  const room = new AdminRoom(url);
   return replaceFile(path, async (file) => {
     const [box, mostChunks] = await chooseBox(room, options);
     const pages = await download(room, box, mostChunks);

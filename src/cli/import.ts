@@ -1,26 +1,31 @@
-import { readFile } from "node:fs/promises";
 import { messageOf, RoomError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
-import { foreign, IMPORT_SIZE, isVox, mayBeSchem, tooLarge } from "../formats/file.ts";
+import { IMPORT_SIZE, isVox, tooLarge } from "../formats/file.ts";
 import { readSchem, readVox } from "../formats/index.ts";
+import { foreign, formatBySignature, isSchem, SIGNATURE_BYTES } from "../formats/other-formats.ts";
 import { encodeChunkBatch, TRANSFER_CELLS, type TransferChunk, transferIndex } from "../protocol/chunk-transfer.ts";
 import type { Model } from "../voxel/types.ts";
-import { AdminRoom, type Cell, type CellRange, showBox } from "./admin.ts";
-import { fileSize } from "./disk.ts";
+import { type AdminRoom, type Cell, type CellRange, showBox } from "./admin.ts";
+import { fileSize, readBytes, readRange } from "./disk.ts";
 import { counted, type Report, withProgress } from "./terminal.ts";
 
 /** A batch is applied within one tick of a room that may be in play, so it stays well under what the route allows. */
 const BATCH_CHUNKS = 32;
+const IMPORTED = "a MagicaVoxel .vox or a Sponge .schem";
 const AIR = { name: "air", solid: false, fluid: false, hazard: false, opaque: false, color: "#000000" };
 
 const perAxis = (value: (axis: number) => number): Cell => [value(0), value(1), value(2)];
 
 async function readModel(path: string): Promise<Model> {
-  if ((await fileSize(path)) > LIMITS.importBytes) throw tooLarge(`it is over ${IMPORT_SIZE}`);
-  const bytes = await readFile(path);
-  if (mayBeSchem(bytes)) return readSchem(bytes);
+  if ((await fileSize(path)) > LIMITS.importBytes) {
+    // Advice to split the model would not help with a large backup or archive.
+    const start = await readRange(path, 0, SIGNATURE_BYTES);
+    throw formatBySignature(start) ? foreign(start, IMPORTED) : tooLarge(`it is over ${IMPORT_SIZE}`);
+  }
+  const bytes = readBytes(path);
+  if (isSchem(bytes)) return readSchem(bytes);
   if (isVox(bytes) || bytes.length === 0) return readVox(bytes);
-  throw foreign(bytes, "a MagicaVoxel .vox or a Sponge .schem");
+  throw foreign(bytes, IMPORTED);
 }
 
 function checkFit(size: Model["size"], box: CellRange, world: CellRange): void {
@@ -99,10 +104,9 @@ async function upload(room: AdminRoom, model: Model, chunks: Iterable<TransferCh
 
 export async function importModel(
   path: string,
-  url: string,
+  room: AdminRoom,
   options: { at: Cell; replace?: boolean },
 ): Promise<Report> {
-  const room = new AdminRoom(url);
   const model = await readModel(path);
   if (model.materials.length >= LIMITS.transferMaterials) throw tooLarge(`it has ${model.materials.length} materials`);
   const box = { min: options.at, max: perAxis((axis) => options.at[axis] + model.size[axis] - 1) };

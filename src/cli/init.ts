@@ -3,14 +3,14 @@ import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { isValues, type Values } from "../base/data.ts";
 import { messageOf, RoomError } from "../base/errors.ts";
-import { readText } from "./disk.ts";
+import { isFile, readText } from "./disk.ts";
 import { filesUnder, manifest, packSelf } from "./own-package.ts";
-import { freshSecrets, SECRETS_FILE } from "./secrets.ts";
+import { withMissingSecrets } from "./secrets.ts";
 import type { Report } from "./terminal.ts";
 
 const STARTER = fileURLToPath(new URL("starter", import.meta.url));
 /** A project may have its own of these already. Any other file in the way stops `init`. */
-const OPTIONAL = ["README.md", SECRETS_FILE];
+const OPTIONAL = ["README.md"];
 /** What `npm init` leaves as a test script. */
 const PLACEHOLDER = /no test specified/;
 
@@ -85,7 +85,6 @@ function starterFiles(folder: string): Files {
   const copied = filesUnder(STARTER).filter((path) => path !== "package.json" && path !== "gitignore");
   const files: Files = new Map(copied.map((path) => [path, readFileSync(join(STARTER, path))]));
   files.set("wrangler.toml", String(files.get("wrangler.toml")).replace('"vault"', `"${projectName(folder)}"`));
-  files.set(SECRETS_FILE, freshSecrets());
   for (const path of OPTIONAL) if (existsSync(join(folder, path))) files.delete(path);
   const inTheWay = [...files]
     .filter(([path, content]) => existsSync(join(folder, path)) && readText(join(folder, path)) !== String(content))
@@ -105,10 +104,13 @@ function starterFiles(folder: string): Files {
 
 export function init(target: string): Report {
   const folder = resolve(target);
+  if (isFile(folder)) throw new RoomError("file_exists", `${folder} is a file: give init a folder.`);
   const files = starterFiles(folder);
+  const secrets = withMissingSecrets(folder);
+  if (secrets) files.set(secrets.file, secrets.content);
   for (const [path, content] of files) {
     mkdirSync(dirname(join(folder, path)), { recursive: true });
-    writeFileSync(join(folder, path), content, { mode: path === SECRETS_FILE ? 0o600 : 0o666 });
+    writeFileSync(join(folder, path), content, { mode: path === secrets?.file ? 0o600 : 0o666 });
   }
   return {
     data: { folder, files: [...files.keys()].sort() },

@@ -2,17 +2,20 @@ import { Command, InvalidArgumentError, Option } from "commander";
 import { signToken } from "../auth/index.ts";
 import { isValues, type Values } from "../base/data.ts";
 import { LIMITS } from "../base/limits.ts";
-import { type Cell, status } from "./admin.ts";
+import { AdminRoom, type Cell, status } from "./admin.ts";
 import { backup, restore } from "./backup.ts";
 import { exportWorld } from "./export.ts";
 import { importModel } from "./import.ts";
 import { init } from "./init.ts";
 import { manifest } from "./own-package.ts";
+import { reset } from "./reset.ts";
+import { roomNameIn } from "./room-url.ts";
 import { readSecret } from "./secrets.ts";
 import { oneLine, print, type Report } from "./terminal.ts";
 
 const URL_HELP = "the room, such as http://localhost:8787/rooms/lobby";
-const KEY_HELP = "\nThe admin key is EDGEROOM_ADMIN_KEY, from the environment or .dev.vars.";
+const AUDIENCE_HELP = "the audience that the Worker's createApp was given";
+const SOURCES = "from the environment, or else from .dev.vars or .env as wrangler reads them";
 
 function cell(text: string): Cell {
   if (!/^\s*-?\d+(\s*,\s*-?\d+){2}\s*$/.test(text)) {
@@ -48,6 +51,22 @@ function command(name: string, description: string, run: (command: Command) => R
   return added.action(async () => print(await run(added), added.opts().json));
 }
 
+function envOption(): Option {
+  return new Option("--env <name>", "take secrets from the files of this wrangler environment");
+}
+
+/** A command that calls the admin API. It has to declare an argument named `url`. */
+function adminCommand(
+  name: string,
+  description: string,
+  run: (room: AdminRoom, command: Command) => Promise<Report>,
+): Command {
+  const urlOf = (given: Command) => given.args[given.registeredArguments.findIndex((one) => one.name() === "url")];
+  return command(name, description, (given) => run(new AdminRoom(urlOf(given), given.opts().env), given))
+    .addOption(envOption())
+    .addHelpText("after", `\nThe admin key is EDGEROOM_ADMIN_KEY, ${SOURCES}.`);
+}
+
 command("init", "write a starter game into a folder", ({ processedArgs: [folder] }) => init(folder)).argument(
   "[folder]",
   "made if it does not exist",
@@ -55,50 +74,60 @@ command("init", "write a starter game into a folder", ({ processedArgs: [folder]
 );
 
 command("token", "sign a token that admits a player", async (given) => {
-  const { room, name, claims, expiresIn } = given.opts();
-  const options = { playerId: given.args[0], room, name, claims, expiresInS: expiresIn };
-  const token = await signToken(readSecret("EDGEROOM_SECRET"), options);
+  const { room, audience, name, claims, expiresIn, env } = given.opts();
+  const options = {
+    playerId: given.args[0],
+    room: room && roomNameIn(room),
+    audience,
+    name,
+    claims,
+    expiresInS: expiresIn,
+  };
+  const token = await signToken(readSecret("EDGEROOM_SECRET", env).value, options);
   return { data: { token, ...options }, lines: [token] };
 })
   .argument("<player-id>")
-  .option("--room <name>", "the one room that it admits to")
+  .option("--room <name-or-url>", "the one room that it admits to")
+  .option("--audience <name>", AUDIENCE_HELP)
   .option("--name <name>", "the player's name")
   .option("--claims <json>", "what the room reads as player.claims", jsonObject)
   .option("--expires-in <seconds>", "how long it can be used", wholeNumber(1, 2 ** 31), 3600)
-  .addHelpText("after", "\nThe secret is EDGEROOM_SECRET, from the environment or .dev.vars.");
+  .addOption(envOption())
+  .addHelpText("after", `\nThe secret is EDGEROOM_SECRET, ${SOURCES}.`);
 
-command("status", "show a room's state and counters", ({ args: [url] }) => status(url))
-  .argument("<url>", URL_HELP)
-  .addHelpText("after", KEY_HELP);
+adminCommand("status", "show a room's state and counters", status).argument("<url>", URL_HELP);
 
-command("import", "paste a model into a room's world", (given) =>
-  importModel(given.args[0], given.args[1], given.opts()),
+adminCommand("import", "paste a model into a room's world", (room, given) =>
+  importModel(given.args[0], room, given.opts()),
 )
   .argument("<file>", "a MagicaVoxel .vox or a Sponge .schem, whatever its name")
   .argument("<url>", URL_HELP)
   .addOption(new Option("--at <x,y,z>", "where its lowest corner goes").argParser(cell).default([0, 0, 0], "0,0,0"))
   .option("--replace", "also clear the cells of its box that the model leaves empty")
-  .addHelpText("after", `${KEY_HELP}\nAfter an interruption, run the same command again.`);
+  .addHelpText("after", "After an interruption, run the same command again.");
 
-command("export", "save a room's world as a .vox file", (given) =>
-  exportWorld(given.args[0], given.args[1], given.opts()),
+adminCommand("export", "save a room's world as a .vox file", (room, given) =>
+  exportWorld(room, given.args[1], given.opts()),
 )
   .argument("<url>", URL_HELP)
   .argument("<file>", "the .vox file to write")
   .option("--min <x,y,z>", "the lowest cell of a box to export", cell)
   .option("--max <x,y,z>", "its highest cell", cell)
   .addOption(new Option("--all", "the whole world").conflicts(["min", "max"]))
-  .addHelpText("after", `\nWith no box and no --all, it exports the chunks that the room has stored.${KEY_HELP}`);
+  .addHelpText("after", "With no box and no --all, it exports the chunks that the room has stored.");
 
-command("backup", "save a whole room to a file, while it is played", ({ args: [url, file] }) => backup(url, file))
+adminCommand("backup", "save a whole room to a file, while it is played", (room, { args }) => backup(room, args[1]))
   .argument("<url>", URL_HELP)
-  .argument("<file>", "the backup to write")
-  .addHelpText("after", KEY_HELP);
+  .argument("<file>", "the backup to write");
 
-command("restore", "replace a room with a backup, or make one from it", ({ args: [file, url] }) => restore(file, url))
+adminCommand("restore", "replace a room with a backup, or make one from it", (room, { args }) => restore(args[0], room))
   .argument("<file>", "a file from `edgeroom backup`")
+  .argument("<url>", URL_HELP);
+
+adminCommand("reset", "delete a room for good, even one that does not open", (room, given) => reset(room, given.opts()))
   .argument("<url>", URL_HELP)
-  .addHelpText("after", KEY_HELP);
+  .option("-y, --yes", "do not ask for the room's name first")
+  .addHelpText("after", "To keep a copy, run `edgeroom backup` first.");
 
 command("bots", "load-test a room of any game with random players", async (given) => {
   // Only this command needs the client, which the others would pay to load.
@@ -112,4 +141,6 @@ command("bots", "load-test a room of any game with random players", async (given
   .option("--call <command...>", "also call these commands, one a second for each bot, with random arguments")
   .option("--args <json>", "the game's join arguments", jsonObject)
   .option("--tokens", "join with tokens signed by EDGEROOM_SECRET, not as guests")
+  .addOption(new Option("--audience <name>", AUDIENCE_HELP).implies({ tokens: true }))
+  .addOption(envOption())
   .option("--seed <seed>", "for the random input", wholeNumber(0, 2 ** 32 - 1), 1);

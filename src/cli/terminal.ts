@@ -1,3 +1,4 @@
+import { createInterface } from "node:readline";
 import progress from "cli-progress";
 
 /** What a command found: for `--json`, and as lines for people. */
@@ -18,6 +19,15 @@ export function oneLine(text: string): string {
 
 export function print({ data, lines }: Report, json: boolean | undefined): void {
   console.log(json ? JSON.stringify(data) : lines.map(oneLine).join("\n"));
+}
+
+/** Asks on standard error, which keeps standard output for the result. Ctrl-C and Ctrl-D give undefined. */
+export function ask(lines: string[], question: string): Promise<string | undefined> {
+  console.error(lines.map(oneLine).join("\n"));
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const { promise, resolve } = Promise.withResolvers<string | undefined>();
+  terminal.once("close", () => resolve(undefined)).question(question, resolve);
+  return promise.finally(() => terminal.close());
 }
 
 export function table(rows: [string, unknown][]): string[] {

@@ -24,7 +24,7 @@ export const Room = roomObject(defineRoom(game, {
   onJoin(room, player) { player.avatar = room.spawn("ship", {}, { owner: player }); },
   commands: { hail() {} },
 }));
-export default createApp({ binding: "ROOMS" });
+export default createApp({ binding: "ROOMS" }).route("/strict", createApp({ binding: "ROOMS", audience: "ships" }));
 `;
 
 let server;
@@ -49,6 +49,13 @@ test("bots say why they cannot play", async () => {
   const { refusal } = shell();
   expect(await refusal("bots", server.roomUrl("shut"))).toMatch(/unauthorized/);
   expect(await refusal("bots", server.roomUrl("shut"), "--tokens", "--call", "wave")).toMatch(/"wave".*hail/);
+});
+
+test("bots sign their tokens for the audience that they are given", async () => {
+  const { json, refusal } = shell();
+  const args = ["bots", `${server.url}/strict/rooms/aud`, "-n", "1", "-s", "1", "--args", '{"side":"red"}'];
+  expect(await refusal(...args, "--tokens")).toMatch(/names no audience.*--audience/);
+  expect(await json(...args, "--audience", "ships")).toMatchObject({ joined: 1 });
 });
 
 test("random input is valid for every kind of field", () => {

@@ -1,8 +1,10 @@
 import { once } from "node:events";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { verifyToken } from "edgeroom/auth";
 import { expect, onTestFinished, test } from "vitest";
-import { verifyToken } from "../../src/auth/token.ts";
+import { dot, vox } from "../formats/files.js";
+import { SECRET } from "../workerd/harness.js";
 import { shell } from "./run.js";
 
 async function serve(handler) {
@@ -72,9 +74,30 @@ test("token signs with the secret in .dev.vars, with a byte-order mark and Windo
   expect(await refusal("token", "ann"), "wrangler refuses UTF-16 too").toMatch(/saved as UTF-8/);
   writeFileSync(path(".dev.vars"), Buffer.concat([Buffer.from(text), Buffer.from("# café", "latin1")]));
   const { stdout } = await run("token", "ann", "--room", "a b", "--name", "Ann", "--claims", '{"level":3}');
-  const identity = await verifyToken("two words", stdout.trim(), "a b");
+  const identity = await verifyToken("two words", stdout.trim(), { room: "a b" });
   expect(identity).toEqual({ playerId: "ann", name: "Ann", claims: { level: 3 } });
-  await expect(verifyToken("two words", stdout.trim(), "other")).rejects.toThrow(/another room/);
+  await expect(verifyToken("two words", stdout.trim(), { room: "other" })).rejects.toThrow(/another room/);
+});
+
+test("token takes a room by its URL too, and an audience", async () => {
+  const { json } = shell();
+  const { token } = await json("token", "ann", "--room", "wss://example.com/play/rooms/a%20b/", "--audience", "vault");
+  expect(await verifyToken(SECRET, token, { room: "a b", audience: "vault" })).toEqual({ playerId: "ann" });
+  await expect(verifyToken(SECRET, token, { room: "other" })).rejects.toThrow(/another room/);
+  expect(await json("token", "ann", "--room", "hotel/rooms/7"), "a name may hold slashes").toMatchObject({
+    room: "hotel/rooms/7",
+  });
+});
+
+test("a URL that is nearly right gets the way to mend it", async () => {
+  const { refusal } = shell();
+  const url = await serve((_, response) => response.writeHead(404).end());
+  for (const command of ["status", "bots"]) {
+    expect(await refusal(command, url.replace("http", "https"))).toMatch(/does not speak HTTPS. Use http:\/\/127/);
+  }
+  expect(await refusal("status", url.replace("/rooms", "/admin/rooms"))).toMatch(/without \/admin/);
+  const moved = await serve((_, response) => response.writeHead(308, { Location: url }).end());
+  expect(await refusal("status", moved)).toMatch(/answered 308.*give the final URL/);
 });
 
 test("bad arguments are refused in one line, before any request", async () => {
@@ -82,9 +105,20 @@ test("bad arguments are refused in one line, before any request", async () => {
   let requests = 0;
   const url = await serve((_, response) => response.end(`${requests++}`));
   writeFileSync(path("notes.vox"), "not a model");
+  writeFileSync(path("model.vox"), vox([dot(1)]));
+  for (const name of ["room.backup", "huge.backup"]) writeFileSync(path(name), "ERBK\x02 and so on");
+  truncateSync(path("huge.backup"), 2 ** 28 + 1);
   const cases = [
     [/unknown command.*status/, "stats"],
     [/looks like http/, "status", "lobby"],
+    [/looks like a file/, "import", url, "notes.vox"],
+    [/looks like http/, "token", "ann", "--room", "localhost:8787/rooms/lobby"],
+    [/looks like http/, "token", "ann", "--room", "https://example.com/lobby"],
+    [/audience must be text/, "token", "ann", "--audience", ""],
+    [/is a file: give init a folder/, "init", "notes.vox"],
+    [/Edgeroom backup, so load it with `edgeroom restore`/, "import", "room.backup", url],
+    [/Edgeroom backup, so load it with `edgeroom restore`/, "import", "huge.backup", url],
+    [/load it with `edgeroom import`/, "restore", "model.vox", url],
     [/three whole numbers/, "import", "notes.vox", url, "--at", "1,2"],
     [/Cannot read gone.vox: no such file/, "import", "gone.vox", url],
     [/unsupported_file/, "import", "notes.vox", url],

@@ -108,6 +108,8 @@ test("a backup restores into another room, and a damaged one changes nothing", a
 });
 
 test("a wrong key and a missing room are named", async () => {
-  expect(await shell({ EDGEROOM_ADMIN_KEY: "wrong" }).refusal("status", server.roomUrl("x"))).toMatch(/unauthorized/);
+  expect(await shell({ EDGEROOM_ADMIN_KEY: "wrong" }).refusal("status", server.roomUrl("x"))).toMatch(
+    /unauthorized.*EDGEROOM_ADMIN_KEY in the environment/,
+  );
   expect(await shell().refusal("backup", server.roomUrl("never"), "x")).toMatch(/not_found/);
 });

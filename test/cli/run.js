@@ -22,14 +22,29 @@ export function shell(secrets = { EDGEROOM_ADMIN_KEY: ADMIN_KEY, EDGEROOM_SECRET
     NODE_COMPILE_CACHE,
     ...secrets,
   };
-  const run = (...args) =>
-    new Promise((resolve) => {
-      execFile(process.execPath, [bin, ...args], { cwd, env }, (error, stdout, stderr) =>
-        resolve({ status: error?.code ?? 0, stdout, stderr }),
-      );
-    });
+  let folder = cwd;
+  const start = (args, nodeOptions = []) => {
+    const { promise, resolve } = Promise.withResolvers();
+    const child = execFile(
+      process.execPath,
+      [...nodeOptions, bin, ...args],
+      { cwd: folder, env },
+      (error, stdout, stderr) => resolve({ status: error?.code ?? 0, stdout, stderr }),
+    );
+    return { child, result: promise };
+  };
+  const run = (...args) => start(args).result;
   return {
     run,
+    cd(name) {
+      folder = join(cwd, name);
+    },
+    /** Runs as if in a terminal. At the command's first words, it types what `reply` gives. */
+    converse(args, reply) {
+      const { child, result } = start(args, ["--import", "data:text/javascript,process.stdin.isTTY=true"]);
+      child.stderr.once("data", async () => child.stdin.end(await reply()));
+      return result;
+    },
     path: (name) => join(cwd, name),
     async json(...args) {
       const { status, stdout, stderr } = await run(...args, "--json");
