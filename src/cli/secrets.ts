@@ -57,7 +57,8 @@ function expand(name: string, variables: Variables, within: string[] = []): stri
 }
 
 function readFrom(folder: string, files: string[], name: string): Secret | undefined {
-  const parsed = files.map((file) => parseEnv(readText(join(folder, file))));
+  // For wrangler a lone carriage return ends a line, and Node would join the two lines into one value.
+  const parsed = files.map((file) => parseEnv(readText(join(folder, file)).replace(/\r\n?/g, "\n")));
   const file = files.findLast((_, index) => name in parsed[index]);
   if (file === undefined) return undefined;
   const variables: Variables = Object.assign({}, ...parsed);

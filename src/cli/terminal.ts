@@ -27,7 +27,12 @@ export function ask(lines: string[], question: string): Promise<string | undefin
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const { promise, resolve } = Promise.withResolvers<string | undefined>();
   terminal.once("close", () => resolve(undefined)).question(question, resolve);
-  return promise.finally(() => terminal.close());
+  return promise.then((answer) => {
+    terminal.close();
+    // Without Enter, the cursor is still on the question's line.
+    if (answer === undefined) console.error();
+    return answer;
+  });
 }
 
 export function table(rows: [string, unknown][]): string[] {

@@ -31,6 +31,7 @@ async function expectSignedWith(value, { json }, ...options) {
 
 test.each([
   ["a .env", { ".env": `\ufeffexport EDGEROOM_SECRET = 'two words' # ours\r\n` }, "two words"],
+  ["a carriage return as the end of a line", { ".env": "EDGEROOM_SECRET=a\rOTHER=1\r" }, "a"],
   [".env.local over .env", { ".env": secret("a"), ".env.local": secret("b") }, "b"],
   [".env under a .env.local that lacks it", { ".env": secret("a"), ".env.local": "OTHER=1" }, "a"],
   [".dev.vars over both", { ".dev.vars": secret("c"), ".env": secret("a"), ".env.local": secret("b") }, "c"],
