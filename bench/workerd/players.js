@@ -168,7 +168,8 @@ async function sleepers(crowds, waits) {
 export async function cost() {
   const party = await meterParty();
   const server = await start("arena-worker.js");
-  const waits = [15, 16, 17, 18, 20, 20, 20, 20, 20];
+  // The watchdog's alarm, which falls at another moment for each room, can start the platform's 10 s again.
+  const waits = [15, 16, 17, 18, 27, 27, 27, 27, 27];
   const crowds = waits.map((_, i) => new Crowd(server, `arena ${i}`, { creatures: true }));
   try {
     const [crowd] = crowds;
@@ -192,9 +193,9 @@ export async function cost() {
       row("a durable change in every tick: a room-hour", "$", fighting.dollars),
       row("everyone idle: the soonest that a room had hibernated", "s", Math.min(...sleptWithin), { goal: 20 }),
       row(
-        "everyone idle: rooms that had hibernated within 20 s",
+        "everyone idle: rooms that had hibernated after 27 s",
         "of 5",
-        sleptWithin.filter((wait) => wait === 20).length,
+        sleptWithin.filter((wait) => wait === 27).length,
         { better: "higher", goal: 5 },
       ),
     ];

@@ -23,6 +23,7 @@ const CLOSE_CODES = {
   superseded: 4106,
   restarted: 4107,
   internal: 4108,
+  command_gap: 4109,
 };
 
 const numbers = new Map<string, number>(Object.entries(CLOSE_CODES));
