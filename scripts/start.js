@@ -1,23 +1,14 @@
 // Serves the sandbox on this computer. Arguments go to `wrangler dev`, which builds the page first.
 import { spawn } from "node:child_process";
-import { randomBytes } from "node:crypto";
-import { appendFileSync, existsSync, readFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { withMissingSecrets } from "../src/cli/secrets.ts";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 
-function addMissingSecrets(file) {
-  const present = existsSync(file) ? readFileSync(file, "utf8") : "";
-  const lines = ["EDGEROOM_SECRET", "EDGEROOM_ADMIN_KEY"]
-    .filter((name) => !new RegExp(`^\\s*(export\\s+)?${name}\\s*=`, "m").test(present))
-    .map((name) => `${name}=${randomBytes(32).toString("hex")}\n`);
-  if (lines.length === 0) return;
-  const lineBreak = present === "" || present.endsWith("\n") ? "" : "\n";
-  appendFileSync(file, lineBreak + lines.join(""), { mode: 0o600 });
-}
-
-addMissingSecrets(join(root, ".dev.vars"));
+const secrets = withMissingSecrets(root);
+if (secrets) writeFileSync(join(root, secrets.file), secrets.content, { mode: 0o600 });
 
 const args = process.argv.slice(2);
 // Left to itself, wrangler would move to another port without a word when this one is taken.
