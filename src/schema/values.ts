@@ -109,7 +109,9 @@ export function mapFields(fields: readonly NamedSpec[], valueFor: (field: NamedS
 }
 
 export function defaultOf(spec: Spec): unknown {
-  if (spec.default !== undefined) return spec.default;
+  if (spec.default !== undefined) {
+    return typeof spec.default === "object" ? checkValue(spec, spec.default, "A default") : spec.default;
+  }
   switch (spec.kind) {
     case "bool":
     case "trigger":

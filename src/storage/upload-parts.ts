@@ -2,6 +2,7 @@ import { sameBytes } from "../base/bytes.ts";
 import { trusted } from "../base/data.ts";
 import { RoomError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
+import { STAGING } from "./backup-upload.ts";
 import type { Sql } from "./sql.ts";
 
 const TABLE = "upload_parts";
@@ -81,4 +82,9 @@ export class UploadParts {
   private read(key: number): Uint8Array | undefined {
     return trusted(this.sql.exec(`SELECT data FROM ${TABLE} WHERE key = ?`, key)[0]?.data);
   }
+}
+
+/** Whether a backup is on its way in: as parts, or already being staged. */
+export function holdsUpload(sql: Sql): boolean {
+  return sql.exec("SELECT 1 FROM sqlite_master WHERE name IN (?, ?)", TABLE, `${STAGING}_meta`).length > 0;
 }

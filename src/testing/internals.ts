@@ -25,7 +25,7 @@ export type Effect = "send" | "close" | "attach" | "alarm" | "free" | "reset";
 /** What the platform and the Worker can ask of a room. */
 export type EntryPoints = Pick<
   Lifecycle,
-  "accept" | "message" | "closed" | "alarm" | "create" | "hold" | "act" | "listing" | "inspect"
+  "accept" | "message" | "closed" | "alarm" | "create" | "keep" | "hold" | "act" | "listing" | "inspect"
 >;
 
 /** One boot of a room, from the inside. Looking wakes nothing. */

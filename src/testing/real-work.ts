@@ -1,4 +1,5 @@
 import { AsyncLocalStorage, createHook } from "node:async_hooks";
+import { subscribe } from "node:diagnostics_channel";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isValues } from "../base/data.ts";
 import type { Rules } from "../room/api/define-room.ts";
@@ -10,7 +11,8 @@ const PATIENCE_MS = 2000;
 const IMMEDIATE_KINDS = ["PROMISE", "Microtask", "TickObject"];
 
 interface Attempt {
-  readonly untilMs: number;
+  /** What is left of its task's patience. */
+  readonly patience: { leftMs: number };
   waitsForWorld: boolean;
   ended?: Promise<unknown>;
 }
@@ -18,12 +20,14 @@ interface Attempt {
 const attemptInHand = new AsyncLocalStorage<Attempt>();
 /** The hook slows every promise in the process, so it is on only while there is an attempt to watch. */
 let watched = 0;
-const hook = createHook({
-  init(_id, kind) {
-    const attempt = IMMEDIATE_KINDS.includes(kind) ? undefined : attemptInHand.getStore();
-    if (attempt) attempt.waitsForWorld = true;
-  },
-});
+const hook = createHook({ init: (_id, kind) => IMMEDIATE_KINDS.includes(kind) || noteRealWork() });
+// A request on a connection that is kept alive starts nothing that the hook sees.
+for (const channel of ["undici:request:create", "http.client.request.created"]) subscribe(channel, noteRealWork);
+
+function noteRealWork(): void {
+  const attempt = attemptInHand.getStore();
+  if (attempt) attempt.waitsForWorld = true;
+}
 
 /**
  * Tells which tasks have started a real timer, request or file operation, so that virtual time can stand still for them.
@@ -31,7 +35,7 @@ const hook = createHook({
  */
 export class RealWork {
   readonly #attempts = new Set<Attempt>();
-  readonly #deadlines = new Map<unknown, number>();
+  readonly #patience = new Map<unknown, Attempt["patience"]>();
 
   get isPending(): boolean {
     return this.#attempts.size > 0 && this.#awaited().length > 0;
@@ -46,19 +50,21 @@ export class RealWork {
     return tasks.length === 0 ? rules : { ...rules, $: { ...rules.$, tasks: new Map(tasks) } };
   }
 
+  /** Waits for all of them together. */
   async settled(): Promise<void> {
-    for (const attempt of this.#awaited()) {
+    const startMs = performance.now();
+    const waitFor = async (attempt: Attempt) => {
       const timer = new AbortController();
-      const timeOut = sleep(attempt.untilMs - performance.now(), undefined, timer).catch(() => {});
-      await Promise.race([attempt.ended, timeOut]);
+      await Promise.race([attempt.ended, sleep(attempt.patience.leftMs, undefined, timer).catch(() => {})]);
       timer.abort();
+      attempt.patience.leftMs -= performance.now() - startMs;
       this.#forget(attempt);
-    }
+    };
+    await Promise.all(this.#awaited().map(waitFor));
   }
 
   #awaited(): Attempt[] {
-    for (const attempt of this.#attempts) if (attempt.untilMs <= performance.now()) this.#forget(attempt);
-    return [...this.#attempts].filter(({ waitsForWorld }) => waitsForWorld);
+    return [...this.#attempts].filter(({ waitsForWorld, patience }) => waitsForWorld && patience.leftMs > 0);
   }
 
   #forget(attempt: Attempt): void {
@@ -68,13 +74,14 @@ export class RealWork {
   #watched(run: Hook): Hook {
     return (args, context) => {
       const id = isValues(context) && context.id;
-      const untilMs = this.#deadlines.get(id) ?? performance.now() + PATIENCE_MS;
-      const attempt: Attempt = { untilMs, waitsForWorld: false };
-      this.#deadlines.set(id, untilMs);
+      const patience = this.#patience.get(id) ?? { leftMs: PATIENCE_MS };
+      const attempt: Attempt = { patience, waitsForWorld: false };
+      this.#patience.set(id, patience);
       this.#attempts.add(attempt);
       if (watched++ === 0) hook.enable();
       const result = attemptInHand.run(attempt, () => run(args, context));
       const end = () => this.#forget(attempt);
+      if (isValues(context) && context.signal instanceof AbortSignal) context.signal.addEventListener("abort", end);
       attempt.ended = Promise.resolve(result).then(end, end);
       return result;
     };

@@ -17,9 +17,9 @@ export class MemorySql implements Sql {
   private readonly database = new DatabaseSync(":memory:");
   private readonly statements = new Map<string, StatementSync>();
 
-  /** Of the blobs that it holds now. Every table keeps them in a column named `data`. */
+  /** Of the blobs that it holds now. A table keeps them in a column named `data`. */
   get bytesStored(): number {
-    const tables = this.prepare("SELECT name FROM sqlite_master WHERE type = 'table'").all();
+    const tables = this.prepare("SELECT name FROM sqlite_master WHERE type = 'table' AND sql LIKE '%data BLOB%'").all();
     const bytesIn = (table: unknown) =>
       this.prepare(`SELECT total(length(data)) AS bytes FROM "${table}"`).get()?.bytes;
     return tables.reduce((sum, { name }) => sum + Number(bytesIn(name)), 0);

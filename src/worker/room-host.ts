@@ -79,6 +79,7 @@ export class RoomHost extends DurableObject<Env> implements RoomStub {
   async create(settings?: unknown, tags?: Tags): Promise<boolean> {
     this.#checkName();
     const created = this.#lifecycle.create(settings, tags === undefined ? tags : checkTags(tags));
+    if (!created) await this.#lifecycle.keep();
     await this.relist();
     return created;
   }

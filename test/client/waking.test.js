@@ -168,3 +168,17 @@ test("CL2: a sleep is told from the clocks within half a second, whichever of th
   stop();
   expect(vi.getTimerCount()).toBe(0);
 });
+
+test.each([
+  ["died with the network", 100, 250, true],
+  ["is only slow", 1200, 2500, false],
+])("CL2: a first join goes on after a wake, when its open socket %s", async (_, delayMs, wakeAtMs, dies) => {
+  const sim = coinRoom();
+  const phone = device(sim, "ann");
+  phone.network.delay(delayMs);
+  const joining = phone.join();
+  await sim.advance(wakeAtMs);
+  if (dies) phone.changeNetwork();
+  phone.wake();
+  expect((await sim.settle(joining)).status).toBe("connected");
+});

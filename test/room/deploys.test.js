@@ -65,6 +65,30 @@ describe.each(Object.keys(ADDITIONS))("DP2: rolling back an added %s", (kind) =>
   });
 });
 
+test("DP2: an old migrate that passes a used member through does not lose it", async () => {
+  const options = { version: 1, migrate: (entity) => entity };
+  const [added, use] = ADDITIONS.member;
+  const sim = await deployed(added, options);
+  sim.run(use);
+  await sim.deploy({ world: flat, ...options }, base);
+  expect(thrown(() => sim.values())).toBe("migration_failed");
+  await sim.deploy({ world: flat, ...options }, { ...base, ...added });
+  expect(sim.run((room) => room.first("coin").bag[0].wear)).toBe(1);
+});
+
+test("MM1: a parked room that does not open after a deploy holds no seat, and is listed as closed", async () => {
+  const [added, use] = ADDITIONS.field;
+  const sim = await deployed(added);
+  sim.run((room) => room.setListing({ open: true }));
+  sim.run(use);
+  await sim.deploy({ world: flat }, base);
+  expect(sim.object.lifecycle.hold({ playerId: "ann", tags: {} })).toBe(false);
+  expect(sim.object.lifecycle.listing().open).toBe(false);
+  await sim.deploy({ world: flat }, { ...base, ...added });
+  expect(sim.object.lifecycle.hold({ playerId: "ann", tags: {} })).toBe(true);
+  expect(sim.stats.bytesStored).toBeGreaterThan(0);
+});
+
 test("DP2: a setting at its default can be taken back", async () => {
   const sim = await deployed({ settings: { ...parts.settings, rounds: t.int({ default: 2 }) } });
   await sim.deploy({ world: flat }, base);
@@ -151,12 +175,32 @@ describe.each(["timer", "task"])("DP3: a stored %s", (kind) => {
     expect(ran).toHaveLength(runsAfterRollback);
   });
 
-  test("that is kept does not keep its room from closing", async () => {
-    const { sim, deploy } = await waiting();
+  test("runs without an argument that was at its default and has been taken back", async () => {
+    const { sim, ran, args, given, deploy, codes } = await waiting();
+    await deploy({ ...args, bonus: t.int({ default: 3 }) });
+    sim.run((room) => (kind === "timer" ? room.schedule(60_000, "pay", given) : room.startTask("pay", given)));
+    await deploy(args);
+    expect(ran.map(({ gold }) => gold)).toEqual([5, 5]);
+    expect(codes()).toEqual([]);
+  });
+
+  test("that lacks a required argument goes through migrateData, and is kept if that is a reference", async () => {
+    const { ran, args, given, deploy, codes } = await waiting();
+    await deploy({ ...args, to: t.ref("coin") });
+    expect({ ran, codes: codes() }).toEqual({ ran: [], codes: ["needs_migration"] });
+    await deploy({ ...args, fee: t.int() }, { migrateData: ({ fields }) => ({ ...fields, fee: 2 }) });
+    expect(ran).toEqual([{ ...given, fee: 2 }]);
+  });
+
+  test("that is kept goes with its closing room if it is a timer, and is waited for if it is a task", async () => {
+    const { sim, ran, args, deploy } = await waiting();
     await deploy({ coins: t.int() });
     sim.run((room) => room.close());
-    await sim.step(5);
-    expect(thrown(() => sim.values())).toBe("not_found");
+    await sim.advance(10_000);
+    expect(thrown(() => sim.values())).toBe(kind === "timer" ? "not_found" : "ok");
+    if (kind === "timer") return;
+    await deploy(args);
+    expect({ runs: ran.length, room: thrown(() => sim.values()) }).toEqual({ runs: 1, room: "not_found" });
   });
 });
 

@@ -25,7 +25,10 @@ describe("CM8: code that returns a promise has failed", () => {
     sim.run(() => {});
     expect(await outcome(sim.join("ann"))).toBe("internal");
     expect(sim.run((room) => room.players)).toEqual([]);
-    expect(sim.errors).toMatchObject([{ where: "onJoin", playerId: "ann", message: PROMISE }]);
+    expect(sim.errors).toMatchObject([
+      { where: "onJoin", playerId: "ann", message: PROMISE },
+      { where: "promise", code: "banned" },
+    ]);
   });
 
   const WRITES = {
@@ -114,6 +117,14 @@ describe("CM8: a fault that Edgeroom finds", () => {
     expect(JSON.stringify(sim.logs)).toMatch(/cheating|4711/);
   });
 
+  test("hides no other, however often players cause it", async () => {
+    const sim = coinRoom();
+    const ann = await sim.join("ann");
+    for (let i = 0; i < 18; i++) await outcome(sim.script(ann, (room) => room.spawn("nothing")));
+    await outcome(sim.script(ann, () => JSON.parse("{")));
+    expect(sim.errors.map(({ code }) => code)).toEqual([...Array(16).fill("unknown_type"), undefined]);
+  });
+
   test("is not a game's own refusal, nor a caller's bad arguments", async () => {
     const sim = coinRoom();
     const ann = await sim.join("ann");
@@ -158,6 +169,18 @@ describe("DT1: what is read from a field", () => {
     });
     await sim.step();
     expect([...ann.first("map").layer.cells]).toEqual([7, 0]);
+  });
+
+  test("is not shared through a default, an input or a player's claims", async () => {
+    const keys = t.bytes({ default: new Uint8Array(1) });
+    const actions = { bump: { args: { keys }, run: (_room, args) => ++args.keys[0] } };
+    const sim = coinRoom({ actions, move: (_avatar, input) => void input.keys.fill(9) }, { input: { keys } });
+    await sim.join("ann", { claims: { roles: ["guest"] } });
+    expect([await sim.act("bump"), await sim.act("bump")]).toEqual([1, 1]);
+    const ann = sim.run((room) => room.player("ann"));
+    ann.input.keys.fill(7);
+    expect([...ann.input.keys]).toEqual([0]);
+    expect(() => ann.claims.roles.push("admin")).toThrow(TypeError);
   });
 
   test("is all there in a spread entity or player, and in fields, which spawn takes", async () => {

@@ -121,13 +121,15 @@ describe("MM2: a room that a join or a match made", () => {
   test.each([
     ["seats someone", (room) => room.join("ann").then((ann) => room.settle(ann.leave()))],
     ["commits an action", (room) => room.settle(room.object.lifecycle.act("mint", {}))],
-    ["is asked for by create", (room) => room.object.lifecycle.create()],
+    ["is asked for by create", (room) => room.settle(room.object.lifecycle.keep())],
     [
       "is asked for by create after leaving memory",
       async (room) => {
         await room.pass(6000);
         room.object.evict();
-        room.object.lifecycle.create();
+        room.object.lifecycle.holds.take("ann");
+        await room.settle(room.object.lifecycle.keep());
+        room.object.crash();
       },
     ],
   ])("is kept, and starts its tasks, once it %s", async (_, use) => {

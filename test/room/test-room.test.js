@@ -1,6 +1,8 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { t } from "edgeroom";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { coinRoom, dump, failNext, heard, thrown } from "./coin-room.js";
 
 test("a link's bandwidth spaces out what the client is sent, until it is lifted", async () => {
@@ -82,6 +84,19 @@ test("the virtual clock waits for a task that does real work", async () => {
   await sim.advance(200);
   expect(done).toEqual([7]);
   expect(sim.errors).toEqual([]);
+});
+
+test("the virtual clock waits for each request on a connection that is kept alive", async () => {
+  const server = createServer((_request, response) => setTimeout(() => response.end(), 30));
+  onTestFinished(() => server.close().closeAllConnections());
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const run = async () => (await fetch(`http://127.0.0.1:${server.address().port}`)).text();
+  const sim = coinRoom({ tasks: { post: { args: {}, run, done: (room) => void room.spawn("coin") } } });
+  for (let sent = 1; sent <= 5; sent++) {
+    sim.run((room) => room.startTask("post"));
+    await sim.advance(200);
+    expect(sim.values()).toHaveLength(sent);
+  }
 });
 
 test("now is whole at a tick rate that does not divide a second", async () => {

@@ -150,3 +150,16 @@ test("the configs that ship keep no invocation logs, and update rooms at once", 
   expect(manual).toContain("invocation_logs = false");
   expect(manual).toContain('mode = "immediate"');
 });
+
+test("MM2: an unused room that is erased takes no upload with it, and create keeps one that exists", async () => {
+  await server.admin("moving in", "/uploads/a?offset=0", new Uint8Array(10));
+  await expect(enter("moving in", { name: "x".repeat(65) })).rejects.toMatchObject({ code: "invalid_value" });
+  await until(() => server.logs.some(({ event, room }) => event === "abandoned" && room === "moving in"));
+  expect(await server.admin("moving in", "/uploads/a")).toEqual({ bytes: 10 });
+
+  const { room } = await (await post("/match", { guestKey: "k", tags: { mode: "kept" } })).json();
+  expect(await server.admin(room, "/create", {})).toEqual({ created: false });
+  await post(`/restart/${room}`);
+  await server.sql(room, "DELETE FROM holds");
+  await until(async () => (await server.admin(room)).phase === "resting");
+});

@@ -42,6 +42,7 @@ export class Transport {
   private whenClosed: Promise<void> = Promise.resolve();
   /** Goes up when a socket is given up, which silences whatever was started for it. */
   private attempt = 0;
+  private seatedAttempt = -1;
   private failures = 0;
   private heardAtMs = 0;
   private cancelDeadline = () => {};
@@ -58,7 +59,8 @@ export class Transport {
       ping: () => this.write(PING),
       roundTrip: (rttMs) => events.roundTrip(rttMs),
       alive: () => events.survived?.(),
-      dead: () => (this.state === "open" ? this.lose(silent()) : this.redial()),
+      // A first join gives up on a lost socket, so one that has yet to seat its player is only dialled again.
+      dead: () => (this.seatedAttempt === this.attempt ? this.lose(silent()) : this.redial()),
     });
   }
 
@@ -125,6 +127,7 @@ export class Transport {
 
   /** The player has a seat: from here on only silence ends the socket, and the next retry is a quick one. */
   established(): void {
+    this.seatedAttempt = this.attempt;
     this.failures = 0;
     this.watchSilence();
   }

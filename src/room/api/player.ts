@@ -67,7 +67,7 @@ export class PlayerHandle {
   }
 
   get claims(): Values {
-    return this.#seat.profile.claims;
+    return lend(this.#seat.profile.claims);
   }
 
   get args(): Values {
@@ -79,7 +79,7 @@ export class PlayerHandle {
   }
 
   get input(): Values {
-    return this.#needs.connections.inputOf(this.#seat);
+    return lend(this.#needs.connections.inputOf(this.#seat));
   }
 
   get team(): string | null {
@@ -105,7 +105,7 @@ export class PlayerHandle {
 
   get viewAt(): Point | Handle | undefined {
     const { viewAt } = this.#seat;
-    return isRef(viewAt) ? this.#needs.entities.slots.get(viewAt) : (viewAt ?? undefined);
+    return isRef(viewAt) ? this.#needs.entities.slots.get(viewAt) : lend(viewAt ?? undefined);
   }
 
   set viewAt(centre: unknown) {

@@ -52,10 +52,11 @@ export class RoomLog {
 
   /** Logs an exception that the room survives. One in `move` or `visible` would otherwise be logged thousands of times. */
   report(where: string, error: unknown, details?: Values): void {
-    const times = count(this.reports, where);
-    if (times > REPORTS_IN_FULL && (times & (times - 1)) !== 0) return;
     const code = error instanceof RoomError ? error.code : undefined;
     const stack = error instanceof Error ? error.stack : undefined;
+    // By the line that threw, so that a fault which players keep causing hides no other.
+    const times = count(this.reports, `${where} ${stack?.slice(String(error).length).split("\n", 2)[1]}`);
+    if (times > REPORTS_IN_FULL && (times & (times - 1)) !== 0) return;
     const cause = error instanceof Error && error.cause !== undefined ? messageOf(error.cause) : undefined;
     this.write("error", "error", { where, ...details, times, code, message: messageOf(error), cause, stack }, error);
   }

@@ -9,6 +9,7 @@ import { IntList, type ReadonlyIntList } from "../../base/int-list.ts";
 import type { Limits } from "../../base/limits.ts";
 import { WORK, type WorkMeter } from "../../base/work.ts";
 import { HandlerBudget } from "./handler-budget.ts";
+import type { RoomLog } from "./log.ts";
 
 // A row's marks, which last until the end of the tick.
 /** It is among the touched rows. */
@@ -93,10 +94,12 @@ export class Transaction<R extends Row = Row> {
   private marks = new Uint8Array(0);
   private readonly limits: Limits;
   private readonly meter: WorkMeter;
+  private readonly log: RoomLog;
   /** Called before a change, so that one made between ticks gets a tick. */
   private readonly onChange: () => void;
 
-  constructor(limits: Limits, meter: WorkMeter, onChange: () => void) {
+  constructor(limits: Limits, meter: WorkMeter, log: RoomLog, onChange: () => void) {
+    this.log = log;
     this.limits = limits;
     this.meter = meter;
     this.onChange = onChange;
@@ -209,7 +212,7 @@ export class Transaction<R extends Row = Row> {
    */
   refusePromise(returned: unknown): void {
     if (!isValues(returned) || typeof returned.then !== "function") return;
-    Promise.resolve(returned).catch(() => {});
+    Promise.resolve(returned).catch((error) => this.log.report("promise", error));
     if (this.outside === "all") this.outside = "late";
     throw new TypeError("A handler returned a promise, but a tick is synchronous. Use a task.");
   }

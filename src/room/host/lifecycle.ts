@@ -6,11 +6,13 @@ import { suits, type Tags } from "../../protocol/listing.ts";
 import type { Message } from "../../protocol/messages.ts";
 import { refTo } from "../../schema/values.ts";
 import { Store } from "../../storage/store.ts";
+import { holdsUpload } from "../../storage/upload-parts.ts";
 import type { Rules } from "../api/define-room.ts";
 import type { RoomFacade } from "../api/room.ts";
 import type { Config } from "../core/config.ts";
 import type { Listing, Platform, Socket } from "../core/platform.ts";
 import { readSummary } from "../persistence/parking.ts";
+import { readStoredRoom } from "../persistence/recovery.ts";
 import type { Summary } from "../persistence/stored.ts";
 import { Holds } from "../players/holds.ts";
 import { attach, attachmentOf, dismiss, dismissStray, type JoinTerms, type Waiting } from "../players/sockets.ts";
@@ -32,6 +34,8 @@ export interface Match {
 export class Lifecycle {
   readonly holds: Holds;
   private current: WiredRoom | undefined;
+  /** Whether the last try at opening the room was refused, as it will be until someone deploys, restores or resets. */
+  private refused = false;
   private readonly config: Config;
   private readonly platform: Platform;
   private readonly gate: Gate;
@@ -105,6 +109,8 @@ export class Lifecycle {
   /** Holds a seat for a matched player, if the room has one and suits the match (MM1). A parked room stays unloaded. */
   hold({ playerId, tags, create }: Match): boolean {
     const made = create !== undefined && this.createIfAbsent({ settings: create.settings, tags, provisional: true });
+    // Only opening it tells whether a room that an earlier deploy stored can be played in.
+    if (!this.current && !this.refused) this.attempt(() => this.awaitsUpgrade() && this.open());
     const listing = this.listing();
     if (!listing || listing.closed || !(made || suits(listing.tags, tags))) return false;
     return listing.playerIds.includes(playerId) || this.holds.grant(playerId, listing, made ? "maker" : "held");
@@ -139,13 +145,15 @@ export class Lifecycle {
     }
   }
 
-  /** Returns false if there is a room already. Either way the room is kept from now on. */
+  /** Returns false, and changes nothing, if there is a room already. */
   create(settings?: unknown, tags?: Tags): boolean {
-    if (this.createIfAbsent({ settings, tags })) return true;
-    // A provisional room that is not in memory has a hold, or had one when it left.
-    const room = this.holds.isEmpty ? this.current : this.attempt(() => this.open());
-    if (room?.metadata.isProvisional) room.pacer.runNow(() => room.metadata.markUsed());
-    return false;
+    return this.createIfAbsent({ settings, tags });
+  }
+
+  /** Resolves once it is stored that the room is not provisional. Only one that may be is loaded for that. */
+  async keep(): Promise<void> {
+    const room = this.current ?? this.attempt(() => this.summary()?.provisional !== false && this.open());
+    if (room && room.metadata.isProvisional) await room.actions.perform(() => {});
   }
 
   private createIfAbsent(creation: Creation): boolean {
@@ -192,12 +200,19 @@ export class Lifecycle {
 
   /** Loads the room if need be. Throws `not_found` when there is none, or why what is stored cannot be opened. */
   open(): WiredRoom {
-    return this.current ?? this.start(loadRoom(this.surroundings(new Store(this.platform.sql))));
+    try {
+      return this.current ?? this.start(loadRoom(this.surroundings(new Store(this.platform.sql))));
+    } catch (error) {
+      this.refused = error instanceof RoomError && OPERATOR_FAULTS.includes(error.code);
+      throw error;
+    }
   }
 
-  /** A parked room answers without being loaded. */
+  /** A parked room answers without being loaded. One that does not open takes no matches. */
   listing(): Listing | undefined {
-    return this.current?.lister.listing ?? this.attempt(() => this.summary()?.listing ?? this.open().lister.listing);
+    if (this.current) return this.current.lister.listing;
+    const listing = this.attempt(() => this.summary()?.listing ?? this.open().lister.listing);
+    return listing && this.refused ? { ...listing, open: false } : listing;
   }
 
   /** Stops the loaded room for good, without writing. Those who wait for an action are given `error`. */
@@ -223,6 +238,11 @@ export class Lifecycle {
     return this.current !== undefined || new Store(this.platform.sql).boot !== undefined;
   }
 
+  private awaitsUpgrade(): boolean {
+    const store = new Store(this.platform.sql);
+    return store.boot !== undefined && readStoredRoom(store, this.config).definition !== undefined;
+  }
+
   private summary(): Summary | undefined {
     return readSummary(new Store(this.platform.sql));
   }
@@ -235,15 +255,19 @@ export class Lifecycle {
   private start(wired: WiredRoom): WiredRoom {
     wired.pacer.start();
     this.current = wired;
+    this.refused = false;
     return wired;
   }
 
   private erase(store: Store): void {
     store.erase();
     this.holds.clear();
-    this.current?.log.write("info", this.current.metadata.isProvisional ? "abandoned" : "closed");
+    const unused = this.current?.metadata.isProvisional;
+    this.current?.log.write("info", unused ? "abandoned" : "closed");
     this.forget(new RoomError("room_closed", "The room has closed."));
-    this.platform.freeStorage();
+    // A stranger's join must not undo a restore that is on its way.
+    if (unused && holdsUpload(this.platform.sql)) this.platform.setAlarm(undefined);
+    else this.platform.freeStorage();
   }
 
   private fail(cause: unknown): void {

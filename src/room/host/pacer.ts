@@ -188,6 +188,7 @@ export class Pacer {
       tick: clock.tick,
       dueAtMs: workload.nextDueMs,
       connected: workload.connected,
+      provisional: workload.isProvisional,
       listing: lister.listing,
     });
     this.current = "parked";

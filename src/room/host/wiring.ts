@@ -75,7 +75,7 @@ export function wire({ config, platform, store, holds, endings }: Surroundings, 
   const log = new RoomLog(platform, clock, epoch);
   const work = new WorkMeter();
   const budget = new TickBudget(config, work);
-  const transaction = new Transaction<Handle>(config.limits, work, (): void => pacer.wake());
+  const transaction = new Transaction<Handle>(config.limits, work, log, (): void => pacer.wake());
   const state = new StateBudget(config.limits, transaction, log);
   const guard = new CrashGuard(transaction, log);
   const jobs = new FairQueue(budget, guard, log);

@@ -95,7 +95,7 @@ export class DueQueue<Item extends Due, Stored> implements DurablePart<Patch<Sto
     this.setAsideIds.add(id);
   }
 
-  isSetAside(id: number): boolean {
+  private isSetAside(id: number): boolean {
     return this.setAsideIds.has(id);
   }
 

@@ -1,14 +1,28 @@
+import * as v from "valibot";
 import { isValues, type Values } from "../../base/data.ts";
 import { messageOf, RoomError, show } from "../../base/errors.ts";
 import { carryFields } from "../../schema/compatibility.ts";
 import { findStrayValue } from "../../schema/losses.ts";
-import type { NamedSpec } from "../../schema/spec.ts";
+import { byName, type NamedSpec } from "../../schema/spec.ts";
+import { checkFields, defaultOf, isRequired, sameValue } from "../../schema/values.ts";
+import { countShape, valuesShape } from "../../storage/shapes.ts";
 import type { Config, StoredData } from "../core/config.ts";
 import type { RoomLog } from "../core/log.ts";
 import type { Transaction } from "../core/transaction.ts";
 
 /** `dropped` is the game's wish. What is `stranded` stays stored and does not run, until a deploy can read it. */
 export type Fitted = Values | "dropped" | "stranded";
+
+/** What is stored of a timer's or a task's arguments. */
+export interface StoredWork {
+  readonly args: Values;
+  /** The arguments that were at their defaults, and so can be taken back with nothing lost (DP2). */
+  readonly defaulted: string[];
+  /** Of the rules that stored it. */
+  readonly version: number;
+}
+
+export const STORED_WORK_SHAPES = { args: valuesShape, defaulted: v.array(v.string()), version: countShape };
 
 interface Needs {
   config: Config;
@@ -24,19 +38,29 @@ export class StoredArguments {
     this.needs = needs;
   }
 
-  /** `fields` is undefined when the rules no longer have that name. `version` is that of the rules which stored it. */
-  fit(data: StoredData, version: number, fields: readonly NamedSpec[] | undefined): Fitted {
+  /** Checks the arguments of new work, and notes what a later deploy needs to know of them. */
+  store(fields: readonly NamedSpec[], given: unknown, name: string): StoredWork {
+    const args = checkFields(fields, given ?? {}, name);
+    const defaults = fields.filter((field) => !isRequired(field) && sameValue(args[field.name], defaultOf(field)));
+    return { args, defaulted: defaults.map((field) => field.name), version: this.needs.config.version };
+  }
+
+  /** `fields` is undefined when the rules no longer have that name. */
+  fit(kind: StoredData["kind"], name: string, work: StoredWork, fields: readonly NamedSpec[] | undefined): Fitted {
     const { config, log } = this.needs;
+    const { args, defaulted, version } = work;
+    const data = { kind, name, fields: args };
     try {
-      if (config.migrateData && version < config.version) return this.migrate(data, version, fields);
+      const lacking = fields?.some((field) => isRequired(field) && !(field.name in args));
+      if (config.migrateData && (version < config.version || lacking)) return this.migrate(data, version, fields);
       try {
-        return carryWhole(data, fields);
+        const inUse = Object.entries(args).filter(([key]) => !defaulted.includes(key) || byName(fields ?? [], key));
+        return carryWhole({ ...data, fields: Object.fromEntries(inUse) }, fields);
       } catch (misfit) {
         if (!config.migrateData) throw misfit;
         return this.migrate(data, version, fields);
       }
     } catch (cause) {
-      const { kind, name } = data;
       const [code, advice] = config.migrateData
         ? ["migration_failed", "It is kept until migrateData mends or drops it."]
         : ["needs_migration", "It is kept: give the rules a migrateData."];
@@ -61,5 +85,7 @@ function carryWhole({ kind, name, fields: values }: StoredData, fields: readonly
   if (!fields) throw new Error(`They have no such ${kind === "timer" ? "action" : kind}.`);
   const stray = findStrayValue({ kind: "struct", fields }, values, name);
   if (stray) throw new Error(`${stray}.`);
+  const unnamed = fields.find((field) => field.kind === "ref" && isRequired(field) && !(field.name in values));
+  if (unnamed) throw new Error(`${name}.${unnamed.name} was added, and has no entity to name.`);
   return carryFields(fields, values, name);
 }

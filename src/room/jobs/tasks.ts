@@ -4,8 +4,7 @@
 import * as v from "valibot";
 import type { Values } from "../../base/data.ts";
 import { Fault, messageOf, RoomError, show } from "../../base/errors.ts";
-import { checkFields } from "../../schema/values.ts";
-import { countShape, finiteShape, valuesShape } from "../../storage/shapes.ts";
+import { countShape, finiteShape } from "../../storage/shapes.ts";
 import type { Clock } from "../core/clock.ts";
 import type { Config } from "../core/config.ts";
 import type { Spender } from "../core/debts.ts";
@@ -20,16 +19,14 @@ import type { Transaction } from "../core/transaction.ts";
 import { Attempts, overdue, type TaskAttempt, type TaskOutcome } from "./attempts.ts";
 import { DueQueue } from "./due-queue.ts";
 import type { Handlers } from "./handlers.ts";
-import type { StoredArguments } from "./stored-arguments.ts";
+import { STORED_WORK_SHAPES, type StoredArguments, type StoredWork } from "./stored-arguments.ts";
 
 const FIRST_RETRY_MS = 1000;
 const TASKS = Symbol("tasks");
 
-interface Task {
+interface Task extends StoredWork {
   readonly name: string;
-  readonly args: Values;
-  /** The version of the rules and the instance of the room that started it. Its id comes from that instance (DP3). */
-  readonly version: number;
+  /** The instance of the room that started it, which its id comes from (DP3). */
   readonly instance: string;
   readonly attempts: number;
   /** While it runs, `dueAtMs` is when the attempt counts as failed. Otherwise it is when the next one starts. */
@@ -64,8 +61,7 @@ interface Needs {
 
 const taskShape = v.object({
   name: v.string(),
-  args: valuesShape,
-  version: countShape,
+  ...STORED_WORK_SHAPES,
   instance: v.string(),
   attempts: countShape,
   running: v.boolean(),
@@ -75,8 +71,8 @@ const taskShape = v.object({
 function taskForm(clock: Clock): StoredForm<Task, v.InferOutput<typeof taskShape>> {
   return {
     shape: taskShape,
-    store: ({ name, args, version, instance, attempts, running, dueAtMs }) => {
-      return { name, args, version, instance, attempts, running, dueAtMs };
+    store: ({ name, args, defaulted, version, instance, attempts, running, dueAtMs }) => {
+      return { name, args, defaulted, version, instance, attempts, running, dueAtMs };
     },
     // An attempt does not outlive its boot, so one that is stored as running has failed by now.
     load: (stored) => ({ ...stored, dueAtMs: stored.running ? clock.nowMs : stored.dueAtMs }),
@@ -99,10 +95,8 @@ export class Tasks {
     this.attempts = new Attempts(needs.env, needs.inbox);
   }
 
-  /** Those that are stranded do not count, or they would keep a closing room for ever. */
   get unfinished(): number {
-    const { queue } = this;
-    return queue.items.keys().reduce((count, serial) => count + Number(!queue.isSetAside(serial)), 0);
+    return this.queue.items.size;
   }
 
   get anyRunning(): boolean {
@@ -121,14 +115,14 @@ export class Tasks {
     const { config, instance, clock, serials, jobs } = this.needs;
     const rule = config.tasks.get(name);
     if (!rule) throw new Fault("unknown_task", `The rules have no task ${show(name)}.`);
-    const args = checkFields(rule.args, given ?? {}, name);
-    if (this.queue.items.size >= config.limits.tasks) {
+    const work = this.needs.storedArguments.store(rule.args, given, name);
+    if (this.unfinished >= config.limits.tasks) {
       throw new Fault("too_many_tasks", `A room holds at most ${config.limits.tasks} unfinished tasks.`);
     }
-    this.queue.charge(args);
+    this.queue.charge(work.args);
     const serial = serials.next();
     const start = { attempts: 0, running: false, dueAtMs: clock.nowMs };
-    this.queue.set(serial, { name, args, version: config.version, instance, ...start, spender: jobs.playerInHand });
+    this.queue.set(serial, { name, ...work, instance, ...start, spender: jobs.playerInHand });
     return `${instance}:${serial}`;
   }
 
@@ -162,9 +156,9 @@ export class Tasks {
     const { config, storedArguments } = this.needs;
     const task = this.queue.items.get(serial);
     if (!task) return undefined;
-    const { name, version, instance, attempts } = task;
+    const { name, instance, attempts } = task;
     const rule = config.tasks.get(name);
-    const args = storedArguments.fit({ kind: "task", name, fields: task.args }, version, rule?.args);
+    const args = storedArguments.fit("task", name, task, rule?.args);
     if (args === "dropped") this.queue.set(serial, undefined);
     if (args === "stranded") this.queue.setAside(serial);
     if (typeof args === "string" || !rule) return undefined;
@@ -215,11 +209,13 @@ export class Tasks {
     }
   }
 
-  private fail({ serial, number, name, args }: TaskAttempt, cause: unknown): void {
+  private fail({ serial, number, name, rule, args }: TaskAttempt, cause: unknown): void {
     const { config, clock, log, game } = this.needs;
     const task = this.queue.items.get(serial);
-    log.report(`tasks.${name}`, cause);
-    if (task && number < config.limits.taskAttempts && !(cause instanceof RoomError && cause.final)) {
+    const final = cause instanceof RoomError && cause.final;
+    // A final error that `failed` is given is an answer, as a command's refusal is.
+    if (!(final && rule.failed)) log.report(`tasks.${name}`, cause);
+    if (task && number < config.limits.taskAttempts && !final) {
       this.queue.set(serial, { ...task, running: false, dueAtMs: clock.nowMs + FIRST_RETRY_MS * 2 ** (number - 1) });
       return;
     }

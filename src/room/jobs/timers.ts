@@ -2,8 +2,8 @@ import * as v from "valibot";
 import { isFiniteNumber, type Values } from "../../base/data.ts";
 import { Fault, RoomError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
-import { checkFields, invalidValue } from "../../schema/values.ts";
-import { countShape, finiteShape, valuesShape } from "../../storage/shapes.ts";
+import { invalidValue } from "../../schema/values.ts";
+import { finiteShape } from "../../storage/shapes.ts";
 import type { Clock } from "../core/clock.ts";
 import type { Config } from "../core/config.ts";
 import type { Spender } from "../core/debts.ts";
@@ -16,25 +16,22 @@ import type { Transaction } from "../core/transaction.ts";
 import { type ActionCallbacks, actionFields } from "./actions.ts";
 import { DueQueue } from "./due-queue.ts";
 import type { Handlers } from "./handlers.ts";
-import type { StoredArguments } from "./stored-arguments.ts";
+import { STORED_WORK_SHAPES, type StoredArguments, type StoredWork } from "./stored-arguments.ts";
 
 const TIMERS = Symbol("timers");
 
-interface Timer {
+interface Timer extends StoredWork {
   readonly dueAtMs: number;
   readonly action: string;
-  readonly args: Values;
-  /** Of the rules that set it. */
-  readonly version: number;
   /** The player whose command set it, who pays for it, so that nobody can fill the room's own line. It is not stored. */
   readonly spender?: Spender;
 }
 
-const timerShape = v.object({ dueAtMs: finiteShape, action: v.string(), args: valuesShape, version: countShape });
+const timerShape = v.object({ dueAtMs: finiteShape, action: v.string(), ...STORED_WORK_SHAPES });
 const TIMER: StoredForm<Timer, v.InferOutput<typeof timerShape>> = {
   shape: timerShape,
-  store: ({ dueAtMs, action, args, version }) => ({ dueAtMs, action, args, version }),
-  load: ({ dueAtMs, action, args, version }) => ({ dueAtMs, action, args, version }),
+  store: ({ dueAtMs, action, args, defaulted, version }) => ({ dueAtMs, action, args, defaulted, version }),
+  load: (stored) => stored,
 };
 
 interface Needs {
@@ -81,14 +78,14 @@ export class Timers {
     if (!isFiniteNumber(delayMs) || delayMs > LIMITS.delayMs) {
       throw invalidValue("A timer's delay", `at most ${LIMITS.delayMs} ms`, delayMs);
     }
-    const args = checkFields(actionFields(config, action), given ?? {}, action);
+    const work = this.needs.storedArguments.store(actionFields(config, action), given, action);
     if (this.waiting.size >= config.limits.timers) {
       throw new Fault("too_many_timers", `A room holds at most ${config.limits.timers} timers.`);
     }
-    this.queue.charge(args);
+    this.queue.charge(work.args);
     const id = serials.next();
     const dueAtMs = clock.nowMs + Math.max(0, delayMs);
-    this.queue.set(id, { dueAtMs, action, args, version: config.version, spender: jobs.playerInHand });
+    this.queue.set(id, { dueAtMs, action, ...work, spender: jobs.playerInHand });
     return id;
   }
 
@@ -125,9 +122,8 @@ export class Timers {
     this.submitted.delete(id);
     if (!timer) return;
     const { config, handlers, storedArguments, game } = this.needs;
-    const { action, version } = timer;
-    const stored = { kind: "timer", name: action, fields: timer.args } as const;
-    const fitted = refusal ? "dropped" : storedArguments.fit(stored, version, config.actions.get(action)?.args);
+    const { action } = timer;
+    const fitted = refusal ? "dropped" : storedArguments.fit("timer", action, timer, config.actions.get(action)?.args);
     if (fitted === "stranded") this.queue.setAside(id);
     else this.queue.set(id, undefined);
     if (typeof fitted === "string") return;

@@ -77,6 +77,7 @@ export interface Summary {
   /** When it next has work of its own. */
   dueAtMs: number;
   connected: number;
+  provisional: boolean;
   listing: Listing;
 }
 

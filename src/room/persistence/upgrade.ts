@@ -2,9 +2,8 @@
 import { isValues, trusted, type Values } from "../../base/data.ts";
 import { messageOf, RoomError, show } from "../../base/errors.ts";
 import { carryValue } from "../../schema/compatibility.ts";
-import { findLostData, type Loss, lossesOfRecords, removal } from "../../schema/losses.ts";
+import { findLostData, findStrayValue, type Loss, lossesOfRecords, removal } from "../../schema/losses.ts";
 import { byName, findUnknownKind } from "../../schema/spec.ts";
-import { checkKeys } from "../../schema/values.ts";
 import type { Config, StoredEntity } from "../core/config.ts";
 import type { Entities } from "../world/entities.ts";
 import type { EntityTable } from "../world/entity-table.ts";
@@ -80,7 +79,9 @@ export class Upgrade {
       const table = entities.slots.tableNamed(entity.type);
       if (!table) throw new Error(`the game has no type ${show(entity.type)}`);
       // Unless the version was raised, `migrate` may be an old one that knows nothing of a field's removal.
-      if (this.migrates && fromVersion === config.version) checkKeys(table.fields, entity.fields, table.name);
+      const shape = { kind: "struct", fields: table.fields } as const;
+      const stray = this.migrates && fromVersion === config.version && findStrayValue(shape, entity.fields, table.name);
+      if (stray) throw new Error(`${stray}, and migrate has left its value in place.`);
       const carried = table.fields
         .filter((field) => field.name in entity.fields)
         .map((field) => [field.name, carryValue(field, entity.fields[field.name], `${table.name}.${field.name}`)]);

@@ -32,11 +32,6 @@ export class Holds {
     return this.changes;
   }
 
-  /** False also while it has only lapsed holds and refusals. */
-  get isEmpty(): boolean {
-    return this.entries.size === 0;
-  }
-
   /** The holds that have not lapsed. */
   get live(): readonly Entry[] {
     const nowMs = this.platform.now();

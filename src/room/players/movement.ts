@@ -1,4 +1,5 @@
 import type { MoveContext } from "../../schema/game.ts";
+import { lend } from "../../schema/lend.ts";
 import type { Clock } from "../core/clock.ts";
 import type { Config } from "../core/config.ts";
 import type { RoomLog } from "../core/log.ts";
@@ -51,7 +52,7 @@ export class Movement {
       for (const seat of seats.all()) {
         const { avatar } = seat;
         try {
-          if (avatar) transaction.refusePromise(move(avatar, connections.inputOf(seat), context));
+          if (avatar) transaction.refusePromise(move(avatar, lend(connections.inputOf(seat)), context));
         } catch (error) {
           log.report("move", error, { playerId: seat.id });
         }

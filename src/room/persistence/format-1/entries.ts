@@ -27,7 +27,8 @@ interface Origin {
 }
 
 export function loadEntry(stored: v.InferOutput<typeof entryShape>, origin: Origin): Entry {
-  const stamp = (items: v.InferOutput<typeof work>) => items.map(([id, item]) => [id, item && { ...item, ...origin }]);
+  const stamp = (items: v.InferOutput<typeof work>) =>
+    items.map(([id, item]) => [id, item && { ...item, ...origin, defaulted: [] }]);
   const { tick, slots: _slots, chunks, ended, seats, events, materials, ...others } = stored;
   return {
     tick,

@@ -13,6 +13,7 @@ const summaryShape = v.object({
   tick: countShape,
   dueAtMs: v.union([finiteShape, v.literal(Infinity)]),
   connected: countShape,
+  provisional: v.optional(v.boolean(), false),
   listing: v.object({
     instance: v.string(),
     open: v.boolean(),
@@ -38,12 +39,13 @@ const connectionsShape = v.array(
   }),
 );
 
-export function encodeSummary({ tick, dueAtMs, connected, listing }: Summary): Uint8Array {
+export function encodeSummary({ tick, dueAtMs, connected, provisional, listing }: Summary): Uint8Array {
   const { instance, open, tags, players, maxPlayers, playerIds, closed } = listing;
   const stored: v.InferOutput<typeof summaryShape> = {
     tick,
     dueAtMs,
     connected,
+    provisional,
     listing: { instance, open, tags, players, maxPlayers, playerIds, closed },
   };
   return packBriefly(stored);
