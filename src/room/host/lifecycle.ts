@@ -152,8 +152,8 @@ export class Lifecycle {
 
   /** Resolves once it is stored that the room is not provisional. Only one that may be is loaded for that. */
   async keep(): Promise<void> {
-    const room = this.current ?? this.attempt(() => this.summary()?.provisional !== false && this.open());
-    if (room && room.metadata.isProvisional) await room.actions.perform(() => {});
+    const room = this.current ?? this.attempt(() => (this.summary()?.provisional === false ? undefined : this.open()));
+    if (room?.metadata.isProvisional) await room.actions.perform(() => {});
   }
 
   private createIfAbsent(creation: Creation): boolean {
