@@ -5,6 +5,7 @@ import type { Host, LinkEvents } from "../../src/client/connection/host.ts";
 import type { ClientRoom } from "../../src/client/index.ts";
 import { PONG, SUBPROTOCOLS } from "../../src/protocol/handshake.ts";
 import type { RoomEnd } from "../../src/testing/internals.ts";
+import { RealWork } from "../../src/testing/real-work.ts";
 import { CLIENT, ROOM, Scheduler } from "../../src/testing/scheduler.ts";
 import { VirtualObject } from "../../src/testing/virtual-object.ts";
 import { seeded } from "../measure.ts";
@@ -84,7 +85,8 @@ export class EdgeroomSide implements Side {
   private readonly arrivals: { socket: RoomEnd; bytes: Uint8Array }[][] = [];
 
   private constructor(workload: Workload, options?: { graceMs: number }) {
-    this.object = new VirtualObject("test", trusted(planeRules(workload, options)), this.clock, seeded(1), {});
+    const needs = { scheduler: this.clock, realWork: new RealWork(), random: seeded(1), env: {} };
+    this.object = new VirtualObject("test", trusted(planeRules(workload, options)), needs);
     // The warning that `hp` costs a row a tick is expected.
     this.object.onLog = ({ level, ...entry }) => (level === "error" ? console.error(entry) : undefined);
   }
