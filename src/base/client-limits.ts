@@ -49,4 +49,8 @@ export const CLIENT_LIMITS = {
   pathOpen: 786_432,
   /** Changed chunks remembered for `stale`. A search older than them all counts as stale. */
   rememberedChanges: 16_384,
+  /** A key of a map or a table, in characters. Refused with `invalid_value`. */
+  keyLength: 512,
+  /** Edits of one field in one record. A connection that has missed more is sent the whole value. */
+  chainedEdits: 32,
 } as const;

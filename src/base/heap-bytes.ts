@@ -12,6 +12,10 @@ const INLINE_PROPERTIES = 4;
 const FAST_PROPERTIES = 16;
 const HASHED_PROPERTY = 64;
 
+/** A map's hash table has three pointers for each entry, and may be half empty. */
+const EMPTY_MAP = 200;
+export const MAP_ENTRY = 56;
+
 const TWO_BYTE = /[\u0100-\uffff]/;
 
 /** For plain data. The pointer to the value itself is not counted. */
@@ -20,10 +24,15 @@ export function heapBytes(value: unknown): number {
   if (typeof value === "string") return value === "" ? 0 : STRING + value.length * (TWO_BYTE.test(value) ? 2 : 1);
   if (typeof value !== "object" || value === null) return 0;
   if (value instanceof Uint8Array) return TYPED_ARRAY + value.length;
+  if (value instanceof Map) return [...value].reduce((sum, [key, item]) => sum + entryBytes(key, item), EMPTY_MAP);
   const items = Array.isArray(value) ? value : Object.values(value);
   let bytes = items === value ? ARRAY + POINTER * items.length : objectBytes(items.length);
   for (const item of items) bytes += heapBytes(item);
   return bytes;
+}
+
+export function entryBytes(key: string, value: unknown): number {
+  return MAP_ENTRY + heapBytes(key) + heapBytes(value);
 }
 
 function objectBytes(properties: number): number {

@@ -54,6 +54,9 @@ function writePacked(writer: ByteWriter, value: unknown): void {
     const bytes = encoder.encode(value);
     writeCount(writer, TEXT, bytes.length);
     writer.raw(bytes);
+  } else if (value instanceof Map) {
+    // As `flattenMaps` would give it.
+    writePacked(writer, [...value]);
   } else if (Array.isArray(value)) {
     writeArrayHead(writer, value.length);
     for (const item of value) writePacked(writer, item);

@@ -52,6 +52,10 @@ function randomValue(spec: Spec, chance: Chance): unknown {
     }
     case "list":
       return several(Math.min(spec.max, 3), () => randomValue(spec.of, chance));
+    case "map": {
+      const key = () => String.fromCharCode(97 + below(26));
+      return new Map(several(Math.min(spec.max, 3), () => [key(), randomValue(spec.of, chance)] as const));
+    }
     case "struct":
       return randomValues(spec.fields, chance);
     case "optional":

@@ -18,6 +18,8 @@ export interface ClientCodec {
 interface RoomCodec {
   /** Whether a snapshot can come over several frames, and a long frame in pieces (FL4). */
   streams: boolean;
+  /** Whether a list or a map can be sent as its changes (DT2). */
+  hasEdits: boolean;
   decodeMessage(bytes: Uint8Array, mostCommands: number): ReceivedMessage;
   encodeSchemaOffer(schema: Schema, fingerprint: number, outdated: boolean): Uint8Array;
 }
@@ -33,6 +35,6 @@ export function clientCodecFor(chosen?: string): ClientCodec {
 }
 
 export const ROOM_CODECS: Record<Subprotocol, RoomCodec> = {
-  "edgeroom.1": { streams: false, decodeMessage, encodeSchemaOffer },
-  "edgeroom.2": { streams: true, decodeMessage: decodeWire2Message, encodeSchemaOffer },
+  "edgeroom.1": { streams: false, hasEdits: false, decodeMessage, encodeSchemaOffer },
+  "edgeroom.2": { streams: true, hasEdits: true, decodeMessage: decodeWire2Message, encodeSchemaOffer },
 };

@@ -1,5 +1,6 @@
 import type { ByteReader, ByteWriter } from "../base/bytes.ts";
 import { trusted, type Values } from "../base/data.ts";
+import { FrozenMap, itemsOf } from "./maps.ts";
 import { type Scale, scaleOfNumber } from "./scale.ts";
 import { type Ref, type Spec, unknownKind } from "./spec.ts";
 import { mapFields } from "./values.ts";
@@ -51,10 +52,11 @@ export function writeValue(writer: ByteWriter, spec: Spec, value: unknown, preci
       if (ref) writer.varint(ref.generation);
       break;
     }
-    case "list": {
-      const items = trusted<unknown[]>(value);
+    case "list":
+    case "map": {
+      const items = itemsOf(value);
       writer.varint(items.length);
-      for (const item of items) writeValue(writer, spec.of, item, precision);
+      for (const item of items) writeItem(writer, spec, item, precision);
       break;
     }
     case "struct":
@@ -91,11 +93,9 @@ export function readValue(reader: ByteReader, spec: Spec, precision: Precision):
       const id = reader.varint() - 1;
       return id < 0 ? null : Object.freeze({ type: spec.type, id, generation: reader.varint() });
     }
-    case "list": {
-      const length = reader.varint();
-      if (length > spec.max || length > reader.remaining) reader.fail("A list is too long");
-      return Object.freeze(Array.from({ length }, () => readValue(reader, spec.of, precision)));
-    }
+    case "list":
+    case "map":
+      return collectionOf(spec, readItems(reader, spec, reader.varint(), precision));
     case "struct":
       return mapFields(spec.fields, (field) => readValue(reader, field, precision));
     case "optional":
@@ -103,4 +103,22 @@ export function readValue(reader: ByteReader, spec: Spec, precision: Precision):
     default:
       return unknownKind(spec);
   }
+}
+
+export type CollectionSpec = Spec & { kind: "list" | "map" };
+
+/** A map's item is an entry: its key, and then its value. */
+export function writeItem(writer: ByteWriter, spec: CollectionSpec, item: unknown, precision: Precision): void {
+  if (spec.kind === "map") writer.string(trusted<[string]>(item)[0]);
+  writeValue(writer, spec.of, spec.kind === "map" ? trusted<unknown[]>(item)[1] : item, precision);
+}
+
+export function readItems(reader: ByteReader, spec: CollectionSpec, length: number, precision: Precision): unknown[] {
+  if (length > spec.max || length > reader.remaining) reader.fail(`A ${spec.kind} is too long`);
+  const readOne = () => readValue(reader, spec.of, precision);
+  return Array.from({ length }, spec.kind === "map" ? () => [reader.string(), readOne()] : readOne);
+}
+
+export function collectionOf(spec: CollectionSpec, items: unknown[]): unknown {
+  return spec.kind === "map" ? new FrozenMap(trusted<[string, unknown][]>(items)) : Object.freeze(items);
 }

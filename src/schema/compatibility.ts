@@ -2,7 +2,7 @@
 import { isValues, type Values } from "../base/data.ts";
 import { RoomError, show } from "../base/errors.ts";
 import { byName, findUnknownKind, type NamedSpec, type Schema, type Spec, unknownKind } from "./spec.ts";
-import { checkValue, defaultOf, isRequired, mapFields } from "./values.ts";
+import { checkMap, checkValue, defaultOf, isRequired, mapFields } from "./values.ts";
 
 /** Whether every value of `from` is also a value of `to`. Members that `to` adds to a struct take their defaults. */
 export function widens(from: Spec, to: Spec): boolean {
@@ -21,7 +21,8 @@ export function widens(from: Spec, to: Spec): boolean {
     case "ref":
       return to.kind === "ref" && to.type === from.type;
     case "list":
-      return to.kind === "list" && to.max >= from.max && widens(from.of, to.of);
+    case "map":
+      return to.kind === from.kind && to.max >= from.max && widens(from.of, to.of);
     case "struct":
       return to.kind === "struct" && narrowed(from.fields, to.fields) === undefined;
     case "bool":
@@ -73,6 +74,8 @@ export function carryValue(spec: Spec, value: unknown, path: string): unknown {
     case "list":
       if (!Array.isArray(value) || value.length > spec.max) return checkValue(spec, value, path);
       return Object.freeze(value.map((item, index) => carryValue(spec.of, item, `${path}[${index}]`)));
+    case "map":
+      return checkMap(spec, value, path, carryValue);
     default:
       return unknownKind(spec);
   }
@@ -160,7 +163,8 @@ function readable(own: Spec, room: Spec): boolean {
     case "optional":
       return readable(own.of, room.kind === "optional" ? room.of : room);
     case "list":
-      return room.kind === "list" && readable(own.of, room.of);
+    case "map":
+      return room.kind === own.kind && readable(own.of, room.of);
     case "struct":
       return own.fields.every((field) => {
         const theirs = room.kind === "struct" ? byName(room.fields, field.name) : undefined;

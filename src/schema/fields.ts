@@ -1,17 +1,20 @@
 import { CLIENT_LIMITS } from "../base/client-limits.ts";
 import { isCount, isValues, type Values } from "../base/data.ts";
 import { messageOf, RoomError, show } from "../base/errors.ts";
-import type { Field, Fields, OptionsOf, Read, Struct } from "./infer.ts";
+import type { Accepted, Field, Fields, OptionsOf, Read, Struct } from "./infer.ts";
+import { flattenMaps } from "./maps.ts";
 import type { NamedSpec, Ref, Shape, Spec, Visibility } from "./spec.ts";
 import { checkValue } from "./values.ts";
 
 interface Options<V> {
   /** The value when none is given. */
-  default?: V;
+  default?: Accepted<V>;
   /** Who is sent this field of an entity. Everyone who sees the entity, by default. */
   visibleTo?: Visibility;
   /** Stored every few seconds, not at every change: for what changes most ticks. */
   volatile?: boolean;
+  /** For a field of a table: lets `list` go by it. */
+  index?: boolean;
 }
 type Range = { min?: number; max?: number };
 type Length = { max?: number };
@@ -58,15 +61,20 @@ export function namedSpecs(fields: unknown, where: string): NamedSpec[] {
 
 function make(shape: Shape, options: Options<unknown> = {}, own: string[] = []): { spec: Spec } {
   const where = `t.${shape.kind}()`;
-  demandKeys(options, [...own, "default", "visibleTo", "volatile"], where);
-  const { visibleTo, volatile, default: initial }: Options<unknown> = options;
+  demandKeys(options, [...own, "default", "visibleTo", "volatile", "index"], where);
+  const { visibleTo, volatile, index, default: initial }: Options<unknown> = options;
   demand(
     visibleTo === undefined || VISIBILITIES.includes(visibleTo),
     `${where} cannot be visibleTo ${show(visibleTo)}.`,
   );
-  const spec: Spec = { ...shape, ...(visibleTo && { visibleTo }), ...(volatile && { volatile: true }) };
+  const spec: Spec = {
+    ...shape,
+    ...(visibleTo && { visibleTo }),
+    ...(volatile && { volatile: true }),
+    ...(index && { index: true }),
+  };
   try {
-    if (initial !== undefined) spec.default = checkValue(spec, initial, `The default of ${where}`);
+    if (initial !== undefined) spec.default = flattenMaps(checkValue(spec, initial, `The default of ${where}`));
   } catch (error) {
     demand(false, messageOf(error));
   }
@@ -75,8 +83,8 @@ function make(shape: Shape, options: Options<unknown> = {}, own: string[] = []):
 
 function inner(spec: Spec, where: string): Spec {
   demand(
-    !spec.visibleTo && !spec.volatile,
-    `Inside ${where}, a field takes no visibleTo or volatile: set them outside.`,
+    !spec.visibleTo && !spec.volatile && !spec.index,
+    `Inside ${where}, a field takes no visibleTo or volatile, and no index: set them outside.`,
   );
   demand(spec.kind !== "trigger", `t.trigger() cannot be inside ${where}.`);
   return spec;
@@ -163,13 +171,21 @@ export const t = {
   ): Field<Ref<NoInfer<T>> | null, NoInfer<O>> {
     return make({ kind: "ref", type }, options);
   },
-  /** A frozen list of at most `max` (256) values, replaced whole. */
+  /** A frozen list of at most `max` (256) values. Assign a new one to change it: only what differs is sent. */
   list<F extends Field, const O extends Options<readonly Read<F>[]> & Length = None>(
     field: F,
     options?: O,
   ): Field<readonly Read<NoInfer<F>>[], NoInfer<O>> {
     const of = inner(specOf(field, "The item of t.list()"), "t.list()");
     return make({ kind: "list", of, max: length(options, 256, "t.list()") }, options, ["max"]);
+  },
+  /** Values under at most `max` (256) string keys. An entity's own is a live `Map` in the room, and read-only elsewhere. */
+  map<F extends Field, const O extends Options<ReadonlyMap<string, Read<F>>> & Length = None>(
+    field: F,
+    options?: O,
+  ): Field<ReadonlyMap<string, Read<NoInfer<F>>>, NoInfer<O>> {
+    const of = inner(specOf(field, "The value of t.map()"), "t.map()");
+    return make({ kind: "map", of, max: length(options, 256, "t.map()") }, options, ["max"]);
   },
   /** A frozen object, replaced whole. */
   struct<F extends Fields, const O extends Options<Struct<F>> = None>(
@@ -186,11 +202,11 @@ export const t = {
     field: F,
     options?: O,
   ): Field<NonNullable<Read<NoInfer<F>>> | undefined, NoInfer<O & OptionsOf<F>>> {
-    const { visibleTo, volatile, default: initial, ...of } = specOf(field, "The value of t.optional()");
+    const { visibleTo, volatile, index, default: initial, ...of } = specOf(field, "The value of t.optional()");
     demand(of.kind !== "optional", "t.optional() cannot be inside t.optional().");
     return make(
       { kind: "optional", of: inner(of, "t.optional()") },
-      { visibleTo, volatile, default: initial, ...options },
+      { visibleTo, volatile, index, default: initial, ...options },
     );
   },
   /** A press, in `input`: true for exactly one step, and never coalesced away. */

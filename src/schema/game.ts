@@ -90,6 +90,7 @@ function commandSpec(name: string, command: unknown, types: string[]): CommandSp
 function checkSpec(field: Spec, where: string, types: string[]): void {
   for (const { spec, path, depth } of walkSpec(field, where)) {
     demand(depth <= CLIENT_LIMITS.fieldDepth, `${path} is nested more than ${CLIENT_LIMITS.fieldDepth} deep.`);
+    demand(!spec.index, `${path} cannot have index, which is for the fields of tables.`);
     demand(spec.kind !== "trigger", `${path} is a t.trigger(), which belongs in input.`);
     if (spec.kind === "ref")
       demand(types.includes(spec.type), `${path} refers to the unknown type ${show(spec.type)}.`);

@@ -50,7 +50,17 @@ export type Read<F> = F extends Field<infer V> ? V : undefined;
 export type OptionsOf<F> = F extends Field<unknown, infer O> ? O : never;
 export type ReadAll<F> = { readonly [K in keyof F]: Read<F[K]> };
 
-type KeysWith<F, O> = { [K in keyof F]: OptionsOf<F[K]> extends O ? K : never }[keyof F];
+/** What may be given for a value: itself, with a plain object in place of any map. */
+export type Accepted<V> = V extends Ref | Uint8Array
+  ? V
+  : V extends ReadonlyMap<string, infer Item>
+    ? ReadonlyMap<string, Accepted<Item>> | { readonly [key: string]: Accepted<Item> }
+    : V extends object
+      ? { readonly [K in keyof V]: Accepted<V[K]> }
+      : V;
+export type AcceptedAll<F> = { readonly [K in keyof F]: Accepted<Read<F[K]>> };
+
+export type KeysWith<F, O> = { [K in keyof F]: OptionsOf<F[K]> extends O ? K : never }[keyof F];
 type OptionalKeys<F> = { [K in keyof F]: undefined extends Read<F[K]> ? K : never }[keyof F];
 type Omissible<F> = KeysWith<F, { default: unknown }> | OptionalKeys<F>;
 
@@ -58,7 +68,7 @@ type Omissible<F> = KeysWith<F, { default: unknown }> | OptionalKeys<F>;
 export type Struct<F> = Flat<Omit<ReadAll<F>, OptionalKeys<F>> & Partial<ReadAll<F>>>;
 
 /** Values to pass: those that are optional or have a default may be left out. */
-export type Given<F> = Flat<Omit<ReadAll<F>, Omissible<F>> & Partial<ReadAll<F>>>;
+export type Given<F> = Flat<Omit<AcceptedAll<F>, Omissible<F>> & Partial<AcceptedAll<F>>>;
 
 /** The last parameter of a call, which may be left out when all of its values may. */
 export type Rest<F> = None extends Given<F> ? [args?: Given<F>] : [args: Given<F>];
@@ -88,12 +98,15 @@ export interface EntityBase<T extends string> extends Ref<T> {
 }
 
 export type Writable<F> = { -readonly [K in keyof F]: Read<F[K]> };
+type Owned<F> = {
+  -readonly [K in keyof F]: Read<F[K]> extends ReadonlyMap<string, infer Item> ? Map<string, Item> : Read<F[K]>;
+};
 type ServerKeys<F> = KeysWith<F, { visibleTo: "server" }>;
 type PrivateKeys<F> = KeysWith<F, { visibleTo: "owner" | "team" }>;
 
 /** An entity in the room. Assign to its fields to change it. */
 export type Entity<G extends Game = Game, T extends TypeName<G> = TypeName<G>> = T extends unknown
-  ? EntityBase<T> & Writable<FieldsOf<G, T>>
+  ? EntityBase<T> & Owned<FieldsOf<G, T>>
   : never;
 
 /** An entity on a client. `owner` and `team` fields are there only for their audience. */
@@ -128,9 +141,11 @@ type Resolved<G extends Game, V> = V extends null
     ? Entity<G, T & TypeName<G>>
     : V extends Uint8Array
       ? V
-      : V extends object
-        ? { readonly [K in keyof V]: Resolved<G, V[K]> }
-        : V;
+      : V extends ReadonlyMap<string, infer Item>
+        ? ReadonlyMap<string, Resolved<G, Item>>
+        : V extends object
+          ? { readonly [K in keyof V]: Resolved<G, V[K]> }
+          : V;
 
 type Reserved = "type" | "id" | "generation" | "alive" | "owner" | "ownerId" | "team" | "toJSON" | `$${string}`;
 

@@ -1,6 +1,7 @@
 // What a deploy takes away from the fields that stored values were written under (ST6), and whether any value was using it (DP2).
 import { isValues, type Values } from "../base/data.ts";
 import { show } from "../base/errors.ts";
+import type { CollectionSpec } from "./codec.ts";
 import { widens } from "./compatibility.ts";
 import { byName, type NamedSpec, type RecordSpec, type Spec } from "./spec.ts";
 import { defaultOf, sameValue } from "./values.ts";
@@ -37,7 +38,7 @@ function* lossesOf(from: Spec, to: Spec, path: string): Generator<Loss> {
     yield* lossesOf(present(from), to.of, path);
   } else if (from.kind === "struct" && to.kind === "struct") {
     yield* lossesOfFields(from.fields, to.fields, path);
-  } else if (from.kind === "list" && to.kind === "list") {
+  } else if (isCollection(from) && to.kind === from.kind) {
     if (to.max < from.max) yield { problem: `${path} was narrowed to ${to.max} items`, takesBack: false };
     yield* lossesOf(from.of, to.of, `${path}[]`);
   } else if (from.kind === "enum" && to.kind === "enum") {
@@ -72,16 +73,16 @@ function findLostIn(from: Spec, to: Spec, value: unknown, path: string): string 
   if (from.kind === "struct" && to.kind === "struct" && isValues(value)) {
     return findLostData(from.fields, to.fields, value, path);
   }
-  if (from.kind !== "list" || to.kind !== "list" || !Array.isArray(value)) return undefined;
-  const losses = value.map((item) => findLostIn(present(from.of), present(to.of), item, `${path}[]`));
+  if (!isCollection(from) || to.kind !== from.kind) return undefined;
+  const losses = valuesIn(from, value).map((item) => findLostIn(present(from.of), present(to.of), item, `${path}[]`));
   return losses.find((lost) => lost !== undefined);
 }
 
 /** The first value that has no field, for values whose old fields are not known. */
 export function findStrayValue(spec: Spec, value: unknown, path: string): string | undefined {
   const held = present(spec);
-  if (held.kind === "list" && Array.isArray(value)) {
-    const strays = value.map((item) => findStrayValue(held.of, item, `${path}[]`));
+  if (isCollection(held)) {
+    const strays = valuesIn(held, value).map((item) => findStrayValue(held.of, item, `${path}[]`));
     return strays.find((stray) => stray !== undefined);
   }
   if (held.kind !== "struct" || !isValues(value)) return undefined;
@@ -92,6 +93,17 @@ export function findStrayValue(spec: Spec, value: unknown, path: string): string
     if (stray) return stray;
   }
   return undefined;
+}
+
+function isCollection(spec: Spec): spec is CollectionSpec {
+  return spec.kind === "list" || spec.kind === "map";
+}
+
+/** Of a list, or of a map in any of the forms that it may be given in. */
+function valuesIn({ kind }: CollectionSpec, collection: unknown): unknown[] {
+  if (collection instanceof Map) return [...collection.values()];
+  if (!Array.isArray(collection)) return kind === "map" && isValues(collection) ? Object.values(collection) : [];
+  return kind === "map" ? collection.map((entry) => entry?.[1]) : collection;
 }
 
 function present(spec: Spec): Spec {

@@ -85,6 +85,7 @@ const FITS_ONE_NUMBER: Record<Spec["kind"], boolean> = {
   uuid: false,
   ref: false,
   list: false,
+  map: false,
   struct: false,
   optional: false,
 };

@@ -12,10 +12,18 @@ export type Shape =
   | { kind: "enum"; values: readonly string[] }
   | { kind: "ref"; type: string }
   | { kind: "list"; of: Spec; max: number }
+  | { kind: "map"; of: Spec; max: number }
   | { kind: "struct"; fields: readonly NamedSpec[] }
   | { kind: "optional"; of: Spec };
 
-export type Spec = Shape & { default?: unknown; visibleTo?: Visibility; volatile?: boolean; position?: boolean };
+export type Spec = Shape & {
+  /** With its maps flattened, since a spec is plain data. */
+  default?: unknown;
+  visibleTo?: Visibility;
+  volatile?: boolean;
+  position?: boolean;
+  index?: boolean;
+};
 export type NamedSpec = Spec & { name: string };
 
 /** An entity type, or an event. */
@@ -67,6 +75,7 @@ function innerFields(spec: Spec): [suffix: string, spec: Spec][] | undefined {
     case "ref":
       return [];
     case "list":
+    case "map":
     case "optional":
       return [["", spec.of]];
     case "struct":
@@ -82,6 +91,12 @@ export function* walkSpec(spec: Spec, path: string, depth = 1): Generator<Nested
   const inner = innerFields(spec);
   yield { spec, path, depth, known: inner !== undefined };
   for (const [suffix, field] of inner ?? []) yield* walkSpec(field, path + suffix, depth + 1);
+}
+
+/** Whether a field is of one of these kinds, or has one inside it. */
+export function holdsKind(field: Spec, ...kinds: Spec["kind"][]): boolean {
+  for (const { spec } of walkSpec(field, "")) if (kinds.includes(spec.kind)) return true;
+  return false;
 }
 
 /** The first field in some records, at any depth, whose kind comes from a later Edgeroom. */
@@ -102,11 +117,17 @@ export function byName<T extends { name: string }>(items: readonly T[], name: un
   return items.find((item) => item.name === name);
 }
 
-/** The schema without what only the room may know: `server` fields, and the defaults of entity fields. */
+/**
+ * The schema without what only the room may know: `server` fields, and the defaults of entity fields. Fields with maps
+ * come last, so that the numbers have the same places for a client that is not shown maps.
+ */
 export function publicSchema(schema: Schema): Schema {
   const entities = schema.entities.map(({ name, fields }) => ({
     name,
-    fields: fields.filter((field) => field.visibleTo !== "server").map(({ default: _, ...field }) => field),
+    fields: fields
+      .filter((field) => field.visibleTo !== "server")
+      .map(({ default: _, ...field }) => field)
+      .sort((a, b) => Number(holdsKind(a, "map")) - Number(holdsKind(b, "map"))),
   }));
   return { ...schema, entities };
 }

@@ -1,6 +1,8 @@
 import { sameBytes } from "../base/bytes.ts";
+import { CLIENT_LIMITS } from "../base/client-limits.ts";
 import { isCount, isFiniteNumber, isText, isValues, trusted, type Values } from "../base/data.ts";
 import { Fault, type RoomError, show } from "../base/errors.ts";
+import { FrozenMap, itemsOf } from "./maps.ts";
 import { byName, type NamedSpec, type Ref, type Spec, unknownKind } from "./spec.ts";
 
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
@@ -48,6 +50,8 @@ export function checkValue(spec: Spec, value: unknown, path: string): unknown {
       if (!Array.isArray(value) || value.length > spec.max)
         throw invalidValue(path, `a list of at most ${spec.max}`, value);
       return Object.freeze(Array.from(value, (item, index) => checkValue(spec.of, item, `${path}[${index}]`)));
+    case "map":
+      return checkMap(spec, value, path, checkValue);
     case "struct":
       return checkFields(spec.fields, value, path);
     case "optional":
@@ -55,6 +59,32 @@ export function checkValue(spec: Spec, value: unknown, path: string): unknown {
     default:
       return unknownKind(spec);
   }
+}
+
+/** A map may be given as a `Map`, as a plain object, or flattened. */
+export function checkMap(spec: Spec & { kind: "map" }, value: unknown, path: string, checkItem: typeof checkValue) {
+  const plain = isValues(value) && [Object.prototype, null].includes(Object.getPrototypeOf(value));
+  const entries: unknown = plain ? Object.entries(value) : itemsOf(value);
+  if (!Array.isArray(entries) || !entries.every((entry) => Array.isArray(entry) && entry.length === 2)) {
+    throw invalidValue(path, "a Map or a plain object", value);
+  }
+  if (entries.length > spec.max) throw tooManyKeys(path, spec.max);
+  return new FrozenMap(
+    entries.map(([key, item]) => [checkKey(key, path), checkItem(spec.of, item, itemPath(path, key))]),
+  );
+}
+
+export function checkKey(key: unknown, path: string): string {
+  if (isText(key, CLIENT_LIMITS.keyLength)) return key;
+  throw invalidValue(`A key of ${path}`, `well-formed text of at most ${CLIENT_LIMITS.keyLength} characters`, key);
+}
+
+export function tooManyKeys(path: string, max: number): RoomError {
+  return new Fault("invalid_value", `${path} may have at most ${max} keys.`);
+}
+
+export function itemPath(path: string, key: string): string {
+  return `${path}[${show(key)}]`;
 }
 
 export function isRef(value: unknown): value is Ref {
@@ -134,6 +164,8 @@ export function defaultOf(spec: Spec): unknown {
       return null;
     case "list":
       return Object.freeze([]);
+    case "map":
+      return new FrozenMap();
     case "struct":
       return mapFields(spec.fields, defaultOf);
     case "optional":
@@ -173,6 +205,10 @@ function replaceIn(spec: Spec, value: unknown, path: string, replace: Replacer):
       const items = trusted<unknown[]>(value);
       return Object.freeze(items.map((item, index) => replaceIn(spec.of, item, `${path}[${index}]`, replace)));
     }
+    case "map": {
+      const entries = [...trusted<FrozenMap>(value)];
+      return new FrozenMap(entries.map(([key, item]) => [key, replaceIn(spec.of, item, itemPath(path, key), replace)]));
+    }
     default:
       return unknownKind(spec);
   }
@@ -183,6 +219,10 @@ export function sameValue(a: unknown, b: unknown): boolean {
   if (a === b) return true;
   if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return false;
   if (a instanceof Uint8Array && b instanceof Uint8Array) return sameBytes(a, b);
-  const [left, right] = [Object.values(a), Object.values(b)];
+  const [left, right] = [partsOf(a), partsOf(b)];
   return left.length === right.length && left.every((item, index) => sameValue(item, right[index]));
+}
+
+function partsOf(value: object): readonly unknown[] {
+  return value instanceof Map || Array.isArray(value) ? itemsOf(value) : Object.values(value);
 }

@@ -4,7 +4,7 @@ import { joinThrough } from "../client/api/room.ts";
 import type { ClientRoom, JoinOptions } from "../client/api/types.ts";
 import type { Rules } from "../room/api/define-room.ts";
 import type { ArgsFor, Names, Room } from "../room/api/types.ts";
-import type { Game, PartOf, ReadAll } from "../schema/infer.ts";
+import type { AcceptedAll, Game, PartOf } from "../schema/infer.ts";
 import type { ObjectControls, RoomControls } from "./internals.ts";
 import { type LoggedError, LoggedErrors } from "./logged-errors.ts";
 import type { TestLink, VirtualNetwork } from "./network.ts";
@@ -19,7 +19,7 @@ export interface TestOptions<G extends Game = Game> {
   /** The same seed gives the same run. */
   seed?: number;
   /** With these the room is created at once. Otherwise the first `join`, `run` or step creates it. */
-  settings?: Partial<ReadAll<PartOf<G, "settings">>>;
+  settings?: Partial<AcceptedAll<PartOf<G, "settings">>>;
   /** What tasks get as `env`. */
   env?: unknown;
   /** When true, the step that logs an error throws it. */

@@ -166,9 +166,12 @@ function noRoute({ method, url }: Request): Response {
   return errorResponse(new RoomError("not_found", `The admin API has no route ${route}.`));
 }
 
-/** For answers that hold a game's values, whose bytes go as lists of numbers. */
+/** For answers that hold a game's values, whose bytes go as lists of numbers, and maps as objects. */
 function jsonWithBytes(answer: object): Response {
-  const json = JSON.stringify(answer, (_key, value) => (value instanceof Uint8Array ? [...value] : value));
+  const json = JSON.stringify(answer, (_key, value) => {
+    if (value instanceof Map) return Object.fromEntries(value);
+    return value instanceof Uint8Array ? [...value] : value;
+  });
   return new Response(json, { headers: { "Content-Type": "application/json" } });
 }
 

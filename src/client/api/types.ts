@@ -1,10 +1,10 @@
 // The types of what a game's client is written against. Nothing here exists at run time.
 import type { Move } from "../../schema/game.ts";
 import type {
+  AcceptedAll,
   AvatarName,
   ClientEntity,
   Game,
-  Input,
   MaterialName,
   Part,
   PartOf,
@@ -26,9 +26,9 @@ export interface JoinOptions<G extends Game = Game> {
   token?: string | (() => string | Promise<string>);
   /** The secret that makes a guest the same player. By default it is random, and a browser keeps it for the tab. */
   guestKey?: string;
-  args?: Partial<ReadAll<PartOf<G, "joinArgs">>>;
+  args?: Partial<AcceptedAll<PartOf<G, "joinArgs">>>;
   /** These count only when this join creates the room. */
-  settings?: Partial<ReadAll<PartOf<G, "settings">>>;
+  settings?: Partial<AcceptedAll<PartOf<G, "settings">>>;
   /** The room's own `move`. With it, `pose` predicts the avatar. */
   move?: Move<G>;
   /**
@@ -73,7 +73,7 @@ export interface ClientRoom<G extends Game = Game> {
     ...args: Rest<Part<PartOf<G, "commands">[K], "args">>
   ): Promise<Returned<PartOf<G, "commands">[K]>>;
   /** Merges into the input, which holds until it is changed. A trigger set to true is one press. */
-  setInput(values: Partial<Input<G>>): void;
+  setInput(values: Partial<AcceptedAll<PartOf<G, "input">>>): void;
   /** An entity's numbers for drawing now: predicted for the avatar, and interpolated for the rest. */
   pose<E extends Ref>(entity: E): Pose<E>;
   /** Gives up the seat. It resolves when the room has ended the seat, or after 5 s if the room does not answer. */

@@ -6,6 +6,7 @@ import {
   SHARED_BIT_FIELD,
 } from "../../protocol/wire-1/record-reader.ts";
 import { LATE, RESET, SET, SPAWN, WHOLE } from "../../protocol/wire-1/records.ts";
+import { keepUnchanged } from "../../schema/edits.ts";
 import { type EntityTags, TAGS } from "../../schema/tags.ts";
 import { sameValue } from "../../schema/values.ts";
 import { type EntityObject, ReplicaEntity, type WireType } from "./entity.ts";
@@ -101,11 +102,7 @@ export class ReplicaEntities {
     const same = old?.generation === record.generation && old.type.name === type.name;
     if (old && !same) this.despawn(old, unconfirmed || old.generation === record.generation ? "resync" : "destroyed");
     const entity = same ? old : new ReplicaEntity(type, record.id, record.generation);
-    if (entity.type !== type) {
-      entity.type = type;
-      entity.rounded = new Array(type.fields.length).fill(Number.NaN);
-      entity.addable = 0;
-    }
+    if (entity.type !== type) entity.followType(type);
     this.byId.set(entity.id, entity);
     if (type.known) type.objects.add(entity.object);
     const changed = this.setValues(entity, record, values);
@@ -147,7 +144,7 @@ export class ReplicaEntities {
     const changed: string[] = [];
     const differences: number[] = [];
     for (let index = 0; index < type.fields.length; index++) {
-      const { name, spec, scale, known } = type.fields[index];
+      const { name, spec, scale, editable, known } = type.fields[index];
       const sent = values?.has(index) ?? false;
       if (!sent && !whole) continue;
       let value = values?.get(index);
@@ -159,6 +156,11 @@ export class ReplicaEntities {
         entity.addable = addable ? entity.addable | fieldBit(index) : entity.addable & ~fieldBit(index);
         rounded[index] = number;
         if (sent) value = scale.fromNumber(scale.unround(number));
+      }
+      if (editable) {
+        entity.collections ??= new Map();
+        value = keepUnchanged(entity.collections.get(index), value);
+        entity.collections.set(index, value);
       }
       if (spec === TAGS) this.setTags(entity, trusted(value), changed);
       if (!known || (sent === name in object && sameValue(object[name], value))) continue;

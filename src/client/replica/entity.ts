@@ -1,4 +1,5 @@
 import type { Values } from "../../base/data.ts";
+import { isEditable } from "../../schema/edits.ts";
 import { type Scale, scaleOf } from "../../schema/scale.ts";
 import { byName, type NamedSpec, type Ref, type Schema } from "../../schema/spec.ts";
 import { type EntityTags, TAGS } from "../../schema/tags.ts";
@@ -10,6 +11,7 @@ export interface WireField {
   name: string;
   spec: NamedSpec;
   scale: Scale | undefined;
+  editable: boolean;
   /** Whether this client's own game has the field. Others are read and left out (ST7). */
   known: boolean;
 }
@@ -32,6 +34,7 @@ export function wireTypes(room: Schema, own: Schema, earlier: readonly WireType[
       name: byName(mine?.fields ?? [], spec.name)?.name ?? spec.name,
       spec,
       scale: scaleOf(spec),
+      editable: isEditable(spec),
       known: byName(mine?.fields ?? [], spec.name) !== undefined,
     });
     const objects = byName(earlier, name)?.objects ?? new Set();
@@ -51,6 +54,8 @@ export class ReplicaEntity {
   /** The disclosed fields that any difference may be added to, as `fieldBit`s. Others are checked one by one. */
   addable = 0;
   tags: EntityTags | undefined;
+  /** By field, the lists and maps as the room last sent them, which is what edits apply to. */
+  collections: Map<number, unknown> | undefined;
   /** Where its latest motion is in the `MotionHistory`, or -1. */
   motion = -1;
   /** Counts its resets, so that prediction can tell a jump from an error. */
@@ -62,5 +67,14 @@ export class ReplicaEntity {
     this.type = type;
     this.rounded = new Array(type.fields.length).fill(Number.NaN);
     this.object = { type: type.name, id, generation, alive: true, ownerId: null, team: null };
+  }
+
+  /** A snapshot has its own types, in which a deploy may have changed or moved the fields. */
+  followType(type: WireType): void {
+    const specsOf = ({ fields }: WireType) => JSON.stringify(fields.map(({ spec }) => spec));
+    if (this.collections && specsOf(type) !== specsOf(this.type)) this.collections = undefined;
+    this.type = type;
+    this.rounded = new Array(type.fields.length).fill(Number.NaN);
+    this.addable = 0;
   }
 }

@@ -169,13 +169,13 @@ function checkSpawn(record: EntityRecord, types: readonly WireType[]): FieldValu
 /** Returns a `SET`'s values. */
 function checkDelta(delta: EntityRecord, entity: ReplicaEntity): FieldValues | undefined {
   if (delta.baseline !== entity.version) throw outOfStep("baseline");
-  if (delta.kind === SET) return checkValues(delta, entity.type);
+  if (delta.kind === SET) return checkValues(delta, entity.type, entity);
   if ((delta.fields & ~entity.addable) !== 0) checkDifferences(delta, entity);
   return undefined;
 }
 
-function checkValues(record: EntityRecord, { fields }: WireType): FieldValues {
-  const values = readFieldValues(record, fields);
+function checkValues(record: EntityRecord, { fields }: WireType, entity?: ReplicaEntity): FieldValues {
+  const values = readFieldValues(record, fields, entity?.collections);
   const boxes = trusted<EntityTags | undefined>(values.get(fields.length - 1))?.overlay?.boxes;
   // Placing an overlay visits each of its chunks, so a damaged box could take hours.
   const chunks = boxes?.reduce((sum, box) => sum + volume(checkBounds(box), 4), 0) ?? 0;

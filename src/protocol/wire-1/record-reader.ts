@@ -1,10 +1,12 @@
 // Reads the section that records.ts lays out.
 import { ByteReader } from "../../base/bytes.ts";
+import { CLIENT_LIMITS } from "../../base/client-limits.ts";
 import { readNumber, readValue } from "../../schema/codec.ts";
+import { applyEdit } from "../../schema/edits.ts";
 import type { Scale } from "../../schema/scale.ts";
 import type { Spec } from "../../schema/spec.ts";
 import { DESPAWN_REASONS } from "../frames.ts";
-import { BodyReader, DIFF, GROUP_FIELDS, KINDS, MORE_GROUPS, SET, SPAWN, STEP } from "./records.ts";
+import { BodyReader, DIFF, EDITS, GROUP_FIELDS, KINDS, MORE_GROUPS, SET, SPAWN, STEP } from "./records.ts";
 
 export interface DespawnRecord {
   id: number;
@@ -128,14 +130,25 @@ function readRecord(reader: ByteReader, record: EntityRecord, id: number, tick: 
 /** A record's values by field. A number stays as the wire has it. */
 export type FieldValues = ReadonlyMap<number, unknown>;
 
-export function readFieldValues({ body }: EntityRecord, fields: readonly { spec: Spec; scale?: Scale }[]): FieldValues {
+/** `held` has, by field, the values that the record's edits apply to. */
+export function readFieldValues(
+  { body, flags }: EntityRecord,
+  fields: readonly { spec: Spec; scale?: Scale; editable: boolean }[],
+  held?: ReadonlyMap<number, unknown>,
+): FieldValues {
   const reader = new ByteReader(body ?? new Uint8Array(), "bad_frame");
   const masks = new BodyReader();
   const values = new Map<number, unknown>();
   masks.begin(reader);
   for (let index = masks.next(reader); index >= 0; index = masks.next(reader)) {
-    const { spec, scale } = fields[index] ?? reader.fail("A record has a field that its type lacks");
-    values.set(index, scale ? readNumber(reader, scale, "rounded") : readValue(reader, spec, "rounded"));
+    const { spec, scale, editable } = fields[index] ?? reader.fail("A record has a field that its type lacks");
+    const edits = editable && flags & EDITS ? reader.varint() : 0;
+    if (edits > CLIENT_LIMITS.chainedEdits) reader.fail("A field has too many edits");
+    let value = held?.get(index);
+    for (let left = edits; left > 0; left--) value = applyEdit(reader, spec, value, "rounded");
+    if (scale) value = readNumber(reader, scale, "rounded");
+    else if (edits === 0) value = readValue(reader, spec, "rounded");
+    values.set(index, value);
   }
   if (reader.remaining > 0) reader.fail("A record is longer than its fields");
   return values;

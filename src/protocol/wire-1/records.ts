@@ -23,6 +23,8 @@ export const WHOLE = 1;
 export const RESET = 2;
 /** The connection missed changes, so these happened over the whole time since the baseline. */
 export const LATE = 4;
+/** Only in `edgeroom.2`. A field that holds a list or a map starts with a count: that many edits follow, or with 0 its value. */
+export const EDITS = 8;
 
 /** A body is a chain of groups: a mask byte for seven fields, and then their values. Its top bit says that one follows. */
 export const GROUP_FIELDS = 7;

@@ -2,10 +2,11 @@ import { isCount, trusted } from "../../base/data.ts";
 import { show } from "../../base/errors.ts";
 import { DEFAULT_LIMITS, LIMITS, type Limits } from "../../base/limits.ts";
 import { fingerprintOf } from "../../protocol/frames.ts";
+import { withoutMaps } from "../../protocol/wire-1/schema.ts";
 import { demand, demandKeys } from "../../schema/fields.ts";
 import { demandGame, mapNamed, messageFields, resultSpec } from "../../schema/game.ts";
 import type { Game } from "../../schema/infer.ts";
-import { type CommandSpec, publicSchema } from "../../schema/spec.ts";
+import { type CommandSpec, publicSchema, type Schema } from "../../schema/spec.ts";
 import { checkBounds } from "../../voxel/world.ts";
 import { type Config, HOOKS, type Hook, type TaskRule } from "../core/config.ts";
 import type { Room, RoomOptions } from "./types.ts";
@@ -51,6 +52,7 @@ function configure(game: Game["$"], options: unknown): Config {
     game,
     schema,
     fingerprint: fingerprintOf(schema),
+    wires: { "edgeroom.1": offerOf(withoutMaps(schema)), "edgeroom.2": offerOf(schema) },
     tickRate,
     tickMs: 1000 / tickRate,
     maxPlayers: whole(options.maxPlayers ?? 100, "maxPlayers", 1, LIMITS.players),
@@ -74,6 +76,10 @@ function configure(game: Game["$"], options: unknown): Config {
     migrate: optionalHook(options.migrate, "migrate"),
     migrateData: optionalHook(options.migrateData, "migrateData"),
   };
+}
+
+function offerOf(schema: Schema) {
+  return { schema, fingerprint: fingerprintOf(schema) };
 }
 
 function number(value: unknown, where: string, min: number, max = Number.POSITIVE_INFINITY): number {

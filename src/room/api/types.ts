@@ -2,6 +2,8 @@
 import type { Limits } from "../../base/limits.ts";
 import type { Move } from "../../schema/game.ts";
 import type {
+  Accepted,
+  AcceptedAll,
   AvatarName,
   Entity,
   Fields,
@@ -86,7 +88,7 @@ export interface Room<G extends Game = Game, M = unknown, A = unknown, T = unkno
 
   spawn<K extends TypeName<G>>(
     type: K,
-    values?: Partial<ReadAll<FieldsOf<G, K>>>,
+    values?: Partial<AcceptedAll<FieldsOf<G, K>>>,
     options?: { owner?: Player<G> | string | null; team?: string | null },
   ): Entity<G, K>;
   /** Does nothing to an entity that is already gone. */
@@ -135,7 +137,7 @@ type Commands<G extends Game, R> = {
     room: R,
     player: Player<G>,
     args: Live<G, Part<CommandsOf<G>[K], "args">>,
-  ) => CommandsOf<G>[K] extends { returns: infer F } ? Read<F> : Nothing;
+  ) => CommandsOf<G>[K] extends { returns: infer F } ? Accepted<Read<F>> : Nothing;
 };
 
 type Actions<G extends Game, A, R> = {
@@ -150,7 +152,7 @@ type Tasks<T, V, R> = {
     run(
       args: ReadAll<NoInfer<T[K]>>,
       context: { env: Record<string, unknown>; id: string; signal: AbortSignal },
-    ): Promise<NoInfer<TaskResult<V, K>>>;
+    ): Promise<NoInfer<Accepted<TaskResult<V, K>>>>;
     done?(room: R, result: NoInfer<TaskResult<V, K>>, args: ReadAll<NoInfer<T[K]>>): Nothing;
     failed?(room: R, error: Error, args: ReadAll<NoInfer<T[K]>>): Nothing;
   };

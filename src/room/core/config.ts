@@ -1,4 +1,5 @@
 import type { Limits } from "../../base/limits.ts";
+import type { Subprotocol } from "../../protocol/handshake.ts";
 import type { AnyMove } from "../../schema/game.ts";
 import type { Game } from "../../schema/infer.ts";
 import type { CommandSpec, NamedSpec, Schema, Spec } from "../../schema/spec.ts";
@@ -46,6 +47,8 @@ export interface Config {
   /** What clients are told of the game. */
   schema: Schema;
   fingerprint: number;
+  /** The same, as far as each version of the wire can carry it. */
+  wires: Record<Subprotocol, { schema: Schema; fingerprint: number }>;
   tickRate: number;
   tickMs: number;
   maxPlayers: number;

@@ -83,6 +83,8 @@ export class Transaction<R extends Row = Row> {
   /** The marks that a write to a volatile field and to a durable one have to find, or else go through `touch`. */
   volatileMarks = TOUCHED;
   durableMarks = TOUCHED | DURABLE;
+  /** Goes up whenever the values of now may be kept: as a handler begins or ends, and as a tick does. */
+  era = 0;
   private running: Scope<R> | undefined;
   private access: Access = "all";
   /** What may be written while the room is running none of its own code. */
@@ -178,6 +180,7 @@ export class Transaction<R extends Row = Row> {
     const scope: Scope<R> = { rows: [], chunks: new Set(), budget, undo: [], unmarked: 0 };
     if (outer) unmarkSaved(outer);
     this.running = scope;
+    this.era++;
     this.allow("all");
     try {
       const value = handler(scope);
@@ -192,6 +195,7 @@ export class Transaction<R extends Row = Row> {
       this.meter.units += scope.undo.length * WORK.change + scope.chunks.size * WORK.chunkEdited;
       unmarkSaved(scope);
       this.running = outer;
+      this.era++;
       this.allow(access);
     }
   }
@@ -258,6 +262,7 @@ export class Transaction<R extends Row = Row> {
     }
     ids.count = count;
     touched.length = 0;
+    this.era++;
     this.durable = false;
     this.costlyField = undefined;
     return { durable, any: hasChanges, ids, marks, costlyField };

@@ -76,7 +76,8 @@ export class Lifecycle {
   }
 
   private greet(socket: Socket, { protocol, matched, outdated = false }: Waiting, hello: Message): void {
-    const { schema, fingerprint, autoCreate } = this.config;
+    const { autoCreate, wires } = this.config;
+    const { schema, fingerprint } = wires[protocol];
     if (hello.kind === "leave") throw new RoomError("left");
     if (hello.kind !== "hello") throw new RoomError("bad_message", "The first message has to be a hello.");
     if ((hello.fingerprint ?? fingerprint) !== fingerprint) {
@@ -310,6 +311,7 @@ const OPERATOR_FAULTS = ["corrupt", "newer_format", "newer_version", "needs_migr
 function plain(value: unknown): unknown {
   if (value instanceof Handle) return refTo(value);
   if (Array.isArray(value)) return value.map(plain);
+  if (value instanceof Map) return new Map(Array.from(value, ([key, item]) => [key, plain(item)]));
   const simple = isValues(value) && Object.getPrototypeOf(value) === Object.prototype;
   return simple ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, plain(item)])) : value;
 }

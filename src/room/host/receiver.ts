@@ -145,6 +145,11 @@ function clamp(spec: Spec, value: unknown): unknown {
   if (spec.kind === "optional") return clamp(spec.of, value);
   if (spec.kind === "struct") return clampNumbers(spec.fields, value);
   if (spec.kind === "list" && Array.isArray(value)) return value.map((item) => clamp(spec.of, item));
+  if (spec.kind === "map" && Array.isArray(value)) {
+    return value.map((entry) =>
+      Array.isArray(entry) && entry.length === 2 ? [entry[0], clamp(spec.of, entry[1])] : entry,
+    );
+  }
   const ranged = spec.kind === "int" || spec.kind === "fixed";
   return ranged && isFiniteNumber(value) ? Math.min(Math.max(value, spec.min), spec.max) : value;
 }

@@ -3,6 +3,7 @@ import { isValues, type Values } from "../../base/data.ts";
 import { messageOf, RoomError, show } from "../../base/errors.ts";
 import { carryFields } from "../../schema/compatibility.ts";
 import { findStrayValue } from "../../schema/losses.ts";
+import { flattenMaps } from "../../schema/maps.ts";
 import { byName, type NamedSpec } from "../../schema/spec.ts";
 import { checkFields, defaultOf, isRequired, sameValue } from "../../schema/values.ts";
 import { countShape, valuesShape } from "../../storage/shapes.ts";
@@ -42,7 +43,8 @@ export class StoredArguments {
   store(fields: readonly NamedSpec[], given: unknown, name: string): StoredWork {
     const args = checkFields(fields, given ?? {}, name);
     const defaults = fields.filter((field) => !isRequired(field) && sameValue(args[field.name], defaultOf(field)));
-    return { args, defaulted: defaults.map((field) => field.name), version: this.needs.config.version };
+    const { version } = this.needs.config;
+    return { args: flattenMaps(args), defaulted: defaults.map((field) => field.name), version };
   }
 
   /** `fields` is undefined when the rules no longer have that name. */

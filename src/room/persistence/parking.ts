@@ -1,7 +1,9 @@
 // A clean stop (HB2). Beside a checkpoint, a parked room stores where each connection had got to, and marks its boot
 // record. A boot that finds the mark goes on with the same sockets and no snapshots (EP5). The mark is cleared before
 // anything new is sent, so a boot that finds none knows that clients may have seen more than storage has.
+
 import { carryOrDefault } from "../../schema/compatibility.ts";
+import { flattenMaps } from "../../schema/maps.ts";
 import { CONNECTIONS, type Store, SUMMARY } from "../../storage/store.ts";
 import type { Config } from "../core/config.ts";
 import type { Connection } from "../players/connection.ts";
@@ -77,5 +79,10 @@ export class Parking {
 
 function describe(viewer: Viewer): ParkedConnection {
   const { seat, input } = viewer.connection;
-  return { connectionEpoch: seat.connectionEpoch, input: input.latest, transits: input.transits, ...viewer.park() };
+  return {
+    connectionEpoch: seat.connectionEpoch,
+    input: flattenMaps(input.latest),
+    transits: input.transits,
+    ...viewer.park(),
+  };
 }

@@ -1,7 +1,7 @@
 // Opening what an earlier deploy stored (ST6). Nothing here writes, so a refusal or a throwing `migrate` loses nothing.
 import { isValues, trusted, type Values } from "../../base/data.ts";
 import { messageOf, RoomError, show } from "../../base/errors.ts";
-import { carryValue } from "../../schema/compatibility.ts";
+import { carryOrDefault, carryValue } from "../../schema/compatibility.ts";
 import { findLostData, findStrayValue, type Loss, lossesOfRecords, removal } from "../../schema/losses.ts";
 import { byName, findUnknownKind } from "../../schema/spec.ts";
 import type { Config, StoredEntity } from "../core/config.ts";
@@ -57,7 +57,12 @@ export class Upgrade {
     const used = removed.length > 0 ? usedMaterials() : undefined;
     const material = removed.find(({ name }) => used?.has(name));
     if (material) throw new AdditionInUse(removal(`The material ${material.name}`).problem);
-    const lost = findLostData(this.stored.settings, game.settings, settings, "settings");
+    const lost = findLostData(
+      this.stored.settings,
+      game.settings,
+      carryOrDefault(this.stored.settings, settings),
+      "settings",
+    );
     if (lost) throw new AdditionInUse(lost);
   }
 

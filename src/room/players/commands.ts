@@ -1,6 +1,7 @@
 // Commands take effect exactly once (CM2). A client numbers them, and sends again all that are unanswered after every
 // snapshot. The room runs only the number that is next, and commits that number and the result together with whatever
 // the handler wrote. So after any crash a command has either run and left its result, or not run at all.
+
 import type { Values } from "../../base/data.ts";
 import { RoomError, show } from "../../base/errors.ts";
 import { packBriefly } from "../../base/msgpack.ts";
@@ -8,6 +9,9 @@ import type { Packed } from "../../base/unpack.ts";
 import { WORK, type WorkMeter } from "../../base/work.ts";
 import type { Result } from "../../protocol/frames.ts";
 import type { ReceivedCommand } from "../../protocol/messages.ts";
+import { showAs } from "../../protocol/wire-1/schema.ts";
+import { flattenMaps } from "../../schema/maps.ts";
+import { byName } from "../../schema/spec.ts";
 import { checkValue } from "../../schema/values.ts";
 import type { Config } from "../core/config.ts";
 import type { FairQueue } from "../core/fair-queue.ts";
@@ -139,7 +143,10 @@ export class Commands {
     const { value, written } = handlers.runForCaller({ where: `commands.${name}`, playerId: seat.id }, (running) => {
       const returned = game.command(name, seat, args);
       transaction.refusePromise(returned);
-      const value = rule.returns ? checkValue(rule.returns, returned, `The result of ${name}`) : undefined;
+      const checked = rule.returns ? checkValue(rule.returns, returned, `The result of ${name}`) : undefined;
+      const { schema } = config.wires[connection.protocol];
+      const shown = schema === config.schema ? checked : showAs(byName(schema.commands, name)?.returns, checked);
+      const value = flattenMaps(shown);
       running.budget.spendBytes(packBriefly(value).length);
       return { value, written: running };
     });

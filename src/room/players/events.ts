@@ -1,6 +1,7 @@
 import { Fault, show } from "../../base/errors.ts";
 import { packBriefly } from "../../base/msgpack.ts";
 import { WORK, type WorkMeter } from "../../base/work.ts";
+import { flattenMaps } from "../../schema/maps.ts";
 import { byName, type Ref } from "../../schema/spec.ts";
 import { checkFields, replaceRefs } from "../../schema/values.ts";
 import type { Config } from "../core/config.ts";
@@ -48,9 +49,10 @@ export class Events {
     const { config, transaction, work, budget, seats } = this.needs;
     const spec = byName(config.schema.events, name);
     if (!spec) throw new Fault("unknown_event", `The game has no event ${show(name)}.`);
-    const payload = checkFields(spec.fields, given ?? {}, name);
+    const checked = checkFields(spec.fields, given ?? {}, name);
+    const payload = flattenMaps(checked);
     const names = recipients.about ? [recipients.about.id] : [];
-    replaceRefs(spec.fields, payload, name, (ref) => ref && names.push(ref.id));
+    replaceRefs(spec.fields, checked, name, (ref) => ref && names.push(ref.id));
     const event = { name, payload, bytes: packBriefly(payload).length, names };
     transaction.checkWritable();
     const chosen = this.choose(recipients);

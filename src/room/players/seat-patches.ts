@@ -1,9 +1,11 @@
 // Seats as they are stored. Of a seat's profile, results and events, a patch holds only what storage does not have yet.
 // A page holds whole seats, each under the number of its first client, and refers to the event log's pages.
+
 import * as v from "valibot";
 import { trusted } from "../../base/data.ts";
 import { RoomError } from "../../base/errors.ts";
 import { carryOrDefault } from "../../schema/compatibility.ts";
+import { flattenMaps } from "../../schema/maps.ts";
 import type { NamedSpec, Ref } from "../../schema/spec.ts";
 import { isRef } from "../../schema/values.ts";
 import { countShape, finiteShape, valuesShape } from "../../storage/shapes.ts";
@@ -154,7 +156,7 @@ function storeSeat(seat: Seat, known: Cursor | undefined, placeOf: (event: RoomE
   const { name, claims, args, firstClient } = profile;
   return [
     seat.id,
-    known?.profile === profile ? null : { name, claims, args, firstClient },
+    known?.profile === profile ? null : { name, claims, args: flattenMaps(args), firstClient },
     seat.client,
     seat.connectionEpoch,
     seat.expiresAtMs ?? null,

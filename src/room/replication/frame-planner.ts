@@ -2,6 +2,8 @@ import type { ReadonlyIntList } from "../../base/int-list.ts";
 import { ROOM_CODECS } from "../../protocol/codecs.ts";
 import type { Own, SentEvent, Welcome } from "../../protocol/frames.ts";
 import { encodeHeld } from "../../protocol/held-chunks.ts";
+import { showAs } from "../../protocol/wire-1/schema.ts";
+import { byName } from "../../schema/spec.ts";
 import type { Clock } from "../core/clock.ts";
 import type { Config } from "../core/config.ts";
 import type { LimitName } from "../core/log.ts";
@@ -69,7 +71,7 @@ export class FramePlanner {
     const welcome = needsSnapshot ? this.beginSnapshot(viewer) : undefined;
     const { sent } = viewer;
     // Events come first, since the entities that they name have to go with them.
-    const events = takeEvents(viewer, news.volatileEvents.get(connection));
+    const events = this.asShown(viewer, takeEvents(viewer, news.volatileEvents.get(connection)));
     const { records, obstacle = "bytesPerSecond", remaining } = this.takeRecords(viewer, owed, needsSnapshot, encoder);
     const predicted = connection.predicts && avatar ? this.takeOwn(viewer, avatar) : undefined;
     const plan: FramePlan = {
@@ -92,18 +94,27 @@ export class FramePlanner {
     return plan;
   }
 
+  private asShown({ connection }: Viewer, events: SentEvent[] | undefined): SentEvent[] | undefined {
+    const { config } = this.needs;
+    const { schema } = config.wires[connection.protocol];
+    if (schema === config.schema) return events;
+    return events?.map(([sequence, name, payload]) => {
+      const fields = byName(schema.events, name)?.fields;
+      return [sequence, name, showAs(fields && { kind: "struct", fields }, payload) ?? {}];
+    });
+  }
+
   private beginSnapshot(viewer: Viewer): Welcome {
     const { config, roomName, identity, clock, snapshots } = this.needs;
     const { messageBytes, messagesPerSecond, messageBurst, unansweredCommands } = config.limits;
-    const { seat } = viewer.connection;
+    const { seat, protocol } = viewer.connection;
     viewer.beginSnapshot(clock.tick, clock.nowMs, snapshots.meters(viewer));
     return {
       room: roomName,
       instance: identity.instance,
       playerId: seat.id,
       client: seat.client,
-      schema: config.schema,
-      fingerprint: config.fingerprint,
+      ...config.wires[protocol],
       tickRate: config.tickRate,
       limits: { messageBytes, messagesPerSecond, messageBurst, unansweredCommands },
       bounds: config.world?.bounds,

@@ -3,8 +3,10 @@
 // what a connection has missed: a record carries the fields that changed after that connection's baseline.
 import { grown } from "../../base/arrays.ts";
 import type { Scale } from "../../schema/scale.ts";
-import { EVERYONE, type NumberColumn, OWNER, SERVER, TEAM, type ValueColumn } from "../world/columns.ts";
+import type { NamedSpec } from "../../schema/spec.ts";
+import { EVERYONE, type NumberColumn, OWNER, TEAM, type ValueColumn } from "../world/columns.ts";
 import type { EntityTable } from "../world/entity-table.ts";
+import type { EditLog, FieldEdits } from "./edit-log.ts";
 
 export class PublishedNumbers {
   readonly source: NumberColumn;
@@ -39,16 +41,19 @@ export class PublishedNumbers {
   }
 }
 
-class PublishedValues {
+export class PublishedValues {
   readonly source: ValueColumn;
   readonly scale = undefined;
   readonly audience: number;
   readonly index: number;
   readonly values: unknown[] = [];
+  /** Undefined unless it holds a list or a map. */
+  readonly edits: FieldEdits | undefined;
   changedAt = new Uint32Array(0);
 
   constructor(source: ValueColumn, index: number) {
     this.source = source;
+    this.edits = source.isEditable ? new Map() : undefined;
     this.audience = source.audience;
     this.index = index;
   }
@@ -59,10 +64,12 @@ class PublishedValues {
     while (this.values.length < capacity) this.values.push(undefined);
   }
 
-  /** Catches up with the exact value, and returns whether that is a change. */
-  publish(row: number, tick: number): boolean {
-    const value = this.source.values[row];
-    if (value === this.values[row]) return false;
+  /** Catches up with the exact value, and returns whether that is a change. A new entity has no edit to `log`. */
+  publish(row: number, tick: number, log?: EditLog): boolean {
+    const { source, edits } = this;
+    const [before, value] = [this.values[row], source.values[row]];
+    if (value === before) return false;
+    if (edits) log?.add(edits, row, source.spec, { before, after: value, since: this.changedAt[row], tick });
     this.values[row] = value;
     this.changedAt[row] = tick;
     return true;
@@ -84,13 +91,13 @@ export class PublishedTable {
   privateAt = new Uint32Array(0);
   resetAt = new Uint32Array(0);
 
-  constructor(table: EntityTable) {
+  /** `shown` has the fields that clients are told of, in the wire's order. */
+  constructor(table: EntityTable, shown: readonly NamedSpec[]) {
+    const own = shown.flatMap(({ name }) => table.columns.filter(({ spec }) => spec.name === name));
     this.table = table;
-    this.columns = table.columns
-      .filter((column) => column.audience !== SERVER)
-      .map((column, index) =>
-        column.scale ? new PublishedNumbers(column, index) : new PublishedValues(column, index),
-      );
+    this.columns = [...own, table.tagsColumn].map((column, index) =>
+      column.scale ? new PublishedNumbers(column, index) : new PublishedValues(column, index),
+    );
     const used = this.columns.map((column) => column.audience);
     this.audiences = [0, EVERYONE, TEAM, OWNER].map((level) => Math.max(0, ...used.filter((other) => other <= level)));
   }

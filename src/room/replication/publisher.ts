@@ -5,6 +5,7 @@ import { JUMPED, SPAWNED } from "../core/transaction.ts";
 import type { WorldChanges } from "../world/changes.ts";
 import { EVERYONE } from "../world/columns.ts";
 import { LIVE, type ReadonlySlots } from "../world/slots.ts";
+import { EditLog } from "./edit-log.ts";
 import { type PublishedColumn, type PublishedNumbers, PublishedTable } from "./published.ts";
 import { TickDeltas } from "./tick-deltas.ts";
 
@@ -49,14 +50,15 @@ export class Publisher {
   private readonly changedIds = new IntList();
   private stepAt = new Uint32Array(0);
   private stepLength = new Uint16Array(0);
+  private readonly editLog = new EditLog();
   private readonly batches: Batch[];
   /** For each row of a batch, the public difference of each field. */
   private readonly differences: Int32Array;
   private readonly slots: ReadonlySlots;
 
-  constructor({ maxRewindMs, tickMs }: Config, slots: ReadonlySlots) {
+  constructor({ schema, maxRewindMs, tickMs }: Config, slots: ReadonlySlots) {
     this.slots = slots;
-    this.types = slots.tables.map((table) => new PublishedTable(table));
+    this.types = slots.tables.map((table) => new PublishedTable(table, schema.entities[table.index].fields));
     this.history = Array.from({ length: Math.ceil(maxRewindMs / tickMs) + 1 }, () => new TickDeltas());
     this.batches = this.types.map((type) => new Batch(type));
     this.differences = new Int32Array(BATCH_ROWS * Math.max(0, ...this.types.map(({ columns }) => columns.length)));
@@ -77,6 +79,7 @@ export class Publisher {
     const { ids, marks } = changes.rows;
     const deltas = this.history[tick % this.history.length];
     deltas.open(tick);
+    this.editLog.trim();
     this.forgetSteps();
     this.listChanged(changes);
     for (const type of types) type.fit();
@@ -145,7 +148,7 @@ export class Publisher {
 
   private publishOthers(batch: Batch, column: PublishedColumn, deltas: TickDeltas): void {
     for (let i = 0; i < batch.count; i++) {
-      const change = column.publish(batch.rows[i], deltas.tick);
+      const change = column.publish(batch.rows[i], deltas.tick, this.editLog);
       if (change) this.noteOther(batch, i, column, Number(change), deltas);
     }
   }

@@ -35,12 +35,12 @@ import type { FrameEncoder, FramePlan } from "./frame-encoder.ts";
 import { FramePlanner, type TickNews } from "./frame-planner.ts";
 import { Interest, type VisibilityCallbacks } from "./interest.ts";
 import { type PublishedTick, Publisher } from "./publisher.ts";
+import { RecordBuffers, RecordEncoder, type RecordLayout, recordLayout } from "./record-encoder.ts";
 import { rewind } from "./rewind.ts";
 import { SnapshotBudget } from "./snapshot-budget.ts";
 import { Viewer } from "./viewer.ts";
 import { Viewpoint } from "./viewpoint.ts";
 import { VisibilityScan } from "./visibility-scan.ts";
-import { Wire1Buffers, Wire1Encoder } from "./wire-1-encoder.ts";
 
 const LOGGED_WAIT_MS = 2000;
 
@@ -79,7 +79,8 @@ export class Replicator implements ReplicationPort {
   private readonly disclosure: Disclosure;
   private readonly planner: FramePlanner;
   private readonly snapshots: SnapshotBudget;
-  private readonly wire1Buffers = new Wire1Buffers();
+  private readonly layouts: Record<Subprotocol, RecordLayout>;
+  private readonly buffers = new RecordBuffers();
   private readonly needs: Needs;
 
   constructor(needs: Needs) {
@@ -90,6 +91,8 @@ export class Replicator implements ReplicationPort {
     this.interest = interest;
     this.publisher = new Publisher(config, slots);
     const { types } = this.publisher;
+    const layoutOf = (wire: Subprotocol) => recordLayout(types, config.wires[wire].schema, ROOM_CODECS[wire].hasEdits);
+    this.layouts = { "edgeroom.1": layoutOf("edgeroom.1"), "edgeroom.2": layoutOf("edgeroom.2") };
     const scan = new VisibilityScan({ entities, overlays, types, interest });
     this.disclosure = new Disclosure({ log, slots, types, interest, scan });
     const snapshots = new SnapshotBudget(config, clock);
@@ -132,9 +135,10 @@ export class Replicator implements ReplicationPort {
     const quota = { entriesLeft: config.limits.viewEntries };
     for (const connection of connections.all()) quota.entriesLeft -= this.viewerOf(connection).view.size;
     this.snapshots.beginTick(this.allViewers());
-    const wire1 = new Wire1Encoder(published, entities.slots, this.publisher.types, this.wire1Buffers);
-    // Both versions lay out a frame's parts alike.
-    const round: Round = { news, published, quota, encoders: { "edgeroom.1": wire1, "edgeroom.2": wire1 } };
+    const encoderOf = (wire: Subprotocol) =>
+      new RecordEncoder(published, entities.slots, this.publisher.types, this.layouts[wire], this.buffers);
+    const encoders = { "edgeroom.1": encoderOf("edgeroom.1"), "edgeroom.2": encoderOf("edgeroom.2") };
+    const round: Round = { news, published, quota, encoders };
     // The game's `visible` rules run in here.
     return transaction.restricted("none", () => {
       let busy = false;

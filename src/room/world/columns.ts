@@ -2,9 +2,11 @@ import { grown } from "../../base/arrays.ts";
 import type { ByteReader, ByteWriter } from "../../base/bytes.ts";
 import { Fault } from "../../base/errors.ts";
 import { readNumber, readValue, writeNumber, writeValue } from "../../schema/codec.ts";
+import { isEditable } from "../../schema/edits.ts";
 import { type Scale, scaleOf } from "../../schema/scale.ts";
 import type { NamedSpec } from "../../schema/spec.ts";
 import { checkValue, defaultOf } from "../../schema/values.ts";
+import { writeEdit } from "./diff.ts";
 
 /** Audiences nest: each is sent the fields of those below it too. */
 export const EVERYONE = 1;
@@ -88,10 +90,14 @@ abstract class BaseColumn {
     this.anyUnsaved = false;
   }
 
-  /** A game may pass an error's words on to a player, so those for a private field leave the value to the cause. */
   check(value: unknown): unknown {
+    return this.discreetly(() => checkValue(this.spec, value, this.path));
+  }
+
+  /** A game may pass an error's words on to a player, so those for a private field leave the value to the cause. */
+  discreetly(check: () => unknown): unknown {
     try {
-      return checkValue(this.spec, value, this.path);
+      return check();
     } catch (cause) {
       if (this.audience === EVERYONE) throw cause;
       throw new Fault("invalid_value", `${this.path} cannot hold the value that it was given.`, { cause });
@@ -135,6 +141,10 @@ export class NumberColumn extends BaseColumn {
 export class ValueColumn extends BaseColumn {
   readonly scale = undefined;
   readonly values: unknown[] = [];
+  /** Whether it holds a list or a map, and so is sent and journalled as edits (DT2). */
+  readonly isEditable = isEditable(this.spec);
+  /** By row, for this tick's writes, the value that storage has. A volatile one may not be stored for seconds, and has none. */
+  private readonly stored = new Map<number, unknown>();
 
   override grow(capacity: number): void {
     super.grow(capacity);
@@ -150,8 +160,25 @@ export class ValueColumn extends BaseColumn {
     this.values[row] = value;
   }
 
+  override assign(row: number, value: unknown): void {
+    if (this.isEditable && !this.spec.volatile && !this.isUnjournalled(row)) this.stored.set(row, this.values[row]);
+    super.assign(row, value);
+  }
+
+  override forgetAssignments(): void {
+    super.forgetAssignments();
+    if (this.stored.size > 0) this.stored.clear();
+  }
+
   encode(writer: ByteWriter, row: number): void {
     writeValue(writer, this.spec, this.values[row], "exact");
+  }
+
+  /** Writes the edit from the value that storage has. Returns false, and writes nothing, if that is not known. */
+  encodeEdit(writer: ByteWriter, row: number): boolean {
+    if (!this.stored.has(row)) return false;
+    writeEdit(writer, this.spec, this.stored.get(row), this.values[row], "exact");
+    return true;
   }
 
   decode(reader: ByteReader, row: number): void {

@@ -2,13 +2,15 @@ import { trusted, type Values } from "../../base/data.ts";
 import { Fault, type RoomError } from "../../base/errors.ts";
 import { heapBytes } from "../../base/heap-bytes.ts";
 import { lend } from "../../schema/lend.ts";
-import { walkSpec } from "../../schema/spec.ts";
+import { FrozenMap } from "../../schema/maps.ts";
+import { holdsKind } from "../../schema/spec.ts";
 import type { EntityTags } from "../../schema/tags.ts";
 import { sameValue } from "../../schema/values.ts";
 import type { StateBudget } from "../core/state-budget.ts";
 import { MOVED, type Transaction } from "../core/transaction.ts";
 import { type Column, type NumberColumn, UNSTORED } from "./columns.ts";
 import type { EntityTable } from "./entity-table.ts";
+import { LiveMap } from "./live-map.ts";
 
 /**
  * An entity as the rules hold it: a key and a row. Its fields are accessors, and its own properties, so that `{ ...hero }`
@@ -58,7 +60,8 @@ export class Handle {
 
 /** A plain copy of an entity's fields, or of those that it last had. */
 export function fieldsOf(handle: Handle): Values {
-  return Object.fromEntries(handle.$table.fields.map(({ name }) => [name, Reflect.get(handle, name)]));
+  const copyOf = (value: unknown) => (value instanceof LiveMap ? new FrozenMap(value) : value);
+  return Object.fromEntries(handle.$table.fields.map(({ name }) => [name, copyOf(Reflect.get(handle, name))]));
 }
 
 /** A dead entity and a hidden one get the same words, so that a command's sender cannot tell them apart (DS4). */
@@ -189,18 +192,30 @@ function numberAccessors(
 }
 
 function valueAccessors(column: Column, place: number, { transaction, state }: Writing): PropertyDescriptor {
-  const holdsBytes = walkSpec(column.spec, "").some(({ spec }) => spec.kind === "bytes");
+  const { spec } = column;
+  const holdsBytes = holdsKind(spec, "bytes");
+  const read = (handle: Handle) => (handle.$last ? handle.$last[place] : column.get(handle.$row));
+  const checkAlive = (handle: Handle) => {
+    if (!handle.alive) throw staleEntity(`A write to ${column.path}`);
+  };
+  const touch = (handle: Handle) =>
+    transaction.touch(handle, spec.volatile ? transaction.volatileMarks : transaction.durableMarks, column.path);
+  const field = spec.kind === "map" &&
+    !column.scale && { column, spec, holdsBytes, transaction, state, read, checkAlive, touch };
+  const maps = new WeakMap<Handle, LiveMap<Handle>>();
   return {
     get(this: Handle) {
-      const value = this.$last ? this.$last[place] : column.get(this.$row);
-      return holdsBytes ? lend(value) : value;
+      if (!field) return holdsBytes ? lend(read(this)) : read(this);
+      const map = maps.get(this) ?? new LiveMap(field, this);
+      maps.set(this, map);
+      return map;
     },
     set(this: Handle, given: unknown) {
-      if (!this.alive) throw staleEntity(`A write to ${column.path}`);
+      checkAlive(this);
       const value = column.check(given);
       const same = sameValue(value, column.get(this.$row));
       if (same && !transaction.handler) return;
-      transaction.touch(this, column.spec.volatile ? transaction.volatileMarks : transaction.durableMarks, column.path);
+      touch(this);
       if (same) return;
       if (!column.scale) {
         const before = heapBytes(column.get(this.$row));

@@ -4,6 +4,7 @@
 import { grown, nextCapacity } from "../../../base/arrays.ts";
 import { ByteReader } from "../../../base/bytes.ts";
 import { readValue } from "../../../schema/codec.ts";
+import { applyEdit } from "../../../schema/edits.ts";
 import { StorageDamage } from "../../../storage/blobs.ts";
 import type { Journal } from "../../../storage/journal.ts";
 import type { Column } from "../../world/columns.ts";
@@ -104,7 +105,9 @@ export class EntityLoader {
         const column = table.columns[place - 1];
         const { shelf, firstKey } = this.places.get(column) ?? reader.fail("A change belongs to no field");
         const applies = row !== undefined && !shelf.includes(firstKey + id, entry);
-        readInto(column, applies ? row : undefined, reader);
+        const edit = !column.scale && column.isEditable ? reader.bytes() : undefined;
+        if (!edit?.length) readInto(column, applies ? row : undefined, reader);
+        else if (applies) column.set(row, applyEdit(new ByteReader(edit), column.spec, column.get(row), "exact"));
         if (applies) shelf.markDirty(firstKey + id);
       }
     }

@@ -2,11 +2,13 @@
 // and then the parts' patches as a MessagePack map.
 //
 //   slots    for each spawn or destroy: a varint id, and the slot's cell
-//   fields   for each entity: varints of its id and type; each changed column's place plus 1 and its value; and a 0
+//   fields   for each entity: varints of its id and type; each changed column's place plus 1 and its value; and a 0.
+//            A list's or a map's value has a length before it: 0, or that of an edit which stands in its place
 //   chunks   chunk records
 import { ByteReader, ByteWriter } from "../../../base/bytes.ts";
 import { pack } from "../../../base/msgpack.ts";
 import { readPacked, valuesShape } from "../../../storage/shapes.ts";
+import type { ValueColumn } from "../../world/columns.ts";
 import { LIVE, type ReadonlySlots } from "../../world/slots.ts";
 import { decodeChunks, encodeChunks } from "../format-1/chunks.ts";
 import type { Entry } from "../stored.ts";
@@ -41,7 +43,7 @@ export class EntryWriter {
         writer.varint(index);
       }
       writer.varint(place + 1);
-      column.encode(writer, row);
+      if (column.scale || !column.isEditable || !writeSizedEdit(writer, column, row)) column.encode(writer, row);
       column.markJournalled(row);
     }
     if (writer.length > start) writer.u8(0);
@@ -54,6 +56,13 @@ export class EntryWriter {
     this.fieldSection.clear();
     return pieces;
   }
+}
+
+function writeSizedEdit(writer: ByteWriter, column: ValueColumn, row: number): boolean {
+  const start = writer.beginSized();
+  const edited = column.encodeEdit(writer, row);
+  writer.endSized(start);
+  return edited;
 }
 
 const NOTHING: Uint8Array = new Uint8Array();

@@ -1,9 +1,11 @@
 // A room in format 2 is its constants, a checkpoint and the journal entries after it. The checkpoint is a head, shelves
 // of pages, and regions. Regions, the game's definition and a parked room's blobs are laid out as in format 1.
 // docs/storage.md has the bytes.
+
 import * as v from "valibot";
 import { joinBytes, sameBytes } from "../../../base/bytes.ts";
 import { pack, packBriefly } from "../../../base/msgpack.ts";
+import { flattenMaps } from "../../../schema/maps.ts";
 import { StorageDamage } from "../../../storage/blobs.ts";
 import { bytesShape, countShape, readPacked, valuesShape } from "../../../storage/shapes.ts";
 import { CONSTANTS, type Store } from "../../../storage/store.ts";
@@ -41,7 +43,12 @@ function layoutOf({ game }: Config): Uint8Array {
 
 /** The bytes of these two are good only until anything else is packed. */
 export function encodeConstants(config: Config, { seed, settings }: RoomIdentity): Uint8Array {
-  return packBriefly({ definition: encodeDefinition(config), layout: layoutOf(config), seed, settings });
+  return packBriefly({
+    definition: encodeDefinition(config),
+    layout: layoutOf(config),
+    seed,
+    settings: flattenMaps(settings),
+  });
 }
 
 export function encodeHead(folded: number, asOf: number, shelves: Shelves, entry: Entry): Uint8Array {

@@ -5,6 +5,7 @@ import { encodeFrame } from "../../protocol/wire-1/frames.ts";
 import {
   BodyWriter,
   DIFF,
+  EDITS,
   KINDS,
   LATE,
   RESET,
@@ -15,23 +16,45 @@ import {
   writeDespawns,
 } from "../../protocol/wire-1/records.ts";
 import { writeNumber, writeValue } from "../../schema/codec.ts";
+import type { Schema, Spec } from "../../schema/spec.ts";
+import { TAGS } from "../../schema/tags.ts";
 import { EVERYONE, SERVER } from "../world/columns.ts";
 import { LIVE, type ReadonlySlots } from "../world/slots.ts";
+import { editsSince } from "./edit-log.ts";
 import type { EntitySection, FrameEncoder, FramePlan } from "./frame-encoder.ts";
-import type { PublishedTable } from "./published.ts";
+import type { PublishedTable, PublishedValues } from "./published.ts";
 import type { PublishedTick } from "./publisher.ts";
 import { AUDIENCE, BASELINE, type EntityView, OWED_SINCE, PUBLIC } from "./view.ts";
 
+/** How one version of the wire differs in its records. */
+export interface RecordLayout {
+  /** By type and published column: its place and its spec on this wire, or undefined if that does not carry it. */
+  readonly fields: readonly (readonly ({ index: number; spec: Spec } | undefined)[])[];
+  readonly hasEdits: boolean;
+}
+
+/** `schema` is the one that clients of that version are told. */
+export function recordLayout(types: readonly PublishedTable[], schema: Schema, hasEdits: boolean): RecordLayout {
+  const fields = types.map(({ columns, table }) => {
+    const shown = [...schema.entities[table.index].fields, TAGS];
+    return columns.map(({ source }) => {
+      const index = shown.findIndex(({ name }) => name === source.spec.name);
+      return index < 0 ? undefined : { index, spec: shown[index] };
+    });
+  });
+  return { fields, hasEdits };
+}
+
 /** The buffers that one boot's encoders take turns with, so that a tick allocates none. */
-export class Wire1Buffers {
+export class RecordBuffers {
   readonly records = new ByteWriter(4096);
   readonly sharedBodies = new ByteWriter();
   readonly chunks = new ByteWriter();
   readonly frame = new ByteWriter();
 }
 
-/** Lays out one tick's frames as `edgeroom.1`. A record is the shortest of the kinds that brings its baseline up to date. */
-export class Wire1Encoder implements FrameEncoder {
+/** Lays out one tick's frames for one version of the wire. A record is the shortest of the kinds that brings its baseline up to date. */
+export class RecordEncoder implements FrameEncoder {
   readonly chunkBytes = chunkRecordBytes;
   private readonly bytes: ByteWriter;
   private readonly body: BodyWriter;
@@ -40,9 +63,17 @@ export class Wire1Encoder implements FrameEncoder {
   private readonly published: PublishedTick;
   private readonly slots: ReadonlySlots;
   private readonly types: readonly PublishedTable[];
-  private readonly buffers: Wire1Buffers;
+  private readonly layout: RecordLayout;
+  private readonly buffers: RecordBuffers;
 
-  constructor(published: PublishedTick, slots: ReadonlySlots, types: readonly PublishedTable[], buffers: Wire1Buffers) {
+  constructor(
+    published: PublishedTick,
+    slots: ReadonlySlots,
+    types: readonly PublishedTable[],
+    layout: RecordLayout,
+    buffers: RecordBuffers,
+  ) {
+    this.layout = layout;
     this.published = published;
     this.slots = slots;
     this.types = types;
@@ -124,7 +155,8 @@ export class Wire1Encoder implements FrameEncoder {
     const whole = reset || !sameAudience;
     bytes.varint(head + SET);
     bytes.varint(tick - baseline);
-    bytes.u8((whole ? WHOLE : 0) | (reset ? RESET : 0) | (entries[place + OWED_SINCE] < tick ? LATE : 0));
+    const manner = whole ? WHOLE : this.layout.hasEdits ? EDITS : 0;
+    bytes.u8(manner | (reset ? RESET : 0) | (entries[place + OWED_SINCE] < tick ? LATE : 0));
     this.writeValues(type, row, audience, whole ? 0 : baseline);
   }
 
@@ -149,19 +181,31 @@ export class Wire1Encoder implements FrameEncoder {
       bytes.copy(sharedBodies, known.start, known.length);
       return;
     }
+    const fields = this.layout.fields[table.index];
     const start = bytes.beginSized();
     body.begin();
     for (const column of type.columns) {
       if (column.audience > audience) continue;
       if (since > 0 ? column.changedAt[row] <= since : column.source === table.tagsColumn && !table.tags[row]) continue;
-      body.field(column.index);
+      const field = fields[column.index];
+      if (!field) continue;
+      body.field(field.index);
       if (column.scale) writeNumber(bytes, column.scale, column.rounded[row], "rounded");
-      else writeValue(bytes, column.source.spec, column.values[row], "rounded");
+      else if (!this.writeEdits(column, row, since)) writeValue(bytes, field.spec, column.values[row], "rounded");
     }
     bytes.endSized(start);
     if (!fresh || known) return;
     const length = bytes.length - start + 1;
     this.shared.set(key, { since, start: sharedBodies.length, length });
     sharedBodies.copy(bytes, start - 1, length);
+  }
+
+  /** Returns false if the value has to follow instead. */
+  private writeEdits({ edits, changedAt }: PublishedValues, row: number, since: number): boolean {
+    if (!edits || since === 0 || !this.layout.hasEdits) return false;
+    const missed = editsSince(edits.get(row), since, changedAt[row]);
+    this.bytes.varint(missed.length);
+    for (const { bytes } of missed) this.bytes.raw(bytes);
+    return missed.length > 0;
   }
 }
