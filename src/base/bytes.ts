@@ -265,6 +265,13 @@ export function sameBytes(a: Uint8Array, b: Uint8Array): boolean {
   return true;
 }
 
+/** As SQLite orders blobs. */
+export function compareBytes(a: Uint8Array, b: Uint8Array): number {
+  const shared = Math.min(a.length, b.length);
+  for (let i = 0; i < shared; i++) if (a[i] !== b[i]) return a[i] - b[i];
+  return a.length - b.length;
+}
+
 /** A copy of some pieces laid end to end, or of the range from `start` to `end` of that. */
 export function joinBytes(pieces: readonly Uint8Array[], start = 0, end = Infinity): Uint8Array {
   const length = pieces.reduce((sum, piece) => sum + piece.length, 0);

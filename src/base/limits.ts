@@ -26,6 +26,8 @@ export const DEFAULT_LIMITS = {
   tickBytes: 2 * MiB,
   /** The memory of entities, timers, tasks and unacknowledged events. Growth is refused with `too_large`. */
   stateBytes: 64 * MiB,
+  /** The rows of all tables on disk, with their keys. Growth is refused with `too_large`. */
+  tableBytes: 1024 * MiB,
   /** Chunks in memory. Those not used lately are dropped, once they are stored. */
   residentChunkBytes: RESIDENT_CHUNK_BYTES,
   /** Durable events that a seat has not acknowledged, and their bytes. The seat ends with `seat_expired`. */
@@ -79,6 +81,18 @@ export const LIMITS = {
   botSeconds: 3600,
   /** One SQLite row, which production caps at 2 MB. A larger blob is split over rows. */
   rowBytes: 1_900_000,
+  /** Tables, the indexes of each, and the `max` of an indexed string. Refused with `invalid_definition`. */
+  tables: 64,
+  tableIndexes: 8,
+  indexedLength: 1024,
+  /** One row of a table as it is stored. `set` throws `too_large`. */
+  tableRowBytes: 128 * KiB,
+  /** What one `list` may read: bytes of rows, and entries that it passes over. It throws `too_large`. */
+  queryBytes: 16 * MiB,
+  queryEntries: 100_000,
+  /** A table whose index a query may finish building. In a larger one it throws `index_building` meanwhile. */
+  urgentIndexRows: 200_000,
+  urgentIndexBytes: 64 * MiB,
   /** Sockets beyond `maxPlayers` that have not yet said hello. The oldest is closed with `timed_out`. */
   waitingSockets: 64,
   /** Bytes that a client has acknowledged while they still wait in its socket. It is closed with `too_slow`. */
@@ -107,7 +121,7 @@ export const LIMITS = {
   /** A listing's tags, and the characters in a tag's name or value. Refused with `invalid_value`. */
   tags: 8,
   tagLength: 64,
-  /** Rooms, entities or tombstones in one page. A larger `limit` is refused with `invalid_value`. */
+  /** Rooms, entities, rows or tombstones in one page. A larger `limit` is refused with `invalid_value`. */
   pageItems: 1000,
   /** The characters of JSON in a page of entities. The page ends early. */
   pageLength: MiB,

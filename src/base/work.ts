@@ -28,6 +28,12 @@ export const WORK = {
   chunkCrossed: 0.05,
   /** One expansion of a path search. */
   expansion: 0.3,
+  /** A table's row that is read or written, and each of its bytes. An index entry that is read, and one that is written. */
+  rowRead: 10,
+  rowWritten: 15,
+  rowByte: 0.02,
+  indexEntryRead: 2,
+  indexEntryWritten: 8,
   /** An entity in the view that a snapshot begins with, to find and to sort. */
   viewEntry: 0.4,
 } as const;

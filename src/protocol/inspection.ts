@@ -89,3 +89,17 @@ export interface TerrainMap extends Area {
   colors: (string | null)[];
   heights: number[];
 }
+
+export interface InspectedTable {
+  name: string;
+  rows: number;
+  bytes: number;
+  fields: string[];
+  /** The fields that rows can be listed by, and whether each one's index is complete. */
+  indexes: { field: string; built: boolean }[];
+}
+
+export interface RowPage {
+  rows: { key: string; fields: Record<string, unknown> }[];
+  cursor?: string;
+}

@@ -3,8 +3,11 @@ import { crc32 } from "../base/checksum.ts";
 import { isCount } from "../base/data.ts";
 import { RoomError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
-import { BACKUP_MAGIC, BACKUP_TABLES, BACKUP_VERSION, HEADER_BYTES, ROW_HEADER_BYTES } from "./backup.ts";
+import { BACKUP_MAGIC, BACKUP_TABLES, BACKUP_VERSION, GAME_ROWS, HEADER_BYTES, ROW_HEADER_BYTES } from "./backup.ts";
 import { BlobTable } from "./blobs.ts";
+import { RowIndexes } from "./row-indexes.ts";
+import { checkRow } from "./row-snapshot.ts";
+import { RowTable } from "./rows.ts";
 import type { Sql } from "./sql.ts";
 
 /** The prefix of the tables that hold an upload until it has been checked. */
@@ -21,13 +24,15 @@ export function badBackup(problem: string): RoomError {
 export class StagedBackup {
   private readonly sql: Sql;
   private readonly tables: BlobTable[];
+  private readonly gameRows: RowTable;
 
   constructor(sql: Sql) {
     this.sql = sql;
     this.tables = BACKUP_TABLES.map((kind) => new BlobTable(sql, STAGING, kind));
+    this.gameRows = new RowTable(sql, STAGING);
   }
 
-  /** Stores the upload and checks its checksums: the file's, and every blob's. */
+  /** Stores the upload and checks its checksums: the file's, and every blob's and row's. */
   async receive(read: ReadPiece): Promise<{ rows: number; bytes: number }> {
     const upload = new PieceReader(read);
     const rows = readHeader(new ByteReader(await upload.take(HEADER_BYTES)));
@@ -36,12 +41,14 @@ export class StagedBackup {
     for (let row = 0, lastTable = 0, lastKey = -1; row < rows; row++) {
       const header = new ByteReader(await upload.take(ROW_HEADER_BYTES));
       const [table, key, length] = [header.u8(), header.f64(), header.u32()];
-      const inOrder = table > lastTable || (table === lastTable && key > lastKey);
-      if (table >= this.tables.length || !isCount(key) || !inOrder || length > LIMITS.rowBytes) {
+      const inOrder = table > lastTable || (table === lastTable && (key > lastKey || table === GAME_ROWS));
+      if (table > GAME_ROWS || !isCount(key) || !inOrder || length > LIMITS.rowBytes) {
         throw badBackup(`The backup is damaged before byte ${upload.taken}.`);
       }
       const data = await upload.take(length);
-      this.sql.exec(`INSERT INTO ${this.tables[table].name} (key, data) VALUES (?, ?)`, key, data);
+      if (table === GAME_ROWS && lastTable !== GAME_ROWS) this.gameRows.create();
+      if (table === GAME_ROWS) this.addGameRow(data.subarray(0, key), data.subarray(key));
+      else this.sql.exec(`INSERT INTO ${this.tables[table].name} (key, data) VALUES (?, ?)`, key, data);
       [lastTable, lastKey] = [table, key];
     }
     const { checksum } = upload;
@@ -51,6 +58,13 @@ export class StagedBackup {
     return { rows, bytes: upload.taken };
   }
 
+  private addGameRow(key: Uint8Array, data: Uint8Array): void {
+    if (key.length === 0 || data.length > 2 * LIMITS.tableRowBytes)
+      throw badBackup("The backup has a row of no table.");
+    checkRow({ key, data });
+    this.gameRows.write(key, data);
+  }
+
   /** Inside a transaction, puts the upload in the room's place. Renaming copies no row. */
   install(): void {
     for (const table of this.tables) {
@@ -58,10 +72,14 @@ export class StagedBackup {
       current.drop();
       this.sql.exec(`ALTER TABLE ${table.name} RENAME TO ${current.name}`);
     }
+    const rows = new RowTable(this.sql, "room");
+    rows.drop();
+    new RowIndexes(this.sql, "room").dropAll();
+    if (this.gameRows.exists) this.sql.exec(`ALTER TABLE ${this.gameRows.name} RENAME TO ${rows.name}`);
   }
 
   discard(): void {
-    for (const table of this.tables) table.drop();
+    for (const table of [...this.tables, this.gameRows]) table.drop();
   }
 }
 

@@ -2,12 +2,15 @@
 // has every row, and version 2 leaves out the journal entries that a checkpoint has folded (ST8).
 //   header  "ERBK", a version byte, the number of rows as a u32
 //   row     its table as a byte, its key as an f64, its length as a u32, its data
+//           a row of a game's table has the length of its key in the key's place, and the key before its data
 //   end     the CRC-32 as a u32
 import { ByteWriter } from "../base/bytes.ts";
 import { crc32 } from "../base/checksum.ts";
 import { RoomError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { type BlobKind, BlobTable, PARTS } from "./blobs.ts";
+import { RowSnapshot } from "./row-snapshot.ts";
+import { RowTable } from "./rows.ts";
 import type { Sql } from "./sql.ts";
 
 /** "ERBK" */
@@ -17,6 +20,7 @@ export const HEADER_BYTES = 9;
 export const ROW_HEADER_BYTES = 13;
 /** The tables, by the byte that names them. */
 export const BACKUP_TABLES: readonly BlobKind[] = ["meta", "journal", "pages", "regions"];
+export const GAME_ROWS = BACKUP_TABLES.length;
 
 /** Small blobs are gathered into pieces of about this size. */
 const PIECE_BYTES = 256 * 1024;
@@ -38,6 +42,7 @@ export class Backup {
   private abandoned = false;
   private checksum = 0;
   private readonly sources: Source[] = [];
+  private readonly gameRows: RowSnapshot | undefined;
   private readonly writer = new ByteWriter();
   private readonly pieces = this.cutPieces();
 
@@ -55,18 +60,30 @@ export class Backup {
         this.bytes += ROW_HEADER_BYTES + Number(row.bytes);
       }
     }
+    const table = new RowTable(sql, "room");
+    if (table.exists) {
+      const size = table.measure();
+      this.gameRows = new RowSnapshot(table);
+      rows += size.rows;
+      this.bytes += size.rows * ROW_HEADER_BYTES + size.bytes;
+    }
     this.writer.u32(BACKUP_MAGIC);
     this.writer.u8(BACKUP_VERSION);
     this.writer.u32(rows);
   }
 
-  /** The size of the overwritten blobs that wait in memory. */
+  /** The size of the overwritten blobs and rows that wait in memory. */
   get keptBytes(): number {
-    return this.kept;
+    return this.kept + (this.gameRows?.keptBytes ?? 0);
   }
 
-  /** To be called before a blob is overwritten. */
-  keep(tableName: string, index: number): void {
+  /** To be called before a blob or a game's row is overwritten. */
+  keep(tableName: string, place: number | Uint8Array): void {
+    if (typeof place === "number") this.keepBlob(tableName, place);
+    else if (tableName === this.gameRows?.table.name) this.gameRows.keep(place);
+  }
+
+  private keepBlob(tableName: string, index: number): void {
     const source = this.sources.find(({ table }) => table.name === tableName);
     if (!source?.unsent.has(index) || source.unsent.get(index)) return;
     const rows: Uint8Array[] = [];
@@ -85,6 +102,7 @@ export class Backup {
   abandon(): void {
     this.abandoned = true;
     this.kept = 0;
+    this.gameRows?.forget();
     for (const { unsent } of this.sources) unsent.clear();
   }
 
@@ -97,16 +115,20 @@ export class Backup {
   private *cutPieces(): Generator<Uint8Array, undefined> {
     const { writer } = this;
     for (const [place, source] of this.sources.entries()) {
-      for (const [key, data] of this.rowsOf(source)) {
-        writer.u8(place);
-        writer.f64(key);
-        writer.u32(data.length);
-        writer.raw(data);
-        if (writer.length >= PIECE_BYTES) yield this.takePiece();
-      }
+      for (const [key, data] of this.rowsOf(source)) yield* this.put(place, key, data);
     }
+    for (const { key, data } of this.gameRows?.rows() ?? []) yield* this.put(GAME_ROWS, key.length, key, data);
     writer.u32(crc32(writer.view(), this.checksum));
     yield this.takePiece();
+  }
+
+  private *put(table: number, key: number, ...data: Uint8Array[]): Generator<Uint8Array> {
+    const { writer } = this;
+    writer.u8(table);
+    writer.f64(key);
+    writer.u32(data.reduce((sum, { length }) => sum + length, 0));
+    for (const piece of data) writer.raw(piece);
+    if (writer.length >= PIECE_BYTES) yield this.takePiece();
   }
 
   /** A blob can be overwritten between two of its rows, so each is looked for among the kept ones first. */

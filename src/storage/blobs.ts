@@ -2,7 +2,7 @@ import { ByteReader, joinBytes } from "../base/bytes.ts";
 import { crc32 } from "../base/checksum.ts";
 import { RoomError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
-import type { Sql } from "./sql.ts";
+import { bytesIn, type Sql } from "./sql.ts";
 
 /** The formats that can be read, oldest first. A blob keeps its format until it is replaced. */
 const FORMATS = [1, 2] as const;
@@ -159,7 +159,6 @@ export class BlobTable {
 
 const encoder = new TextEncoder();
 
-/** SQLite lets a column hold a value of any type. What is not bytes then fails its checksum. */
 function bytesOf({ data }: Record<string, unknown>): Uint8Array {
-  return data instanceof Uint8Array ? data : new Uint8Array();
+  return bytesIn(data);
 }

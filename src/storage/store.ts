@@ -4,8 +4,10 @@ import { RoomError } from "../base/errors.ts";
 import { pack } from "../base/msgpack.ts";
 import { type BlobKind, BlobTable, type Format } from "./blobs.ts";
 import { Journal } from "./journal.ts";
+import { RowIndexes } from "./row-indexes.ts";
+import { RowTable } from "./rows.ts";
 import { countShape, readPacked } from "./shapes.ts";
-import type { Sql } from "./sql.ts";
+import { hasTable, type Sql } from "./sql.ts";
 
 /** The indexes in the `meta` table. */
 export const BOOT = 0;
@@ -47,6 +49,8 @@ export class Store {
   readonly regions: BlobTable;
   readonly journal: Journal;
   readonly tables: readonly BlobTable[];
+  readonly rows: RowTable;
+  readonly indexes: RowIndexes;
   /** The boot record as this store last read or wrote it. Undefined while there is no room. */
   boot: Boot | undefined;
   private bootBytes: Uint8Array | undefined;
@@ -61,6 +65,8 @@ export class Store {
     this.pages = table("pages");
     this.regions = table("regions");
     this.tables = [this.meta, ring, this.pages, this.regions];
+    this.rows = new RowTable(sql, prefix);
+    this.indexes = new RowIndexes(sql, prefix);
     const blob = this.hasTables() ? this.meta.require(BOOT) : undefined;
     this.bootBytes = blob?.bytes;
     const boot = blob && readPacked(BOOT_SHAPES[blob.format], blob.bytes, "boot record");
@@ -87,7 +93,8 @@ export class Store {
   /** Removes the room. */
   erase(): void {
     this.commit(() => {
-      for (const table of this.tables) table.drop();
+      for (const table of [...this.tables, this.rows]) table.drop();
+      this.indexes.dropAll();
     });
     this.boot = undefined;
     this.bootBytes = undefined;
@@ -100,6 +107,6 @@ export class Store {
   }
 
   private hasTables(): boolean {
-    return this.sql.exec("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?", this.meta.name).length > 0;
+    return hasTable(this.sql, this.meta.name);
   }
 }

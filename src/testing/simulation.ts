@@ -207,10 +207,10 @@ export class Simulation implements TestRoom, RoomControls {
 }
 
 /** Runs a game's rules under test, with no network, no Worker and no waiting. */
-export function testRoom<G extends Game, M, A, T>(
-  rules: Rules<G, M, A, T>,
+export function testRoom<G extends Game, M, A, T, B>(
+  rules: Rules<G, M, A, T, B>,
   options?: TestOptions<NoInfer<G>>,
-): TestRoom<G, Room<G, M, A, T>, A> {
+): TestRoom<G, Room<G, M, A, T, B>, A> {
   const { seed, env, settings, strict } = options ?? {};
   return trusted(new Simulation(new VirtualPlatform(seed, env), "test", rules, settings, strict));
 }

@@ -1,5 +1,5 @@
 import { DatabaseSync, type StatementSync } from "node:sqlite";
-import type { Sql } from "../storage/sql.ts";
+import type { Sql, SqlValue } from "../storage/sql.ts";
 
 /** What production allows, though neither local workerd nor Node insists. */
 const MOST_BINDINGS = 100;
@@ -8,6 +8,8 @@ const LARGEST_VALUE = 2_000_000;
 /** The room's SQL port on an in-memory SQLite. */
 export class MemorySql implements Sql {
   rowsWritten = 0;
+  /** That queries have given back, which is the least that production bills. */
+  rowsRead = 0;
   /** Of the blobs in the statements that wrote. */
   bytesWritten = 0;
   /** Called before each statement, so that a test can make one fail. */
@@ -25,16 +27,20 @@ export class MemorySql implements Sql {
     return tables.reduce((sum, { name }) => sum + Number(bytesIn(name)), 0);
   }
 
-  exec(query: string, ...bindings: (number | string | Uint8Array)[]): Record<string, unknown>[] {
+  exec(query: string, ...bindings: SqlValue[]): Record<string, unknown>[] {
     if (
       bindings.length > MOST_BINDINGS ||
-      bindings.some((value) => typeof value !== "number" && value.length > LARGEST_VALUE)
+      bindings.some((value) => typeof value !== "number" && (value?.length ?? 0) > LARGEST_VALUE)
     ) {
       throw new Error("A statement is past the limits of a Durable Object's SQLite.");
     }
     this.beforeExec?.(query);
     const statement = this.prepare(query);
-    if (!/^(INSERT|UPDATE|DELETE)/.test(query)) return statement.all(...bindings);
+    if (!/^(INSERT|UPDATE|DELETE)/.test(query)) {
+      const rows = statement.all(...bindings);
+      this.rowsRead += rows.length;
+      return rows;
+    }
     this.rowsWritten += Number(statement.run(...bindings).changes);
     for (const value of bindings) if (value instanceof Uint8Array) this.bytesWritten += value.length;
     return [];

@@ -57,7 +57,7 @@ export class Downloads implements Cache {
       },
       cancel: end,
     });
-    this.platform.sql.beforeOverwrite = (table, index) => this.keep(table, index);
+    this.platform.sql.beforeOverwrite = (table, place) => this.keep(table, place);
     for (const oldest of this.running.keys()) {
       if (this.running.size > LIMITS.backups) this.cut(oldest, "Too many backups were being read at once.");
     }
@@ -69,8 +69,8 @@ export class Downloads implements Cache {
     for (const backup of this.running.keys()) this.cut(backup, reason);
   }
 
-  private keep(table: string, index: number): void {
-    for (const backup of this.running.keys()) this.guard(backup, () => backup.keep(table, index));
+  private keep(table: string, place: number | Uint8Array): void {
+    for (const backup of this.running.keys()) this.guard(backup, () => backup.keep(table, place));
     this.shrinkTo(LIMITS.backupKeptBytes);
     isolateCaches.report(this);
   }

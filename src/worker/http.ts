@@ -25,6 +25,7 @@ const STATUSES = new Map([
   ["corrupt", 500],
   ["misconfigured", 500],
   ["overloaded", 503],
+  ["index_building", 503],
   ["restarted", 503],
 ]);
 

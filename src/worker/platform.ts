@@ -1,7 +1,7 @@
 import type { DurableObjectState, DurableObjectStorage, WebSocket } from "@cloudflare/workers-types/index.ts";
 import type { Listing, LogEntry, Platform, Socket } from "../room/core/platform.ts";
 import { Timekeeper } from "../room/host/timekeeper.ts";
-import type { Sql } from "../storage/sql.ts";
+import type { Sql, SqlValue } from "../storage/sql.ts";
 import { log, logFrames } from "./log.ts";
 
 const OPEN = 1;
@@ -133,7 +133,7 @@ class ObjectSql implements Sql {
     this.storage = storage;
   }
 
-  exec(query: string, ...bindings: (number | string | Uint8Array)[]): Record<string, unknown>[] {
+  exec(query: string, ...bindings: SqlValue[]): Record<string, unknown>[] {
     const cursor = this.storage.sql.exec(query, ...bindings);
     const rows: Record<string, unknown>[] = cursor.toArray();
     this.rowsWritten += cursor.rowsWritten;

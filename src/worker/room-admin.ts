@@ -9,6 +9,7 @@ import type { Platform } from "../room/core/platform.ts";
 import { importChunks } from "../room/host/admin/chunks.ts";
 import { resetRoom, storedInstance } from "../room/host/admin/reset.ts";
 import { restoreRoom } from "../room/host/admin/restore.ts";
+import type { RowQuery } from "../room/host/admin/tables.ts";
 import type { Lifecycle } from "../room/host/lifecycle.ts";
 import { readUnfolded } from "../room/persistence/readers.ts";
 import type { ReadPiece } from "../storage/backup-upload.ts";
@@ -74,6 +75,8 @@ export class RoomAdmin {
         return jsonWithBytes(lifecycle.inspect().entities(query));
       })
       .get("/tombstones", (c) => c.json(lifecycle.inspect().tombstones(cursorOf(c), pageLimit(queryOf(c)))))
+      .get("/tables", (c) => c.json({ tables: lifecycle.inspect().tables() }))
+      .get("/tables/:name", (c) => jsonWithBytes(lifecycle.inspect().rows(c.req.param("name"), rowQueryOf(queryOf(c)))))
       .get("/map", (c) => c.json(lifecycle.inspect().map(areaOf(queryOf(c)), queryOf(c).get("player") ?? undefined)))
       .get("/terrain", (c) => c.json(lifecycle.inspect().terrainMap(areaOf(queryOf(c)))))
       .get("/chunks", (c) => {
@@ -181,6 +184,16 @@ function queryOf(c: Context): URLSearchParams {
 
 function cursorOf(c: Context): number {
   return integerParameter(queryOf(c), "cursor", 0, Number.MAX_SAFE_INTEGER) ?? 0;
+}
+
+function rowQueryOf(query: URLSearchParams): RowQuery {
+  const [prefix, by, cursor, descending = "false"] = ["prefix", "by", "cursor", "descending"].map(
+    (name) => query.get(name) || undefined,
+  );
+  if (descending !== "true" && descending !== "false") {
+    throw new RoomError("invalid_value", `descending must be true or false, not ${show(descending)}.`);
+  }
+  return { prefix, by, cursor, descending: descending === "true", limit: pageLimit(query) };
 }
 
 function areaOf(query: URLSearchParams): Area {

@@ -1,32 +1,33 @@
-import { isCount, trusted } from "../../base/data.ts";
+import { isCount, isText, trusted } from "../../base/data.ts";
 import { show } from "../../base/errors.ts";
 import { DEFAULT_LIMITS, LIMITS, type Limits } from "../../base/limits.ts";
 import { fingerprintOf } from "../../protocol/frames.ts";
 import { withoutMaps } from "../../protocol/wire-1/schema.ts";
-import { demand, demandKeys } from "../../schema/fields.ts";
+import { demand, demandKeys, namedSpecs } from "../../schema/fields.ts";
 import { demandGame, mapNamed, messageFields, resultSpec } from "../../schema/game.ts";
-import type { Game } from "../../schema/infer.ts";
-import { type CommandSpec, publicSchema, type Schema } from "../../schema/spec.ts";
+import type { Fields, Game } from "../../schema/infer.ts";
+import { type CommandSpec, type NamedSpec, publicSchema, type RecordSpec, type Schema } from "../../schema/spec.ts";
 import { checkBounds } from "../../voxel/world.ts";
 import { type Config, HOOKS, type Hook, type TaskRule } from "../core/config.ts";
+import { isRankable } from "../world/tables/ranks.ts";
 import type { Room, RoomOptions } from "./types.ts";
 
 const OPTIONS = [
   ...["tickRate", "maxPlayers", "graceMs", "idleMs", "autoCreate", "limits", "interest", "visible", "priority"],
   ...["bytesPerSecond", "maxRewindMs", "world", "move", "memory", "commands", "actions", "tasks", "version", "migrate"],
-  ...["migrateData", ...HOOKS],
+  ...["migrateData", "tables", ...HOOKS],
 ];
 
 /** What `defineRoom` returns. `$types` only carries types. */
-export interface Rules<G extends Game = Game, M = unknown, A = unknown, T = unknown> {
+export interface Rules<G extends Game = Game, M = unknown, A = unknown, T = unknown, B = unknown> {
   readonly game: G;
   /** The checked rules, for Edgeroom's own use. */
   readonly $: Config;
-  readonly $types?: { memory: M; actions: A; tasks: T };
+  readonly $types?: { memory: M; actions: A; tasks: T; tables: B };
 }
 
 /** The room that some rules are given. */
-export type RoomOf<R> = R extends Rules<infer G, infer M, infer A, infer T> ? Room<G, M, A, T> : never;
+export type RoomOf<R> = R extends Rules<infer G, infer M, infer A, infer T, infer B> ? Room<G, M, A, T, B> : never;
 
 /** Defines what runs only in the room: its hooks, commands, actions, world and who may see what. */
 export function defineRoom<
@@ -35,7 +36,8 @@ export function defineRoom<
   A = Record<never, never>,
   T = Record<never, never>,
   V = unknown,
->(game: G, options: RoomOptions<NoInfer<G>, M, A, T, V>): Rules<G, M, A, T> {
+  B extends Record<string, Fields> = Record<never, never>,
+>(game: G, options: RoomOptions<NoInfer<G>, M, A, T, V, B>): Rules<G, M, A, T, B> {
   demandGame(game, "defineRoom");
   return Object.freeze({ game, $: configure(game.$, options) });
 }
@@ -72,6 +74,7 @@ function configure(game: Game["$"], options: unknown): Config {
     commands: commands(options.commands ?? {}, schema.commands),
     actions: new Map(mapNamed(options.actions ?? {}, "actions", (name, rule) => [name, action(name, rule, types)])),
     tasks: new Map(mapNamed(options.tasks ?? {}, "tasks", (name, rule) => [name, task(name, rule, types)])),
+    tables: tables(options.tables ?? {}, types),
     version: whole(options.version ?? 0, "version", 0),
     migrate: optionalHook(options.migrate, "migrate"),
     migrateData: optionalHook(options.migrateData, "migrateData"),
@@ -162,4 +165,28 @@ function task(name: string, rule: unknown, types: string[]): TaskRule {
     done: optionalHook(rule.done, `${where}.done`),
     failed: optionalHook(rule.failed, `${where}.failed`),
   };
+}
+
+function tables(given: unknown, types: string[]): RecordSpec[] {
+  const specs = mapNamed(given, "tables", (name, fields) => table(name, fields, types));
+  demand(specs.length <= LIMITS.tables, `The rules have more than ${LIMITS.tables} tables.`);
+  return specs;
+}
+
+function table(name: string, given: unknown, types: string[]): RecordSpec {
+  demand(isText(name, LIMITS.nameLength) && /^[^\0]+$/.test(name), `A table cannot be named ${show(name)}.`);
+  const where = `tables.${name}`;
+  const fields = namedSpecs(given, where);
+  const unindexed = fields.map(({ name, index: _, ...spec }) => [name, { spec }]);
+  messageFields(Object.fromEntries(unindexed), where, types);
+  const indexed = fields.filter((field) => field.index);
+  demand(indexed.length <= LIMITS.tableIndexes, `${where} has more than ${LIMITS.tableIndexes} indexes.`);
+  for (const field of fields) checkTableField(field, `${where}.${field.name}`);
+  return { name, fields };
+}
+
+function checkTableField(field: NamedSpec, where: string): void {
+  demand(!field.volatile, `${where} cannot be volatile: every write to a row is stored.`);
+  const kinds = `a number, a bool, an enum, a UUID or a string of at most ${LIMITS.indexedLength} characters`;
+  demand(!field.index || isRankable(field), `${where} cannot have an index, which needs ${kinds}.`);
 }

@@ -19,7 +19,9 @@ import type { Replicator } from "../replication/replicator.ts";
 import type { Entities } from "../world/entities.ts";
 import type { EntityTable } from "../world/entity-table.ts";
 import { fieldsOf, Handle } from "../world/handle.ts";
+import type { Tables } from "../world/tables/tables.ts";
 import { checkTeam, type PlayerHandle, type PlayerHandles, playerIdOf } from "./player.ts";
+import { tableFacades } from "./tables.ts";
 import type { EmitOptions } from "./types.ts";
 
 /** A close frame has room for no more of a reason than this. */
@@ -35,6 +37,7 @@ interface Needs {
   metadata: RoomMetadata;
   entities: Entities;
   world: World;
+  tables: Tables;
   handlers: Handlers;
   timers: Timers;
   tasks: Tasks;
@@ -47,11 +50,13 @@ interface Needs {
 /** `room`, as the `Room` interface describes it. It checks what a game passes in, and hands on to the owner. */
 export class RoomFacade {
   readonly memory: unknown;
+  readonly tables: Values;
   readonly #needs: Needs;
 
   constructor(needs: Needs) {
     this.#needs = needs;
     this.memory = needs.memory;
+    this.tables = tableFacades(needs.tables);
   }
 
   get name(): string {

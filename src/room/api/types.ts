@@ -11,6 +11,7 @@ import type {
   Game,
   Given,
   Input,
+  KeysWith,
   Live,
   MaterialName,
   Nothing,
@@ -61,8 +62,31 @@ export interface EmitOptions<G extends Game = Game> {
 export type Names<A> = unknown extends A ? string : keyof A & string;
 export type ArgsFor<A, K> = unknown extends A ? [args?: object] : Rest<A[K & keyof A]>;
 
-/** A room as its rules see it. `M` is its memory; `A` and `T` are the arguments of its actions and tasks. */
-export interface Room<G extends Game = Game, M = unknown, A = unknown, T = unknown> {
+/** Rows under string keys, kept on disk and never sent. They commit with the tick and roll back with the handler. */
+export interface Table<F = Fields> {
+  /** A frozen row. */
+  get(key: string): ReadAll<F> | undefined;
+  /** Merges into the row, or into the defaults if there is none. */
+  set(key: string, values: Partial<AcceptedAll<F>>): void;
+  /** Returns whether the row was there. */
+  delete(key: string): boolean;
+  /** A page of rows, in order of key or of an indexed field. */
+  list(query?: {
+    /** Only the keys that start with this. */
+    prefix?: string;
+    /** Rows that are equal in this field are in order of key. */
+    by?: KeysWith<F, { index: true }> & string;
+    /** Reverses the whole order. */
+    descending?: boolean;
+    /** The last pair of the page before. */
+    after?: readonly [key: string, row: ReadAll<F>];
+    /** 100, and at most 1,000. */
+    limit?: number;
+  }): [key: string, row: ReadAll<F>][];
+}
+
+/** A room as its rules see it. `M` is its memory, `A` and `T` are the arguments of its actions and tasks, and `B` is its tables. */
+export interface Room<G extends Game = Game, M = unknown, A = unknown, T = unknown, B = unknown> {
   readonly name: string;
   /** Drawn when the room is created or restored. */
   readonly instance: string;
@@ -72,6 +96,7 @@ export interface Room<G extends Game = Game, M = unknown, A = unknown, T = unkno
   /** Scratch that is lost at hibernation and never rolled back. Refill it in `onBoot`. */
   readonly memory: M;
   readonly world: World<MaterialName<G>>;
+  readonly tables: { readonly [K in keyof B]: Table<B[K]> };
   /** Everyone seated, in order of joining. */
   readonly players: Player<G>[];
   /** Stands still while the room rests. */
@@ -158,7 +183,7 @@ type Tasks<T, V, R> = {
   };
 } & { [K in keyof V]: { returns?: V[K] } };
 
-export type RoomOptions<G extends Game, M, A, T, V, R = NoInfer<Room<G, M, A, T>>> = {
+export type RoomOptions<G extends Game, M, A, T, V, B, R = NoInfer<Room<G, M, A, T, B>>> = {
   /** Ticks a second: 20, and at most 60. */
   tickRate?: number;
   /** 100, and at most 1,000. */
@@ -200,12 +225,14 @@ export type RoomOptions<G extends Game, M, A, T, V, R = NoInfer<Room<G, M, A, T>
   onDisconnect?(room: R, player: Player<G>): Nothing;
   onReconnect?(room: R, player: Player<G>): Nothing;
   onLeave?(room: R, player: Player<G>): Nothing;
+  /** The fields of each table. */
+  tables?: B;
   actions?: Actions<G, A, R>;
   tasks?: Tasks<T, V, R>;
   /** The version of the stored state: 0. Raising it has `migrate` and `migrateData` called. */
   version?: number;
   /** Gives a stored entity's new type and fields, or null to destroy it. */
   migrate?(entity: StoredEntity, fromVersion: number): StoredEntity | null;
-  /** Gives the new arguments of a timer or a task that an earlier deploy stored, or null to drop it. */
+  /** Gives the new arguments of a timer or a task, or the new fields of a row, that an earlier deploy stored, or null to drop it. */
   migrateData?(data: StoredData, fromVersion: number): Record<string, unknown> | null;
 } & (keyof CommandsOf<G> extends never ? { commands?: Record<string, never> } : { commands: Commands<G, R> });

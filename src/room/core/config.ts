@@ -2,7 +2,7 @@ import type { Limits } from "../../base/limits.ts";
 import type { Subprotocol } from "../../protocol/handshake.ts";
 import type { AnyMove } from "../../schema/game.ts";
 import type { Game } from "../../schema/infer.ts";
-import type { CommandSpec, NamedSpec, Schema, Spec } from "../../schema/spec.ts";
+import type { CommandSpec, NamedSpec, RecordSpec, Schema, Spec } from "../../schema/spec.ts";
 import type { Box } from "../../voxel/types.ts";
 
 /** One of a game's functions, as the untyped core calls it. */
@@ -26,9 +26,9 @@ export interface StoredEntity {
   fields: Record<string, unknown>;
 }
 
-/** Stored work, as `migrateData` is given it. A timer's name is its action's. */
+/** Stored work or a row, as `migrateData` is given it. A timer's name is its action's, and a row's its table's. */
 export interface StoredData {
-  kind: "timer" | "task";
+  kind: "timer" | "task" | "row";
   name: string;
   fields: Record<string, unknown>;
 }
@@ -68,6 +68,7 @@ export interface Config {
   commands: Map<string, CommandSpec & { run: Hook }>;
   actions: Map<string, { args: readonly NamedSpec[]; run: Hook }>;
   tasks: Map<string, TaskRule>;
+  tables: readonly RecordSpec[];
   version: number;
   migrate: ((entity: StoredEntity, fromVersion: number) => unknown) | undefined;
   migrateData: ((data: StoredData, fromVersion: number) => unknown) | undefined;

@@ -27,7 +27,7 @@ export interface DurablePart<Patch> {
   takeChanges(): Patch | undefined;
   apply(patch: Patch): void;
   /** Of a small part: the changes from an empty one to this. The next `takeChanges` goes on from here. */
-  snapshot?(): Patch;
+  snapshot?(): Patch | undefined;
   /** Of any other: its state, by the names that it is stored under, in the order in which it is loaded. */
   readonly collections?: Readonly<Record<string, PagedCollection<unknown>>>;
 }

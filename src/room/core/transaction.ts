@@ -123,6 +123,11 @@ export class Transaction<R extends Row = Row> {
     this.onChange();
   }
 
+  /** Comes before a read of storage, which a later boot may have taken over. */
+  checkCurrent(): void {
+    if (this.outside === "gone") throw new Fault("stale_entity", REFUSALS.gone);
+  }
+
   /** Comes before a durable change that is not to a field. Only one that no handler can make may leave `undo` out. */
   record(undo?: () => void): void {
     this.checkWritable();

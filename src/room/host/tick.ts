@@ -24,6 +24,7 @@ import type { TickNews } from "../replication/frame-planner.ts";
 import type { Replicator } from "../replication/replicator.ts";
 import type { WorldChanges } from "../world/changes.ts";
 import type { Entities } from "../world/entities.ts";
+import type { TableIndexes } from "../world/tables/indexes.ts";
 import type { Terrain } from "../world/terrain.ts";
 import type { Closing } from "./closing.ts";
 import type { CrashProgress } from "./crash-progress.ts";
@@ -56,6 +57,7 @@ interface Needs {
   metadata: RoomMetadata;
   entities: Entities;
   terrain: Terrain;
+  indexes: Pick<TableIndexes, "advance">;
   handlers: Handlers;
   actions: Actions;
   timers: Timers;
@@ -84,7 +86,7 @@ export class Tick {
   }
 
   private runPhases(): TickOutcome {
-    const { inbox, jobs, persister, replicator, actions, tasks } = this.needs;
+    const { inbox, jobs, persister, replicator, actions, tasks, indexes } = this.needs;
     const arrivals = inbox.takeAll();
     const hadJobs = arrivals.length > 0 || !jobs.isEmpty;
     const changes = this.simulate(arrivals);
@@ -94,6 +96,7 @@ export class Tick {
     actions.answer(committed);
     tasks.start(committed);
     persister.checkpointIfDue();
+    indexes.advance();
     return { busy: changes.rows.any || sending, eventful: changes.rows.durable || hadJobs };
   }
 

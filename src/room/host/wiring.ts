@@ -42,6 +42,7 @@ import { Entities } from "../world/entities.ts";
 import type { Handle } from "../world/handle.ts";
 import { MaterialList } from "../world/material-list.ts";
 import { Overlays } from "../world/overlays.ts";
+import { Tables } from "../world/tables/tables.ts";
 import { Terrain } from "../world/terrain.ts";
 import { Inspector } from "./admin/inspector.ts";
 import { Closing } from "./closing.ts";
@@ -93,6 +94,7 @@ export function wire({ config, platform, store, holds, endings }: Surroundings, 
   const terrain = new Terrain({ config, roomName, identity, transaction, state, work, log, entities, readSaved });
   const { world } = terrain;
   const materials = new MaterialList(world);
+  const tables = new Tables({ config, store, transaction, state, work, log });
 
   const seats = new Seats({ config, transaction, state, serials, entities });
   const connections = new Connections(config, transaction);
@@ -141,6 +143,7 @@ export function wire({ config, platform, store, holds, endings }: Surroundings, 
     kicks: seats.kicksPart,
     suspects: guard.part,
     oversize: state.part,
+    tables: tables.catalog,
   };
   const shelves = new Shelves(store.pages);
   const pages = new EntityPages(entities, shelves);
@@ -148,15 +151,18 @@ export function wire({ config, platform, store, holds, endings }: Surroundings, 
   const checkpoints = new Checkpoints({
     config, identity, store, clock, log, entities, terrain, regions, parts, shelves, pages,
   });
-  const persister = new Persister({ config, store, clock, log, slots, terrain, parts, seats, pages, checkpoints });
+  // biome-ignore format: as above
+  const persister = new Persister({
+    config, store, clock, log, slots, terrain, tables, parts, seats, pages, checkpoints,
+  });
   const recovery = new Recovery({ config, epoch, clock, entities, terrain, regions, materials, seats, parts, shelves });
   const parking = new Parking({ config, store, slots, persister, replicator });
 
   const memory = config.memory?.();
   // biome-ignore format: as above
   const room = new RoomFacade({
-    platform, identity, memory, clock, work, transaction, metadata, entities, world, handlers, timers, tasks, seats,
-    players, events, replicator,
+    platform, identity, memory, clock, work, transaction, metadata, entities, world, tables, handlers, timers, tasks,
+    seats, players, events, replicator,
   });
 
   const caches = new RoomCaches({ state, terrain, regions });
@@ -169,7 +175,7 @@ export function wire({ config, platform, store, holds, endings }: Surroundings, 
   const tick = new Tick({
     tickRate: config.tickRate, clock, inbox, budget, state, guard, jobs, transaction, metadata, entities, terrain,
     handlers, actions, timers, tasks, seating, commands, events, movement, closing, replicator, persister, caches, progress,
-    game,
+    indexes: tables.indexes, game,
   });
   const workload = new Workload({
     inbox,
@@ -182,6 +188,7 @@ export function wire({ config, platform, store, holds, endings }: Surroundings, 
     seating,
     closing,
     replicator,
+    indexes: tables.indexes,
   });
   const lister = new Lister({ platform, instance, maxPlayers: config.maxPlayers, metadata, seats, holds });
   // biome-ignore format: as above
@@ -192,7 +199,7 @@ export function wire({ config, platform, store, holds, endings }: Surroundings, 
   // biome-ignore format: as above
   const inspector = new Inspector({
     config, platform, identity, clock, log, state, slots, terrain, regions, seats, connections, replicator, pacer,
-    receiver,
+    receiver, tables,
   });
 
   // biome-ignore format: as above

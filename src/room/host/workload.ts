@@ -7,6 +7,7 @@ import type { Connections } from "../players/connections.ts";
 import type { Holds } from "../players/holds.ts";
 import type { Seating } from "../players/seating.ts";
 import type { Replicator } from "../replication/replicator.ts";
+import type { TableIndexes } from "../world/tables/indexes.ts";
 import type { Closing } from "./closing.ts";
 
 interface Needs {
@@ -20,6 +21,7 @@ interface Needs {
   seating: Seating;
   closing: Closing;
   replicator: Replicator;
+  indexes: Pick<TableIndexes, "areBuilding">;
 }
 
 /** What work a room has ahead of it, which is all that the pacer knows of its contents. A new kind of deadline joins here. */
@@ -40,7 +42,8 @@ export class Workload {
 
   /** Whether anything has arrived for the next tick, or is left over from the last. */
   get hasJobs(): boolean {
-    return this.needs.inbox.size > 0 || !this.needs.jobs.isEmpty;
+    const { inbox, jobs, indexes } = this.needs;
+    return inbox.size > 0 || !jobs.isEmpty || indexes.areBuilding;
   }
 
   /** Whether any of those would be lost with the room's memory. A timer stays stored until it has run. */

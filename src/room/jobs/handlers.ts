@@ -19,7 +19,7 @@ interface Needs {
 }
 
 /** The faults whose words quote no field and no value, and so can be told to a player. */
-const LIMIT_CODES = ["too_large", "too_many_entities", "too_many_timers", "too_many_tasks"];
+const LIMIT_CODES = ["too_large", "too_many_entities", "too_many_timers", "too_many_tasks", "index_building"];
 
 /** Which of the game's functions runs, and for whom. */
 interface Call {

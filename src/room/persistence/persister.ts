@@ -12,6 +12,7 @@ import { DURABLE, SPAWNED } from "../core/transaction.ts";
 import type { Seats } from "../players/seats.ts";
 import type { WorldChanges } from "../world/changes.ts";
 import type { ReadonlySlots } from "../world/slots.ts";
+import type { Tables } from "../world/tables/tables.ts";
 import type { Terrain } from "../world/terrain.ts";
 import type { Checkpoints } from "./checkpoints.ts";
 import { CostWarning } from "./cost-warning.ts";
@@ -30,6 +31,7 @@ interface Needs {
   log: RoomLog;
   slots: ReadonlySlots;
   terrain: Terrain;
+  tables: Pick<Tables, "flush">;
   parts: DurableParts;
   seats: Pick<Seats, "all">;
   pages: EntityPages;
@@ -74,8 +76,9 @@ export class Persister {
 
   /** Takes the room over, and brings what is `outdated` up to date, in one transaction (EP1). */
   begin(boot: Boot, outdated: Recovered["outdated"]): void {
-    const { store, checkpoints } = this.needs;
+    const { store, tables, checkpoints } = this.needs;
     store.commit(() => {
+      tables.flush();
       if (outdated) checkpoints.writeConstants();
       if (outdated === "everything") checkpoints.replaceAll();
       else if (outdated) this.writeCheckpoint();
@@ -92,12 +95,17 @@ export class Persister {
     store.commit(() => store.boot && store.writeBoot({ ...store.boot, crashes: 0 }));
   }
 
-  /** Commits a tick's durable changes, if it has any, as one row (ST3). */
+  /** Commits a tick's durable changes, if it has any, as one row (ST3), beside the rows that it wrote to tables. */
   commit<Changes extends WorldChanges>(changes: Changes): Committed<Changes> {
-    const { store, clock, pages } = this.needs;
+    const { store, clock, tables, pages } = this.needs;
     const { rows } = changes;
     pages.markFreed();
-    if (rows.durable) store.commit(() => store.journal.append(...this.journalEntry(changes)));
+    if (rows.durable) {
+      store.commit(() => {
+        tables.flush();
+        store.journal.append(...this.journalEntry(changes));
+      });
+    }
     if (rows.any || this.hasUnsavedChunks) this.checkpointBy(clock.nowMs + CHECKPOINT_MS);
     if (rows.costlyField !== undefined) this.costWarning.count(rows.costlyField, clock.tick);
     return trusted(changes);

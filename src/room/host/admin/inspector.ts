@@ -4,10 +4,12 @@ import type {
   Area,
   InspectedEntity,
   InspectedPlayer,
+  InspectedTable,
   InspectedTombstone,
   Marker,
   RoomMap,
   RoomStatus,
+  RowPage,
   TerrainMap,
 } from "../../../protocol/inspection.ts";
 import { refTo } from "../../../schema/values.ts";
@@ -27,10 +29,12 @@ import type { EntityView } from "../../replication/view.ts";
 import { SERVER } from "../../world/columns.ts";
 import type { Handle } from "../../world/handle.ts";
 import { BURIED, type ReadonlySlots } from "../../world/slots.ts";
+import type { Tables } from "../../world/tables/tables.ts";
 import type { Terrain } from "../../world/terrain.ts";
 import type { Pacer } from "../pacer.ts";
 import type { Receiver } from "../receiver.ts";
 import { type ChunkPage, exportBox, exportStored } from "./chunks.ts";
+import { describeTables, pageOfRows, type RowQuery } from "./tables.ts";
 import { mapTerrain } from "./terrain-map.ts";
 
 export interface EntityQuery {
@@ -50,6 +54,7 @@ interface Needs {
   state: StateBudget;
   slots: ReadonlySlots;
   terrain: Terrain;
+  tables: Tables;
   regions: Regions;
   seats: Seats;
   connections: Connections;
@@ -135,6 +140,14 @@ export class Inspector {
       tombstones.push({ id, generation: slots.generations[id], version, epoch, at: atMs });
     }
     return { tombstones };
+  }
+
+  tables(): InspectedTable[] {
+    return describeTables(this.needs.tables);
+  }
+
+  rows(table: string, query: RowQuery): RowPage {
+    return pageOfRows(this.needs.tables, table, query);
   }
 
   map(area: Area, playerId: string | undefined): RoomMap {

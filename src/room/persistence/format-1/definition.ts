@@ -1,20 +1,9 @@
 import * as v from "valibot";
-import { trusted } from "../../../base/data.ts";
 import { pack } from "../../../base/msgpack.ts";
-import { type NamedSpec, walkSpec } from "../../../schema/spec.ts";
-import { countShape, readPacked } from "../../../storage/shapes.ts";
+import { countShape, fieldsShape, readPacked } from "../../../storage/shapes.ts";
 import type { Config } from "../../core/config.ts";
 import { materialShape, storeMaterial } from "../../world/material-list.ts";
 import type { StoredDefinition } from "../stored.ts";
-
-const fieldsShape = v.array(
-  v.pipe(
-    v.looseObject({ name: v.string(), kind: v.string() }),
-    v.transform((field) => trusted<NamedSpec>(field)),
-    // Walking it finds a missing part. A kind that is not known is for the upgrade to refuse.
-    v.check((field) => walkSpec(field, "").toArray().length > 0),
-  ),
-);
 
 const definitionShape = v.object({
   version: countShape,
