@@ -24,6 +24,7 @@ const PARTS: Record<string, Part> = {
   waking: { file: "./rooms/footprint.ts" },
   budget: { file: "./rooms/budget.ts" },
   growth: { file: "./rooms/growth.ts" },
+  tables: { file: "./rooms/tables.ts" },
   sockets: { file: "./workerd/sockets.js", servers: true },
   size: { file: "./workerd/sockets.js", servers: true },
   players: { file: "./workerd/players.js", servers: true },

@@ -264,14 +264,10 @@ const ASKING = {
     socket.send(encodeWire2Message({ kind: "resync" }));
   },
   "while acknowledging": ({ socket }) => socket.send(encodeWire2Message({ kind: "resync" })),
-  "by skipping a command's number": ({ socket, client }) => {
-    const quiet = { frame: 0, answered: 0, event: 0, clockMs: 0, viewTick: 0, inputs: [], presses: [] };
-    socket.send(encodeWire2Message({ kind: "update", epoch: client.epoch, ...quiet, commands: [[9, "open", {}, 0]] }));
-  },
 };
-const WAYS = ["edgeroom.2", "edgeroom.1"].flatMap((wire) => Object.keys(ASKING).map((way) => [wire, way]));
+const waysOf = (ways) => ["edgeroom.2", "edgeroom.1"].flatMap((wire) => Object.keys(ways).map((way) => [wire, way]));
 
-test.each(WAYS)(
+test.each(waysOf(ASKING))(
   "FL4: a client of %s that asks for snapshots %s gets no more than bytesPerSecond",
   async (wire, way) => {
     const { sim } = await crowdedRoom(200, { bytesPerSecond: 100_000 }, "x".repeat(1000));
@@ -291,13 +287,22 @@ test.each(WAYS)(
   },
 );
 
-test.each(["edgeroom.2", "edgeroom.1"])("FL4: reconnecting again and again over %s is metered too", async (wire) => {
+const RECONNECTING = {
+  "cutting the link": ({ link, client }) => client.status === "connected" && link.cut(),
+  "skipping a command's number": ({ link, socket, client }) => {
+    const quiet = { frame: 0, answered: 0, event: 0, clockMs: 0, viewTick: 0, inputs: [], presses: [] };
+    const update = { kind: "update", epoch: client.epoch, ...quiet, commands: [[9, "open", {}, 0]] };
+    if (link.socket.readAttachment()?.stage === "seated") socket.send(encodeWire2Message(update));
+  },
+};
+
+test.each(waysOf(RECONNECTING))("FL4: reconnecting again and again over %s by %s is metered too", async (wire, way) => {
   const { sim } = await crowdedRoom(200, { bytesPerSecond: 50_000 }, "x".repeat(1000));
   const ann = startJoin(sim, "ann", { wire });
   const client = await sim.settle(ann.done);
   const [snapshotBytes, startMs] = [sim.stats.bytesSent, sim.elapsedMs];
   while (sim.elapsedMs < startMs + 30_000) {
-    if (client.status === "connected") ann.link.cut();
+    RECONNECTING[way](ann);
     await sim.step();
     ann.link.restore();
   }

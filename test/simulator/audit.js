@@ -1,7 +1,7 @@
 // Holds the room, and each replica, against the model.
 import assert from "node:assert/strict";
 import { DOOR_Y, TYPES } from "./game.js";
-import { cellsOf, permitted, readable, teamOf } from "./model.js";
+import { cellsOf, permitted, readable, scoresBy, teamOf } from "./model.js";
 
 const CHUNKS = [-3, -2, -1, 0, 1, 2].flatMap((cx) => [-1, 0].map((cz) => [cx, cz]));
 const FLY = { radius: 0.4, height: 1, fly: true };
@@ -21,6 +21,7 @@ export function auditPublic(entity, thing, where) {
   const name = (field) => () => `${where}: ${field} of ${thing.type} ${thing.born}`;
   for (const field of ["type", "stamp", "hidden", "label", "cargo", "load", "shut"])
     same(entity[field], thing[field], name(field));
+  if ("bag" in entity) same([...entity.bag], thing.bag, name("bag"));
   same(entity.ownerId, thing.owner, name("ownerId"));
   if (thing.at) same([entity.x, entity.z], thing.at, name("the place"));
 }
@@ -34,12 +35,21 @@ function auditEntity(entity, state, fields, where) {
     const expected = fields(thing).includes(field) ? thing[field] : undefined;
     same(entity[field], expected, () => `${where}: ${field} of ${thing.born}`);
   }
+  const stash = fields(thing).includes("stash") && "bag" in entity ? thing.stash : undefined;
+  same(entity.stash && [...entity.stash], stash, () => `${where}: stash of ${thing.born}`);
+}
+
+/** A query by an index that is being built finishes it, so a boot leaves those for the end. */
+export function auditTable({ tables: { score } }, state, by) {
+  const rows = score.list({ by }).map(([key, { points, serial }]) => [key, { points, serial }]);
+  same(rows, scoresBy(state, by), () => `DT3: the table by ${by ?? "key"}`);
 }
 
 /** All that is durable but the cells, which are left for the clients to ask for so that the audit loads no chunk. */
 export function auditRoom(room, state) {
   const entities = entitiesOf(room);
-  for (const entity of entities.values()) auditEntity(entity, state, () => ["purse", "plan", "mind"], "ST1");
+  for (const entity of entities.values()) auditEntity(entity, state, () => ["purse", "plan", "mind", "stash"], "ST1");
+  auditTable(room, state);
   same(entities.size, Object.keys(state.things).length, () => "ST1: the number of entities");
   const borns = (list) => list.map(({ born }) => born).sort();
   const nearby = [...entities.values()].filter(({ x, y, z }) => Math.hypot(x - 0.1, y - 8, z) <= 12);

@@ -4,12 +4,13 @@ import { PLAYERS } from "./game.js";
 
 const PLAIN = [
   ...["make", "make", "make", "make", "build", "build", "say", "say"],
-  ...["paste", "puff", "wind", "errand", "side", "gaze", "respawn", "list"],
+  ...["paste", "puff", "wind", "errand", "side", "gaze", "respawn", "list", "score", "score", "score"],
 ];
+const BY_ITEM = ["stow", "stow", "stash", "shuffle"];
 const AIMED = {
-  hero: ["confide", "relabel", "toss", "follow"],
-  crate: ["smash", "smash", "confide", "relabel", "hide", "give", "enlist", "toss", "shove", "follow"],
-  card: ["smash", "smash", "confide", "relabel", "hide", "give", "enlist", "gossip"],
+  hero: ["confide", "relabel", "toss", "follow", ...BY_ITEM],
+  crate: ["smash", "smash", "confide", "relabel", "hide", "give", "enlist", "toss", "shove", "follow", ...BY_ITEM],
+  card: ["smash", "smash", "confide", "relabel", "hide", "give", "enlist", "gossip", ...BY_ITEM],
   door: ["smash", "swing", "swing", "swing", "toss", "give"],
 };
 /** After these the caller cannot know whether the operation was done. */

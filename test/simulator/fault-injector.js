@@ -9,7 +9,7 @@ export const ENTRIES = ["join", "message", "close", "alarm", "rpc", "http"];
 export const STEPS = [
   ...["onCreate", "onBoot", "onJoin", "onReconnect", "onDisconnect", "command", "action", "timer", "task", "move"],
   ...["onTick", "onLeave", "onClose", "visible", "generate", "send", "close", "attach", "alarm", "free"],
-  ...["read", "fence", "create", "journal", "pages", "regions", "meta", "holds", "drop"],
+  ...["read", "fence", "create", "journal", "pages", "regions", "meta", "holds", "rows", "indexes", "drop"],
 ];
 
 export class FaultInjector {
@@ -141,5 +141,7 @@ export class FaultInjector {
 
 function stepOf(query, inCommit) {
   if (query.startsWith("SELECT")) return inCommit ? "fence" : "read";
-  return /^(CREATE|DROP)/.exec(query)?.[1].toLowerCase() ?? /journal|pages|regions|meta|holds/.exec(query)[0];
+  return (
+    /^(CREATE|DROP)/.exec(query)?.[1].toLowerCase() ?? /journal|pages|regions|meta|holds|rows|indexes/.exec(query)[0]
+  );
 }

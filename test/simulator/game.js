@@ -43,16 +43,28 @@ export const OPERATION = {
   spoil: t.enum(["no", "refuse", "throw", "kill"]),
 };
 
-function define(extra) {
+/** A client of edgeroom.1 is shown neither. */
+const maps = {
+  bag: t.map(t.struct({ count: t.int(), marks: t.list(t.int(), { max: 3 }) }), { max: 6 }),
+  stash: t.map(t.string({ max: 32 }), { visibleTo: "owner" }),
+};
+export const KEYS = ["a", "ab", "b", "", "__proto__", "7"];
+
+/** A later deploy adds a field and an index. */
+export const tablesOf = (later) => ({
+  score: { ...(later && { rank: t.int() }), points: t.int({ index: true }), serial: t.int({ index: later }) },
+});
+
+function define(extra, shared) {
   const command = (args) => ({ args: { ...OPERATION, ...args }, returns: t.int() });
   return defineGame({
     name: "simulated",
     entities: {
       ledger: { last: t.int({ visibleTo: "server" }) },
-      hero: { ...extra, ...t.position(), ...common },
-      crate: { ...t.position(), ...extra, ...common, fuel: t.int({ volatile: true }) },
-      card: common,
-      door: { ...t.position(), ...common, shut: t.bool() },
+      hero: { ...extra, ...t.position(), ...shared },
+      crate: { ...t.position(), ...extra, ...shared, fuel: t.int({ volatile: true }) },
+      card: shared,
+      door: { ...t.position(), ...shared, shut: t.bool() },
     },
     avatar: "hero",
     input: { dx: t.fixed({ min: -1, max: 1 }), dz: t.fixed({ min: -1, max: 1 }), knock: t.trigger() },
@@ -76,9 +88,10 @@ function define(extra) {
   });
 }
 
-export const game = define({});
+export const game = define({}, { ...maps, ...common });
+export const gameWithoutMaps = define({}, common);
 /** A later deploy, whose added field moves the others. Clients stay on the first. */
-export const laterGame = define({ age: t.int({ default: 3 }) });
+export const laterGame = define({ age: t.int({ default: 3 }) }, { ...maps, ...common });
 
 const clamp = (value, limit) => Math.max(-limit, Math.min(limit, value));
 

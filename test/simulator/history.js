@@ -125,7 +125,7 @@ export class History {
     for (const [found, place, serial] of text.matchAll(SECRETS)) {
       const { state } = place === "word" ? this.entries.get(Number(serial)) : this.#heads.get(bootOf(room));
       const holds = (thing) =>
-        thing[place] === found &&
+        (place === "stash" ? thing.stash.some(([, text]) => text === found) : thing[place] === found) &&
         permitted(thing, playerId, this.#options) &&
         readable(state, thing, playerId).includes(place);
       const allowed = place === "word" ? state.heard.includes(playerId) : Object.values(state.things).some(holds);

@@ -1,8 +1,11 @@
 // The room as the contract describes it, in plain objects. A state is never changed: each operation gives a new one.
 import assert from "node:assert/strict";
-import { cargoOf, MATERIALS, secret, TEAMS, TYPES } from "./game.js";
+import { cargoOf, KEYS, MATERIALS, secret, TEAMS, TYPES } from "./game.js";
 
-export const EMPTY = { things: {}, seats: {}, fills: [], timers: {}, tasks: {}, tickets: {}, heard: [], open: true };
+export const EMPTY = {
+  ...{ things: {}, seats: {}, fills: [], timers: {}, tasks: {}, tickets: {} },
+  ...{ scores: [], heard: [], open: true },
+};
 
 export function teamOf(state, thing) {
   return thing.team ?? state.seats[thing.owner]?.team ?? null;
@@ -15,13 +18,13 @@ export function permitted(thing, playerId, { guarded }) {
 
 /** The text fields of a thing that a player who sees it may read. */
 export function readable(state, thing, playerId) {
-  if (thing.owner === playerId) return ["label", "plan", "purse"];
+  if (thing.owner === playerId) return ["label", "plan", "purse", "stash"];
   const team = teamOf(state, thing);
   return team !== null && team === state.seats[playerId]?.team ? ["label", "plan"] : ["label"];
 }
 
 function add(state, type, { serial, x, z, bulk }, owner = null) {
-  const thing = { type, born: serial, stamp: serial, hidden: false, load: [], owner, team: null };
+  const thing = { type, born: serial, stamp: serial, hidden: false, load: [], bag: [], stash: [], owner, team: null };
   for (const field of ["label", "purse", "plan", "mind"]) thing[field] = secret(field, serial);
   thing.cargo = type === "hero" ? "" : cargoOf({ serial, bulk });
   // `at` is known only for what has not moved since it was put somewhere.
@@ -32,6 +35,18 @@ function add(state, type, { serial, x, z, bulk }, owner = null) {
 
 function changeSeat(state, id, changes) {
   if (state.seats[id]) state.seats[id] = { ...state.seats[id], ...changes };
+}
+
+/** Maps and tables are lists of pairs here. Without a value, the key is taken out. */
+function withPair(pairs, key, value) {
+  if (value === undefined) return pairs.filter(([other]) => other !== key);
+  const place = pairs.findIndex(([other]) => other === key);
+  return place < 0 ? [...pairs, [key, value]] : pairs.with(place, [key, value]);
+}
+
+/** The table's rows in order of a field, and of key among equals. */
+export function scoresBy({ scores }, field) {
+  return scores.toSorted(([a, left], [b, right]) => (field ? left[field] - right[field] : 0) || (a < b ? -1 : 1));
 }
 
 const openly = (changes) => (state, operation, thing) => {
@@ -99,6 +114,18 @@ const outcomes = {
     label: secret("label", serial),
     load: [0, 1, 2].slice(0, n % 4).map((note) => ({ weight: n / 4, note })),
   })),
+  stow: openly(({ n, serial }, { bag }) => {
+    const marks = [...(new Map(bag).get(KEYS[n % 6])?.marks ?? []), serial];
+    const value = { count: n, marks: marks.length > 3 ? marks.slice(1) : marks };
+    return { bag: withPair(bag, KEYS[n % 6], n % 5 === 0 ? undefined : value) };
+  }),
+  stash(state, { n, serial }, thing) {
+    state.things[thing.born] = { ...thing, stash: withPair(thing.stash, KEYS[n % 3], secret("stash", serial)) };
+  },
+  shuffle: openly(({ n }, { load }) => {
+    const [head, tail] = [load.slice(0, n % 4), load.slice((n % 4) + (n % 3 === 0 ? 1 : 0))];
+    return { load: [...head, ...(n % 2 ? [{ weight: n, note: n }] : []), ...tail].slice(0, 4) };
+  }),
   hide: openly((_deed, { hidden }) => ({ hidden: !hidden })),
   give: openly(({ who, n }) => ({ owner: n % 4 ? who : null })),
   enlist: openly(({ n }) => ({ team: TEAMS[n % 3] })),
@@ -132,6 +159,12 @@ const outcomes = {
     assert(dueAtMs <= operation.atMs, `CM7: timer ${operation.source} rang twice, early, or after it was cancelled`);
     state.timers = others;
     tell(state, operation, Object.keys(state.seats));
+  },
+  score(state, { n, x, serial, ranking }) {
+    const points = (new Map(state.scores).get(KEYS[n % 6])?.points ?? 0) + (x % 3);
+    state.scores = withPair(state.scores, KEYS[n % 6], n % 7 === 0 ? undefined : { points, serial });
+    const best = scoresBy(state, "points").reverse().slice(0, 4);
+    assert.deepEqual(ranking, [...new Map(best).keys()], "DT3: a handler was given the wrong ranking");
   },
   errand: (state, { serial }) => Object.assign(state, { tasks: { ...state.tasks, [serial]: true } }),
   report(state, { source }) {

@@ -1,5 +1,5 @@
 // What each operation does to the real room. model.js says the same of plain objects, and shares no code with this.
-import { cargoOf, DOOR_Y, MATERIALS, secret, TEAMS, TYPES } from "./game.js";
+import { cargoOf, DOOR_Y, KEYS, MATERIALS, secret, TEAMS, TYPES } from "./game.js";
 
 function spawn(room, type, operation, owner) {
   const { serial, x, z } = operation;
@@ -69,6 +69,16 @@ export const operations = {
     target.label = secret("label", serial);
     target.load = Array.from({ length: n % 4 }, (_, index) => ({ weight: n / 4, note: index }));
   }),
+  stow: openly((_room, { n, serial }, { bag }) => {
+    const key = KEYS[n % KEYS.length];
+    if (n % 5 === 0) bag.delete(key);
+    else bag.set(key, { count: n, marks: [...(bag.get(key)?.marks ?? []), serial].slice(-3) });
+  }),
+  stash: (_room, { n, serial }, { stash }) => void stash.set(KEYS[n % 3], secret("stash", serial)),
+  shuffle: openly((_room, { n }, target) => {
+    const added = n % 2 ? [{ weight: n, note: n }] : [];
+    target.load = target.load.toSpliced(n % 4, n % 3 === 0 ? 1 : 0, ...added).slice(0, 4);
+  }),
   hide: openly((_room, _deed, target) => {
     target.hidden = !target.hidden;
   }),
@@ -118,6 +128,13 @@ export const operations = {
     if (n % 5 === 0) room.unschedule(id);
   },
   ring: (room, { serial }) => room.emit("said", { serial, text: secret("word", serial) }),
+  score({ tables: { score } }, operation) {
+    const { n, x, serial } = operation;
+    const key = KEYS[n % KEYS.length];
+    if (n % 7 === 0) score.delete(key);
+    else score.set(key, { points: (score.get(key)?.points ?? 0) + (x % 3), serial });
+    operation.ranking = score.list({ by: "points", descending: true, limit: 4 }).map(([key]) => key);
+  },
   errand: (room, { serial, n }) => void room.startTask("errand", { source: serial, n }),
   list: (room, { n }) => room.setListing({ open: n % 2 === 0 }),
 };

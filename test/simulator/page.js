@@ -5,7 +5,7 @@ import { decodeFrame } from "../../src/protocol/wire-1/frames.ts";
 import { decodeWire2Message } from "../../src/protocol/wire-2/messages.ts";
 import { wholeFrames } from "../../src/testing/whole-frames.ts";
 import { auditPublic } from "./audit.js";
-import { game, move } from "./game.js";
+import { game, gameWithoutMaps, move } from "./game.js";
 import { LateRecords } from "./late-records.js";
 
 /** The reasons for which a well-behaved client may lose its socket or its seat, or fail to get one. */
@@ -54,12 +54,13 @@ export class Page {
     this.link.tamperDown = (bytes) => this.#carryDown(bytes);
     this.link.onFrame((bytes) => history.check(() => this.#arrived(bytes)));
     this.link.tamperUp = (bytes) => this.#carryUp(bytes);
-    this.#speak(dice.chance(0.25) ? "edgeroom.1" : "edgeroom.2");
+    const old = dice.chance(0.25);
+    this.#speak(old ? "edgeroom.1" : "edgeroom.2");
     const options = {
       args: { team: dice.int(0, 2), unwelcome: dice.chance(0.04), matched },
       move: dice.chance(0.5) ? move : undefined,
     };
-    joinThrough(game, this.link, options).then(
+    joinThrough(old ? gameWithoutMaps : game, this.link, options).then(
       (client) => history.check(() => this.#watch(client)),
       (error) => history.check(() => this.#statusChanged("closed", error)),
     );
@@ -145,7 +146,8 @@ export class Page {
     const { state, instance } = history.witness(stamp);
     this.#instance = instance;
     auditPublic(entity, state.things[born], `RP7: for ${this.playerId}`);
-    for (const text of [entity.purse, entity.plan]) if (text) history.witness(Number(text.replace(/\D/g, "")));
+    for (const text of [entity.purse, entity.plan, ...(entity.stash?.values() ?? [])])
+      if (text) history.witness(Number(text.replace(/\D/g, "")));
     const key = `${instance}:${id}:${generation}`;
     assert.equal(history.keys.get(key)?.born ?? born, born, `ID2: key ${key} has named two entities`);
     history.keys.set(key, { instance, born, ref: { type, id, generation } });

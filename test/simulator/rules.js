@@ -1,6 +1,6 @@
 // The simulator's rules. Every durable change is a numbered operation, which is told to the history once it has been done.
 import { defineRoom, RoomError, t } from "../../src/index.ts";
-import { BOUNDS, move, OPERATION, TYPES } from "./game.js";
+import { BOUNDS, laterGame, move, OPERATION, TYPES, tablesOf } from "./game.js";
 import { operations } from "./operations.js";
 
 export const INJECTED = "An injected fault.";
@@ -68,6 +68,7 @@ export function defineRules(game, drawn, { history, step, kill, watch, sleep }) 
     ...options,
     move: at("move", move),
     visible: guarded ? { crate: visible, card: visible } : {},
+    tables: tablesOf(game === laterGame),
     priority: { hero: 4 },
     world: {
       bounds: BOUNDS,
@@ -123,6 +124,9 @@ function spoilInside(room, ledger) {
   try {
     room.atomic(() => {
       ledger.last = 0;
+      room.tables.score.set("a", { points: 99 });
+      room.tables.score.delete("b");
+      for (const hero of room.all("hero")) hero.bag.clear();
       for (const crate of room.all("crate")) room.destroy(crate);
       room.world.set(0, 1, 0, "air");
       throw new RoomError("spoiled");

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { Store } from "../../src/storage/store.ts";
 import { VirtualPlatform } from "../../src/testing/virtual-platform.ts";
-import { auditReplica, auditRoom, auditRoomWorld } from "./audit.js";
+import { auditReplica, auditRoom, auditRoomWorld, auditTable } from "./audit.js";
 import { BudgetWatch } from "./budget-watch.js";
 import { Calls } from "./calls.js";
 import { diceOf } from "./dice.js";
@@ -174,6 +174,7 @@ export class Run {
     const { state } = history;
     this.#raise();
     auditRoom(room, state);
+    for (const { field } of this.object.lifecycle.inspect().tables()[0].indexes) auditTable(room, state, field);
     assert.equal(this.object.lifecycle.listing().open, state.open, "ST1: the listing is wrong");
     for (const page of this.playing) {
       auditReplica(page.client, room, state, options, calls.sites);

@@ -41,7 +41,8 @@ async function settleAndAudit(run, aim) {
 
 function aimAt({ pick }, target) {
   const writes =
-    target.entry || ["fence", "create", "journal", "pages", "regions", "meta", "drop"].includes(target.step);
+    target.entry ||
+    ["fence", "create", "journal", "pages", "regions", "meta", "rows", "indexes", "drop"].includes(target.step);
   return {
     skip: pick(target.entry ? [0, 1, 3, 8, 20] : [0, 0, 0, 1, 2]),
     how: pick(["crash", "evict", writes ? "fail" : "evict"]),

@@ -165,7 +165,9 @@ export class Replicator implements ReplicationPort {
     const { connection } = viewer;
     viewer.beginTick(nowMs);
     viewer.chunks.noteEdits(news.chunks);
-    const obstacle = connection.closeReason ? undefined : this.obstacleFor(viewer);
+    // A last frame does not wait, except for a client that could have any number of them by breaking the protocol.
+    const isLast = connection.closeReason !== undefined && connection.closeReason.code !== "command_gap";
+    const obstacle = isLast ? undefined : this.obstacleFor(viewer);
     if (obstacle) {
       // A skipped connection's view is still kept, so that each despawn has the reason of its own moment.
       if (!viewer.needsSnapshot) this.disclosure.update(viewer, published, quota);

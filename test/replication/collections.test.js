@@ -1,0 +1,266 @@
+import { defineGame, defineRoom, RoomError, t } from "edgeroom";
+import { testRoom } from "edgeroom/testing";
+import { describe, expect, test } from "vitest";
+import { ByteReader, ByteWriter } from "../../src/base/bytes.ts";
+import { joinThrough } from "../../src/client/api/room.ts";
+import { writeEdit } from "../../src/room/world/diff.ts";
+import { applyEdit } from "../../src/schema/edits.ts";
+import { checkValue } from "../../src/schema/values.ts";
+import { thrown, times } from "../room/coin-room.js";
+import { diceOf } from "../simulator/dice.js";
+
+const item = t.struct({ uuid: t.uuid(), count: t.int() });
+const listed = { slots: t.list(item, { max: 400 }), gold: t.int() };
+const mapped = {
+  bag: t.map(item, { max: 400 }),
+  stash: t.map(t.string(), { visibleTo: "owner" }),
+  heat: t.map(t.fixed(), { volatile: true }),
+  shelves: t.struct({ top: t.optional(t.map(t.bytes())) }),
+};
+const counts = t.map(t.int(), { default: { a: 1 } });
+const game = defineGame({
+  name: "packs",
+  entities: { pack: { ...mapped, ...listed } },
+  commands: { echo: { args: { counts }, returns: counts } },
+  events: { tally: { counts } },
+  input: { counts },
+  settings: { counts },
+  joinArgs: { counts },
+});
+
+const itemOf = (i, count = 1) => ({ uuid: `00000000-0000-7000-8000-${String(i).padStart(12, "0")}`, count });
+const KEYS = ["__proto__", "constructor", "toJSON", "", "10", "2", "size", "😀"];
+
+/** One pack with 200 items in a list and in a map. `sim.change` edits it and lets the frames arrive. */
+function packRoom(options = {}) {
+  const rules = defineRoom(game, {
+    onCreate(room) {
+      room.spawn("pack", { slots: times(200, itemOf), bag: new Map(times(200, (i) => [`item${i}`, itemOf(i)])) });
+    },
+    commands: {
+      echo(room, _player, { counts }) {
+        room.emit("tally", { counts });
+        return counts;
+      },
+    },
+    ...options,
+  });
+  const sim = testRoom(rules, { strict: true });
+  const pack = (use) => sim.run((room) => use(room.first("pack"), room));
+  return Object.assign(sim, {
+    pack,
+    fields: () => pack((entity, room) => room.fields(entity)),
+    async change(use) {
+      pack(use);
+      await sim.step(2);
+    },
+  });
+}
+
+/** As lists, since the order of a map's keys is part of its value. */
+const contents = ({ slots, bag }) => ({ slots, bag: [...bag] });
+const assign = (edit) => (pack) => Object.assign(pack, { slots: edit(pack.slots) });
+
+describe("changes by item", () => {
+  test.each([
+    ["setting a list's item", assign((slots) => slots.with(100, itemOf(999)))],
+    ["appending", assign((slots) => [...slots, itemOf(999)])],
+    ["inserting", assign((slots) => slots.toSpliced(3, 0, itemOf(999)))],
+    ["removing", assign((slots) => slots.toSpliced(3, 1))],
+    ["moving the first item to the end", assign(([first, ...rest]) => [...rest, first])],
+    ["setting a map's key", (pack) => pack.bag.set("item100", itemOf(100, 2))],
+    ["adding a key", (pack) => pack.bag.set("new", itemOf(999))],
+    ["deleting a key", (pack) => pack.bag.delete("item3")],
+    [
+      "assigning a map with one difference",
+      (pack) => Object.assign(pack, { bag: new Map(pack.bag).set("a", itemOf(1)) }),
+    ],
+    ["another field", (pack) => pack.gold++],
+  ])("DT2: %s, among 200, costs under 100 B on the wire and 400 B in the journal", async (_what, change) => {
+    const sim = packRoom();
+    const ann = await sim.join("ann");
+    await sim.step(2);
+    const [before, old] = [sim.stats, { ...ann.first("pack") }];
+    await sim.change(change);
+    expect(sim.stats.bytesSent - before.bytesSent).toBeLessThan(100);
+    expect(sim.stats.bytesWritten - before.bytesWritten).toBeLessThan(400);
+    const expected = contents(sim.fields());
+    const copy = ann.first("pack");
+    expect(contents(copy)).toEqual(expected);
+    const kept = new Set([...old.slots, ...old.bag.values()]);
+    expect([...copy.slots, ...copy.bag.values()].filter((each) => !kept.has(each)).length).toBeLessThan(2);
+    await sim.crash();
+    expect(contents(sim.fields())).toEqual(expected);
+  });
+
+  test("DT2: a client that is behind, or comes back, ends up equal and keeps its unchanged items", async () => {
+    const sim = packRoom({ limits: { unacknowledgedBytes: 200 } });
+    const [ann, bob] = [await sim.join("ann"), await sim.join("bob")];
+    const kept = [ann, bob].map((client) => ({ ...client.first("pack") }));
+    sim.link(ann).stall();
+    sim.link(bob).cut();
+    for (let i = 0; i < 40; i++) {
+      await sim.change((pack) => assign((slots) => slots.toSpliced(i, 1))(pack).bag.set(`item${i}`, itemOf(i, 5)));
+    }
+    for (const client of [ann, bob]) sim.link(client).restore();
+    await sim.advance(15_000);
+    for (const [place, client] of [ann, bob].entries()) {
+      expect(contents(client.first("pack"))).toEqual(contents(sim.fields()));
+      expect(client.first("pack").bag.get("item199")).toBe(kept[place].bag.get("item199"));
+      expect(client.first("pack").slots.at(-1)).toBe(kept[place].slots.at(-1));
+    }
+  });
+
+  test("DT2, DS2: a new owner gets a private map as it is now, and nobody else any of it", async () => {
+    const sim = packRoom();
+    const [ann, bob] = [await sim.join("ann"), await sim.join("bob")];
+    const frames = [];
+    sim.link(bob).onFrame((bytes) => frames.push(Buffer.from(bytes)));
+    await sim.change((pack, room) => room.setOwner(pack, "ann") ?? pack.stash.set("a", "old secret").set("b", "kept"));
+    await sim.change((pack, room) => pack.stash.set("a", "new") && room.setOwner(pack, "bob"));
+    await sim.change((pack) => pack.stash.set("c", "later"));
+    expect(Object.fromEntries(bob.first("pack").stash)).toEqual({ a: "new", b: "kept", c: "later" });
+    expect(ann.first("pack").stash).toBeUndefined();
+    expect(Buffer.concat(frames).includes("old secret")).toBe(false);
+  });
+
+  test("a client of edgeroom.1 gets lists whole, and no map", async () => {
+    const sim = packRoom();
+    await sim.step();
+    const link = sim.network("old");
+    const connect = link.connect.bind(link);
+    link.connect = (_offered, events) => connect(["edgeroom.1"], events);
+    const frames = [];
+    link.onFrame((bytes) => frames.push(Buffer.from(bytes)));
+    const old = await sim.settle(joinThrough(defineGame({ name: "packs", entities: { pack: listed } }), link, {}));
+    await sim.change((pack) => assign((slots) => slots.slice(1))(pack).bag.set("unseen", itemOf(1)) && pack.gold++);
+    expect(old.first("pack")).toMatchObject({ gold: 1, slots: sim.fields().slots });
+    expect(frames.at(-1).length).toBeGreaterThan(199 * 36);
+    for (const word of ["unseen", "item7", "shelves"]) expect(Buffer.concat(frames).includes(word)).toBe(false);
+  });
+
+  test.each(times(4, (i) => i + 1))("an edit turns any value into any other, seed %i", (seed) => {
+    const { int, pick, chance } = diceOf(seed);
+    const { spec } = t.map(t.struct({ n: t.int(), rows: t.optional(t.list(t.list(t.int()))) }));
+    const some = (make) => times(int(0, 6), make);
+    const entry = () => ({ n: int(0, 1), rows: chance(0.8) ? some(() => some(() => int(0, 2))) : undefined });
+    const draw = () => checkValue(spec, new Map(some(() => [pick(KEYS), entry()])), "value");
+    for (let run = 0; run < 500; run++) {
+      const [before, after, writer] = [draw(), draw(), new ByteWriter()];
+      writeEdit(writer, spec, before, after, "exact");
+      const reader = new ByteReader(writer.view());
+      expect([...applyEdit(reader, spec, before, "exact")]).toEqual([...after]);
+      expect(reader.remaining).toBe(0);
+    }
+  });
+});
+
+describe("maps", () => {
+  test("DT2: a live map rolls back with its handler, in its order", async () => {
+    const sim = packRoom();
+    const before = contents(sim.fields());
+    const { stateBytes } = sim.object.loaded;
+    sim.pack((pack, room) => {
+      const { bag } = pack;
+      const spoil = () => {
+        bag.delete("item0");
+        bag.set("item0", itemOf(1)).clear();
+        throw new RoomError("spoiled");
+      };
+      expect(thrown(() => room.atomic(spoil))).toBe("spoiled");
+      expect([...bag]).toEqual(before.bag);
+    });
+    expect(sim.object.loaded.stateBytes).toBe(stateBytes);
+  });
+
+  test("DT1: only an entity's own map in the room can be changed, and a copy of it stays as it was", async () => {
+    const sim = packRoom();
+    await sim.change((pack) => Object.assign(pack, { shelves: { top: { a: Uint8Array.of(1) } } }));
+    const ann = await sim.join("ann");
+    expect(() => ann.first("pack").bag.clear()).toThrow(/read-only/);
+    sim.pack((pack, room) => {
+      expect(() => pack.shelves.top.delete("a")).toThrow(/read-only/);
+      pack.shelves.top.get("a")[0] = 9;
+      expect(pack.shelves.top.get("a")).toEqual(Uint8Array.of(1));
+      pack.bag.delete("item0");
+      const [fields, twin] = [room.fields(pack), room.spawn("pack", { bag: pack.bag })];
+      pack.bag.clear();
+      expect([fields.bag.size, twin.bag.size]).toEqual([199, 199]);
+      room.destroy(twin);
+      expect(thrown(() => twin.bag.set("a", itemOf(1)))).toBe("stale_entity");
+    });
+  });
+
+  test("a map that is full, a long key and a wrong value are refused by name", () => {
+    packRoom().pack(({ stash }) => {
+      expect(thrown(() => stash.set("k".repeat(513), ""))).toBe("invalid_value");
+      expect(thrown(() => stash.set(1, ""))).toBe("invalid_value");
+      expect(thrown(() => stash.set("a", 1))).toBe("invalid_value");
+      for (let i = 0; i < 256; i++) stash.set(`${i}`, "");
+      expect(() => stash.set("more", "")).toThrow("pack.stash may have at most 256 keys.");
+      expect(stash.set("0", "still").size).toBe(256);
+    });
+  });
+
+  test("any string is a key, in every place where a field can stand, and through storage", async () => {
+    const given = new Map(KEYS.map((key, i) => [key, i]));
+    const seen = {};
+    const rules = defineRoom(game, {
+      commands: {
+        echo(room, _player, args) {
+          room.emit("tally", args);
+          room.schedule(60_000, "later", args);
+          return args.counts;
+        },
+      },
+      actions: { later: { args: { counts }, run: (room, args) => room.startTask("errand", args) } },
+      tasks: {
+        errand: {
+          args: { counts },
+          returns: counts,
+          run: async (args) => args.counts,
+          done(room, result) {
+            const { args, input } = room.player("ann");
+            Object.assign(seen, {
+              task: result,
+              settings: room.settings.counts,
+              args: args.counts,
+              input: input.counts,
+            });
+          },
+        },
+      },
+    });
+    const sim = testRoom(rules, { strict: true, settings: { counts: given } });
+    const ann = await sim.join("ann", { args: { counts: given } });
+    ann.onEvent("tally", (payload) => Object.assign(seen, { event: payload.counts }));
+    ann.setInput({ counts: given });
+    sim.run((room) => room.spawn("pack", { heat: given }));
+    seen.result = await sim.settle(ann.call("echo", { counts: given }));
+    await sim.hibernate();
+    await sim.advance(61_000);
+    Object.assign(seen, { client: ann.first("pack").heat, room: sim.run((room) => room.first("pack").heat) });
+    expect(Object.keys(seen)).toHaveLength(8);
+    for (const [place, map] of Object.entries(seen)) expect([...map], place).toEqual([...given]);
+    expect(await sim.settle(ann.call("echo"))).toEqual(new Map([["a", 1]]));
+  });
+
+  test("ST6: a map's values widen without a migration, and narrowing it needs one", async () => {
+    const rulesOf = (bag, options) =>
+      defineRoom(defineGame({ name: "g", entities: { pack: { bag } } }), { ...options });
+    const sim = testRoom(rulesOf(t.map(t.struct({ n: t.int() }))));
+    const bag = () => sim.run((room) => Object.fromEntries(room.first("pack").bag));
+    sim.run((room) => room.spawn("pack"));
+    await sim.step();
+    sim.run((room) => room.first("pack").bag.set("a", { n: 1 }));
+    await sim.step();
+    await sim.crash();
+    await sim.redeploy(rulesOf(t.map(t.struct({ worn: t.bool(), n: t.float() }))));
+    expect(bag()).toEqual({ a: { worn: false, n: 1 } });
+    await sim.redeploy(rulesOf(t.map(t.int())));
+    expect(thrown(bag)).toBe("needs_migration");
+    const migrate = ({ type, fields }) => ({ type, fields: { bag: { a: fields.bag.get("a").n } } });
+    await sim.redeploy(rulesOf(t.map(t.int()), { version: 1, migrate }));
+    expect(bag()).toEqual({ a: 1 });
+  });
+});
