@@ -4,7 +4,7 @@ const DELAYS_MS = [50, 200, 800];
 
 /** Whether the platform says that a call to an object failed only because that was restarting, or the way to it was cut. */
 export function isRetryable(error: unknown): boolean {
-  return isValues(error) && error.retryable === true && !error.overloaded;
+  return isValues(error) && (error.retryable === true || error.durableObjectReset === true) && !error.overloaded;
 }
 
 /** Makes a call that is safe to repeat. `call` has to get a new stub each time, since one that has failed stays broken. */

@@ -18,6 +18,8 @@ export class FaultInjector {
   /** The cells of the lifecycle table and the steps at which the room was stopped, and the other faults that happened. */
   reached = new Set();
   alarmsOwed = 0;
+  /** How many turns have been stopped. */
+  stops = 0;
   /** Called after each turn. */
   afterTurn;
   /** `{ entry }` or `{ step }`, with `skip`, the points to pass first, and `how`, which may also be "fail". */
@@ -72,6 +74,7 @@ export class FaultInjector {
   /** Keeps to what the platform promises of a turn that dies. */
   #stop(how, entry, wrote) {
     const { object } = this;
+    this.stops++;
     // No socket loses a message and lives on. After an unclean stop a snapshot mends that, but a parked room sends none.
     const traceless = entry === "message" && new Store(object.sql).boot?.parked;
     object[traceless ? "crash" : how]();

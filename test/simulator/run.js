@@ -1,5 +1,6 @@
 // One seed's room, pages and checks, and the things that can be done to them. story.js decides what is done when.
 import assert from "node:assert/strict";
+import { RoomError } from "../../src/index.ts";
 import { Store } from "../../src/storage/store.ts";
 import { VirtualPlatform } from "../../src/testing/virtual-platform.ts";
 import { auditReplica, auditRoom, auditRoomWorld, auditTable } from "./audit.js";
@@ -107,7 +108,15 @@ export class Run {
   /** An action from the Worker. Each is a caller of its own, since they promise no order. */
   act(overrides) {
     const operation = { ...this.calls.draw(this.history.nextSerial()), ...overrides };
-    this.calls.send(operation, (args) => this.faults.turn("rpc", () => this.object.lifecycle.act("plain", args)));
+    const { faults } = this;
+    const { stops } = faults;
+    // A stopped room's code runs on without storage, and no real caller would hear what it made of that.
+    const explain = (error) => {
+      const unheard = faults.stops > stops && ["corrupt", "internal"].includes(error.code);
+      throw unheard ? new RoomError("restarted") : error;
+    };
+    const send = (args) => faults.turn("rpc", () => this.object.lifecycle.act("plain", args)).catch(explain);
+    this.calls.send(operation, send);
   }
 
   /** What the admin API and the directory read. */
