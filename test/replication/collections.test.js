@@ -111,6 +111,21 @@ describe("changes by item", () => {
     }
   });
 
+  test("DT2: an edit that is made between a tick's commit and its checkpoint is applied once after a crash", async () => {
+    let pack;
+    const run = async () => void assign((slots) => [...slots, itemOf(slots.length)])(pack);
+    const sim = packRoom({ tasks: { append: { args: {}, run } } });
+    pack = sim.pack((entity) => entity);
+    // A little longer than the wait for a checkpoint.
+    for (let i = 0; i < 110; i++) {
+      sim.run((room) => room.startTask("append"));
+      await sim.step();
+    }
+    await sim.step(3);
+    await sim.crash();
+    expect(sim.fields().slots).toEqual(times(310, itemOf));
+  });
+
   test("DT2, DS2: a new owner gets a private map as it is now, and nobody else any of it", async () => {
     const sim = packRoom();
     const [ann, bob] = [await sim.join("ann"), await sim.join("bob")];

@@ -167,6 +167,11 @@ export class ValueColumn extends BaseColumn {
 
   override forgetAssignments(): void {
     super.forgetAssignments();
+    this.forgetStored();
+  }
+
+  /** The values that are waiting for the journal go there whole. */
+  forgetStored(): void {
     if (this.stored.size > 0) this.stored.clear();
   }
 

@@ -56,6 +56,10 @@ export class EntityPages {
 
   /** Inside a commit, writes about `budget` bytes of what is owed. Returns whether that was all of it. */
   writeOwed(asOf: number, budget: number): boolean {
+    // A page may take a write that was made since the last commit, whose edit a boot would then apply a second time.
+    for (const { columns } of this.entities.slots.tables) {
+      for (const column of columns) if (!column.scale) column.forgetStored();
+    }
     let left = budget;
     for (const { shelf, cells } of this.sources) left -= shelf.writeOwed(cells, asOf, left);
     return left > 0 || !this.sources.some(({ shelf }) => shelf.isOwed);
