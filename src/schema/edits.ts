@@ -69,13 +69,16 @@ export function keepUnchanged(before: unknown, after: unknown): unknown {
     const old = before instanceof Map ? before : new Map(Object.entries(before));
     return withParts(after, (part, key) => keepUnchanged(old.get(key), part));
   }
-  // A list's items may have moved. Each old one is used once, so that no two items become one object.
+  // A list's items may have moved. Each old one is used once, so that no two items become one object. One that is still
+  // in its place stays there, however many others are equal to it.
+  const stays = itemsOf(after).map((item, place) => sameValue(before[place], item));
   const unused = new Map<string, unknown[]>();
-  for (const item of before.filter(isComposite).reverse()) {
+  for (const item of before.filter((old, place) => !stays[place] && isComposite(old)).reverse()) {
     const text = JSON.stringify(item);
     if (!unused.get(text)?.push(item)) unused.set(text, [item]);
   }
-  return withParts(after, (item) => {
+  return withParts(after, (item, key) => {
+    if (stays[Number(key)]) return before[Number(key)];
     const twin = unused.get(JSON.stringify(item))?.pop();
     return sameValue(twin, item) ? twin : item;
   });

@@ -126,6 +126,15 @@ describe("changes by item", () => {
     expect(sim.fields().slots).toEqual(times(310, itemOf));
   });
 
+  test("DT2: among equal items, such as empty slots, only the one that changed is a new object", async () => {
+    const sim = packRoom();
+    const ann = await sim.join("ann");
+    await sim.change(assign(() => times(9, () => itemOf(0))));
+    const old = ann.first("pack").slots;
+    await sim.change(assign((slots) => slots.with(2, itemOf(1))));
+    expect(ann.first("pack").slots.flatMap((each, place) => (each === old[place] ? [] : place))).toEqual([2]);
+  });
+
   test("DT2, DS2: a new owner gets a private map as it is now, and nobody else any of it", async () => {
     const sim = packRoom();
     const [ann, bob] = [await sim.join("ann"), await sim.join("bob")];
