@@ -163,6 +163,19 @@ describe("changes by item", () => {
     for (const word of ["unseen", "item7", "shelves"]) expect(Buffer.concat(frames).includes(word)).toBe(false);
   });
 
+  test("ST7: an older client's input works when its struct has gained a map or another member", async () => {
+    const gameOf = (added) =>
+      defineGame({ name: "g", entities: {}, input: { aim: t.struct({ x: t.int(), ...added }) } });
+    const sim = testRoom(defineRoom(gameOf({ y: t.int(), marks: t.map(t.int()) }), {}));
+    const link = sim.network("old");
+    const connect = link.connect.bind(link);
+    link.connect = (_offered, events) => connect(["edgeroom.1"], events);
+    const old = await sim.settle(joinThrough(gameOf({}), link, {}));
+    old.setInput({ aim: { x: 3 } });
+    await sim.step(4);
+    expect(sim.run((room) => room.player("old").input)).toEqual({ aim: { x: 3, y: 0, marks: new Map() } });
+  });
+
   test.each(times(4, (i) => i + 1))("an edit turns any value into any other, seed %i", (seed) => {
     const { int, pick, chance } = diceOf(seed);
     const { spec } = t.map(t.struct({ n: t.int(), rows: t.optional(t.list(t.list(t.int()))) }));

@@ -8,7 +8,7 @@ import {
   tooManyPresses,
 } from "../../protocol/messages.ts";
 import { byName, type NamedSpec, type Spec } from "../../schema/spec.ts";
-import { checkSomeFields } from "../../schema/values.ts";
+import { checkSomeFields, defaultOf, isRequired, mapFields } from "../../schema/values.ts";
 import type { Clock } from "../core/clock.ts";
 import type { Config } from "../core/config.ts";
 import type { InboxSlot } from "../core/inbox.ts";
@@ -141,9 +141,16 @@ function clampNumbers(fields: readonly NamedSpec[], given: unknown): unknown {
   return { ...given, ...Object.fromEntries(known.map((field) => [field.name, clamp(field, given[field.name])])) };
 }
 
+/** A client from before a struct gained a member leaves that out (ST7). */
+function withAddedMembers(members: readonly NamedSpec[], given: unknown): unknown {
+  if (!isValues(given)) return given;
+  const added = members.filter((member) => isRequired(member) && !(member.name in given));
+  return { ...given, ...mapFields(added, defaultOf) };
+}
+
 function clamp(spec: Spec, value: unknown): unknown {
   if (spec.kind === "optional") return clamp(spec.of, value);
-  if (spec.kind === "struct") return clampNumbers(spec.fields, value);
+  if (spec.kind === "struct") return clampNumbers(spec.fields, withAddedMembers(spec.fields, value));
   if (spec.kind === "list" && Array.isArray(value)) return value.map((item) => clamp(spec.of, item));
   if (spec.kind === "map" && Array.isArray(value)) {
     return value.map((entry) =>
