@@ -9,6 +9,8 @@ export const WORK = {
   argumentByte: 0.002,
   /** A change that a handler could take back, such as its first write to an entity. */
   change: 1,
+  /** Each entry of an entity's map, which a handler's first write to it copies and measures. */
+  mapEntry: 1,
   /** An entity that `all` or `owned` lists, and one that `near` finds. */
   entityListed: 0.02,
   entityFound: 0.25,

@@ -228,6 +228,18 @@ describe("maps", () => {
     });
   });
 
+  test("FL5: a handler that changes one key pays for the length of the map", async () => {
+    const run = (room) => void room.first("pack").heat.set("0", room.first("pack").heat.get("0") + 1);
+    const sim = packRoom({ actions: { warm: { args: {}, run } } });
+    const warmed = () => sim.pack(({ heat }) => heat.get("0"));
+    await sim.change((pack) => Object.assign(pack, { heat: new Map(times(256, (i) => [`${i}`, 0])) }));
+    sim.run((room) => void times(300, () => room.schedule(0, "warm")));
+    while (warmed() === 0) await sim.step();
+    expect(warmed(), "in the first tick").toBeLessThan(100);
+    await sim.advance(1000);
+    expect(warmed()).toBe(300);
+  });
+
   test("a map that is full, a long key and a wrong value are refused by name", () => {
     packRoom().pack(({ stash }) => {
       expect(thrown(() => stash.set("k".repeat(513), ""))).toBe("invalid_value");

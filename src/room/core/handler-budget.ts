@@ -27,6 +27,11 @@ export class HandlerBudget {
     this.meter.bytes += bytes;
   }
 
+  /** Work has no limit in one handler. Its sender pays for it afterwards (FL5). */
+  oweWork(units: number): void {
+    this.meter.units += units;
+  }
+
   spendCells(cells: number): void {
     const { handlerCells } = this.limits;
     if (this.cells + cells > handlerCells) throw overBudget(`${handlerCells} cells`);

@@ -1,5 +1,6 @@
 import { trusted } from "../../base/data.ts";
 import { entryBytes, MAP_ENTRY } from "../../base/heap-bytes.ts";
+import { WORK } from "../../base/work.ts";
 import { lend } from "../../schema/lend.ts";
 import { FrozenMap } from "../../schema/maps.ts";
 import type { Spec } from "../../schema/spec.ts";
@@ -98,6 +99,7 @@ export class LiveMap<Holder extends MapHolder> {
     this.#field.touch(this.#holder);
     state.grow(bytes, Math.max(0, -bytes) + (isDraft ? 0 : current.size * MAP_ENTRY));
     if (isDraft) return current;
+    transaction.handler?.budget.oweWork(current.size * WORK.mapEntry);
     const draft = new FrozenMap(current);
     column.assign(this.#holder.$row, draft);
     draftEras.set(draft, transaction.era);
