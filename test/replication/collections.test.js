@@ -240,6 +240,24 @@ describe("maps", () => {
     expect(warmed()).toBe(300);
   });
 
+  test("FL8: a map's copies count towards the room's memory only while a rollback can need them", async () => {
+    let outcome;
+    const churn = (room) =>
+      thrown(() => times(300, (i) => room.atomic(() => void room.first("pack").bag.set("item0", itemOf(0, i + 2)))));
+    const sim = packRoom({
+      limits: { stateBytes: 1 << 20, handlerBytes: 1 << 20 },
+      onTick(room) {
+        outcome ??= churn(room);
+      },
+    });
+    await sim.join("ann");
+    expect(outcome, "one handler after another").toBe("ok");
+    expect(
+      sim.run((room) => room.atomic(() => churn(room))),
+      "all inside one",
+    ).toBe("too_large");
+  });
+
   test("a map that is full, a long key and a wrong value are refused by name", () => {
     packRoom().pack(({ stash }) => {
       expect(thrown(() => stash.set("k".repeat(513), ""))).toBe("invalid_value");

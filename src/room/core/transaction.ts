@@ -46,6 +46,8 @@ export interface RunningHandler<R extends Row = Row> {
   /** The keys of the chunks. */
   readonly chunks: ReadonlySet<number>;
   readonly budget: HandlerBudget;
+  /** Whether it runs inside another, which keeps all that it would take to undo this one. */
+  readonly isNested: boolean;
 }
 
 /** What a tick did. The lists are reused, so they are good only until the next tick ends. */
@@ -182,7 +184,7 @@ export class Transaction<R extends Row = Row> {
   atomically<T>(handler: (running: RunningHandler<R>) => T): T {
     const { durable, access, running: outer } = this;
     const budget = outer?.budget ?? new HandlerBudget(this.limits, this.meter);
-    const scope: Scope<R> = { rows: [], chunks: new Set(), budget, undo: [], unmarked: 0 };
+    const scope: Scope<R> = { rows: [], chunks: new Set(), budget, isNested: !!outer, undo: [], unmarked: 0 };
     if (outer) unmarkSaved(outer);
     this.running = scope;
     this.era++;

@@ -97,7 +97,9 @@ export class LiveMap<Holder extends MapHolder> {
     const current = this.#current;
     const isDraft = draftEras.get(current) === transaction.era;
     this.#field.touch(this.#holder);
-    state.grow(bytes, Math.max(0, -bytes) + (isDraft ? 0 : current.size * MAP_ENTRY));
+    // The map that the tick began with stays until its end. A later copy outlives only a handler that is inside another.
+    const stays = !isDraft && (!column.isUnjournalled(this.#holder.$row) || transaction.handler?.isNested);
+    state.grow(bytes, Math.max(0, -bytes) + (stays ? current.size * MAP_ENTRY : 0));
     if (isDraft) return current;
     transaction.handler?.budget.oweWork(current.size * WORK.mapEntry);
     const draft = new FrozenMap(current);
