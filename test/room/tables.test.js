@@ -220,6 +220,14 @@ describe("limits", () => {
     expect(sim.keys({ limit: 100 })).toHaveLength(100);
   });
 
+  test("a short page by an index is given, however large the other rows under its prefix are", async () => {
+    const sim = ledgerRoom();
+    for (const half of ["pa", "pb"]) {
+      await sim.commit((table) => times(100, (i) => table.set(half + i, { kills: i, name: "x".repeat(100 * KiB) })));
+    }
+    expect(sim.keys({ prefix: "p", by: "kills", descending: true, limit: 3 })).toEqual(["pb99", "pa99", "pb98"]);
+  });
+
   test("FL8: a hook's writes cannot fill the room's memory", async () => {
     const flood = ({ tables }) => times(1000, (i) => tables.profile.set(`${i}`, { name: "x".repeat(100 * KiB) }));
     const sim = ledgerRoom(profile, { onBoot: flood, limits: { stateBytes: 1024 * KiB, handlerBytes: 1024 * KiB } });

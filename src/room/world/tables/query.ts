@@ -13,8 +13,9 @@ import type { TableIndex } from "./indexes.ts";
 import type { GameTable, TableNeeds } from "./table.ts";
 
 const OPTIONS = ["prefix", "by", "descending", "after", "limit"];
-/** Up to this many rows under a prefix are sorted in memory, rather than picked out of the whole index. */
+/** Up to this many rows and bytes under a prefix are sorted in memory, rather than picked out of the whole index. */
 const FEW_ROWS = 1000;
+const FEW_BYTES = LIMITS.queryBytes / 4;
 /** Every row's rank, in the order of keys. */
 const UNRANKED = new Uint8Array();
 
@@ -109,14 +110,23 @@ export class TableQuery {
       const rows = store.rows.scan(after ? this.rangeAfter(after.key) : range, limit, descending);
       return rows.map((row) => ({ ...row, rank: UNRANKED }));
     }
-    const few = this.prefix !== "" && store.rows.count(range, FEW_ROWS + 1) <= FEW_ROWS;
-    if (!few) return indexes.scan(index, after, limit, descending);
+    return this.sortFew(index) ?? indexes.scan(index, after, limit, descending);
+  }
+
+  /** Undefined unless the rows under the prefix are few and small enough to read them all. */
+  private sortFew(index: TableIndex): Candidate[] | undefined {
+    const { rows } = this.needs.store;
+    if (this.prefix === "" || rows.count(this.range, FEW_ROWS + 1) > FEW_ROWS) return undefined;
     const ranked: Candidate[] = [];
-    for (const sealed of store.rows.scan(range)) {
+    for (const sealed of rows.scan(this.range)) {
       const row = this.table.unstored.has(index.codec.decodeKey(sealed.key)) ? undefined : this.read(sealed);
       if (row) ranked.push({ key: sealed.key, rank: index.rankOf(row) });
+      if (this.bytesRead > FEW_BYTES) break;
     }
-    return this.ordered(ranked);
+    const areFew = this.bytesRead <= FEW_BYTES;
+    // None of them is kept, so they leave the page its whole limit.
+    this.bytesRead = 0;
+    return areFew ? this.ordered(ranked) : undefined;
   }
 
   private rangeAfter(key: Uint8Array): KeyRange {
