@@ -91,17 +91,17 @@ abstract class BaseColumn {
   }
 
   check(value: unknown): unknown {
-    return this.discreetly(() => checkValue(this.spec, value, this.path));
+    try {
+      return checkValue(this.spec, value, this.path);
+    } catch (cause) {
+      throw this.refusal(cause);
+    }
   }
 
   /** A game may pass an error's words on to a player, so those for a private field leave the value to the cause. */
-  discreetly(check: () => unknown): unknown {
-    try {
-      return check();
-    } catch (cause) {
-      if (this.audience === EVERYONE) throw cause;
-      throw new Fault("invalid_value", `${this.path} cannot hold the value that it was given.`, { cause });
-    }
+  refusal(cause: unknown): unknown {
+    if (this.audience === EVERYONE) return cause;
+    return new Fault("invalid_value", `${this.path} cannot hold the value that it was given.`, { cause });
   }
 }
 

@@ -65,9 +65,7 @@ export class LiveMap<Holder extends MapHolder> {
   set(key: string, given: unknown): this {
     const { column, spec, transaction } = this.#field;
     this.#field.checkAlive(this.#holder);
-    const value = column.discreetly(() =>
-      checkValue(spec.of, given, itemPath(column.path, checkKey(key, column.path))),
-    );
+    const value = this.#check(key, given);
     const current = this.#current;
     const known = current.has(key);
     if (!known && current.size >= spec.max) throw tooManyKeys(column.path, spec.max);
@@ -78,6 +76,15 @@ export class LiveMap<Holder extends MapHolder> {
     const draft = this.#edit(entryBytes(key, value) - (known ? entryBytes(key, current.get(key)) : 0));
     Map.prototype.set.call(draft, key, value);
     return this;
+  }
+
+  #check(key: string, given: unknown): unknown {
+    const { column, spec } = this.#field;
+    try {
+      return checkValue(spec.of, given, itemPath(column.path, checkKey(key, column.path)));
+    } catch (cause) {
+      throw column.refusal(cause);
+    }
   }
 
   delete(key: string): boolean {
