@@ -2,10 +2,12 @@
 import { RoomError } from "edgeroom";
 import type { Box } from "edgeroom/voxel";
 import { checkReach, checkVacant } from "./checks.ts";
-import type { BlockName } from "./game.ts";
+import { BAG_KINDS, type BlockName } from "./game.ts";
 import type { Door, Hero, Sandbox } from "./memory.ts";
 import { intrudes, type Position, pointOf, REACH } from "./space.ts";
 import { BOUNDS, DOORWAY } from "./village.ts";
+
+const LONGEST_MAP_KEY = 512;
 
 const DOOR_FRAME: Box = {
   min: [DOORWAY.min[0] - 1, DOORWAY.min[1] - 1, DOORWAY.min[2]],
@@ -27,6 +29,12 @@ export function build(room: Sandbox, hero: Hero, cell: Position, block: BlockNam
   room.world.set(cell.x, cell.y, cell.z, block);
 }
 
+/** An import can bring any number of materials, with any names. One that the bag cannot hold can still be dug. */
+function collect({ bag }: Hero, material: string): void {
+  const fits = bag.has(material) || (bag.size < BAG_KINDS && material.length <= LONGEST_MAP_KEY);
+  if (fits) bag.set(material, (bag.get(material) ?? 0) + 1);
+}
+
 export function dig(room: Sandbox, hero: Hero, cell: Position): void {
   checkEditable(hero, cell);
   const { x, y, z } = cell;
@@ -38,6 +46,7 @@ export function dig(room: Sandbox, hero: Hero, cell: Position): void {
   const around = [room.world.get(x, y + 1, z)];
   for (const side of [-1, 1]) around.push(room.world.get(x + side, y, z), room.world.get(x, y, z + side));
   room.world.set(x, y, z, around.some((neighbour) => neighbour?.name === "water") ? "water" : "air");
+  collect(hero, material.name);
 }
 
 /** The door is an overlay on the world, so opening it leaves every block as it was. */

@@ -31,6 +31,8 @@ export const BLOCKS = ["planks", "brick", "stone", "plaster", "slate", "glass", 
 
 export const NAME_LENGTH = 24;
 export const CHAT_LENGTH = 200;
+export const BAG_KINDS = 64;
+export const LEADERS = 10;
 
 const name = t.string({ max: NAME_LENGTH });
 const hue = t.int({ min: 0, max: 359 });
@@ -49,10 +51,14 @@ export const game = defineGame({
       away: t.bool(),
       tags: t.int(),
       gold: t.int({ visibleTo: "owner" }),
+      // The blocks that it has dug, by material.
+      bag: t.map(t.int(), { max: BAG_KINDS, visibleTo: "owner" }),
     },
     creature: { ...t.position(), ...t.body(), kind: t.enum(["sheep", "duck", "bird"]) },
     coin: { ...t.position(), value: t.int({ default: 1 }) },
     door: { ...t.position(), open: t.bool() },
+    // It has no position, so every player is sent it, wherever they are.
+    leaderboard: { leaders: t.list(t.struct({ playerId: t.string(), name, gold: t.int() }), { max: LEADERS }) },
   },
   avatar: "hero",
   input: {

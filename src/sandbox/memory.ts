@@ -2,6 +2,7 @@
 import type { Entity, Player, Room } from "edgeroom";
 import type { Point, World } from "edgeroom/voxel";
 import type { SandboxGame } from "./game.ts";
+import type { tables } from "./tables.ts";
 
 /** What a creature is in the middle of. */
 export interface Errand {
@@ -23,7 +24,7 @@ export function createMemory() {
   };
 }
 
-export type Sandbox = Room<SandboxGame, ReturnType<typeof createMemory>>;
+export type Sandbox = Room<SandboxGame, ReturnType<typeof createMemory>, unknown, unknown, typeof tables>;
 export type Guest = Player<SandboxGame>;
 export type Hero = Entity<SandboxGame, "hero">;
 export type Creature = Entity<SandboxGame, "creature">;

@@ -5,7 +5,9 @@ import { actor, checkReach } from "./checks.ts";
 import { moveCreatures, spawnCreatures } from "./creatures.ts";
 import { game, HERO, move, NAME_LENGTH } from "./game.ts";
 import { createMemory, type Guest, type Hero, type Sandbox } from "./memory.ts";
+import { ensureLeaderboard, saveProfile } from "./profiles.ts";
 import { type Position, pointOf, REACH, VIEW_RADIUS } from "./space.ts";
+import { tables } from "./tables.ts";
 import { shoot } from "./tag.ts";
 import { generate } from "./terrain.ts";
 import { BOUNDS, COINS, SPAWN_POINT } from "./village.ts";
@@ -45,16 +47,21 @@ export const rules = defineRoom(game, {
   interest: { radius: VIEW_RADIUS },
   world: { bounds: BOUNDS, viewRadius: VIEW_RADIUS, generate },
   memory: createMemory,
+  tables,
 
   onCreate(room) {
     for (const [x, y, z, value] of COINS) room.spawn("coin", { x, y, z, value });
     hangDoor(room);
     spawnCreatures(room);
   },
+  onBoot: ensureLeaderboard,
   onJoin(room, player) {
     const name = oneLine(player.name.slice(0, NAME_LENGTH)) || "Guest";
     const hue = Math.floor(room.random() * 360);
-    player.avatar = room.spawn("hero", { ...spawnPoint(room), name, hue }, { owner: player });
+    const { gold = 0, bag = {} } = room.tables.profile.get(player.id) ?? {};
+    player.avatar = room.spawn("hero", { ...spawnPoint(room), name, hue, gold, bag }, { owner: player });
+    // The player may have come back under another name.
+    saveProfile(room, player);
     room.memory.stirredAt = room.now;
     announce(room, `${name} arrived`);
   },
@@ -64,7 +71,12 @@ export const rules = defineRoom(game, {
     room.memory.allowances.delete(player.id);
     if (!player.avatar) return;
     announce(room, `${player.avatar.name} left`);
-    room.destroy(player.avatar);
+    try {
+      saveProfile(room, player);
+    } finally {
+      // This hook is not run again, so a row that cannot be written must not leave a hero standing for ever.
+      room.destroy(player.avatar);
+    }
   },
   onTick(room, dt) {
     moveCreatures(room, dt);
@@ -85,6 +97,7 @@ export const rules = defineRoom(game, {
       const hero = actor(room, player, "take");
       checkReach(hero, coin, REACH.coin);
       hero.gold += coin.value;
+      saveProfile(room, player);
       room.schedule(COIN_RETURN_MS, "mint", { x: coin.x, y: coin.y, z: coin.z, value: coin.value });
       room.destroy(coin);
       return hero.gold;
@@ -101,6 +114,7 @@ export const rules = defineRoom(game, {
       if (!name) throw new RoomError("blank", "A name cannot be blank.");
       announce(room, `${hero.name} is now ${name}`);
       hero.name = name;
+      saveProfile(room, player);
     },
   },
 

@@ -6,7 +6,7 @@ import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { until } from "../workerd/harness.js";
+import { ADMIN_KEY, until } from "../workerd/harness.js";
 
 const script = fileURLToPath(new URL("../../scripts/start.js", import.meta.url));
 const OFFLINE = { CLOUDFLARE_CF_FETCH_ENABLED: "false", WRANGLER_SEND_METRICS: "false", WRANGLER_HIDE_BANNER: "true" };
@@ -24,6 +24,7 @@ export async function createSandboxServer() {
   const storage = mkdtempSync(join(tmpdir(), "edgeroom-sandbox-"));
   const url = `http://127.0.0.1:${port}`;
   const args = ["--ip", "127.0.0.1", "--port", port, "--inspector-port", 0, "--persist-to", storage].map(String);
+  args.push("--var", `EDGEROOM_ADMIN_KEY:${ADMIN_KEY}`);
   let child;
   let closed;
 
@@ -49,5 +50,11 @@ export async function createSandboxServer() {
     rmSync(storage, { recursive: true, force: true });
   }
 
-  return { url, start, stop, dispose };
+  async function act(room, action, values) {
+    const request = { method: "POST", headers: { Authorization: `Bearer ${ADMIN_KEY}` }, body: JSON.stringify(values) };
+    const response = await fetch(`${url}/admin/rooms/${room}/actions/${action}`, request);
+    if (!response.ok) throw new Error(await response.text());
+  }
+
+  return { url, start, stop, act, dispose };
 }

@@ -1,4 +1,7 @@
+import { join } from "edgeroom/client";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
+import { game } from "../../src/sandbox/game.ts";
+import { until as eventually } from "../workerd/harness.js";
 import { chromiumPath, launchChromium } from "./chromium.js";
 import { createSandboxServer } from "./sandbox-server.js";
 
@@ -27,8 +30,9 @@ describe.skipIf(!chromiumPath)("the sandbox in Chromium", { timeout: 300_000 }, 
     await server?.dispose();
   });
 
-  async function open(path, device) {
-    const page = await browser.newPage(device);
+  /** With a `context`, the page is one more tab of that browser. */
+  async function open(path, device, context) {
+    const page = await (context ? context.newPage() : browser.newPage(device));
     page.setDefaultTimeout(90_000);
     page.on("pageerror", (error) => errors.push(String(error)));
     page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
@@ -36,8 +40,8 @@ describe.skipIf(!chromiumPath)("the sandbox in Chromium", { timeout: 300_000 }, 
     return page;
   }
 
-  async function play(path, device) {
-    const page = await open(path, device);
+  async function play(path, device, context) {
+    const page = await open(path, device, context);
     // The chunk under the spawn point is among the first to come, and must not be missed for that.
     await until(page, () =>
       globalThis.sandbox?.landscape.group.children.some(({ position }) => position.equals({ x: -32, y: 0, z: -16 })),
@@ -143,6 +147,113 @@ describe.skipIf(!chromiumPath)("the sandbox in Chromium", { timeout: 300_000 }, 
     });
     // Only a lower bound, which a slow machine cannot break.
     expect(tookMs).toBeGreaterThanOrEqual(499);
+    expect(errors).toEqual([]);
+  });
+
+  const mintAt = (room, { x, y, z }, value) => server.act(room, "mint", { x, y: y + 1, z, value });
+  const leaders = (page) =>
+    page
+      .locator("#leaders li")
+      .evaluateAll((rows) => rows.map((row) => [...row.children].map((cell) => cell.textContent).join(" ")));
+
+  /** A guest who takes one coin and leaves. */
+  async function visit(room, name, gold) {
+    const guest = await join(game, `${server.url}/rooms/${room}`, { name });
+    await mintAt(room, guest.avatar, gold);
+    await guest.call("take", { coin: await eventually(() => guest.all("coin").find(({ value }) => value === gold)) });
+    await guest.leave();
+  }
+
+  /** The page takes a coin in reach by itself. */
+  async function earns(page, room, gold) {
+    await mintAt(room, await page.evaluate(() => sandbox.room.pose(sandbox.room.avatar)), gold);
+    await page.locator("#leaders .mine").waitFor({ state: "attached" });
+  }
+
+  /** Digs two bricks that it has built, and the turf and the soil beside the hero. */
+  const fillsBag = (page) =>
+    page.evaluate(async () => {
+      const { room } = sandbox;
+      const [x, y, z] = [room.avatar.x + 2, room.avatar.y + 2, room.avatar.z].map(Math.floor);
+      for (let round = 0; round < 2; round++) {
+        await room.call("build", { x, y, z, block: "brick" });
+        await room.call("dig", { x, y, z });
+      }
+      const { cell } = room.world.raycast([x + 0.5, y, z + 0.5], [0, -1, 0], { maxDistance: 8 });
+      for (const down of [0, 2]) await room.call("dig", { x, y: cell[1] - down, z });
+    });
+
+  async function expectBag(page) {
+    await until(page, () => document.querySelectorAll("#bag li").length === 2);
+    expect(await page.locator("#bag li").allTextContents()).toEqual(["grass 1", "dirt 1"]);
+    expect(await page.getByRole("button", { name: "brick, 2 dug" }).locator(".count").textContent()).toBe("2");
+    expect(await page.locator(".slot.planks .count").textContent()).toBe("");
+  }
+
+  test("gold and dug blocks are there on the next visit, and a second tab is another guest", async () => {
+    errors = [];
+    const context = await browser.newContext(DESKTOP);
+    const first = await play("/rooms/return?lite", DESKTOP, context);
+    await earns(first, "return", 7);
+    await fillsBag(first);
+    await expectBag(first);
+    const [playerId] = await seat(first);
+
+    const second = await play("/rooms/return?lite", DESKTOP, context);
+    expect((await seat(second))[0]).not.toBe(playerId);
+    expect(await second.locator("#gold").textContent()).toBe("0");
+    await second.close();
+    await first.evaluate(() => sandbox.room.leave());
+    await first.close();
+
+    const later = await play("/rooms/return?lite", DESKTOP, context);
+    expect(await later.evaluate(() => sandbox.room.playerId)).toBe(playerId);
+    expect(await later.locator("#gold").textContent()).toBe("7");
+    await expectBag(later);
+    expect(errors).toEqual([]);
+  });
+
+  test.each([
+    { room: "desktop", device: { viewport: { width: 1000, height: 620 } }, startsOpen: true },
+    { room: "phone", device: { ...PHONE, viewport: { width: 390, height: 700 } }, startsOpen: false },
+  ])("the leaderboard fits a $room, with names as text", async ({ room, device, startsOpen }) => {
+    errors = [];
+    const names = [
+      "<img src=x onerror=1>",
+      "W".repeat(24),
+      "مرحبا",
+      ...Array.from("ABCDEFG", (name) => `Guest ${name}`),
+    ];
+    for (const [place, name] of names.entries()) await visit(room, name, 1900 - place * 100);
+    const { SCREENSHOTS } = process.env;
+    const page = await play(`/rooms/${room}?lite`, { ...device, deviceScaleFactor: SCREENSHOTS ? 1 : 0.5 });
+    const panel = page.getByRole("region", { name: "Leaderboard" });
+    expect(await panel.isVisible()).toBe(startsOpen);
+    if (!startsOpen) await page.locator("#gold").tap();
+    await panel.waitFor();
+    expect((await leaders(page)).at(-1)).toBe("Guest G 1,000");
+
+    await earns(page, room, 1750);
+    await fillsBag(page);
+    await expectBag(page);
+    const [, , name] = await seat(page);
+    const shown = await leaders(page);
+    expect(shown.slice(0, 3)).toEqual([`${names[0]} 1,900`, `${names[1]} 1,800`, `${name} 1,750`]);
+    expect(shown).toHaveLength(10);
+    expect(await panel.locator("img").count()).toBe(0);
+    const overflowing = await page.locator("#leaderboard, header .card, #bag, #bar").evaluateAll((parts) =>
+      parts
+        .filter((part) => {
+          const { left, right } = part.getBoundingClientRect();
+          return left < 0 || right > innerWidth || part.scrollWidth > part.clientWidth;
+        })
+        .map((part) => part.id || part.textContent),
+    );
+    expect(overflowing).toEqual([]);
+    if (SCREENSHOTS) await page.screenshot({ path: `${SCREENSHOTS}/sandbox-${room}.png` });
+
+    await (startsOpen ? page.keyboard.press("l") : page.locator("#gold").tap());
+    await panel.waitFor({ state: "hidden" });
     expect(errors).toEqual([]);
   });
 

@@ -27,3 +27,14 @@ export async function openSandbox(seed = 1) {
 }
 
 export const heroNamed = (client, name) => client.all("hero").find((hero) => hero.name === name);
+
+export const leadersOf = (client) => client.first("leaderboard").leaders.map(({ name, gold }) => `${name} ${gold}`);
+
+/** Puts a player beside a coin of this value to take it, and gives the gold that they then have. */
+export async function takeCoin(sim, client, value) {
+  const coin = client.all("coin").find((coin) => coin.value === value);
+  sim.run((room) => room.teleport(room.player(client.playerId).avatar, [coin.x, coin.y - 0.9, coin.z]));
+  const gold = await sim.settle(client.call("take", { coin }));
+  await sim.step();
+  return gold;
+}

@@ -26,8 +26,8 @@ export class Cast {
 
   constructor(room: JoinedRoom) {
     this.#room = room;
-    room.on("spawn", (entity) => this.#enter(entity));
-    room.on("despawn", (entity) => this.#exit(entity));
+    room.on("spawn", (entity) => entity.type !== "leaderboard" && this.#enter(entity));
+    room.on("despawn", (entity) => entity.type !== "leaderboard" && this.#exit(entity));
   }
 
   update(camera: Camera, seconds: number, dt: number): void {

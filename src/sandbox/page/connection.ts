@@ -3,17 +3,19 @@ import { RoomError } from "edgeroom";
 import { type ClientEntity, type ClientRoom, join } from "edgeroom/client";
 import { game, move, type SandboxGame } from "../game.ts";
 import { find, toast } from "./dom.ts";
+import { lastingGuestKey } from "./guest-key.ts";
 import { DelayedSocket } from "./latency.ts";
 import { savedName } from "./name.ts";
 
 export type JoinedRoom = ClientRoom<SandboxGame>;
-export type Seen = ClientEntity<SandboxGame>;
+/** An entity that has a place in the world. */
+export type Seen = Exclude<ClientEntity<SandboxGame>, { type: "leaderboard" }>;
 
 const ENDINGS: Record<string, [title: string, advice: string]> = {
   room_full: ["This room is full", "Wait for a seat, or start a room of your own."],
   room_closed: ["This room has closed", "Joining again starts it afresh."],
   replaced: ["You are playing in another tab", "Joining here takes your seat back."],
-  seat_expired: ["You were away too long", "Your seat was given up. What you built is still there."],
+  seat_expired: ["You were away too long", "Your seat was given up. Your gold and what you built are still there."],
   schema_mismatch: ["The game has been updated", "Join again to load the new version."],
   unreachable: ["The room cannot be reached", "Check your connection, and that the server is running."],
 };
@@ -37,7 +39,7 @@ function showRefusal(error: unknown): void {
 export async function connect(): Promise<JoinedRoom | undefined> {
   globalThis.WebSocket = DelayedSocket;
   try {
-    const room = await join(game, roomUrl, { name: savedName(), move });
+    const room = await join(game, roomUrl, { name: savedName(), guestKey: await lastingGuestKey(), move });
     document.body.dataset.status = room.status;
     room.on("status", (status, error) => {
       document.body.dataset.status = status;

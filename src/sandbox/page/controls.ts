@@ -17,6 +17,7 @@ const KEYS: Record<string, string> = {
   KeyF: "shoot",
   KeyE: "swing",
   KeyH: "goHome",
+  KeyL: "leaderboard",
   KeyN: "network",
   KeyT: "chat",
   Enter: "chat",

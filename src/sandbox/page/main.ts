@@ -1,6 +1,7 @@
 // The sandbox's page: join the room, then draw a frame whenever the browser asks.
 import { MathUtils } from "three";
 import { cellUnder, eyeOf } from "../space.ts";
+import { setUpBag } from "./bag.ts";
 import { Cast } from "./cast.ts";
 import { setUpChat } from "./chat.ts";
 import { connect, type JoinedRoom, showEnding } from "./connection.ts";
@@ -9,6 +10,7 @@ import { find } from "./dom.ts";
 import { Hands } from "./hands.ts";
 import { setUpHeader } from "./header.ts";
 import { Landscape } from "./landscape.ts";
+import { setUpLeaderboard } from "./leaderboard.ts";
 import { MaterialBar } from "./material-bar.ts";
 import { setUpNetworkPanel } from "./network-panel.ts";
 import { Shots } from "./shots.ts";
@@ -36,9 +38,12 @@ function play(room: JoinedRoom, stage: Stage): void {
   const landscape = new Landscape(room);
   const cast = new Cast(room);
   const shots = new Shots();
-  const hands = new Hands(room, camera, controls, new MaterialBar(), shots);
+  const bar = new MaterialBar();
+  const hands = new Hands(room, camera, controls, bar, shots);
   scene.add(landscape.group, cast.group, shots.group, hands.outline);
   setUpHeader(room, controls);
+  setUpBag(room, bar);
+  setUpLeaderboard(room, controls);
   setUpChat(room, controls);
   setUpNetworkPanel(room, controls);
 

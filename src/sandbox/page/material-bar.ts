@@ -9,9 +9,10 @@ const WHEEL_PAUSE_MS = 90;
 export class MaterialBar {
   #index = 0;
   #wheeledAt = 0;
+  readonly #counts = BLOCKS.map(() => create("b", "count"));
   readonly #slots = BLOCKS.map((block, index) => {
     const slot = create("button", `slot ${block}`, "", materials[block].color);
-    slot.append(create("kbd", "", String(index + 1)));
+    slot.append(create("kbd", "", String(index + 1)), this.#counts[index]);
     slot.ariaLabel = block;
     slot.ariaPressed = String(index === 0);
     slot.addEventListener("click", () => this.#choose(index));
@@ -28,6 +29,12 @@ export class MaterialBar {
 
   get block(): (typeof BLOCKS)[number] {
     return BLOCKS[this.#index];
+  }
+
+  showCount(block: (typeof BLOCKS)[number], count: string): void {
+    const index = BLOCKS.indexOf(block);
+    this.#counts[index].textContent = count;
+    this.#slots[index].ariaLabel = count ? `${block}, ${count} dug` : block;
   }
 
   #wheel({ deltaY, timeStamp }: WheelEvent): void {
