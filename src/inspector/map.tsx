@@ -7,7 +7,7 @@ import { Panel, Problem } from "./parts.tsx";
 const PIXELS = 1024;
 const MIN_SPAN = 32;
 
-export function LiveMap({ api, status, player }: { api: Api; status: RoomStatus; player?: InspectedPlayer }) {
+export function MapView({ api, status, player }: { api: Api; status: RoomStatus; player?: InspectedPlayer }) {
   const [area, setArea] = useState(() => firstArea(status));
   const map = usePoll<RoomMap>(api, withQuery("/map", { ...area, player: player?.id }), 250);
   const terrain = usePoll<TerrainMap>(api, withQuery("/terrain", { ...area }), 2000).value;

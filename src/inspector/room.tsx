@@ -2,9 +2,11 @@ import { useState } from "preact/hooks";
 import { messageOf } from "../base/errors.ts";
 import type { InspectedEntity, InspectedPlayer, InspectedTombstone, RoomStatus } from "../protocol/inspection.ts";
 import { type Api, usePoll, withQuery } from "./api.ts";
-import { LiveMap } from "./map.tsx";
-import { keyText, Panel, Problem, Table, usePages } from "./parts.tsx";
+import { MapView } from "./map.tsx";
+import { Grid, keyText, Panel, Problem, usePages } from "./parts.tsx";
+import { TablesView } from "./tables.tsx";
 import { Traffic } from "./traffic.tsx";
+import { FieldValue } from "./value.tsx";
 
 export function RoomView({ api, name }: { api: Api; name: string }) {
   const { value: status, error } = usePoll<RoomStatus>(api, "", 1000);
@@ -62,17 +64,18 @@ function Panels({ api, status, onKick }: { api: Api; status: RoomStatus; onKick(
     <>
       <Summary status={status} />
       <div class="columns">
-        <LiveMap api={api} status={status} player={chosen} />
+        <MapView api={api} status={status} player={chosen} />
         <Traffic status={status} />
       </div>
       <Panel title="Players">
-        <Table columns={["name", "id", "state", "team", "avatar", "sees", ""]} rows={rows} empty="Nobody is seated." />
+        <Grid columns={["name", "id", "state", "team", "avatar", "sees", ""]} rows={rows} empty="Nobody is seated." />
       </Panel>
       <Entities key={chosen?.id} api={api} types={status.types} player={chosen} />
+      <TablesView api={api} />
       <div class="columns">
         <Tombstones api={api} now={status.now} />
         <Panel title="Dropped packets">
-          <Table columns={["reason", "count"]} rows={Object.entries(status.rejected)} empty="None in this epoch." />
+          <Grid columns={["reason", "count"]} rows={Object.entries(status.rejected)} empty="None in this epoch." />
         </Panel>
       </div>
     </>
@@ -116,7 +119,7 @@ function Entities({ api, types, player }: { api: Api; types: Record<string, numb
     entity.team,
     Object.entries(entity.fields).map(([name, field]) => (
       <span class="field" key={name}>
-        <span class="quiet">{name}</span> {fieldText(field)}{" "}
+        <span class="quiet">{name}</span> <FieldValue value={field} />{" "}
       </span>
     )),
   ]);
@@ -136,15 +139,10 @@ function Entities({ api, types, player }: { api: Api; types: Record<string, numb
     <Panel title="Entities" tools={tools}>
       {player && <p class="quiet">Only the entities and fields that {player.name || player.id} is sent.</p>}
       <Problem error={error} />
-      <Table columns={["key", "type", "owner", "team", "fields"]} rows={rows} empty="There are none." />
+      <Grid columns={["key", "type", "owner", "team", "fields"]} rows={rows} empty="There are none." />
       {pages.buttons(value?.cursor)}
     </Panel>
   );
-}
-
-function fieldText(value: unknown): string {
-  const text = JSON.stringify(value, (_key, part) => (typeof part === "number" ? Number(part.toFixed(3)) : part));
-  return text.length > 400 ? `${text.slice(0, 400)}…` : text;
 }
 
 function Tombstones({ api, now }: { api: Api; now: number }) {
@@ -159,7 +157,7 @@ function Tombstones({ api, now }: { api: Api; now: number }) {
   ]);
   return (
     <Panel title="Tombstones">
-      <Table columns={["key", "tick", "epoch", "age"]} rows={rows} empty="There are none." />
+      <Grid columns={["key", "tick", "epoch", "age"]} rows={rows} empty="There are none." />
       {pages.buttons(value?.cursor)}
     </Panel>
   );

@@ -1,0 +1,23 @@
+// Values of the admin API as people read them. Players write the strings and the keys, so none may pass for another.
+
+const PLAIN_KEY = /^[\w$-]+$/;
+/** What JSON leaves as it is, though it cannot be seen or turns the text after it around. */
+const UNSEEN = /[\p{Cc}\p{Bidi_Control}\u00ad\u200b\u2028\u2029\u2060\ufeff]/gu;
+
+function quoted(text: string): string {
+  return JSON.stringify(text).replace(UNSEEN, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+/** The key of a map or a row, in quotes unless it is one plain word. */
+export function textOfKey(key: string): string {
+  return PLAIN_KEY.test(key) ? key : quoted(key);
+}
+
+export function textOfValue(value: unknown): string {
+  if (typeof value === "string") return quoted(value);
+  if (typeof value === "number") return String(Number(value.toFixed(3)));
+  if (typeof value !== "object" || value === null) return String(value);
+  if (Array.isArray(value)) return `[${value.map(textOfValue).join(", ")}]`;
+  const entries = Object.entries(value).map(([key, item]) => `${textOfKey(key)}: ${textOfValue(item)}`);
+  return `{${entries.join(", ")}}`;
+}

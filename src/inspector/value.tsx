@@ -1,0 +1,20 @@
+import { useState } from "preact/hooks";
+import { textOfValue } from "./value-text.ts";
+
+const SHORT_LENGTH = 200;
+
+/** A field of an entity or a row. A long one is cut until it is asked for. */
+export function FieldValue({ value }: { value: unknown }) {
+  const [whole, setWhole] = useState(false);
+  const text = textOfValue(value);
+  if (text.length <= SHORT_LENGTH) return <span class="value">{text}</span>;
+  const size = typeof value === "object" && value !== null ? ` ${Object.keys(value).length}` : "";
+  return (
+    <>
+      <span class="value">{whole ? text : `${text.slice(0, SHORT_LENGTH).replace(/\p{Cs}$/u, "")}…`}</span>{" "}
+      <button type="button" class="link" aria-expanded={whole} onClick={() => setWhole(!whole)}>
+        {whole ? "Show less" : `Show all${size}`}
+      </button>
+    </>
+  );
+}
