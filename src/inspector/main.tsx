@@ -5,7 +5,7 @@ import { useEffect, useState } from "preact/hooks";
 import { messageOf } from "../base/errors.ts";
 import type { RoomPage } from "../protocol/listing.ts";
 import { Api, usePoll, withQuery } from "./api.ts";
-import { Grid, Panel, Problem, roomHash, usePages } from "./parts.tsx";
+import { DataTable, Panel, Problem, roomHash, usePages } from "./parts.tsx";
 import { RoomView } from "./room.tsx";
 
 /** The key is kept for the tab, so that a reload does not ask again. */
@@ -91,7 +91,7 @@ function Rooms({ api }: { api: Api }) {
     <main>
       <Panel title="Rooms" tools={open}>
         <Problem error={error} />
-        <Grid
+        <DataTable
           columns={["room", "players", "matches", "tags"]}
           rows={rows}
           empty="No rooms are listed. Without a directory, open one by its name."

@@ -15,7 +15,7 @@ export function Panel(props: { title: string; tools?: ComponentChildren; childre
 }
 
 /** `rows` is undefined until the first answer. */
-export function Grid(props: { columns: string[]; rows: ComponentChildren[][] | undefined; empty: string }) {
+export function DataTable(props: { columns: string[]; rows: ComponentChildren[][] | undefined; empty: string }) {
   if (!props.rows?.length) return <p class="quiet">{props.rows ? props.empty : "…"}</p>;
   return (
     <div class="scroll">

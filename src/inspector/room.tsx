@@ -3,7 +3,7 @@ import { messageOf } from "../base/errors.ts";
 import type { InspectedEntity, InspectedPlayer, InspectedTombstone, RoomStatus } from "../protocol/inspection.ts";
 import { type Api, usePoll, withQuery } from "./api.ts";
 import { MapView } from "./map.tsx";
-import { Grid, keyText, Panel, Problem, usePages } from "./parts.tsx";
+import { DataTable, keyText, Panel, Problem, usePages } from "./parts.tsx";
 import { TablesView } from "./tables.tsx";
 import { Traffic } from "./traffic.tsx";
 import { FieldValue } from "./value.tsx";
@@ -68,14 +68,18 @@ function Panels({ api, status, onKick }: { api: Api; status: RoomStatus; onKick(
         <Traffic status={status} />
       </div>
       <Panel title="Players">
-        <Grid columns={["name", "id", "state", "team", "avatar", "sees", ""]} rows={rows} empty="Nobody is seated." />
+        <DataTable
+          columns={["name", "id", "state", "team", "avatar", "sees", ""]}
+          rows={rows}
+          empty="Nobody is seated."
+        />
       </Panel>
       <Entities key={chosen?.id} api={api} types={status.types} player={chosen} />
       <TablesView api={api} />
       <div class="columns">
         <Tombstones api={api} now={status.now} />
         <Panel title="Dropped packets">
-          <Grid columns={["reason", "count"]} rows={Object.entries(status.rejected)} empty="None in this epoch." />
+          <DataTable columns={["reason", "count"]} rows={Object.entries(status.rejected)} empty="None in this epoch." />
         </Panel>
       </div>
     </>
@@ -139,7 +143,7 @@ function Entities({ api, types, player }: { api: Api; types: Record<string, numb
     <Panel title="Entities" tools={tools}>
       {player && <p class="quiet">Only the entities and fields that {player.name || player.id} is sent.</p>}
       <Problem error={error} />
-      <Grid columns={["key", "type", "owner", "team", "fields"]} rows={rows} empty="There are none." />
+      <DataTable columns={["key", "type", "owner", "team", "fields"]} rows={rows} empty="There are none." />
       {pages.buttons(value?.cursor)}
     </Panel>
   );
@@ -157,7 +161,7 @@ function Tombstones({ api, now }: { api: Api; now: number }) {
   ]);
   return (
     <Panel title="Tombstones">
-      <Grid columns={["key", "tick", "epoch", "age"]} rows={rows} empty="There are none." />
+      <DataTable columns={["key", "tick", "epoch", "age"]} rows={rows} empty="There are none." />
       {pages.buttons(value?.cursor)}
     </Panel>
   );

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import type { InspectedTable, RowPage } from "../protocol/inspection.ts";
 import { type Api, usePoll, withQuery } from "./api.ts";
-import { Grid, Panel, Problem, usePages } from "./parts.tsx";
+import { DataTable, Panel, Problem, usePages } from "./parts.tsx";
 import { FieldValue } from "./value.tsx";
 import { textOfKey } from "./value-text.ts";
 
@@ -31,7 +31,9 @@ export function TablesView({ api }: { api: Api }) {
     <>
       <Panel title="Tables">
         <Problem error={error} />
-        {!error && <Grid columns={["table", "rows", "bytes", "indexes"]} rows={rows} empty="The rules have none." />}
+        {!error && (
+          <DataTable columns={["table", "rows", "bytes", "indexes"]} rows={rows} empty="The rules have none." />
+        )}
       </Panel>
       {current && <RowBrowser key={current.name} api={api} table={current} />}
     </>
@@ -93,7 +95,7 @@ function RowPages({ api, table, selection }: { api: Api; table: InspectedTable; 
   const empty = prefix ? "No key starts with that." : "There are none.";
   return (
     <>
-      {error ? <Problem error={error} /> : <Grid columns={["key", ...table.fields]} rows={rows} empty={empty} />}
+      {error ? <Problem error={error} /> : <DataTable columns={["key", ...table.fields]} rows={rows} empty={empty} />}
       {pages.buttons(value?.cursor)}
     </>
   );
