@@ -11,6 +11,8 @@ export const WORK = {
   change: 1,
   /** Each entry of an entity's map, which a handler's first write to it copies and measures. */
   mapEntry: 1,
+  /** Each byte of memory in a list or a map that is assigned, and so checked, copied and compared. */
+  assignedByte: 0.04,
   /** An entity that `all` or `owned` lists, and one that `near` finds. */
   entityListed: 0.02,
   entityFound: 0.25,

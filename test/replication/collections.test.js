@@ -331,3 +331,14 @@ describe("maps", () => {
     expect(bag()).toEqual({ a: 1 });
   });
 });
+
+test("FL5: a handler pays for the length of a list that it assigns", () => {
+  const sim = packRoom();
+  const workOf = (length) => {
+    sim.pack(assign(() => times(length, itemOf)));
+    const before = sim.object.loaded.workDone;
+    sim.pack(assign((slots) => slots.with(0, itemOf(999))));
+    return sim.object.loaded.workDone - before;
+  };
+  expect(workOf(400)).toBeGreaterThan(20 * workOf(4));
+});

@@ -43,6 +43,8 @@ test("DT3: a query that comes before its index is built gets the right answer", 
   const sim = ledgerRoom(plain);
   await sim.fill(6000);
   await sim.reshape(indexed);
+  const byOperator = () => sim.object.lifecycle.inspect().rows("profile", { by: "kills", limit: 1, descending: false });
+  expect(thrown(byOperator)).toBe("index_building");
   sim.table((table) => table.set("late", { kills: 5998 }));
   expect(best(sim)).toEqual(["p5999", "p5998", "late"]);
 });

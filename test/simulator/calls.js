@@ -19,6 +19,8 @@ const UNKNOWN = ["outcome_unknown", "restarted"];
 export class Calls {
   /** The cells where a door may have been. */
   sites = [];
+  /** Whether the room has refused a job for stopping it, and the caller has yet to hear. */
+  mayBeBlamed = false;
   #calls = [];
   #dice;
   #history;
@@ -60,8 +62,9 @@ export class Calls {
     const rejected = (error) => {
       call.outcome = UNKNOWN.includes(error.code) ? "unknown" : "refused";
       if (error.code === "too_large") this.reached("full room");
-      if (!mayRefuse(operation, error, this.options))
-        throw new Error(`CM3: ${operation.kind} was refused with ${error.code}`, { cause: error });
+      if (mayRefuse(operation, error, this.options)) return;
+      if (error.code === "internal" && this.mayBeBlamed) this.mayBeBlamed = false;
+      else throw new Error(`CM3: ${operation.kind} was refused with ${error.code}`, { cause: error });
     };
     send(operation).then(
       (serial) => history.check(() => resolved(serial)),

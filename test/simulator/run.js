@@ -21,6 +21,7 @@ export class Run {
   /** How many of each seat's events some page has heard. */
   eventsHeard = new Map();
   replicasAudited = 0;
+  crashesInARow = 0;
 
   /** `log` is given a line for each thing that happens. */
   constructor(seed, log) {
@@ -52,7 +53,12 @@ export class Run {
   #logged({ stack, ...entry }) {
     this.trace?.(JSON.stringify(entry));
     if (["fenced", "job_refused", "abandoned"].includes(entry.event)) this.faults.reached.add(entry.event);
-    if (entry.event === "job_refused" && this.options.poisonous) return;
+    // The room cannot tell a job that kills it from one under which it was stopped twice.
+    if (entry.event === "crash_loop") this.crashesInARow = entry.crashes;
+    if (entry.event === "job_refused" && (this.options.poisonous || this.crashesInARow >= 5)) {
+      this.calls.mayBeBlamed = true;
+      return;
+    }
     const expected = entry.message === INJECTED || ["fenced", "timed_out"].includes(entry.code) || this.faults.stopped;
     if (entry.code === "too_large" && this.options.limits.stateBytes < 1 << 26) return;
     if (entry.level !== "error" || expected) return;

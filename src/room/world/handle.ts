@@ -1,6 +1,7 @@
 import { trusted, type Values } from "../../base/data.ts";
 import { Fault, type RoomError } from "../../base/errors.ts";
 import { heapBytes } from "../../base/heap-bytes.ts";
+import { WORK } from "../../base/work.ts";
 import { lend } from "../../schema/lend.ts";
 import { FrozenMap } from "../../schema/maps.ts";
 import { holdsKind } from "../../schema/spec.ts";
@@ -215,12 +216,14 @@ function valueAccessors(column: Column, place: number, { transaction, state }: W
       const value = column.check(given);
       const same = sameValue(value, column.get(this.$row));
       if (same && !transaction.handler) return;
+      const bytes = heapBytes(value);
+      if (!column.scale && column.isEditable) transaction.handler?.budget.oweWork(bytes * WORK.assignedByte);
       touch(this);
       if (same) return;
       if (!column.scale) {
         const before = heapBytes(column.get(this.$row));
         // Only the value that the tick began with is kept for a rollback.
-        state.grow(heapBytes(value) - before, column.isUnjournalled(this.$row) ? 0 : before);
+        state.grow(bytes - before, column.isUnjournalled(this.$row) ? 0 : before);
       }
       column.assign(this.$row, value);
     },

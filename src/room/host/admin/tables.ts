@@ -26,6 +26,10 @@ export function pageOfRows(tables: Tables, name: string, { cursor, ...options }:
   const table = tables.all.find(({ codec }) => codec.name === name);
   if (!table) throw new RoomError("not_found", `The rules have no table ${show(name)}.`);
   const { by, limit } = options;
+  // A game's own query would finish the index on the spot. An operator's must not hold up a tick.
+  if (table.indexes.some((index) => index.field.name === by && !tables.indexes.isBuilt(index))) {
+    throw new RoomError("index_building", "That index is still being built. Try again soon.");
+  }
   const page: RowPage = { rows: [] };
   let [length, last] = [0, ""];
   for (const [key, row] of tables.query(table, { ...options, after: cursor && readCursor(cursor) }).rows()) {

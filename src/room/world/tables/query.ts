@@ -1,7 +1,7 @@
 // Reading a table in order. The stored rows come from a range of keys or from an index, and this tick's writes are merged
 // in, so a query reads about as many rows as it gives.
 import { compareBytes, sameBytes } from "../../../base/bytes.ts";
-import { isCount, isValues, type Values } from "../../../base/data.ts";
+import { isCount, isText, isValues, type Values } from "../../../base/data.ts";
 import { Fault } from "../../../base/errors.ts";
 import { heapBytes } from "../../../base/heap-bytes.ts";
 import { LIMITS } from "../../../base/limits.ts";
@@ -53,7 +53,8 @@ export class TableQuery {
     this.needs = needs;
     this.limit = limit;
     this.descending = descending;
-    this.prefix = checkKey(prefix, where);
+    if (!isText(prefix, LIMITS.keyLength)) throw invalidValue(`The prefix of ${where}`, "the start of a key", prefix);
+    this.prefix = prefix;
     this.range = table.codec.range(this.prefix);
     this.after = after === undefined ? undefined : this.placeOf(after, `The after of ${where}`);
   }
