@@ -1,8 +1,7 @@
 // A room with many rows on disk, beside the same room with none.
 import { trusted } from "../../src/base/data.ts";
 import { defineGame, defineRoom, type RoomOf, t } from "../../src/index.ts";
-import { Simulation } from "../../src/testing/simulation.ts";
-import { VirtualPlatform } from "../../src/testing/virtual-platform.ts";
+import { type Simulation, testRoom } from "../../src/testing/simulation.ts";
 import { cpuNs, memoryInUse, type Options, percentile, type Row, race } from "../measure.ts";
 
 const game = defineGame({ name: "ledger", entities: { hero: { ...t.position(), gold: t.int() } } });
@@ -25,7 +24,7 @@ function useTable<T>(sim: Simulation, use: (table: RoomOf<typeof rules>["tables"
 }
 
 async function roomWith(rows: number, players: number): Promise<Simulation> {
-  const sim = new Simulation(new VirtualPlatform(1), "ledger", rules);
+  const sim = trusted<Simulation>(testRoom(rules));
   for (let from = 0; from < rows; from += 5000) {
     useTable(sim, (table) => {
       for (let i = from; i < Math.min(rows, from + 5000); i++) {

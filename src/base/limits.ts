@@ -36,6 +36,9 @@ export const DEFAULT_LIMITS = {
   /** Stored timers, and unfinished tasks. `schedule` throws `too_many_timers`, and `startTask` `too_many_tasks`. */
   timers: 10_000,
   tasks: 1000,
+  /** One letter to another room, and all that have no answer yet. `send` and `transfer` throw `too_large`. */
+  letterBytes: MiB,
+  outboxBytes: 4 * MiB,
   /** Tasks that run at once. The rest wait, in order. Cloudflare lets six requests await their answers at a time. */
   runningTasks: 6,
   /** Runs of one task, and how long each may take. Then `failed` is called. */
@@ -93,6 +96,15 @@ export const LIMITS = {
   /** A table whose index a query may finish building. In a larger one it throws `index_building` meanwhile. */
   urgentIndexRows: 200_000,
   urgentIndexBytes: 64 * MiB,
+  /** One batch of letters, unless its first letter is larger. The rest go in the next. */
+  batchLetters: 512,
+  batchBytes: MiB,
+  /** Batches that one room has on their way, and that wait in one for its tick. The others are sent again later. */
+  batchesInFlight: 64,
+  waitingBatches: 1024,
+  waitingBatchBytes: 8 * MiB,
+  /** The rooms that a traveller has come through and that are told when the seat ends. Any earlier learns it at a join. */
+  trailRooms: 16,
   /** Sockets beyond `maxPlayers` that have not yet said hello. The oldest is closed with `timed_out`. */
   waitingSockets: 64,
   /** Bytes that a client has acknowledged while they still wait in its socket. It is closed with `too_slow`. */

@@ -32,6 +32,9 @@ export const WORK = {
   chunkCrossed: 0.05,
   /** One expansion of a path search. */
   expansion: 0.3,
+  /** A letter that is written or read, and each of its bytes. */
+  letter: 10,
+  letterByte: 0.01,
   /** A table's row that is read or written, and each of its bytes. An index entry that is read, and one that is written. */
   rowRead: 10,
   rowWritten: 15,

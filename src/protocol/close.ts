@@ -14,6 +14,7 @@ const CLOSE_CODES = {
   kicked: 4008,
   seat_expired: 4009,
   unsupported_protocol: 4010,
+  travelled: 4011,
   bad_message: 4100,
   too_large: 4101,
   rate_limited: 4102,

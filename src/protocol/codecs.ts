@@ -1,7 +1,7 @@
 // Each version of the wire, as each end needs it. A socket keeps the version that was negotiated when it opened.
 import type { ByteWriter } from "../base/bytes.ts";
 import type { Schema } from "../schema/spec.ts";
-import type { Frame, Piece, SchemaOffer } from "./frames.ts";
+import type { Frame, Piece, SchemaOffer, TravelNotice } from "./frames.ts";
 import { FIRST_SUBPROTOCOL, negotiate, type Subprotocol } from "./handshake.ts";
 import type { Message, ReceivedMessage } from "./messages.ts";
 import { decodeFrame, encodeSchemaOffer } from "./wire-1/frames.ts";
@@ -11,7 +11,7 @@ import { decodeWire2Message, encodeWire2Message } from "./wire-2/messages.ts";
 
 export interface ClientCodec {
   encodeMessage(message: Message, writer?: ByteWriter): Uint8Array;
-  decodeFrame(bytes: Uint8Array): Frame | SchemaOffer | Piece;
+  decodeFrame(bytes: Uint8Array): Frame | SchemaOffer | Piece | TravelNotice;
 }
 
 /** Frames are not here: they come from a `FrameEncoder`, which needs a tick's published values. */
@@ -20,6 +20,8 @@ interface RoomCodec {
   streams: boolean;
   /** Whether a list or a map can be sent as its changes (DT2). */
   hasEdits: boolean;
+  /** Whether a client can be sent to another room (XR3). */
+  travels: boolean;
   decodeMessage(bytes: Uint8Array, mostCommands: number): ReceivedMessage;
   encodeSchemaOffer(schema: Schema, fingerprint: number, outdated: boolean): Uint8Array;
 }
@@ -35,6 +37,6 @@ export function clientCodecFor(chosen?: string): ClientCodec {
 }
 
 export const ROOM_CODECS: Record<Subprotocol, RoomCodec> = {
-  "edgeroom.1": { streams: false, hasEdits: false, decodeMessage, encodeSchemaOffer },
-  "edgeroom.2": { streams: true, hasEdits: true, decodeMessage: decodeWire2Message, encodeSchemaOffer },
+  "edgeroom.1": { streams: false, hasEdits: false, travels: false, decodeMessage, encodeSchemaOffer },
+  "edgeroom.2": { streams: true, hasEdits: true, travels: true, decodeMessage: decodeWire2Message, encodeSchemaOffer },
 };

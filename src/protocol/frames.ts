@@ -66,6 +66,16 @@ export interface Piece {
   bytes: Uint8Array;
 }
 
+/** The last message on a socket whose player has gone to another room (XR3). */
+export interface TravelNotice {
+  kind: "travel";
+  room: string;
+  /** What a join gives back as `staleTicket`, if it finds no seat there. */
+  ticket: string;
+  /** Those that this client has not acknowledged. No later command has run. */
+  results: Result[];
+}
+
 /** The answer to a hello that named another schema. */
 export interface SchemaOffer {
   kind: "schema";

@@ -24,6 +24,7 @@ export interface RoomStatus {
   bytesSent: number;
   messagesReceived: number;
   rejected: Record<string, number>;
+  mail: MailStatus;
 }
 
 export interface EntityKey {
@@ -40,6 +41,8 @@ export interface InspectedPlayer {
   avatar: EntityKey | null;
   /** The entities in its view. */
   sees: number;
+  /** The room whose answer to a transfer is awaited. */
+  travellingTo?: string;
 }
 
 export interface InspectedEntity extends EntityKey {
@@ -102,4 +105,12 @@ export interface InspectedTable {
 export interface RowPage {
   rows: { key: string; fields: Record<string, unknown> }[];
   cursor?: string;
+}
+
+/** The letters that have no answer yet. */
+export interface MailStatus {
+  letters: number;
+  bytes: number;
+  /** By receiver, for the 50 that have waited longest. `problem` says why the last try failed. */
+  waiting: { to: string; letters: number; bytes: number; waitedMs: number; problem?: string }[];
 }

@@ -22,6 +22,10 @@ export interface Hello {
   fingerprint?: number;
   /** The seat to return to. Without it this is a new client, which may also create the room. */
   resume?: { instance: string; client: number };
+  /** Another room has sent this client here, as one that was playing or as a new one. It takes a seat and never makes one. */
+  forwarded?: "follow" | "join";
+  /** Of a forward from this room that has led to no seat. */
+  staleTicket?: string;
   name?: string;
   args?: unknown;
   settings?: unknown;

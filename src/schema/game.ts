@@ -7,7 +7,7 @@ import { demand, demandKeys, namedSpecs, specOf } from "./fields.ts";
 import type { Checked, Definition, Game, Input, MaterialName, Mover, Nothing, TypeName } from "./infer.ts";
 import { byName, type CommandSpec, type NamedSpec, type RecordSpec, type Spec, walkSpec } from "./spec.ts";
 
-const PARTS = ["name", "entities", "avatar", "input", "commands", "events", "materials", "settings", "joinArgs"];
+const PARTS = "name entities avatar input commands events messages materials settings joinArgs".split(" ");
 const RESERVED = ["type", "id", "generation", "alive", "owner", "ownerId", "team", "toJSON"];
 
 /** Defines what the room and its clients share: entity types, input, commands, events and materials. */
@@ -29,15 +29,13 @@ export function defineGame<const D extends Definition>(
     entities: mapNamed(given.entities, "entities", (type, fields) => entityType(type, fields, types)),
     input: messageFields(given.input ?? {}, "input", types, true),
     commands: mapNamed(given.commands ?? {}, "commands", (key, command) => commandSpec(key, command, types)),
-    events: mapNamed(given.events ?? {}, "events", (key, fields) => ({
-      name: key,
-      fields: messageFields(fields, `events.${key}`, types),
-    })),
+    events: records(given.events, "events", types),
   };
+  const messages = records(given.messages, "messages", types);
   const materials = defineMaterials(given.materials ?? {});
   const settings = messageFields(given.settings ?? {}, "settings", types);
   const joinArgs = messageFields(given.joinArgs ?? {}, "joinArgs", types);
-  return Object.freeze({ name, $: { schema, avatar, materials, settings, joinArgs } });
+  return Object.freeze({ name, $: { schema, avatar, messages, materials, settings, joinArgs } });
 }
 
 export function demandGame(game: unknown, caller: string): void {
@@ -47,6 +45,13 @@ export function demandGame(game: unknown, caller: string): void {
 export function mapNamed<T>(parts: unknown, where: string, read: (name: string, part: unknown) => T): T[] {
   demand(isValues(parts), `${where} must be an object, not ${show(parts)}.`);
   return Object.entries(parts).map(([name, part]) => read(name, part));
+}
+
+function records(given: unknown, where: string, types: string[]): RecordSpec[] {
+  return mapNamed(given ?? {}, where, (name, fields) => ({
+    name,
+    fields: messageFields(fields, `${where}.${name}`, types),
+  }));
 }
 
 function entityType(name: string, given: unknown, types: string[]): RecordSpec {

@@ -1,6 +1,6 @@
 // The types that follow from a game's definition. Nothing here exists at run time.
 import type { Material, MaterialOptions } from "../voxel/types.ts";
-import type { NamedSpec, Ref, Schema, Spec } from "./spec.ts";
+import type { NamedSpec, RecordSpec, Ref, Schema, Spec } from "./spec.ts";
 
 /** A field, made by `t`. `$type` only carries types. */
 export interface Field<V = unknown, O = unknown> {
@@ -18,6 +18,8 @@ export interface Definition {
   input?: Fields;
   commands?: Record<string, { args?: Fields; returns?: Field }>;
   events?: Record<string, Fields>;
+  /** What its rooms send each other. */
+  messages?: Record<string, Fields>;
   materials?: Record<string, MaterialOptions>;
   /** What a room is created with. */
   settings?: Fields;
@@ -33,6 +35,7 @@ export interface Game<D extends Definition = Definition> {
   readonly $: {
     readonly schema: Schema;
     readonly avatar: string | undefined;
+    readonly messages: readonly RecordSpec[];
     readonly materials: readonly Material[];
     readonly settings: readonly NamedSpec[];
     readonly joinArgs: readonly NamedSpec[];
@@ -133,18 +136,18 @@ export type Pose<E> = E extends unknown
     }
   : never;
 
-/** Arguments as a handler gets them, with each reference replaced by its live entity. */
-export type Live<G extends Game, F> = { readonly [K in keyof F]: Resolved<G, Read<F[K]>> };
-type Resolved<G extends Game, V> = V extends null
-  ? never
+/** Arguments as a handler gets them, with each reference replaced by its live entity, or by `Gone` where it may have none. */
+export type Live<G extends Game, F, Gone = never> = { readonly [K in keyof F]: Resolved<G, Read<F[K]>, Gone> };
+type Resolved<G extends Game, V, Gone> = V extends null
+  ? Gone
   : V extends Ref<infer T>
     ? Entity<G, T & TypeName<G>>
     : V extends Uint8Array
       ? V
       : V extends ReadonlyMap<string, infer Item>
-        ? ReadonlyMap<string, Resolved<G, Item>>
+        ? ReadonlyMap<string, Resolved<G, Item, Gone>>
         : V extends object
-          ? { readonly [K in keyof V]: Resolved<G, V[K]> }
+          ? { readonly [K in keyof V]: Resolved<G, V[K], Gone> }
           : V;
 
 type Reserved = "type" | "id" | "generation" | "alive" | "owner" | "ownerId" | "team" | "toJSON" | `$${string}`;

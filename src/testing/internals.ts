@@ -19,13 +19,13 @@ export interface RoomEnd extends Socket {
 }
 
 /** What the platform calls an object for, and what the object does to the world in return, apart from SQL. */
-export type Turn = "accept" | "message" | "close" | "alarm" | "timer";
-export type Effect = "send" | "close" | "attach" | "alarm" | "free" | "reset";
+export type Turn = "accept" | "message" | "close" | "alarm" | "timer" | "mail";
+export type Effect = "send" | "close" | "attach" | "alarm" | "free" | "reset" | "post";
 
 /** What the platform and the Worker can ask of a room. */
 export type EntryPoints = Pick<
   Lifecycle,
-  "accept" | "message" | "closed" | "alarm" | "create" | "keep" | "hold" | "act" | "listing" | "inspect"
+  "accept" | "message" | "closed" | "alarm" | "create" | "keep" | "hold" | "act" | "listing" | "inspect" | "deliver"
 >;
 
 /** One boot of a room, from the inside. Looking wakes nothing. */
@@ -61,8 +61,11 @@ export interface RoomProbe {
 /** One room's Durable Object, for a test to call, watch and break. */
 export interface ObjectControls {
   readonly name: string;
-  /** What the next wake runs. */
-  rules: Rules;
+  /** What the next wake runs. Undefined for a name that has no rules. */
+  rules: Rules | undefined;
+  readonly tickMs: number;
+  /** Whether it has ever had a room. */
+  readonly hasLived: boolean;
   readonly sql: MemorySql;
   readonly sockets: Set<RoomEnd>;
   /** Unix milliseconds. */
@@ -101,6 +104,12 @@ export interface LinkControls extends Host {
   tamperUp: Tamper | undefined;
   /** The room's end of the newest socket. */
   readonly socket: RoomEnd | undefined;
+}
+
+/** The way between two rooms, beyond `TestRoomLink`. */
+export interface RoomLinkControls {
+  /** Gives the further delay of each copy of a batch or of its reply that is to arrive: none to lose it without a word. */
+  tamper: ((what: "batch" | "reply", batch: unknown) => number[]) | undefined;
 }
 
 /** What `testRoom` gives, beyond `TestRoom`. */

@@ -3,6 +3,7 @@ import type { LogEntry } from "../room/core/platform.ts";
 /** A line that the room logged as an error. It has the stack of the exception behind it, which is also its `cause`. */
 export interface LoggedError extends Error {
   readonly event: string;
+  readonly room: string;
   /** Which of the game's functions failed, such as `commands.buy`, and for whom. */
   readonly where?: string;
   readonly playerId?: string;
@@ -19,7 +20,7 @@ export class LoggedErrors {
     this.#strict = strict;
   }
 
-  add(entry: LogEntry, thrown: unknown): void {
+  add(entry: LogEntry & { room: string }, thrown: unknown): void {
     const error = new Error();
     const message = String(entry.message ?? entry.event);
     Object.defineProperty(error, "stack", { value: entry.stack ?? error.stack, enumerable: true, writable: true });

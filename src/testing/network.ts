@@ -21,22 +21,34 @@ export interface TestLink {
   onFrame(listener: (bytes: Uint8Array) => void): () => void;
 }
 
-/** All that one client has of the world outside: a clock, timers, and sockets to the room. */
+/** All that one client has of the world outside: a clock, timers, and sockets to its rooms. */
 export class VirtualNetwork extends Wire implements TestLink, LinkControls {
   socket: RoomEnd | undefined;
   terms: JoinTerms = {};
   private sockets: VirtualSocket[] = [];
   private readonly object: ObjectControls;
   private readonly identity: Identity;
+  private readonly objectOf: (name: string) => ObjectControls;
 
-  constructor(scheduler: Scheduler, object: ObjectControls, identity: Identity, random: () => number) {
+  constructor(
+    scheduler: Scheduler,
+    object: ObjectControls,
+    identity: Identity,
+    random: () => number,
+    objectOf: (name: string) => ObjectControls,
+  ) {
     super(scheduler, random);
     this.object = object;
     this.identity = identity;
+    this.objectOf = objectOf;
   }
 
   get address(): unknown {
     return this.object;
+  }
+
+  get roomName(): string {
+    return this.object.name;
   }
 
   now(): number {
@@ -54,10 +66,10 @@ export class VirtualNetwork extends Wire implements TestLink, LinkControls {
     for (const socket of this.sockets) socket.cut();
   }
 
-  connect(protocols: string[], events: LinkEvents): Link {
-    const socket = new VirtualSocket(this, this.object, events);
+  connect(protocols: string[], events: LinkEvents, room?: string): Link {
+    const socket = new VirtualSocket(this, room === undefined ? this.object : this.objectOf(room), events);
     this.sockets = [...this.sockets.filter(({ open }) => open), socket];
-    socket.dial(protocols, this.identity, this.terms, () => {
+    socket.dial(protocols, this.identity, room === undefined ? this.terms : {}, () => {
       this.socket = socket;
     });
     return socket.link;

@@ -1,17 +1,16 @@
 import { trusted } from "../base/data.ts";
-import { RoomError } from "../base/errors.ts";
 import { joinThrough } from "../client/api/room.ts";
 import type { ClientRoom, JoinOptions } from "../client/api/types.ts";
 import type { Rules } from "../room/api/define-room.ts";
 import type { ArgsFor, Names, Room } from "../room/api/types.ts";
+import { NO_RULES } from "../room/host/lifecycle.ts";
 import type { AcceptedAll, Game, PartOf } from "../schema/infer.ts";
 import type { ObjectControls, RoomControls } from "./internals.ts";
-import { type LoggedError, LoggedErrors } from "./logged-errors.ts";
+import type { LoggedError, LoggedErrors } from "./logged-errors.ts";
 import type { TestLink, VirtualNetwork } from "./network.ts";
+import { Stage } from "./stage.ts";
 import { microtasks, VirtualPlatform } from "./virtual-platform.ts";
 
-/** How long `settle` waits, on the virtual clock. */
-const SETTLE_MS = 120_000;
 /** How long `hibernate` lets the room finish sending. */
 const QUIET_MS = 2000;
 
@@ -66,15 +65,22 @@ export class Simulation implements TestRoom, RoomControls {
   readonly object: ObjectControls;
   readonly #platform: VirtualPlatform;
   readonly #networks: VirtualNetwork[] = [];
-  readonly #links = new WeakMap<object, VirtualNetwork>();
   readonly #errors: LoggedErrors;
+  readonly #stage: Stage;
+  /** Whether letting time pass creates the room, as it does when the test has no other. */
+  readonly #alone: boolean;
   #begun = false;
 
-  constructor(platform: VirtualPlatform, name: string, rules: Rules, settings?: unknown, strict = false) {
-    this.#platform = platform;
-    this.object = platform.addObject(name, rules);
-    this.#errors = new LoggedErrors(strict);
-    this.object.onError = (entry, thrown) => this.#errors.add(entry, thrown);
+  constructor(
+    stage: Stage,
+    object: ObjectControls,
+    { settings, alone = true }: { settings?: unknown; alone?: boolean } = {},
+  ) {
+    this.#stage = stage;
+    this.#platform = stage.platform;
+    this.#errors = stage.errors;
+    this.#alone = alone;
+    this.object = object;
     if (settings) this.#begin(settings);
   }
 
@@ -95,8 +101,12 @@ export class Simulation implements TestRoom, RoomControls {
 
   /** Only the first use creates the room, so one that has closed stays closed. */
   #begin(settings?: unknown): void {
-    if (!this.#begun) this.object.lifecycle.create(settings);
+    if (!this.#begun && (this.#alone || !this.object.hasLived)) this.object.lifecycle.create(settings);
     this.#begun = true;
+  }
+
+  #beginByItself(): void {
+    if (this.#alone && this.object.rules?.$.autoCreate) this.#begin();
   }
 
   network(playerId: string, claims?: Record<string, unknown>): VirtualNetwork {
@@ -110,10 +120,10 @@ export class Simulation implements TestRoom, RoomControls {
     const begun = this.#begun;
     this.#begun = true;
     try {
-      const join = () => this.settle(joinThrough(this.object.rules.game, network, options));
+      const join = () => this.settle(joinThrough((this.object.rules ?? NO_RULES).game, network, options));
       const client = await this.#errors.explain(join, ({ where }) => where === "onJoin" || where === "onCreate");
       this.#explainCalls(client, playerId);
-      this.#links.set(client, network);
+      this.#stage.links.set(client, network);
       return client;
     } finally {
       this.#begun = begun || this.object.loaded !== undefined;
@@ -139,38 +149,25 @@ export class Simulation implements TestRoom, RoomControls {
   }
 
   link(client: object): VirtualNetwork {
-    const network = this.#links.get(client);
-    if (!network) throw new RoomError("invalid_value", "link needs a client that came from this testRoom's join.");
-    return network;
+    return this.#stage.linkOf(client);
   }
 
   step(ticks = 1): Promise<void> {
-    return this.advance(ticks * this.object.rules.$.tickMs);
+    return this.advance(ticks * this.object.tickMs);
   }
 
   async advance(ms: number): Promise<void> {
-    if (this.object.rules.$.autoCreate) this.#begin();
-    await this.#platform.advance(ms, () => this.#errors.check());
+    this.#beginByItself();
+    await this.#stage.advance(ms);
   }
 
-  async settle<T>(promise: Promise<T>): Promise<T> {
-    const untilMs = this.elapsedMs + SETTLE_MS;
-    let done = false;
-    const finish = () => {
-      done = true;
-    };
-    promise.then(finish, finish);
-    for (await microtasks(); !done; await new Promise(setImmediate)) {
-      if (this.elapsedMs >= untilMs)
-        throw new RoomError("timed_out", `The promise is still pending after ${SETTLE_MS} ms.`);
-      await this.step();
-    }
-    return promise;
+  settle<T>(promise: Promise<T>): Promise<T> {
+    return this.#stage.settle(promise, () => this.step());
   }
 
   tick(): void {
-    if (this.object.rules.$.autoCreate) this.#begin();
-    this.#platform.runTimers(this.object.rules.$.tickMs);
+    this.#beginByItself();
+    this.#platform.runTimers(this.object.tickMs);
     this.#errors.check();
   }
 
@@ -212,5 +209,6 @@ export function testRoom<G extends Game, M, A, T, B>(
   options?: TestOptions<NoInfer<G>>,
 ): TestRoom<G, Room<G, M, A, T, B>, A> {
   const { seed, env, settings, strict } = options ?? {};
-  return trusted(new Simulation(new VirtualPlatform(seed, env), "test", rules, settings, strict));
+  const stage = new Stage(new VirtualPlatform(seed, env, () => rules), strict);
+  return trusted(new Simulation(stage, stage.platform.object("test"), { settings }));
 }

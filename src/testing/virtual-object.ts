@@ -1,7 +1,8 @@
 import { RoomError } from "../base/errors.ts";
 import type { Rules } from "../room/api/define-room.ts";
+import type { RulesFor } from "../room/api/rules-for.ts";
 import type { Platform } from "../room/core/platform.ts";
-import { Lifecycle } from "../room/host/lifecycle.ts";
+import { Lifecycle, NO_RULES } from "../room/host/lifecycle.ts";
 import type { WiredRoom } from "../room/host/wiring.ts";
 import type { EntryPoints, ObjectControls, RoomEnd, RoomProbe } from "./internals.ts";
 import { probeOf } from "./probe.ts";
@@ -18,6 +19,9 @@ interface Needs {
   realWork: RealWork;
   random(): number;
   env: unknown;
+  /** The rules of the other rooms, and the way to them. */
+  rulesFor?: RulesFor;
+  post?(to: string, batch: unknown): Promise<unknown>;
 }
 
 /** A Durable Object, simulated: storage, an alarm and sockets that last, around a `Lifecycle` that does not. */
@@ -26,7 +30,8 @@ export class VirtualObject implements ObjectControls {
   static clock: ObjectControls["clock"] = "steady";
   clock = VirtualObject.clock;
   readonly name: string;
-  rules: Rules;
+  rules: Rules | undefined;
+  hasLived = false;
   readonly sql = new MemorySql();
   readonly sockets = new Set<RoomEnd>();
   onLog: ObjectControls["onLog"] = ({ level, ...entry }) => (level === "info" ? undefined : console[level](entry));
@@ -42,8 +47,12 @@ export class VirtualObject implements ObjectControls {
   readonly #realWork: RealWork;
   readonly #random: () => number;
   readonly #env: unknown;
+  readonly #others: Pick<Needs, "rulesFor" | "post">;
+  readonly #firstRules: Rules | undefined;
 
-  constructor(name: string, rules: Rules, { scheduler, realWork, random, env }: Needs) {
+  constructor(name: string, rules: Rules | undefined, { scheduler, realWork, random, env, ...others }: Needs) {
+    this.#others = others;
+    this.#firstRules = rules;
     this.#realWork = realWork;
     this.name = name;
     this.rules = rules;
@@ -59,6 +68,10 @@ export class VirtualObject implements ObjectControls {
   get loaded(): RoomProbe | undefined {
     const wired = this.#lifecycle?.loaded;
     return wired && this.#probe(wired);
+  }
+
+  get tickMs(): number {
+    return (this.rules ?? NO_RULES).$.tickMs;
   }
 
   get nowMs(): number {
@@ -110,7 +123,7 @@ export class VirtualObject implements ObjectControls {
     }
     const current = (): boolean => this.#lifecycle === lifecycle;
     const platform = { ...this.#platform(current), ...this.#newClock(current) };
-    const lifecycle = new Lifecycle(this.#realWork.watch(this.rules), platform);
+    const lifecycle = new Lifecycle(this.rules && this.#realWork.watch(this.rules), platform);
     this.#lifecycle = lifecycle;
     return lifecycle;
   }
@@ -123,7 +136,7 @@ export class VirtualObject implements ObjectControls {
       at: (atMs, run, atOnce) => {
         // A timer is set for a whole millisecond, and a step may end a fraction before that.
         const delayMs = atMs - 1 - this.nowMs;
-        const overdue = delayMs < -this.rules.$.tickMs - 1;
+        const overdue = delayMs < -this.tickMs - 1;
         return this.#setTimer(() => current() && this.turn("timer", run), delayMs, atOnce || overdue);
       },
     });
@@ -147,13 +160,31 @@ export class VirtualObject implements ObjectControls {
       setAlarm: (atMs) => current() && this.allows("alarm") && this.#setAlarm(atMs),
       sockets: () => [...this.sockets],
       reset: () => current() && this.allows("reset") && this.crash(),
-      freeStorage: () => current() && this.allows("free") && this.#setAlarm(undefined),
+      freeStorage: () => current() && this.allows("free") && this.#free(),
+      post: (to, batch) =>
+        (current() && this.allows("post") && this.#others.post?.(to, batch)) ||
+        Promise.reject(new Error("No way out.")),
+      rulesOf: (name) => this.#rulesOf(name)?.$,
       log: (entry, error) => {
         if (!isAlive()) return;
+        this.hasLived ||= entry.event === "create";
         this.onLog(entry);
         if (entry.level === "error") this.onError(entry, error);
       },
     };
+  }
+
+  /** After this object alone has been redeployed, its own rules stand for those that the new code has for others. */
+  #rulesOf(name: string): Rules | undefined {
+    const rules = this.#others.rulesFor?.(name);
+    return rules === this.#firstRules || rules?.game !== this.rules?.game ? this.rules : rules;
+  }
+
+  #free(): void {
+    for (const { name } of this.sql.exec("SELECT name FROM sqlite_master WHERE type = 'table'")) {
+      this.sql.exec(`DROP TABLE "${name}"`);
+    }
+    this.#setAlarm(undefined);
   }
 
   #setTimer(run: () => void, delayMs: number, inThisStep = false): () => void {
@@ -187,7 +218,7 @@ export class VirtualObject implements ObjectControls {
 
   /** The room's timers go off only at the end of a step, so that each step has exactly one tick. */
   #onStep(atMs: number, run: () => void, inThisStep = false): () => void {
-    const { tickMs } = this.rules.$;
+    const { tickMs } = this;
     const steps = this.#scheduler.nowMs / tickMs;
     const step = Math.max(Math.ceil(atMs / tickMs - 1e-3), inThisStep ? 0 : Math.floor(steps + 1e-3) + 1);
     return this.#scheduler.at(step * tickMs, ROOM, run);

@@ -26,8 +26,7 @@ type RequestContext = Context<{ Bindings: Env }>;
 export function createApp<E extends object = Record<string, unknown>>(options: AppOptions<E>): Hono<{ Bindings: E }>;
 export function createApp(options: AppOptions<Env>): App<Env> {
   checkOptions(options);
-  const address = directoryOf(options);
-  if (address) registry.addDirectory(address);
+  registry.addApp({ rooms: options.binding, directory: options.directory, jurisdiction: options.jurisdiction });
   const admission = new Admission(options);
   const app: App<Env> = new Hono();
   // Middleware that is added to this app, such as basicAuth, refuses by throwing its answer.
@@ -66,7 +65,7 @@ function roomsOf(c: RequestContext, options: AppOptions<Env>): Rooms {
 function matchmakerOf(c: RequestContext, options: AppOptions<Env>): Matchmaker {
   const address = directoryOf(options);
   if (!address) throw new RoomError("no_directory", "This server has no directory: pass `directory` to createApp.");
-  return new Matchmaker(roomsOf(c, options), new Shards(c.env, address), registry.games);
+  return new Matchmaker(roomsOf(c, options), new Shards(c.env, address), (room) => registry.gamesFor(room));
 }
 
 function addJoinRoute(app: App<Env>, options: AppOptions<Env>, admission: Admission<Env>): void {
@@ -82,7 +81,7 @@ function addJoinRoute(app: App<Env>, options: AppOptions<Env>, admission: Admiss
         identity,
         offered: versions,
         matched: c.req.query("matched") !== undefined,
-        games: registry.games,
+        games: registry.gamesFor(room),
       };
       return await roomsOf(c, options).call(room, (stub) => forward(stub, joinRequest(join)));
     } catch (error) {

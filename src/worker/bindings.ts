@@ -18,6 +18,8 @@ export interface RoomStub {
   create(settings?: unknown, tags?: Tags): Promise<boolean>;
   hold(match: Match, games: KnownGames, shard: string): Promise<HoldAnswer>;
   relist(shard?: string): Promise<void>;
+  /** From another room of the same class. No route leads here, so no client can send a letter. */
+  deliver(batch: unknown): Promise<unknown>;
 }
 
 export interface Namespace<Stub> {

@@ -12,12 +12,12 @@ import { type Offer, ROOT, type RoomSearch, type Shards, shardKeys } from "./sha
 export class Matchmaker {
   private readonly rooms: Rooms;
   private readonly shards: Shards;
-  private readonly games: KnownGames;
+  private readonly gamesFor: (room: string) => KnownGames;
 
-  constructor(rooms: Rooms, shards: Shards, games: KnownGames) {
+  constructor(rooms: Rooms, shards: Shards, gamesFor: (room: string) => KnownGames) {
     this.rooms = rooms;
     this.shards = shards;
-    this.games = games;
+    this.gamesFor = gamesFor;
   }
 
   /** Gives the name of a room that holds a seat for the player. */
@@ -25,7 +25,7 @@ export class Matchmaker {
     const [key] = shardKeys(tags);
     const hold = ({ room, isNew }: Offer): Promise<HoldAnswer | undefined> => {
       const match = { playerId, tags, create: isNew ? { settings } : undefined };
-      const question = (stub: RoomStub) => stub.hold(match, this.games, key);
+      const question = (stub: RoomStub) => stub.hold(match, this.gamesFor(room), key);
       // A new room's errors, such as `onCreate`'s, are for the player to hear.
       return isNew ? this.rooms.call(room, question) : this.rooms.ask(room, question);
     };

@@ -13,8 +13,9 @@ export class ObjectPlatform implements Platform {
   readonly sql: ObjectSql;
   readonly timekeeper = new Timekeeper({ now: () => Date.now(), setTimer });
   list?: (listing: Listing) => void;
-  /** Called once a closed room's storage is gone. */
-  onFree?: () => void;
+  onErased?: () => void;
+  post?: Platform["post"];
+  rulesOf?: Platform["rulesOf"];
   private readonly ctx: DurableObjectState;
   private readonly wrappers = new WeakMap<WebSocket, Socket>();
   /** Random bits are drawn in bulk: a game may ask for thousands of numbers a tick. */
@@ -53,7 +54,6 @@ export class ObjectPlatform implements Platform {
   freeStorage(): void {
     void this.ctx.storage.deleteAlarm();
     void this.ctx.storage.deleteAll();
-    this.onFree?.();
   }
 
   sockets(): Socket[] {

@@ -3,50 +3,70 @@
 // apart from buffers and caches that hold nothing of any room between calls.
 import { RoomError } from "../base/errors.ts";
 import type { Rules } from "../room/api/define-room.ts";
-import { type Env, type KnownGames, namespace } from "./bindings.ts";
-import { type DirectoryAddress, Shards } from "./shards.ts";
+import type { RulesFor } from "../room/api/rules-for.ts";
+import { type Env, type KnownGames, type Namespace, namespace, type RoomStub } from "./bindings.ts";
+import { Shards } from "./shards.ts";
+
+/** The bindings that an app was given. */
+export interface AppAddress {
+  rooms: string;
+  directory: string | undefined;
+  jurisdiction: string | undefined;
+}
 
 /** All that one room's object needs to know of the Worker that it is part of. */
 export interface RoomSetup {
-  rules: Rules;
+  /** Undefined for a name that has none. */
+  rules: Rules | undefined;
+  rulesFor: RulesFor;
   /** Undefined without a directory. */
   shards: Shards | undefined;
+  /** The rooms of its own class. Throws if no app has them. */
+  peers(): Namespace<RoomStub>;
 }
 
 class WorkerRegistry {
-  private readonly directories: DirectoryAddress[] = [];
-  private readonly rulesByClass = new Map<object, Rules>();
+  private readonly apps = new Map<string, AppAddress>();
+  private readonly rulesByClass = new Map<object, RulesFor>();
 
-  get games(): KnownGames {
-    return Array.from(this.rulesByClass.values(), ({ game, $ }) => [game.name, $.fingerprint]);
+  gamesFor(room: string): KnownGames {
+    const known = Array.from(this.rulesByClass.values(), (rulesFor) => rulesFor(room) ?? []).flat();
+    return known.map(({ game, $ }) => [game.name, $.fingerprint]);
   }
 
-  /** It replaces an earlier one for the same rooms. */
-  addDirectory(address: DirectoryAddress): void {
-    const { directories } = this;
-    const same = directories.findIndex(
-      (each) => each.rooms === address.rooms && each.jurisdiction === address.jurisdiction,
-    );
-    directories[same < 0 ? directories.length : same] = address;
+  /** Of several apps for the same rooms, the last that has a directory counts. */
+  addApp(address: AppAddress): void {
+    const key = JSON.stringify([address.rooms, address.jurisdiction]);
+    this.apps.set(key, { ...address, directory: address.directory ?? this.apps.get(key)?.directory });
   }
 
-  addRoomClass(roomClass: object, rules: Rules): void {
-    this.rulesByClass.set(roomClass, rules);
+  addRoomClass(roomClass: object, rulesFor: RulesFor): void {
+    this.rulesByClass.set(roomClass, rulesFor);
   }
 
   setupOf(roomClass: object, env: Env, id: { name?: string; toString(): string }): RoomSetup {
-    const rules = this.rulesByClass.get(roomClass);
-    if (!rules) throw new RoomError("misconfigured", "A room's class has to come from roomObject.");
-    return { rules, shards: id.name ? this.shardsOf(env, id.name, id.toString()) : undefined };
-  }
-
-  /** An object is not told its binding, so it looks for the namespace in which its name gives its id. */
-  private shardsOf(env: Env, name: string, id: string): Shards | undefined {
-    const address = this.directories.find(
-      ({ rooms, jurisdiction }) =>
-        env[rooms] !== undefined && namespace(env, rooms, jurisdiction).idFromName(name).toString() === id,
-    );
-    return address && new Shards(env, address);
+    const rulesFor = this.rulesByClass.get(roomClass);
+    if (!rulesFor) throw new RoomError("misconfigured", "A room's class has to come from roomObject.");
+    const { name = "" } = id;
+    // An object is not told its binding, so it looks for the namespace in which its name gives its id.
+    const isOwn = ({ rooms, jurisdiction }: AppAddress) =>
+      name !== "" &&
+      env[rooms] !== undefined &&
+      namespace(env, rooms, jurisdiction).idFromName(name).toString() === id.toString();
+    const listed = this.apps.values().find((app) => app.directory !== undefined && isOwn(app));
+    const { directory } = listed ?? {};
+    let app = listed;
+    return {
+      rules: rulesFor(name),
+      rulesFor,
+      shards: listed && directory !== undefined ? new Shards(env, { ...listed, directory }) : undefined,
+      peers: () => {
+        app ??= this.apps.values().find(isOwn);
+        if (!app)
+          throw new RoomError("misconfigured", "Rooms reach each other by the binding that createApp is given.");
+        return namespace(env, app.rooms, app.jurisdiction);
+      },
+    };
   }
 }
 

@@ -5,7 +5,7 @@ import { canonicalRoomName } from "../base/room-name.ts";
 import { negotiate, PING, PONG, unsupportedProtocol } from "../protocol/handshake.ts";
 import { checkTags, type Tags } from "../protocol/listing.ts";
 import type { Rules } from "../room/api/define-room.ts";
-import { Lifecycle, type Match } from "../room/host/lifecycle.ts";
+import { Lifecycle, type Match, NO_RULES } from "../room/host/lifecycle.ts";
 import { type Env, type HoldAnswer, type KnownGames, ROOM_ORIGIN, type RoomStub, readJoinRequest } from "./bindings.ts";
 import { errorResponse, refuseUpgrade } from "./http.ts";
 import { ObjectPlatform } from "./platform.ts";
@@ -15,13 +15,13 @@ import { RoomListing } from "./room-listing.ts";
 
 /** One room's Durable Object. It is constructed at every wake, so it loads nothing until an event needs it. */
 export class RoomHost extends DurableObject<Env> implements RoomStub {
-  readonly #rules: Rules;
+  readonly #rules: Rules | undefined;
   readonly #platform: ObjectPlatform;
   readonly #lifecycle: Lifecycle;
   readonly #listing: RoomListing | undefined;
   readonly #admin: RoomAdmin;
 
-  constructor(ctx: DurableObjectState, env: Env, { rules, shards }: RoomSetup) {
+  constructor(ctx: DurableObjectState, env: Env, { rules, rulesFor, shards, peers }: RoomSetup) {
     super(ctx, env);
     const name = ctx.id.name ?? "";
     this.#rules = rules;
@@ -30,13 +30,16 @@ export class RoomHost extends DurableObject<Env> implements RoomStub {
     const listing = shards && new RoomListing(name, shards, this.#lifecycle.holds);
     this.#listing = listing;
     if (listing) this.#platform.list = (current) => void listing.publish(current);
-    this.#admin = new RoomAdmin(rules, this.#platform, this.#lifecycle, this);
-    this.#platform.onFree = () => this.#admin.endTransfers();
+    this.#admin = new RoomAdmin(rules ?? NO_RULES, this.#platform, this.#lifecycle, this);
+    this.#platform.onErased = () => this.#admin.endTransfers();
+    this.#platform.rulesOf = (room) => rulesFor(room)?.$;
+    // A stub that has failed stays broken, so each batch gets a new one.
+    this.#platform.post = (to, batch) => peers().getByName(to).deliver(batch);
     ctx.setWebSocketAutoResponse(new WebSocketRequestResponsePair(PING, PONG));
   }
 
   async fetch(request: Request): Promise<Response> {
-    this.#platform.timekeeper.catchUp();
+    this.#hearRequest();
     if (new URL(request.url).origin !== ROOM_ORIGIN) {
       return errorResponse(new RoomError("unauthorized", "A room takes requests only through createApp's routes."));
     }
@@ -77,6 +80,7 @@ export class RoomHost extends DurableObject<Env> implements RoomStub {
   }
 
   async create(settings?: unknown, tags?: Tags): Promise<boolean> {
+    this.#hearRequest();
     this.#checkName();
     const created = this.#lifecycle.create(settings, tags === undefined ? tags : checkTags(tags));
     if (!created) await this.#lifecycle.keep();
@@ -85,14 +89,14 @@ export class RoomHost extends DurableObject<Env> implements RoomStub {
   }
 
   async act(name: string, args?: unknown): Promise<unknown> {
-    this.#platform.timekeeper.catchUp();
+    this.#hearRequest();
     this.#checkName();
     return this.#lifecycle.act(name, args ?? {});
   }
 
   /** The directory hears of the hold before the player does, so whatever the player does next finds it up to date. */
   async hold(match: Match, games: KnownGames, shard: string): Promise<HoldAnswer> {
-    this.#platform.timekeeper.catchUp();
+    this.#hearRequest();
     const before = this.#differsFrom(games) ? this.#lifecycle.listing() : undefined;
     if (before && !before.playerIds.includes(match.playerId)) return "outdated";
     const held = this.#lifecycle.hold(match);
@@ -100,14 +104,25 @@ export class RoomHost extends DurableObject<Env> implements RoomStub {
     return held ? "held" : "declined";
   }
 
+  async deliver(batch: unknown): Promise<unknown> {
+    this.#platform.timekeeper.catchUp();
+    return this.#lifecycle.deliver(batch);
+  }
+
+  #hearRequest(): void {
+    this.#platform.timekeeper.catchUp();
+    this.#lifecycle.post.depth.hear();
+  }
+
   /** After a deploy, a busy object goes on with its old code for a while (DP1). */
   #differsFrom(games: KnownGames): boolean {
-    const { game, $: config } = this.#rules;
+    const { game, $: config } = this.#rules ?? NO_RULES;
     const versions = games.filter(([name]) => name === game.name);
     return versions.length > 0 && !versions.some(([, fingerprint]) => fingerprint === config.fingerprint);
   }
 
   async relist(shard?: string): Promise<void> {
+    this.#lifecycle.post.depth.hearUnlessDeeper();
     await this.#listing?.publish(this.#lifecycle.listing(), shard);
   }
 

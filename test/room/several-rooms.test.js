@@ -1,14 +1,11 @@
+import { testRooms } from "edgeroom/testing";
 import { expect, test } from "vitest";
-import { Simulation } from "../../src/testing/simulation.ts";
-import { VirtualPlatform } from "../../src/testing/virtual-platform.ts";
 import { coinRules, thrown } from "./coin-room.js";
 
 function twoRooms() {
-  const platform = new VirtualPlatform(3);
-  const [town, cave] = [["town"], ["cave", { tickRate: 60 }]].map(
-    ([name, options]) => new Simulation(platform, name, coinRules(options)),
-  );
-  return { platform, town, cave };
+  const rules = { town: coinRules(), cave: coinRules({ tickRate: 60 }) };
+  const rooms = testRooms((name) => rules[name], { seed: 3 });
+  return { rooms, town: rooms.room("town"), cave: rooms.room("cave") };
 }
 
 test("rooms of one virtual platform share its clock, each at its own tick rate", async () => {
@@ -34,7 +31,9 @@ test("each room of a virtual platform has its own storage, instance and crashes"
   expect(town.run((room) => room.instance)).not.toBe(cave.run((room) => room.instance));
 });
 
-test("a name means one object of a virtual platform", () => {
-  const { platform } = twoRooms();
-  expect(thrown(() => platform.addObject("town", coinRules()))).toBe("invalid_value");
+test("a name means one room, and one without rules means none", async () => {
+  const { rooms, town } = twoRooms();
+  expect(rooms.room("town")).toBe(town);
+  expect(thrown(() => rooms.room("moon").run(() => {}))).toBe("not_found");
+  await expect(rooms.room("moon").join("ann")).rejects.toMatchObject({ code: "not_found" });
 });

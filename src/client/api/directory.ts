@@ -26,7 +26,7 @@ export async function joinOrCreate<G extends Game>(
   const guestKey = await guestKeyOf(options);
   const onProgress = onlyRising(options.onProgress);
   for (let attempt = 1; ; attempt++) {
-    const fresh = typeof token === "function" ? await unlessAborted(signal, token) : token;
+    const fresh = typeof token === "function" ? await unlessAborted(signal, () => token("")) : token;
     const body = JSON.stringify({ token: fresh, guestKey, tags, settings });
     // A socket takes its cookies to any origin, and a login that works for `join` has to work here too.
     const request = { method: "POST", body, credentials: "include" } as const;

@@ -15,7 +15,7 @@ import type { Status } from "../replica/signals.ts";
 import { checkJoinOptions } from "./options.ts";
 import type { ClientRoom, JoinOptions } from "./types.ts";
 
-const SIGNALS = ["spawn", "change", "despawn", "chunk", "frame", "status", "error"];
+const SIGNALS = ["spawn", "change", "despawn", "chunk", "frame", "travel", "status", "error"];
 
 /** Joins through a host, and resolves when the first snapshot is whole. */
 export async function joinThrough<G extends Game>(
@@ -135,7 +135,8 @@ class ClientRoomFacade {
 
   #entity(ref: unknown): ReplicaEntity | undefined {
     if (!isRef(ref)) throw invalidValue("An entity", "an entity or a reference", ref);
-    const entity = this.#replica.entities.shownAt(ref.id);
+    const { entities } = this.#replica;
+    const entity = entities.isLeftBehind(ref) ? undefined : entities.shownAt(ref.id);
     return entity?.generation === ref.generation && entity.type.name === ref.type && entity.type.known
       ? entity
       : undefined;

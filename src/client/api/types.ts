@@ -22,8 +22,8 @@ import type { Signals, Status } from "../replica/signals.ts";
 export interface JoinOptions<G extends Game = Game> {
   /** Used unless the token has a name. */
   name?: string;
-  /** A function is asked at each connect, so it can hand out a fresh token. */
-  token?: string | (() => string | Promise<string>);
+  /** A function is asked at each connect, with the room's name, so it can hand out a fresh token. */
+  token?: string | ((roomName: string) => string | Promise<string>);
   /** The secret that makes a guest the same player. By default it is random, and a browser keeps it for the tab. */
   guestKey?: string;
   args?: Partial<AcceptedAll<PartOf<G, "joinArgs">>>;

@@ -25,6 +25,10 @@ export function received(spec: Spec, value: unknown): unknown {
   }
 }
 
+export function travelled(): RoomError {
+  return new RoomError("travelled", "The player went to another room before this command could run.");
+}
+
 /** The commands that have no answer yet, in order. They are sent again after each snapshot, and the room runs each once. */
 export class Calls {
   answered = 0;
@@ -105,6 +109,14 @@ export class Calls {
 
   releaseWithheld(): void {
     for (const answer of this.withheld.splice(0)) answer();
+  }
+
+  /** The player has gone to another room, where commands are numbered afresh. Those that have no result have not run. */
+  leaveRoom(results: Result[], room: Schema): void {
+    this.releaseWithheld();
+    this.settle(results, room, false);
+    for (const call of this.waiting.splice(0)) call.reject(travelled());
+    this.answered = this.sent = 0;
   }
 
   abandon(cause: RoomError): void {

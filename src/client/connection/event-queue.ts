@@ -47,6 +47,12 @@ export class EventQueue {
     }
   }
 
+  /** The next room numbers its events afresh. Those that wait for a handler stay, with nothing to acknowledge. */
+  leaveRoom(): void {
+    this.last = 0;
+    for (const event of this.waiting) event.atMs = -Infinity;
+  }
+
   /** A volatile event goes before any durable one does. */
   private dropOne(): void {
     this.waiting.splice(

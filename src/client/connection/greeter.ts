@@ -6,11 +6,12 @@ import type { Hello } from "../../protocol/messages.ts";
 import { checkCompatible } from "../../schema/compatibility.ts";
 import type { Schema } from "../../schema/spec.ts";
 import type { Replica } from "../replica/replica.ts";
+import type { Journey } from "./journey.ts";
 
 /** The options of a join that the room is told. */
 export interface Introduction {
   name?: string;
-  token?: string | (() => string | Promise<string>);
+  token?: string | ((roomName: string) => string | Promise<string>);
   guestKey?: string;
   args?: unknown;
   settings?: unknown;
@@ -30,10 +31,10 @@ export class Greeter {
     this.replica = replica;
   }
 
-  credentials(): Credentials | Promise<Credentials> {
+  credentials(roomName: string): Credentials | Promise<Credentials> {
     const { token, guestKey } = this.introduction;
     if (typeof token !== "function") return { token, guestKey };
-    return Promise.resolve(token()).then((fresh) => ({ token: fresh }));
+    return Promise.resolve(token(roomName)).then((fresh) => ({ token: fresh }));
   }
 
   heldChunks(): Uint8Array {
@@ -41,12 +42,13 @@ export class Greeter {
     return encodeHeld(terrain.versions, (welcome?.limits.messageBytes ?? 0) / 2);
   }
 
-  hello(predicts: boolean, clockMs: number): Hello {
+  hello(journey: Journey, predicts: boolean, clockMs: number): Hello {
     const { welcome } = this.replica;
     const { name, args, settings } = this.introduction;
-    const who = welcome
-      ? { resume: { instance: welcome.instance, client: welcome.client }, held: this.heldChunks() }
-      : { args, settings };
+    const who =
+      welcome && !journey.isUnderway
+        ? { resume: { instance: welcome.instance, client: welcome.client }, held: this.heldChunks() }
+        : { args, settings, ...journey.greeting };
     return { kind: "hello", fingerprint: this.fingerprint, name, ...who, predicts, clockMs: Math.floor(clockMs) };
   }
 

@@ -19,12 +19,15 @@ export interface LinkEvents {
 export interface Host {
   /** The same for all hosts that reach the same room. Without it, the host stands for itself. */
   readonly address?: unknown;
+  /** Of the room that it reaches. */
+  readonly roomName?: string;
   /** Milliseconds on a clock that never goes back. */
   now(): number;
   random(): number;
   /** Returns the function that cancels it. */
   setTimer(run: () => void, delayMs: number): () => void;
-  connect(protocols: string[], events: LinkEvents): Link;
+  /** `room` is another room of the same server. */
+  connect(protocols: string[], events: LinkEvents, room?: string): Link;
   /** Calls back whenever the player stops looking. Returns the function that ends that. */
   onHidden?(callback: () => void): () => void;
   /** The same, whenever a socket may have died unseen. `clockSlipped` says that `now` has not kept time (CL2). */
@@ -55,16 +58,36 @@ export function realHost(url: string): Host {
     throw new RoomError("unsupported", "There is no WebSocket here. Use Node 22 or later.");
   return {
     address: url.replace(/\/?(\?.*)?$/, ""),
+    roomName: roomNameIn(url),
     now: () => performance.now(),
     random: Math.random,
     setTimer(run, delayMs) {
       const timer = setTimeout(run, delayMs);
       return () => clearTimeout(timer);
     },
-    connect: (protocols, events) => connect(url, protocols, events),
+    connect: (protocols, events, room) => connect(room === undefined ? url : urlOfRoom(url, room), protocols, events),
     onHidden: (callback) => listen(globalThis.document, "visibilitychange", () => document.hidden && callback()),
     onWake: watchWakes,
   };
+}
+
+const LAST_SEGMENT = /([^/]*)\/?$/;
+
+function roomNameIn(url: string): string {
+  const [, segment] = LAST_SEGMENT.exec(new URL(url).pathname) ?? [];
+  try {
+    return decodeURIComponent(segment).normalize();
+  } catch {
+    // The server refuses it, and says why.
+    return segment;
+  }
+}
+
+function urlOfRoom(first: string, room: string): string {
+  const url = new URL(first);
+  url.pathname = url.pathname.replace(LAST_SEGMENT, () => encodeURIComponent(room));
+  url.searchParams.delete("matched");
+  return url.href;
 }
 
 function connect(url: string, protocols: string[], events: LinkEvents): Link {

@@ -9,7 +9,7 @@ const FINAL = [
   "forbidden_origin",
 ];
 /** A room that gives a first join one of these is there, and will be ready soon. */
-const PASSING = ["restarted", "timed_out"];
+const PASSING = ["restarted", "timed_out", "travelled"];
 /** A token function gets this many tries at giving a token that is accepted. */
 const TOKEN_TRIES = 3;
 /** A join that has reached its room goes on through this many lost sockets and failed attempts. */

@@ -4,7 +4,7 @@
 import { isValues } from "../../base/data.ts";
 import { deferred } from "../../base/deferred.ts";
 import { RoomError, show } from "../../base/errors.ts";
-import type { Frame, Welcome } from "../../protocol/frames.ts";
+import type { Frame, TravelNotice, Welcome } from "../../protocol/frames.ts";
 import type { AnyMove } from "../../schema/game.ts";
 import type { Game } from "../../schema/infer.ts";
 import { byName, publicSchema, type Schema } from "../../schema/spec.ts";
@@ -16,11 +16,12 @@ import { Replica } from "../replica/replica.ts";
 import type { Status } from "../replica/signals.ts";
 import { afterAbandoned, noteAbandoned } from "./abandoned-joins.ts";
 import { onAbort } from "./abort.ts";
-import { Calls } from "./calls.ts";
+import { Calls, travelled } from "./calls.ts";
 import { ClockKeeper } from "./clock-keeper.ts";
 import { EventQueue } from "./event-queue.ts";
 import { Greeter, type Introduction } from "./greeter.ts";
 import type { Host } from "./host.ts";
+import { Journey } from "./journey.ts";
 import { Outbox } from "./outbox.ts";
 import { onlyRising } from "./progress.ts";
 import { RetryPolicy } from "./retry-policy.ts";
@@ -60,6 +61,9 @@ export class Session {
   private departed = Promise.resolve();
   private lastLoss = "";
   private cancelExpiry: (() => void) | undefined;
+  /** Whether `travel` has to be announced once the snapshot is whole. */
+  private hasTravelled = false;
+  private readonly journey = new Journey();
   private readonly playback = new PlaybackClock();
   private readonly inputs: InputHistory;
   private readonly calls: Calls;
@@ -97,7 +101,9 @@ export class Session {
     );
     this.greeter = new Greeter(this.schema, options, this.replica);
     this.retries = new RetryPolicy(typeof options.token === "function");
-    this.transport = new Transport(host, () => this.greeter.credentials(), {
+    const credentials = () => this.greeter.credentials(this.journey.room ?? host.roomName ?? "");
+    this.transport = new Transport(host, credentials, {
+      room: () => this.journey.room,
       open: () => {
         this.connectionEpoch = this.replica.connect();
         this.clockKeeper.socketOpened();
@@ -150,6 +156,10 @@ export class Session {
   call(name: string, args: unknown): Promise<unknown> {
     const { welcome } = this.replica;
     if (this.closeReason || !welcome) throw this.closeReason;
+    if (this.journey.isUnderway) throw travelled();
+    if (this.replica.entities.isLeftBehind(args)) {
+      throw new RoomError("stale_entity", `The arguments of ${show(name)} have an entity of a room that was left.`);
+    }
     const answer = this.calls.add(name, args, this.playback.viewTick(this.host.now()), welcome.limits);
     this.outbox.flush();
     return answer;
@@ -198,7 +208,8 @@ export class Session {
   private sayHello(): void {
     const { connectionEpoch, greeter, transport } = this;
     const send = () => {
-      if (connectionEpoch === this.connectionEpoch) transport.send(greeter.hello(this.predicts, this.clockMs()));
+      if (connectionEpoch === this.connectionEpoch)
+        transport.send(greeter.hello(this.journey, this.predicts, this.clockMs()));
     };
     if (this.replica.welcome) send();
     else afterAbandoned(this.address, send);
@@ -209,7 +220,8 @@ export class Session {
     try {
       const frame = this.transport.decodeFrame(bytes);
       if (!frame) return;
-      if (frame.kind !== "schema") replica.receive(frame, this.connectionEpoch, host.now());
+      if (frame.kind === "travel") this.travel(frame);
+      else if (frame.kind !== "schema") replica.receive(frame, this.connectionEpoch, host.now());
       else if (this.greeter.accept(frame)) this.sayHello();
     } catch (error) {
       if (error instanceof RoomError && error.code === "schema_mismatch") void this.leave(error);
@@ -217,6 +229,22 @@ export class Session {
       else replica.resync("bad_frame");
     }
     this.watchExpiry();
+  }
+
+  /** The seat is in another room, or further on. All that is numbered for a seat starts again there (XR3). */
+  private travel(notice: TravelNotice): void {
+    const { journey, replica } = this;
+    const { welcome } = replica;
+    this.outbox.close();
+    if (welcome && !journey.isUnderway) {
+      this.calls.leaveRoom(notice.results, welcome.schema);
+      this.events.leaveRoom();
+      this.inputs.leaveRoom();
+      this.hasTravelled = true;
+    }
+    if (welcome) replica.expect(notice.room);
+    if (journey.goOn(notice, welcome !== undefined)) this.transport.redial();
+    else this.transport.lose(new RoomError("seat_expired", "The rooms keep sending this player on to each other."));
   }
 
   private watchExpiry(): void {
@@ -239,7 +267,7 @@ export class Session {
     this.presenter.follow(frame, welcome.tickRate);
     if (results) this.calls.settle(results, welcome.schema, kind === "snapshot" && streaming);
     if (kind === "snapshot") this.snapshotBegan(welcome);
-    if (kind === "snapshot" ? !streaming : notes?.remaining === 0) this.snapshotEnded();
+    if (kind === "snapshot" ? !streaming : notes?.remaining === 0) this.snapshotEnded(welcome);
     announcer.flush();
     if (events) this.events.receive(events, welcome.schema, this.schema, this.clockMs(), joining);
     if (first) this.reportProgress(notes?.remaining);
@@ -262,6 +290,7 @@ export class Session {
   /** From here on the room takes input and commands. */
   private snapshotBegan({ limits }: Welcome): void {
     this.snapshots++;
+    this.journey.arrive();
     this.retries.admitted();
     this.transport.established();
     this.inputs.sendAgain();
@@ -269,14 +298,20 @@ export class Session {
     this.outbox.open(limits);
   }
 
-  private snapshotEnded(): void {
+  private snapshotEnded({ room }: Welcome): void {
     this.calls.releaseWithheld();
+    if (this.hasTravelled) this.replica.announcer.queue("travel", room);
+    this.hasTravelled = false;
     if (this.current === "reconnecting") this.replica.announcer.queue("status", "connected");
     this.current = "connected";
     this.firstSnapshot.resolve();
   }
 
   private lost(error: RoomError): void {
+    if (this.journey.turnBack(error.code)) {
+      this.transport.redial();
+      return;
+    }
     const stage = this.current !== "joining" ? "joined" : this.replica.welcome ? "streaming" : "knocking";
     const longestWaitMs = this.retries.longestWaitMs(error.code, stage, this.clockMs());
     if (longestWaitMs === undefined) {

@@ -3,7 +3,7 @@ import { deferred } from "../../base/deferred.ts";
 import { messageOf, RoomError } from "../../base/errors.ts";
 import { decodeClose } from "../../protocol/close.ts";
 import { clientCodecFor } from "../../protocol/codecs.ts";
-import type { Frame, Piece, SchemaOffer } from "../../protocol/frames.ts";
+import type { Frame, Piece, SchemaOffer, TravelNotice } from "../../protocol/frames.ts";
 import { type Credentials, offerProtocols, PING, PONG } from "../../protocol/handshake.ts";
 import type { Message } from "../../protocol/messages.ts";
 import { decodeFrame } from "../../protocol/wire-1/frames.ts";
@@ -26,6 +26,8 @@ export interface TransportEvents {
   roundTrip(rttMs: number): void;
   /** The socket has outlived a `wake`, and what had piled up on it has been read. */
   survived?(): void;
+  /** The room for the next socket, if it is not the host's own. */
+  room?(): string | undefined;
 }
 
 /** One socket at a time, with its heartbeat and its deadlines, and the wait before the next. */
@@ -83,22 +85,26 @@ export class Transport {
     const { attempt, events } = this;
     const closed = deferred();
     this.state = "dialling";
-    this.link = this.host.connect(offerProtocols(credentials), {
-      open: (protocol) => {
-        if (attempt !== this.attempt) return;
-        this.codec = clientCodecFor(protocol);
-        this.joiner = new PieceJoiner();
-        this.receiptAtMs = -Infinity;
-        this.state = "open";
-        this.heartbeat.start();
-        events.open();
+    this.link = this.host.connect(
+      offerProtocols(credentials),
+      {
+        open: (protocol) => {
+          if (attempt !== this.attempt) return;
+          this.codec = clientCodecFor(protocol);
+          this.joiner = new PieceJoiner();
+          this.receiptAtMs = -Infinity;
+          this.state = "open";
+          this.heartbeat.start();
+          events.open();
+        },
+        message: (data) => attempt === this.attempt && this.hear(data),
+        close: (code, reason) => {
+          closed.resolve();
+          if (attempt === this.attempt) this.lose(decodeClose(code, reason));
+        },
       },
-      message: (data) => attempt === this.attempt && this.hear(data),
-      close: (code, reason) => {
-        closed.resolve();
-        if (attempt === this.attempt) this.lose(decodeClose(code, reason));
-      },
-    });
+      events.room?.(),
+    );
     this.whenClosed = closed.promise;
   }
 
@@ -120,7 +126,7 @@ export class Transport {
     else if (this.state !== "idle") this.heartbeat.probe();
   }
 
-  private redial(): void {
+  redial(): void {
     this.abandon();
     void this.connect();
   }
@@ -144,7 +150,7 @@ export class Transport {
   }
 
   /** Reads what `message` was given, in the socket's version of the wire. Undefined while a frame lacks pieces. */
-  decodeFrame(bytes: Uint8Array): Frame | SchemaOffer | undefined {
+  decodeFrame(bytes: Uint8Array): Frame | SchemaOffer | TravelNotice | undefined {
     const frame = this.codec.decodeFrame(bytes);
     return frame.kind === "piece" ? this.takePiece(frame) : frame;
   }

@@ -87,6 +87,13 @@ export class InputHistory {
     this.revision++;
   }
 
+  /** What is held goes on in the next room. Presses do not, and are numbered afresh. */
+  leaveRoom(): void {
+    this.presses = [];
+    this.made = this.sent = this.spent = 0;
+    this.revision++;
+  }
+
   /** After a snapshot the room may have nothing: the input goes again, with the presses that have not taken effect. */
   sendAgain(): void {
     const last = this.changes[this.changes.length - 1];

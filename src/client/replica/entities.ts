@@ -1,3 +1,4 @@
+import { CLIENT_LIMITS } from "../../base/client-limits.ts";
 import { trusted } from "../../base/data.ts";
 import {
   type EntityRecord,
@@ -8,7 +9,7 @@ import {
 import { LATE, RESET, SET, SPAWN, WHOLE } from "../../protocol/wire-1/records.ts";
 import { keepUnchanged } from "../../schema/edits.ts";
 import { type EntityTags, TAGS } from "../../schema/tags.ts";
-import { sameValue } from "../../schema/values.ts";
+import { isRef, sameValue } from "../../schema/values.ts";
 import { type EntityObject, ReplicaEntity, type WireType } from "./entity.ts";
 import { MotionHistory } from "./motion-history.ts";
 import type { Announcer, DespawnReason } from "./signals.ts";
@@ -34,6 +35,9 @@ export class ReplicaEntities {
   private readonly unconfirmed = new Map<number, ReplicaEntity>();
   /** The last destroyed generation of each slot, since the last snapshot. */
   private readonly tombstones = new Map<number, number>();
+  /** How many rooms have been left, and for each object that has despawned, how many had been then. */
+  private roomsLeft = 0;
+  private readonly despawnedIn = new WeakMap<object, number>();
   private readonly history = new MotionHistory();
   private readonly announcer: Announcer<EntityObject>;
   private readonly needs: Needs;
@@ -218,8 +222,22 @@ export class ReplicaEntities {
     this.unconfirmed.delete(entity.id);
     entity.type.objects.delete(entity.object);
     entity.object.alive = false;
+    this.despawnedIn.set(entity.object, this.roomsLeft);
     if (entity.tags?.overlay) this.placeOverlay(entity);
     if (entity.type.known) this.announcer.queue("despawn", entity.object, reason);
+  }
+
+  leaveRoom(): void {
+    this.despawnAll("travelled");
+    this.roomsLeft++;
+  }
+
+  /** Whether a value is, or holds, an entity of a room that was left. Its key may mean another one here (XR3). */
+  isLeftBehind(value: unknown, depth: number = CLIENT_LIMITS.fieldDepth): boolean {
+    if (this.roomsLeft === 0 || typeof value !== "object" || !value || ArrayBuffer.isView(value)) return false;
+    if ((this.despawnedIn.get(value) ?? Infinity) < this.roomsLeft) return true;
+    const parts = depth < 0 || isRef(value) ? [] : value instanceof Map ? [...value.values()] : Object.values(value);
+    return parts.some((part) => this.isLeftBehind(part, depth - 1));
   }
 
   despawnAll(reason: DespawnReason): void {

@@ -38,7 +38,9 @@ export class Replica {
   readonly entities: ReplicaEntities;
   /** Counts sockets. Frames of any but the newest are dropped. */
   private connectionEpoch = 0;
-  private readonly order = new FrameOrder();
+  private order = new FrameOrder();
+  /** The room whose snapshot is to replace all this. */
+  private destination: string | undefined;
   private readonly records: RecordChecks;
   private readonly schema: Schema;
   private readonly events: ReplicaEvents;
@@ -76,6 +78,13 @@ export class Replica {
     return ++this.connectionEpoch;
   }
 
+  /** What is here stays on show until that room's snapshot comes, and no other frame applies. */
+  expect(room: string): void {
+    this.connect();
+    this.order = new FrameOrder();
+    this.destination = room;
+  }
+
   count(reason: string): void {
     this.rejected[reason] = (this.rejected[reason] ?? 0) + 1;
   }
@@ -83,11 +92,17 @@ export class Replica {
   /** Throws only `schema_mismatch`. */
   receive(frame: Frame, connectionEpoch: number, nowMs: number): void {
     const { order } = this;
-    const instance = frame.notes?.welcome?.instance;
+    const welcome = frame.notes?.welcome;
     if (connectionEpoch !== this.connectionEpoch) this.count("old_connection");
-    else if (instance !== undefined && this.welcome && instance !== this.welcome.instance) this.count("other_instance");
+    else if (welcome && !this.accepts(welcome)) this.count("other_instance");
     else for (let next: Frame | undefined = frame; next; next = order.takeDue()) this.take(next, nowMs);
     if (order.earlyCount + this.records.earlyCount > CLIENT_LIMITS.earlyPackets) this.resync("overflow");
+  }
+
+  private accepts({ room, instance }: Welcome): boolean {
+    return this.destination === undefined
+      ? instance === (this.welcome?.instance ?? instance)
+      : room === this.destination;
   }
 
   /** Gives up on what has waited for too long. A snapshot that is itself lost ends with the room's stall deadline. */
@@ -151,6 +166,8 @@ export class Replica {
     const chunks = this.checkChunks(frame);
     const spawns = records.checkSnapshot(frame, types);
     return () => {
+      if (this.destination !== undefined) entities.leaveRoom();
+      this.destination = undefined;
       this.welcome = welcome;
       records.dropEarly();
       entities.beginSnapshot(types, welcome.tickRate);

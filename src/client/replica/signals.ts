@@ -3,7 +3,7 @@ import { messageOf, type RoomError } from "../../base/errors.ts";
 import type { Point } from "../../voxel/types.ts";
 
 export type Status = "connected" | "reconnecting" | "closed";
-export type DespawnReason = "destroyed" | "out_of_range" | "hidden" | "room_closed" | "resync";
+export type DespawnReason = "destroyed" | "out_of_range" | "hidden" | "room_closed" | "resync" | "travelled";
 
 export interface Signals<E> {
   spawn: [entity: E];
@@ -13,6 +13,8 @@ export interface Signals<E> {
   chunk: [coordinates: Point];
   /** A frame has been applied, and its other callbacks and its events have been given. */
   frame: [];
+  /** The player has been transferred, and the new room's view is whole. */
+  travel: [roomName: string];
   status: [status: Status, error?: RoomError];
   /** One of the game's callbacks has thrown. */
   error: [error: Error];

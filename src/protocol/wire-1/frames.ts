@@ -74,7 +74,7 @@ function part<T>(value: unknown, fits: (value: unknown) => boolean): T | undefin
 const isBytes = (value: unknown) => value instanceof Uint8Array;
 const isOwn = (value: unknown) =>
   Array.isArray(value) && Number.isSafeInteger(value[0]) && Array.isArray(value[1]) && value[1].every(Number.isFinite);
-const isSequenced = (value: unknown) =>
+export const isSequenced = (value: unknown) =>
   Array.isArray(value) && value.every((row) => Array.isArray(row) && isCount(row[0]));
 const isPositive = (value: unknown) => isFiniteNumber(value) && value > 0;
 const isMaterial = (value: unknown) => isValues(value) && typeof value.name === "string";

@@ -77,6 +77,8 @@ function hello(fields: Values): Hello {
     kind: "hello",
     fingerprint: optional(fields.fingerprint, count),
     resume: resume && { instance: text(resume.instance), client: count(resume.client) },
+    forwarded: (["follow", "join"] as const).find((way) => way === fields.forwarded),
+    staleTicket: typeof fields.staleTicket === "string" ? fields.staleTicket : undefined,
     name: optional(fields.name, text),
     args: fields.args,
     settings: fields.settings,

@@ -1,13 +1,14 @@
-// What a room sends: the frames of version 1, and pieces. A WebSocket shows nothing of a message until its last byte is
+// What a room sends: the frames of version 1, travel notices, and pieces. A WebSocket shows nothing of a message until its last byte is
 // there, so over a slow link one long frame would look like silence to both ends. In pieces, it shows progress (FL4).
 import { ByteWriter } from "../../base/bytes.ts";
-import { isCount } from "../../base/data.ts";
+import { isCount, trusted } from "../../base/data.ts";
 import { unpackPlain } from "../../base/msgpack-reader.ts";
 import { packPlain } from "../../base/msgpack-writer.ts";
-import { badFrame, type Frame, type Piece, type SchemaOffer } from "../frames.ts";
-import { frameOf } from "../wire-1/frames.ts";
+import { badFrame, type Frame, type Piece, type SchemaOffer, type TravelNotice } from "../frames.ts";
+import { frameOf, isSequenced } from "../wire-1/frames.ts";
 
 const PIECE = 3;
+const TRAVEL = 4;
 export const PIECE_BYTES = 4 * 1024;
 
 /** The messages that carry the bytes of one frame. */
@@ -20,8 +21,20 @@ export function* cutIntoPieces(bytes: Uint8Array, epoch: number, number: number)
   }
 }
 
-export function decodeWire2Frame(message: Uint8Array): Frame | SchemaOffer | Piece {
+export function encodeTravelNotice({ room, ticket, results }: TravelNotice): Uint8Array {
+  return packPlain([TRAVEL, room, ticket, results]);
+}
+
+function travelNoticeOf([, room, ticket, results]: unknown[]): TravelNotice {
+  if (typeof room !== "string" || typeof ticket !== "string" || !isSequenced(results)) {
+    throw badFrame("A travel notice does not have its room, ticket and results.");
+  }
+  return { kind: "travel", room, ticket, results: trusted(results) };
+}
+
+export function decodeWire2Frame(message: Uint8Array): Frame | SchemaOffer | Piece | TravelNotice {
   const parts = unpackPlain(message, "bad_frame");
+  if (Array.isArray(parts) && parts[0] === TRAVEL) return travelNoticeOf(parts);
   if (!Array.isArray(parts) || parts[0] !== PIECE) return frameOf(parts);
   const [, epoch, number, index, count, bytes] = parts;
   if (![epoch, number, index, count].every(isCount) || index >= count || !(bytes instanceof Uint8Array)) {

@@ -1,10 +1,12 @@
 import type { Config } from "../core/config.ts";
 import type { Transaction } from "../core/transaction.ts";
 import type { ActionCallbacks } from "../jobs/actions.ts";
+import type { MessageCallbacks } from "../jobs/mail/messages.ts";
 import type { TaskCallbacks } from "../jobs/tasks.ts";
 import type { CommandCallbacks } from "../players/commands.ts";
 import type { Seat } from "../players/seat.ts";
 import type { SeatCallbacks } from "../players/seating.ts";
+import type { TravelCallbacks } from "../players/travel.ts";
 import type { VisibilityCallbacks } from "../replication/interest.ts";
 import type { PlayerHandles } from "./player.ts";
 import type { RoomFacade } from "./room.ts";
@@ -21,6 +23,8 @@ type Callbacks = RoomCallbacks &
   CommandCallbacks &
   ActionCallbacks &
   TaskCallbacks &
+  MessageCallbacks &
+  TravelCallbacks &
   VisibilityCallbacks;
 
 /** A game's functions with `room` and `player` filled in, so that the mechanisms which call them need know neither. */
@@ -30,8 +34,11 @@ export function bindCallbacks(
   room: () => RoomFacade,
   players: PlayerHandles,
 ): Callbacks {
-  const { hooks, commands, actions, tasks, visible, game } = config;
-  const seatHook = (name: keyof SeatCallbacks) => (seat: Seat) => hooks[name]?.(room(), players.of(seat));
+  const { hooks, commands, actions, tasks, messages, visible, game } = config;
+  const seatHook =
+    (name: keyof (SeatCallbacks & TravelCallbacks)) =>
+    (seat: Seat, ...about: unknown[]) =>
+      hooks[name]?.(room(), players.of(seat), ...about);
   return {
     onCreate: () => hooks.onCreate?.(room()),
     onBoot: () => hooks.onBoot?.(room()),
@@ -41,6 +48,10 @@ export function bindCallbacks(
     onDisconnect: seatHook("onDisconnect"),
     onReconnect: seatHook("onReconnect"),
     onLeave: seatHook("onLeave"),
+    onArrive: seatHook("onArrive"),
+    onTransferFailed: seatHook("onTransferFailed"),
+    onUndelivered: (about) => hooks.onUndelivered?.(room(), about),
+    message: (name, args, about) => messages.get(name)?.(room(), args, about),
     command: (name, seat, args) => commands.get(name)?.run(room(), players.of(seat), args),
     action: (name, args) => actions.get(name)?.run(room(), args),
     taskDone: (name, result, args) => tasks.get(name)?.done?.(room(), result, args),

@@ -15,7 +15,7 @@ import type { Room, RoomOptions } from "./types.ts";
 const OPTIONS = [
   ...["tickRate", "maxPlayers", "graceMs", "idleMs", "autoCreate", "limits", "interest", "visible", "priority"],
   ...["bytesPerSecond", "maxRewindMs", "world", "move", "memory", "commands", "actions", "tasks", "version", "migrate"],
-  ...["migrateData", "tables", ...HOOKS],
+  ...["migrateData", "tables", "messages", "partial", ...HOOKS],
 ];
 
 /** What `defineRoom` returns. `$types` only carries types. */
@@ -49,6 +49,7 @@ function configure(game: Game["$"], options: unknown): Config {
   const tickRate = number(options.tickRate ?? 20, "tickRate", 1, LIMITS.tickRate);
   const interest = options.interest === undefined ? undefined : interestRule(options.interest);
   demand(typeof (options.autoCreate ?? true) === "boolean", "autoCreate must be true or false.");
+  demand(typeof (options.partial ?? false) === "boolean", "partial must be true or false.");
   demand(!options.move || game.avatar !== undefined, "move needs a game that names its avatar type.");
   return {
     game,
@@ -65,13 +66,19 @@ function configure(game: Game["$"], options: unknown): Config {
     maxRewindMs: number(options.maxRewindMs ?? 500, "maxRewindMs", 0, LIMITS.rewindMs),
     limits: limits(options.limits ?? {}),
     interest,
-    visible: perType(options.visible, "visible", types, hook),
-    priority: perType(options.priority, "priority", types, (value, where) => number(value, where, 1e-6, 1e6)),
+    visible: perName(options.visible, "visible", types, hook),
+    priority: perName(options.priority, "priority", types, (value, where) => number(value, where, 1e-6, 1e6)),
     world: options.world === undefined ? undefined : worldRule(options.world, interest?.radius),
     move: optionalHook(options.move, "move"),
     memory: optionalHook(options.memory, "memory"),
     hooks: Object.fromEntries(HOOKS.map((name) => [name, optionalHook(options[name], name)])),
-    commands: commands(options.commands ?? {}, schema.commands),
+    commands: commands(options.commands ?? {}, schema.commands, options.partial === true),
+    messages: perName(
+      options.messages,
+      "messages",
+      game.messages.map(({ name }) => name),
+      hook,
+    ),
     actions: new Map(mapNamed(options.actions ?? {}, "actions", (name, rule) => [name, action(name, rule, types)])),
     tasks: new Map(mapNamed(options.tasks ?? {}, "tasks", (name, rule) => [name, task(name, rule, types)])),
     tables: tables(options.tables ?? {}, types),
@@ -134,18 +141,19 @@ function worldRule(given: unknown, interestRadius = 64): Config["world"] {
   };
 }
 
-function perType<T>(given: unknown, where: string, types: string[], read: (value: unknown, where: string) => T) {
+function perName<T>(given: unknown, where: string, names: string[], read: (value: unknown, where: string) => T) {
   const rules: unknown = given ?? {};
-  demandKeys(rules, types, where);
+  demandKeys(rules, names, where);
   const entries = Object.entries(rules).filter(([, value]) => value !== undefined);
-  return new Map(entries.map(([type, value]) => [type, read(value, `${where}.${type}`)]));
+  return new Map(entries.map(([name, value]) => [name, read(value, `${where}.${name}`)]));
 }
 
-function commands(given: unknown, specs: readonly CommandSpec[]): Config["commands"] {
+function commands(given: unknown, specs: readonly CommandSpec[], partial: boolean): Config["commands"] {
   const names = specs.map((spec) => spec.name);
   demandKeys(given, names, "commands");
-  const handler = (name: string) => hook(Object.hasOwn(given, name) ? given[name] : undefined, `commands.${name}`);
-  return new Map(specs.map((spec) => [spec.name, { ...spec, run: handler(spec.name) }]));
+  const handlerOf = ({ name }: CommandSpec) => (Object.hasOwn(given, name) ? given[name] : undefined);
+  const taken = specs.filter((spec) => !partial || handlerOf(spec) !== undefined);
+  return new Map(taken.map((spec) => [spec.name, { ...spec, run: hook(handlerOf(spec), `commands.${spec.name}`) }]));
 }
 
 function action(name: string, rule: unknown, types: string[]) {

@@ -1,4 +1,5 @@
 import { isText, trusted, type Values } from "../../base/data.ts";
+import { Fault } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { lend } from "../../schema/lend.ts";
 import { invalidValue, isRef, refTo } from "../../schema/values.ts";
@@ -82,6 +83,10 @@ export class PlayerHandle {
     return lend(this.#needs.connections.inputOf(this.#seat));
   }
 
+  get travellingTo(): string | undefined {
+    return this.#seat.profile.departure?.to;
+  }
+
   get team(): string | null {
     return this.#seat.team;
   }
@@ -99,6 +104,12 @@ export class PlayerHandle {
     const handle = this.#entityOrNone(entity, "player.avatar");
     if (handle && avatarType !== undefined && handle.type !== avatarType) {
       throw invalidValue("player.avatar", `a ${avatarType}`, handle.type);
+    }
+    if (handle && this.travellingTo !== undefined) {
+      throw new Fault(
+        "travelling",
+        "A player who is being transferred cannot have a second avatar. Check travellingTo.",
+      );
     }
     if (handle !== this.#seat.avatar) seats.setAvatar(this.#seat, handle ? refTo(handle) : null);
   }
@@ -131,5 +142,15 @@ export class PlayerHandle {
 
 /** So that `{ ...player }` has what its type says. */
 const OWN_ACCESSORS = Object.fromEntries(
-  accessorsOf(PlayerHandle.prototype, ["name", "claims", "args", "connected", "input", "team", "avatar", "viewAt"]),
+  accessorsOf(PlayerHandle.prototype, [
+    "name",
+    "claims",
+    "args",
+    "connected",
+    "input",
+    "travellingTo",
+    "team",
+    "avatar",
+    "viewAt",
+  ]),
 );

@@ -11,10 +11,12 @@ import type { RoomIdentity, RoomMetadata } from "../core/metadata.ts";
 import type { Platform } from "../core/platform.ts";
 import type { Transaction } from "../core/transaction.ts";
 import type { Handlers } from "../jobs/handlers.ts";
+import type { Messages } from "../jobs/mail/messages.ts";
 import type { Tasks } from "../jobs/tasks.ts";
 import type { Timers } from "../jobs/timers.ts";
 import type { Events, Recipients } from "../players/events.ts";
 import type { Seats } from "../players/seats.ts";
+import type { Travel } from "../players/travel.ts";
 import type { Replicator } from "../replication/replicator.ts";
 import type { Entities } from "../world/entities.ts";
 import type { EntityTable } from "../world/entity-table.ts";
@@ -41,6 +43,8 @@ interface Needs {
   handlers: Handlers;
   timers: Timers;
   tasks: Tasks;
+  messages: Messages;
+  travel: Travel;
   seats: Seats;
   players: PlayerHandles;
   events: Events;
@@ -211,6 +215,18 @@ export class RoomFacade {
 
   startTask(name: string, args?: unknown): string {
     return this.#needs.tasks.add(name, args);
+  }
+
+  send(to: string, name: string, args?: unknown, options?: unknown): void {
+    this.#needs.messages.send(to, name, args, options);
+  }
+
+  transfer(player: unknown, to: string, options?: unknown): void {
+    const { seats, travel } = this.#needs;
+    const id = playerIdOf(player);
+    const seat = seats.get(id);
+    if (!seat) throw new Fault("not_found", `The player ${show(id)} given to transfer is not seated.`);
+    travel.transfer(seat, to, options);
   }
 
   setListing(given: { open?: unknown; tags?: unknown }): void {

@@ -1,4 +1,5 @@
 // The types of what a game's rules are written against. Nothing here exists at run time.
+import type { RoomError } from "../../base/errors.ts";
 import type { Limits } from "../../base/limits.ts";
 import type { Move } from "../../schema/game.ts";
 import type {
@@ -39,6 +40,8 @@ export interface Player<G extends Game = Game> {
   /** False during the grace period after a dropped connection. */
   readonly connected: boolean;
   readonly input: Input<G>;
+  /** The room that has yet to answer a `transfer`. Meanwhile the player has no avatar, input or commands here. */
+  readonly travellingTo: string | undefined;
   team: string | null;
   /** The entity that `move` steers. Undefined once it is destroyed. */
   get avatar(): Entity<G, AvatarName<G>> | undefined;
@@ -61,6 +64,31 @@ export interface EmitOptions<G extends Game = Game> {
 /** The fields of each action or task by name, where they are known. */
 export type Names<A> = unknown extends A ? string : keyof A & string;
 export type ArgsFor<A, K> = unknown extends A ? [args?: object] : Rest<A[K & keyof A]>;
+
+type MessagesOf<G extends Game> = PartOf<G, "messages">;
+
+interface MailOptions<G extends Game> {
+  carry?: readonly Ref[];
+  /** These count only if the letter creates its room. */
+  settings?: Partial<AcceptedAll<PartOf<G, "settings">>>;
+}
+
+/** The room that a letter is from, and the entities that it has brought. */
+interface Origin<G extends Game> {
+  from: string;
+  entities: Entity<G>[];
+}
+
+/** The room that has refused a letter, why, and the entities that are back. */
+interface Refused<G extends Game> {
+  to: string;
+  error: RoomError;
+  entities: Entity<G>[];
+}
+
+type Undelivered<G extends Game> = {
+  [K in keyof MessagesOf<G>]: Refused<G> & { name: K; args: Live<G, MessagesOf<G>[K], null> };
+}[keyof MessagesOf<G>];
 
 /** Rows under string keys, kept on disk and never sent. They commit with the tick and roll back with the handler. */
 export interface Table<F = Fields> {
@@ -148,6 +176,20 @@ export interface Room<G extends Game = Game, M = unknown, A = unknown, T = unkno
   /** Starts a task after this tick's commit, and returns its id. */
   startTask<K extends Names<T>>(name: K, ...args: ArgsFor<T, K>): string;
 
+  /** Sends a message to a room, which runs it exactly once. What is carried leaves now, and comes back if it is refused. */
+  send<K extends keyof MessagesOf<G> & string>(
+    to: string,
+    name: K,
+    args: Given<MessagesOf<G>[K]>,
+    options?: MailOptions<G>,
+  ): void;
+  /** Moves a player to a room, with the avatar and whatever is carried. The client follows by itself. */
+  transfer(
+    player: Player<G> | string,
+    to: string,
+    options?: MailOptions<G> & { args?: Partial<AcceptedAll<PartOf<G, "joinArgs">>> },
+  ): void;
+
   /** Changes what the directory says of this room. */
   setListing(listing: { open?: boolean; tags?: Record<string, string> }): void;
   /** Ends a seat at the end of this tick. */
@@ -224,7 +266,16 @@ export type RoomOptions<G extends Game, M, A, T, V, B, R = NoInfer<Room<G, M, A,
   onJoin?(room: R, player: Player<G>): Nothing;
   onDisconnect?(room: R, player: Player<G>): Nothing;
   onReconnect?(room: R, player: Player<G>): Nothing;
-  onLeave?(room: R, player: Player<G>): Nothing;
+  /** `travelledTo` is the room that has taken the player, with the avatar and all that was carried. */
+  onLeave?(room: R, player: Player<G>, about: { travelledTo: string | undefined }): Nothing;
+  /** Runs in place of `onJoin` for a player who is transferred here. The avatar is first among the entities. Throw to refuse. */
+  onArrive?(room: R, player: Player<G>, about: Origin<G>): Nothing;
+  onTransferFailed?(room: R, player: Player<G>, about: Refused<G>): Nothing;
+  /** A reference in the arguments is an entity that was carried, or null. Throw to refuse. */
+  messages?: {
+    [K in keyof MessagesOf<G>]?: (room: R, args: Live<G, MessagesOf<G>[K], null>, about: Origin<G>) => Nothing;
+  };
+  onUndelivered?(room: R, about: Undelivered<G>): Nothing;
   /** The fields of each table. */
   tables?: B;
   actions?: Actions<G, A, R>;
@@ -233,6 +284,16 @@ export type RoomOptions<G extends Game, M, A, T, V, B, R = NoInfer<Room<G, M, A,
   version?: number;
   /** Gives a stored entity's new type and fields, or null to destroy it. */
   migrate?(entity: StoredEntity, fromVersion: number): StoredEntity | null;
-  /** Gives the new arguments of a timer or a task, or the new fields of a row, that an earlier deploy stored, or null to drop it. */
+  /** Gives the new arguments of a timer, a task or a message, or the new fields of a row, that an earlier deploy stored, or null to drop it. */
   migrateData?(data: StoredData, fromVersion: number): Record<string, unknown> | null;
-} & (keyof CommandsOf<G> extends never ? { commands?: Record<string, never> } : { commands: Commands<G, R> });
+} & (keyof CommandsOf<G> extends never
+  ? { commands?: Record<string, never>; partial?: boolean }
+  : { commands?: Partial<Commands<G, R>> } & (
+      | { partial?: false; commands: Record<keyof CommandsOf<G>, unknown> }
+      | PartialRules
+    ));
+
+interface PartialRules {
+  /** Lets these rules leave commands out, which are then refused as `unknown_command`. */
+  partial: true;
+}

@@ -17,6 +17,9 @@ export const HOOKS = [
   "onDisconnect",
   "onReconnect",
   "onLeave",
+  "onArrive",
+  "onTransferFailed",
+  "onUndelivered",
 ] as const;
 type HookName = (typeof HOOKS)[number];
 
@@ -28,7 +31,7 @@ export interface StoredEntity {
 
 /** Stored work or a row, as `migrateData` is given it. A timer's name is its action's, and a row's its table's. */
 export interface StoredData {
-  kind: "timer" | "task" | "row";
+  kind: "timer" | "task" | "message" | "row";
   name: string;
   fields: Record<string, unknown>;
 }
@@ -66,6 +69,8 @@ export interface Config {
   memory: Hook | undefined;
   hooks: Partial<Record<HookName, Hook>>;
   commands: Map<string, CommandSpec & { run: Hook }>;
+  /** The handlers that these rules have. */
+  messages: Map<string, Hook>;
   actions: Map<string, { args: readonly NamedSpec[]; run: Hook }>;
   tasks: Map<string, TaskRule>;
   tables: readonly RecordSpec[];

@@ -59,6 +59,11 @@ export class FairQueue {
     else this.lines.set(line, [job]);
   }
 
+  /** For jobs that have had a turn and were put off. They run in a later `runWaiting`. */
+  putFirst(line: string, jobs: readonly Job[]): void {
+    if (jobs.length > 0) this.lines.set(line, [...jobs, ...(this.lines.get(line) ?? [])]);
+  }
+
   /** Runs as many of the waiting jobs as this tick can afford. */
   runWaiting(): void {
     const { lines, budget, guard, log } = this;

@@ -53,4 +53,10 @@ export interface Platform {
   /** `error` is the exception that the entry tells of, if a developer needs its stack. */
   log(entry: LogEntry, error?: unknown): void;
   list?(listing: Listing): void;
+  /** Is told when the room has gone, whether or not all storage has. */
+  onErased?(): void;
+  /** Hands a batch of letters to another room's object, and gives its reply. It may be lost, late or repeated. */
+  post?(to: string, batch: unknown): Promise<unknown>;
+  /** The rules that this object's own code has for a room's name. */
+  rulesOf?(name: string): { version: number } | undefined;
 }

@@ -1,4 +1,4 @@
-// How much memory a room's state takes: its entities, timers, tasks and unacknowledged events (FL8). Growth cannot wait
+// How much memory a room's state takes: its entities, timers, tasks, letters and unacknowledged events (FL8). Growth cannot wait
 // as work can, so past `limits.stateBytes` it is refused, before the room keeps any of it.
 import { Fault, type RoomError } from "../../base/errors.ts";
 import type { Limits } from "../../base/limits.ts";
@@ -21,6 +21,7 @@ export class StateBudget {
   /** The size at which a room was found to be past its limit, or 0. It is stored, or each boot would add a new reserve. */
   private readonly oversize;
   private joining = false;
+  private exempting = false;
   private warned = false;
   private readonly limits: Limits;
   private readonly log: RoomLog;
@@ -48,7 +49,8 @@ export class StateBudget {
   /** Comes before an entity is spawned or written. `outgoing` is what the write replaces and a rollback would need. */
   grow(bytes: number, outgoing = 0): void {
     const most = this.joining ? this.full + this.reserve : this.limits.stateBytes;
-    if ((bytes > 0 && this.held + bytes > most) || bytes + outgoing > Math.max(0, this.headroom)) throw this.refusal();
+    const fits = (bytes <= 0 || this.held + bytes <= most) && bytes + outgoing <= Math.max(0, this.headroom);
+    if (!fits && !this.exempting) throw this.refusal();
     this.held += bytes;
     this.outgoing += outgoing;
   }
@@ -71,6 +73,20 @@ export class StateBudget {
       return join();
     } finally {
       this.joining = false;
+    }
+  }
+
+  get isExempt(): boolean {
+    return this.exempting;
+  }
+
+  /** Runs code whose growth is counted and not refused. */
+  exempt<T>(work: () => T): T {
+    this.exempting = true;
+    try {
+      return work();
+    } finally {
+      this.exempting = false;
     }
   }
 

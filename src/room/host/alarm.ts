@@ -43,6 +43,11 @@ export class Alarm {
     this.atMs = undefined;
   }
 
+  ring(platform: Platform): void {
+    this.atMs = platform.now();
+    platform.setAlarm(this.atMs);
+  }
+
   set(platform: Platform, dueAtMs: number, connected: number, parked: boolean): void {
     const nowMs = platform.now();
     const exactMs = alarmTime(platform, dueAtMs, connected);

@@ -81,6 +81,7 @@ export function loadRoom(surroundings: Surroundings): WiredRoom {
   persister.begin(boot, outdated);
   log.write("info", "boot", { clean: last.parked, upgraded });
   wired.state.start();
+  if (wired.courier.start().length > 0) wired.travel.abandonAll();
   guard.start(crashes, !last.parked);
   if (crashes > 0) progress.watch();
   for (const socket of platform.sockets()) {

@@ -1,6 +1,7 @@
 import type { RoomCallbacks } from "../api/callbacks.ts";
 import type { RoomMetadata } from "../core/metadata.ts";
 import type { Handlers } from "../jobs/handlers.ts";
+import type { Outbox } from "../jobs/mail/outbox.ts";
 import type { Tasks } from "../jobs/tasks.ts";
 import type { Connections } from "../players/connections.ts";
 import type { Seating } from "../players/seating.ts";
@@ -10,6 +11,7 @@ interface Needs {
   metadata: RoomMetadata;
   handlers: Handlers;
   tasks: Tasks;
+  outbox: Outbox;
   seats: Seats;
   connections: Connections;
   seating: Seating;
@@ -18,7 +20,7 @@ interface Needs {
 
 /**
  * Winds a closing room down (HB4). In one tick it says goodbye, with everything still in place for the last frames. In
- * the next it ends its seats, and then it waits for its tasks.
+ * the next it ends its seats, and then it waits for its tasks and its letters. A travelling seat waits with its letter.
  */
 export class Closing {
   private readonly needs: Needs;
@@ -33,27 +35,34 @@ export class Closing {
 
   /** Whether all that is left to do is to erase the room. */
   get isFinished(): boolean {
-    return this.isWoundDown && this.needs.tasks.unfinished === 0;
+    return this.isWoundDown && this.unfinished === 0;
   }
 
-  /** Whether it needs no tick until one of its tasks does. */
-  get waitsForTasks(): boolean {
-    return this.isWoundDown && this.needs.tasks.unfinished > 0;
+  /** Whether it needs no tick until one of its tasks or letters does. */
+  get waitsForOthers(): boolean {
+    return this.isWoundDown && this.unfinished > 0;
+  }
+
+  private get unfinished(): number {
+    return this.needs.tasks.unfinished + this.needs.outbox.size;
   }
 
   private get isWoundDown(): boolean {
-    return this.needs.metadata.closing?.announced === true && this.needs.seats.size === 0;
+    const { metadata, seats } = this.needs;
+    return metadata.closing?.announced === true && seats.all().every(({ profile }) => profile.departure);
   }
 
   /** Takes the next step, if the room is closing. */
   advance(): void {
     const { metadata, handlers, seats, connections, seating, game } = this.needs;
     if (metadata.closing?.announced) {
-      for (const seat of seats.all()) seating.end(seat, metadata.closedError());
+      for (const seat of seats.all()) if (!seat.profile.departure) seating.end(seat, metadata.closedError());
     } else if (metadata.closing) {
       metadata.markCloseAnnounced();
       handlers.runUnattended("onClose", game.onClose);
-      for (const connection of connections.all()) connection.closeAfterFrame(metadata.closedError());
+      for (const connection of connections.all()) {
+        if (!connection.seat.profile.departure) connection.closeAfterFrame(metadata.closedError());
+      }
     }
   }
 }

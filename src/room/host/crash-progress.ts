@@ -1,6 +1,7 @@
 import type { Clock } from "../core/clock.ts";
 import type { Config } from "../core/config.ts";
 import type { CrashGuard } from "../core/crash-guard.ts";
+import type { Outbox } from "../jobs/mail/outbox.ts";
 import type { Tasks } from "../jobs/tasks.ts";
 import type { Timers } from "../jobs/timers.ts";
 import type { Persister } from "../persistence/persister.ts";
@@ -19,6 +20,7 @@ interface Needs {
   guard: CrashGuard;
   timers: Timers;
   tasks: Tasks;
+  outbox: Outbox;
   seats: Seats;
   connections: Connections;
   replicator: Replicator;
@@ -27,7 +29,7 @@ interface Needs {
 
 /**
  * Tells when a room that has crashed is past whatever did it (FL6). A commit proves nothing, since the others play on
- * while the culprit reconnects. So it waits until the timers and tasks that were due have run, and every client that was there is
+ * while the culprit reconnects. So it waits until the timers, tasks and letters that were due are done, and every client that was there is
  * back and has had its commands run.
  */
 export class CrashProgress {
@@ -53,11 +55,11 @@ export class CrashProgress {
 
   /** After a tick's commit, and before parking. */
   check(): void {
-    const { clock, guard, timers, tasks, persister } = this.needs;
+    const { clock, guard, timers, tasks, outbox, persister } = this.needs;
     const { sinceMs, awaited } = this;
     if (sinceMs === undefined) return;
     for (const seat of awaited.keys()) if (this.isPast(seat)) awaited.delete(seat);
-    const oldWork = Math.min(timers.nextDueMs, tasks.nextDueMs) <= sinceMs;
+    const oldWork = Math.min(timers.nextDueMs, tasks.nextDueMs, outbox.oldestSentAtMs) <= sinceMs;
     if ((awaited.size > 0 || oldWork) && clock.nowMs - sinceMs < PATIENCE_MS) return;
     this.sinceMs = undefined;
     awaited.clear();

@@ -4,23 +4,34 @@ import { ROOM_CODECS } from "../../protocol/codecs.ts";
 import type { Identity, Subprotocol } from "../../protocol/handshake.ts";
 import { suits, type Tags } from "../../protocol/listing.ts";
 import type { Message } from "../../protocol/messages.ts";
+import { defineGame } from "../../schema/game.ts";
 import { refTo } from "../../schema/values.ts";
 import { Store } from "../../storage/store.ts";
 import { holdsUpload } from "../../storage/upload-parts.ts";
-import type { Rules } from "../api/define-room.ts";
+import { defineRoom, type Rules } from "../api/define-room.ts";
 import type { RoomFacade } from "../api/room.ts";
 import type { Config } from "../core/config.ts";
 import type { Listing, Platform, Socket } from "../core/platform.ts";
+import type { MailReply } from "../jobs/mail/letters.ts";
 import { readSummary } from "../persistence/parking.ts";
 import { readStoredRoom } from "../persistence/recovery.ts";
 import type { Summary } from "../persistence/stored.ts";
 import { Holds } from "../players/holds.ts";
-import { attach, attachmentOf, dismiss, dismissStray, type JoinTerms, type Waiting } from "../players/sockets.ts";
+import {
+  attach,
+  attachmentOf,
+  dismiss,
+  dismissStray,
+  type JoinTerms,
+  Travelled,
+  type Waiting,
+} from "../players/sockets.ts";
 import { Handle } from "../world/handle.ts";
 import type { Inspector } from "./admin/inspector.ts";
 import { alarmTime, heardAtMs, retryTime, silence } from "./alarm.ts";
 import { type Creation, createRoom, loadRoom } from "./boot.ts";
 import { Gate } from "./gate.ts";
+import { PostOffice } from "./post-office.ts";
 import type { Surroundings, WiredRoom } from "./wiring.ts";
 
 /** A request for a seat. With `create`, the room is made if there is none. */
@@ -33,18 +44,23 @@ export interface Match {
 /** A room's entry points, in whatever state it is. It is the lifecycle table of docs/architecture.md, column by column. */
 export class Lifecycle {
   readonly holds: Holds;
+  readonly post: PostOffice;
   private current: WiredRoom | undefined;
   /** Whether the last try at opening the room was refused, as it will be until someone deploys, restores or resets. */
   private refused = false;
   private readonly config: Config;
+  /** False for a name that the Worker has no rules for. */
+  private readonly hasRules: boolean;
   private readonly platform: Platform;
   private readonly gate: Gate;
 
-  constructor(rules: Rules, platform: Platform) {
-    this.config = rules.$;
+  constructor(rules: Rules | undefined, platform: Platform) {
+    this.config = (rules ?? NO_RULES).$;
+    this.hasRules = rules !== undefined;
     this.platform = platform;
     this.holds = new Holds(platform);
-    this.gate = new Gate(platform, rules.$.limits, rules.$.maxPlayers);
+    this.post = new PostOffice(platform);
+    this.gate = new Gate(platform, this.config.limits, this.config.maxPlayers);
   }
 
   /** Undefined while the room is absent or hibernated. */
@@ -75,18 +91,21 @@ export class Lifecycle {
     }
   }
 
-  private greet(socket: Socket, { protocol, matched, outdated = false }: Waiting, hello: Message): void {
+  private greet(socket: Socket, { identity, protocol, matched, outdated = false }: Waiting, hello: Message): void {
     const { autoCreate, wires } = this.config;
     const { schema, fingerprint } = wires[protocol];
     if (hello.kind === "leave") throw new RoomError("left");
     if (hello.kind !== "hello") throw new RoomError("bad_message", "The first message has to be a hello.");
+    const notice = this.post.noticeFor(identity.playerId, hello);
+    if (notice) throw new Travelled(notice);
+    this.checkRules();
     if ((hello.fingerprint ?? fingerprint) !== fingerprint) {
       // The client judges whether it can play, before it has a seat or has displaced one that can.
       socket.send(ROOM_CODECS[protocol].encodeSchemaOffer(schema, fingerprint, outdated));
       return;
     }
     this.gate.release(socket);
-    if (hello.resume && !this.exists()) throw new RoomError("room_closed", "The room has closed.");
+    if ((hello.resume || hello.forwarded) && !this.exists()) throw new RoomError("room_closed", "The room has closed.");
     // A match's room that has been erased meanwhile would come back without its tags, and nobody else would find it.
     if (autoCreate && !hello.resume && !matched) this.createIfAbsent({ settings: hello.settings, provisional: true });
     this.open().receiver.hello(socket, hello);
@@ -129,6 +148,8 @@ export class Lifecycle {
     const { platform, config } = this;
     const nowMs = platform.now();
     let connected = 0;
+    this.post.depth.hear(0);
+    if (this.attempt(() => this.exists()) === false) this.post.sweep();
     for (const socket of platform.sockets()) {
       const heardMs = heardAtMs(socket);
       if (heardMs === undefined) continue;
@@ -159,6 +180,7 @@ export class Lifecycle {
 
   private createIfAbsent(creation: Creation): boolean {
     if (this.current) return false;
+    this.checkRules();
     const store = new Store(this.platform.sql);
     if (store.boot) return false;
     this.start(createRoom(this.surroundings(store), creation));
@@ -174,6 +196,16 @@ export class Lifecycle {
   async perform<T>(handler: (room: RoomFacade) => T): Promise<T> {
     const { actions, room } = this.open();
     return actions.perform(() => handler(room));
+  }
+
+  /** Takes a batch of letters from another room, and replies once the answers are stored (XR1). */
+  deliver(batch: unknown): Promise<MailReply> {
+    return this.post.deliver(batch, {
+      config: this.hasRules ? this.config : undefined,
+      exists: () => this.exists(),
+      create: (settings) => void this.createIfAbsent({ settings, provisional: true }),
+      open: () => this.open(),
+    });
   }
 
   inspect(): Inspector {
@@ -201,6 +233,7 @@ export class Lifecycle {
 
   /** Loads the room if need be. Throws `not_found` when there is none, or why what is stored cannot be opened. */
   open(): WiredRoom {
+    this.checkRules();
     try {
       return this.current ?? this.start(loadRoom(this.surroundings(new Store(this.platform.sql))));
     } catch (error) {
@@ -222,6 +255,8 @@ export class Lifecycle {
     this.current?.transaction.retire();
     this.current?.actions.abandon(error);
     this.current?.tasks.abandon();
+    this.current?.mailbox.abandon(error);
+    this.current?.courier.abandon();
     this.current?.caches.forget();
     this.current = undefined;
   }
@@ -233,6 +268,10 @@ export class Lifecycle {
       this.gate.release(socket);
       if (attachmentOf(socket)) dismiss(socket, error);
     }
+  }
+
+  checkRules(): void {
+    if (!this.hasRules) throw new RoomError("not_found", "This game has no room of that name.");
   }
 
   private exists(): boolean {
@@ -250,7 +289,7 @@ export class Lifecycle {
 
   private surroundings(store: Store): Surroundings {
     const endings = { finished: () => this.erase(store), failed: (cause: unknown) => this.fail(cause) };
-    return { config: this.config, platform: this.platform, store, holds: this.holds, endings };
+    return { config: this.config, platform: this.platform, store, holds: this.holds, post: this.post, endings };
   }
 
   private start(wired: WiredRoom): WiredRoom {
@@ -267,8 +306,8 @@ export class Lifecycle {
     this.current?.log.write("info", unused ? "abandoned" : "closed");
     this.forget(new RoomError("room_closed", "The room has closed."));
     // A stranger's join must not undo a restore that is on its way.
-    if (unused && holdsUpload(this.platform.sql)) this.platform.setAlarm(undefined);
-    else this.platform.freeStorage();
+    if (unused && holdsUpload(this.platform.sql)) this.post.awaitExpiry();
+    else this.post.freeStorage();
   }
 
   private fail(cause: unknown): void {
@@ -304,6 +343,9 @@ export class Lifecycle {
     this.platform.log({ event, level: "error", code, message: messageOf(error), stack: Object(thrown).stack }, thrown);
   }
 }
+
+/** What an object runs under when the Worker has no rules for its name. It never opens a room. */
+export const NO_RULES: Rules = defineRoom(defineGame({ name: "none", entities: {} }), {});
 
 const OPERATOR_FAULTS = ["corrupt", "newer_format", "newer_version", "needs_migration", "migration_failed"];
 

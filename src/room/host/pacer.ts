@@ -5,6 +5,7 @@ import type { TickClock } from "../core/clock.ts";
 import type { Config } from "../core/config.ts";
 import type { RoomLog } from "../core/log.ts";
 import type { Platform } from "../core/platform.ts";
+import type { Courier } from "../jobs/mail/courier.ts";
 import type { Parking } from "../persistence/parking.ts";
 import type { Persister } from "../persistence/persister.ts";
 import { Alarm } from "./alarm.ts";
@@ -39,6 +40,7 @@ interface Needs {
   parking: Parking;
   progress: CrashProgress;
   lister: Lister;
+  courier: Pick<Courier, "alarmWentOff">;
   endings: Endings;
 }
 
@@ -112,10 +114,19 @@ export class Pacer {
 
   /** The alarm has gone off while the room is in memory. */
   alarmWentOff(): void {
-    const { platform, workload } = this.needs;
+    const { platform, clock, workload, courier } = this.needs;
     this.alarm.wentOff();
     if (workload.nextDueMs <= platform.now()) this.wake();
+    if (this.current === "resting" || this.current === "ticking") {
+      clock.observe(platform.now());
+      courier.alarmWentOff();
+    }
     this.setAlarm();
+  }
+
+  /** Has the alarm go off at once. */
+  ringAlarm(): void {
+    this.alarm.ring(this.needs.platform);
   }
 
   private runTick(): void {
@@ -160,7 +171,7 @@ export class Pacer {
   private rest(): void {
     const { platform, clock, workload, persister } = this.needs;
     const nowMs = platform.now();
-    const dueMs = Math.min(workload.nextDueMs, workload.stallDeadlineMs);
+    const dueMs = Math.min(workload.nextDueMs, workload.awakeDueMs);
     const parkAtMs = this.tickedAtMs + PARK_AFTER_MS;
     this.current = "resting";
     clock.observe(nowMs);

@@ -1,5 +1,5 @@
 // One tick, all of it synchronous. It simulates, commits what that changed, and only then lets anything out: frames,
-// answers and tasks each take a `Committed`, which only the persister makes. The platform in turn holds every send back
+// answers, letters and tasks each take a `Committed`, which only the persister makes. The platform in turn holds every send back
 // until the earlier writes are durable, so nobody outside can learn of anything that a crash could undo (ST1).
 import type { RoomCallbacks } from "../api/callbacks.ts";
 import type { Clock } from "../core/clock.ts";
@@ -13,6 +13,10 @@ import type { Transaction } from "../core/transaction.ts";
 import type { ActionAnswer, ActionRequest, Actions } from "../jobs/actions.ts";
 import type { TaskAttempt, TaskOutcome } from "../jobs/attempts.ts";
 import type { Handlers } from "../jobs/handlers.ts";
+import type { Courier, ReplyArrival } from "../jobs/mail/courier.ts";
+import type { SentLetter } from "../jobs/mail/letters.ts";
+import type { Delivery, Mailbox } from "../jobs/mail/mailbox.ts";
+import type { Outbox } from "../jobs/mail/outbox.ts";
 import type { Tasks } from "../jobs/tasks.ts";
 import type { Timers } from "../jobs/timers.ts";
 import type { Persister } from "../persistence/persister.ts";
@@ -31,11 +35,14 @@ import type { CrashProgress } from "./crash-progress.ts";
 import type { RoomCaches } from "./room-caches.ts";
 
 /** Everything that can come to a room from outside. */
-export type Arrival = HelloArrival | CommandsArrival | DepartureArrival | ActionRequest | TaskOutcome;
+export type Arrival =
+  HelloArrival | CommandsArrival | DepartureArrival | ActionRequest | TaskOutcome | Delivery | ReplyArrival;
 
 interface TickChanges extends TickNews {
   readonly answers: readonly ActionAnswer[];
   readonly attempts: readonly TaskAttempt[];
+  readonly letters: readonly SentLetter[];
+  readonly deliveries: readonly Delivery[];
 }
 
 interface TickOutcome {
@@ -62,6 +69,9 @@ interface Needs {
   actions: Actions;
   timers: Timers;
   tasks: Tasks;
+  outbox: Outbox;
+  courier: Courier;
+  mailbox: Mailbox;
   seating: Seating;
   commands: Commands;
   events: Events;
@@ -86,7 +96,7 @@ export class Tick {
   }
 
   private runPhases(): TickOutcome {
-    const { inbox, jobs, persister, replicator, actions, tasks, indexes } = this.needs;
+    const { inbox, jobs, persister, replicator, actions, tasks, mailbox, courier, indexes } = this.needs;
     const arrivals = inbox.takeAll();
     const hadJobs = arrivals.length > 0 || !jobs.isEmpty;
     const changes = this.simulate(arrivals);
@@ -95,14 +105,16 @@ export class Tick {
     this.tidyUp();
     actions.answer(committed);
     tasks.start(committed);
+    mailbox.reply(committed);
+    const posting = courier.dispatch(committed);
     persister.checkpointIfDue();
     indexes.advance();
-    return { busy: changes.rows.any || sending, eventful: changes.rows.durable || hadJobs };
+    return { busy: changes.rows.any || sending, eventful: changes.rows.durable || hadJobs || posting };
   }
 
   /** All of the game's code that may write runs in here. */
   private simulate(arrivals: readonly Arrival[]): TickChanges {
-    const { guard, actions, tasks, seating, events, movement, closing } = this.needs;
+    const { guard, actions, tasks, outbox, mailbox, seating, events, movement, closing } = this.needs;
     this.expireTombstones();
     if (guard.isRetrying) {
       // Input waits too, since no hook would see its presses.
@@ -121,6 +133,8 @@ export class Tick {
       volatileEvents: events.takeVolatile(),
       answers: actions.takeAnswers(),
       attempts,
+      letters: outbox.takeAdded(),
+      deliveries: mailbox.takeFinished(),
     };
   }
 
@@ -142,7 +156,7 @@ export class Tick {
   }
 
   private handle(arrival: Arrival): void {
-    const { seating, commands, actions, tasks } = this.needs;
+    const { seating, commands, actions, tasks, mailbox, courier } = this.needs;
     switch (arrival.kind) {
       case "hello":
         seating.admit(arrival);
@@ -160,6 +174,12 @@ export class Tick {
         break;
       case "action":
         actions.submit(arrival);
+        break;
+      case "delivery":
+        mailbox.submit(arrival);
+        break;
+      case "reply":
+        courier.submit(arrival);
         break;
       default:
         arrival satisfies never;

@@ -19,6 +19,12 @@ import { TickBudget } from "../core/tick-budget.ts";
 import { Transaction } from "../core/transaction.ts";
 import { Actions } from "../jobs/actions.ts";
 import { Handlers } from "../jobs/handlers.ts";
+import { Cargo } from "../jobs/mail/cargo.ts";
+import { Courier } from "../jobs/mail/courier.ts";
+import type { LetterKind } from "../jobs/mail/letters.ts";
+import { Mailbox } from "../jobs/mail/mailbox.ts";
+import { Messages } from "../jobs/mail/messages.ts";
+import { Outbox } from "../jobs/mail/outbox.ts";
 import { StoredArguments } from "../jobs/stored-arguments.ts";
 import { Tasks } from "../jobs/tasks.ts";
 import { Timers } from "../jobs/timers.ts";
@@ -37,6 +43,8 @@ import type { Holds } from "../players/holds.ts";
 import { Movement } from "../players/movement.ts";
 import { Seating } from "../players/seating.ts";
 import { Seats } from "../players/seats.ts";
+import { SEAT_ENDED } from "../players/trail.ts";
+import { Travel } from "../players/travel.ts";
 import { Replicator } from "../replication/replicator.ts";
 import { Entities } from "../world/entities.ts";
 import type { Handle } from "../world/handle.ts";
@@ -49,6 +57,7 @@ import { Closing } from "./closing.ts";
 import { CrashProgress } from "./crash-progress.ts";
 import { Lister } from "./lister.ts";
 import { type Endings, Pacer } from "./pacer.ts";
+import type { PostOffice } from "./post-office.ts";
 import { Receiver } from "./receiver.ts";
 import { RoomCaches } from "./room-caches.ts";
 import { type Arrival, Tick } from "./tick.ts";
@@ -60,6 +69,7 @@ export interface Surroundings {
   platform: Platform;
   store: Store;
   holds: Holds;
+  post: PostOffice;
   endings: Endings;
 }
 
@@ -67,7 +77,7 @@ export interface Surroundings {
 export type WiredRoom = ReturnType<typeof wire>;
 
 /** The room is empty, and has neither read nor written anything. */
-export function wire({ config, platform, store, holds, endings }: Surroundings, identity: RoomIdentity) {
+export function wire({ config, platform, store, holds, post, endings }: Surroundings, identity: RoomIdentity) {
   const { instance, epoch } = identity;
   const { name: roomName, env } = platform;
   const requestTick = (): void => pacer.requestTick();
@@ -114,14 +124,19 @@ export function wire({ config, platform, store, holds, endings }: Surroundings, 
     game,
   });
 
+  const { receipts, forwards, depth } = post;
+  const outbox = new Outbox({ config, platform, instance, clock, log, work, transaction, state, serials });
+  const cargo = new Cargo(config, entities);
+  const messages = new Messages({ config, metadata, handlers, storedArguments, outbox, cargo, game });
+
   // biome-ignore format: as above
   const replicator = new Replicator({
     config, roomName, identity, clock, log, transaction, entities, overlays, terrain, connections, game,
   });
   // biome-ignore format: as above
   const seating = new Seating({
-    config, instance, clock, log, transaction, metadata, state, jobs, handlers, seats, holds, connections, replicator,
-    game,
+    config, instance, clock, log, transaction, metadata, state, jobs, handlers, seats, holds, forwards, connections,
+    replicator, game, onEnded: (seat) => post.endings.report(seat, outbox),
   });
   // biome-ignore format: as above
   const commands = new Commands({
@@ -129,6 +144,31 @@ export function wire({ config, platform, store, holds, endings }: Surroundings, 
   });
   const events = new Events({ config, transaction, work, budget, slots, seats, connections, replicator });
   const movement = new Movement({ config, clock, log, transaction, world, seats, connections, replicator });
+  // biome-ignore format: as above
+  const travel = new Travel({
+    config, roomName, instance, clock, log, metadata, state, handlers, outbox, cargo, seats, connections, forwards,
+    seating, commands, game,
+  });
+  const kinds = new Map<string, LetterKind>([
+    ["message", messages],
+    ["transfer", travel],
+    [SEAT_ENDED, post.endings],
+  ]);
+  const ringAlarm = (): void => pacer.ringAlarm();
+  const courier = new Courier({
+    platform,
+    clock,
+    log,
+    metadata,
+    jobs,
+    inbox,
+    outbox,
+    receipts,
+    depth,
+    kinds,
+    ringAlarm,
+  });
+  const mailbox = new Mailbox({ config, log, work, transaction, jobs, handlers, inbox, receipts, courier, kinds });
 
   // All durable state but entities and chunks. Each name is a key in storage: see core/durable.ts before adding one.
   const parts: DurableParts = {
@@ -144,6 +184,7 @@ export function wire({ config, platform, store, holds, endings }: Surroundings, 
     suspects: guard.part,
     oversize: state.part,
     tables: tables.catalog,
+    letters: outbox.part,
   };
   const shelves = new Shelves(store.pages);
   const pages = new EntityPages(entities, shelves);
@@ -153,7 +194,7 @@ export function wire({ config, platform, store, holds, endings }: Surroundings, 
   });
   // biome-ignore format: as above
   const persister = new Persister({
-    config, store, clock, log, slots, terrain, tables, parts, seats, pages, checkpoints,
+    config, store, clock, log, slots, terrain, tables, post, parts, seats, pages, checkpoints,
   });
   const recovery = new Recovery({ config, epoch, clock, entities, terrain, regions, materials, seats, parts, shelves });
   const parking = new Parking({ config, store, slots, persister, replicator });
@@ -162,20 +203,20 @@ export function wire({ config, platform, store, holds, endings }: Surroundings, 
   // biome-ignore format: as above
   const room = new RoomFacade({
     platform, identity, memory, clock, work, transaction, metadata, entities, world, tables, handlers, timers, tasks,
-    seats, players, events, replicator,
+    messages, travel, seats, players, events, replicator,
   });
 
   const caches = new RoomCaches({ state, terrain, regions });
   // biome-ignore format: as above
   const progress = new CrashProgress({
-    config, clock, guard, timers, tasks, seats, connections, replicator, persister,
+    config, clock, guard, timers, tasks, outbox, seats, connections, replicator, persister,
   });
-  const closing = new Closing({ metadata, handlers, tasks, seats, connections, seating, game });
+  const closing = new Closing({ metadata, handlers, tasks, outbox, seats, connections, seating, game });
   // biome-ignore format: as above
   const tick = new Tick({
     tickRate: config.tickRate, clock, inbox, budget, state, guard, jobs, transaction, metadata, entities, terrain,
     handlers, actions, timers, tasks, seating, commands, events, movement, closing, replicator, persister, caches, progress,
-    indexes: tables.indexes, game,
+    indexes: tables.indexes, outbox, courier, mailbox, game,
   });
   const workload = new Workload({
     inbox,
@@ -189,23 +230,24 @@ export function wire({ config, platform, store, holds, endings }: Surroundings, 
     closing,
     replicator,
     indexes: tables.indexes,
+    courier,
   });
   const lister = new Lister({ platform, instance, maxPlayers: config.maxPlayers, metadata, seats, holds });
   // biome-ignore format: as above
   const pacer = new Pacer({
-    config, platform, clock, log, tick, workload, persister, parking, progress, lister, endings,
+    config, platform, clock, log, tick, workload, persister, parking, progress, lister, courier, endings,
   });
   const receiver = new Receiver({ config, platform, clock, log, inbox, seats, connections, replicator, requestTick });
   // biome-ignore format: as above
   const inspector = new Inspector({
     config, platform, identity, clock, log, state, slots, terrain, regions, seats, connections, replicator, pacer,
-    receiver, tables,
+    receiver, tables, courier,
   });
 
   // biome-ignore format: as above
   return {
     clock, log, work, transaction, metadata, handlers, actions, timers, connections, seating, replicator, persister,
     recovery, parking, room, game, tick, workload, lister, pacer, receiver, inspector, slots, regions, state, guard, progress,
-    caches, tasks,
+    caches, tasks, courier, mailbox, travel, epoch,
   };
 }

@@ -1,6 +1,7 @@
 import type { FairQueue } from "../core/fair-queue.ts";
 import type { Inbox } from "../core/inbox.ts";
 import type { RoomMetadata } from "../core/metadata.ts";
+import type { Courier } from "../jobs/mail/courier.ts";
 import type { Tasks } from "../jobs/tasks.ts";
 import type { Timers } from "../jobs/timers.ts";
 import type { Connections } from "../players/connections.ts";
@@ -16,6 +17,7 @@ interface Needs {
   metadata: RoomMetadata;
   timers: Timers;
   tasks: Tasks;
+  courier: Courier;
   holds: Holds;
   connections: Connections;
   seating: Seating;
@@ -59,20 +61,22 @@ export class Workload {
 
   /** When the room next has work of its own, even if it has been parked. */
   get nextDueMs(): number {
-    const { metadata, timers, tasks, holds, seating, closing } = this.needs;
+    const { metadata, timers, tasks, courier, holds, seating, closing } = this.needs;
     if (metadata.isProvisional && !closing.isUnderway) return Math.min(timers.nextDueMs, holds.lastEndMs);
-    if (closing.isUnderway) return closing.waitsForTasks ? tasks.nextDueMs : 0;
-    return Math.min(tasks.nextDueMs, timers.nextDueMs, seating.nextDueMs);
+    const outsideMs = Math.min(tasks.nextDueMs, courier.nextDueMs);
+    if (closing.isUnderway) return closing.waitsForOthers ? outsideMs : 0;
+    return Math.min(outsideMs, timers.nextDueMs, seating.nextDueMs);
   }
 
-  /** When a client has to have acknowledged a frame. */
-  get stallDeadlineMs(): number {
-    return this.needs.replicator.stallDeadlineMs;
+  /** The deadlines that are not stored: for a client to acknowledge a frame, and for confirming mail. */
+  get awakeDueMs(): number {
+    return Math.min(this.needs.replicator.stallDeadlineMs, this.needs.courier.nextConfirmationMs);
   }
 
-  /** Whether it expects something that parking would lose: an acknowledgement, or a task's outcome. */
+  /** Whether it expects something that parking would lose: an acknowledgement, a task's outcome or a letter's answer. */
   get expectsReply(): boolean {
-    return this.stallDeadlineMs < Infinity || this.needs.tasks.anyRunning;
+    const { tasks, courier } = this.needs;
+    return this.awakeDueMs < Infinity || tasks.anyRunning || courier.expectsReply;
   }
 
   /** Whether all that is left to do is to erase the room: it has closed, or nobody has come or is coming (MM2). */

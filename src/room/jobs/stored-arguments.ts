@@ -14,7 +14,7 @@ import type { Transaction } from "../core/transaction.ts";
 /** `dropped` is the game's wish. What is `stranded` stays stored and does not run, until a deploy can read it. */
 export type Fitted = Values | "dropped" | "stranded";
 
-/** What is stored of a timer's or a task's arguments. */
+/** What is stored of the arguments of a timer, a task or a message. */
 export interface StoredWork {
   readonly args: Values;
   /** The arguments that were at their defaults, and so can be taken back with nothing lost (DP2). */
@@ -67,7 +67,7 @@ export class StoredArguments {
         ? ["migration_failed", "It is kept until migrateData mends or drops it."]
         : ["needs_migration", "It is kept: give the rules a migrateData."];
       const problem = `A stored ${kind} ${name} does not fit the rules: ${messageOf(cause)} ${advice}`;
-      log.report(`${kind === "timer" ? "actions" : "tasks"}.${name}`, new RoomError(code, problem, { cause }));
+      log.report(`${kind === "timer" ? "action" : kind}s.${name}`, new RoomError(code, problem, { cause }));
       return "stranded";
     }
   }

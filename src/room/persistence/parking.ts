@@ -36,10 +36,12 @@ export class Parking {
     this.needs = needs;
   }
 
-  /** A connection that is owed anything is left out, and gets a snapshot when the room wakes. */
+  /** A connection that is owed anything, or has commands waiting, is left out, and gets a snapshot when the room wakes. */
   park(summary: Summary): void {
     const { store, persister, replicator } = this.needs;
-    const settled = replicator.allViewers().filter((viewer) => viewer.settled);
+    const settled = replicator
+      .allViewers()
+      .filter(({ settled, connection }) => settled && connection.waiting.size === 0);
     store.commit(() => {
       if (persister.behind) persister.writeCheckpoint();
       store.meta.write(SUMMARY, encodeSummary(summary));

@@ -32,6 +32,8 @@ interface Needs {
   slots: ReadonlySlots;
   terrain: Terrain;
   tables: Pick<Tables, "flush">;
+  /** The receipts and forwards, which have to commit together with the effects of their letters. */
+  post: { flush(): void };
   parts: DurableParts;
   seats: Pick<Seats, "all">;
   pages: EntityPages;
@@ -97,12 +99,13 @@ export class Persister {
 
   /** Commits a tick's durable changes, if it has any, as one row (ST3), beside the rows that it wrote to tables. */
   commit<Changes extends WorldChanges>(changes: Changes): Committed<Changes> {
-    const { store, clock, tables, pages } = this.needs;
+    const { store, clock, tables, post, pages } = this.needs;
     const { rows } = changes;
     pages.markFreed();
     if (rows.durable) {
       store.commit(() => {
         tables.flush();
+        post.flush();
         store.journal.append(...this.journalEntry(changes));
       });
     }

@@ -14,9 +14,10 @@ import { flattenMaps } from "../../schema/maps.ts";
 import { byName } from "../../schema/spec.ts";
 import { checkValue } from "../../schema/values.ts";
 import type { Config } from "../core/config.ts";
-import type { FairQueue } from "../core/fair-queue.ts";
+import type { FairQueue, Job } from "../core/fair-queue.ts";
 import type { RoomLog } from "../core/log.ts";
 import type { RoomMetadata } from "../core/metadata.ts";
+import { briefly } from "../core/refusals.ts";
 import type { Transaction } from "../core/transaction.ts";
 import type { Handlers } from "../jobs/handlers.ts";
 import type { Handle } from "../world/handle.ts";
@@ -25,10 +26,6 @@ import type { Connections } from "./connections.ts";
 import type { ReplicationPort } from "./replication-port.ts";
 import type { Seat } from "./seat.ts";
 import type { Seats } from "./seats.ts";
-
-/** A refusal is stored until it is acknowledged, so its words are cut to these lengths. */
-const CODE_LENGTH = 64;
-const MESSAGE_LENGTH = 512;
 
 export interface CommandsArrival {
   kind: "commands";
@@ -63,18 +60,28 @@ export class Commands {
   }
 
   submit({ connection, commands }: CommandsArrival): void {
-    const { metadata, jobs } = this.needs;
+    for (const command of commands) this.needs.jobs.submit(connection.line, this.jobFor(connection, command));
+  }
+
+  /** After a transfer has failed, runs the commands that waited for it, ahead of any that have come since. */
+  resume(connection: Connection): void {
+    const deferred = connection.waiting.takeDeferred().map((command) => this.jobFor(connection, command));
+    this.needs.jobs.putFirst(connection.line, deferred);
+  }
+
+  private jobFor(connection: Connection, command: ReceivedCommand): Job {
+    const { metadata } = this.needs;
     const { seat } = connection;
-    for (const command of commands) {
-      jobs.submit(connection.line, {
-        spender: { claimant: seat.id, handler: `commands.${command[1]}` },
-        name: () => `command ${seat.client}.${command[0]}`,
-        run: (refusal) => this.runIfNext(connection, command, refusal),
-        heldBy: () => (this.hasUnreadResults(seat) && !connection.departure ? "unacknowledgedBytes" : undefined),
-        isFree: () =>
-          this.isCutOff(connection) || command[0] !== seat.sequence + 1 || !!(metadata.closing ?? seat.ending),
-      });
-    }
+    return {
+      spender: { claimant: seat.id, handler: `commands.${command[1]}` },
+      name: () => `command ${seat.client}.${command[0]}`,
+      run: (refusal) => this.runIfNext(connection, command, refusal),
+      heldBy: () => (this.hasUnreadResults(seat) && !connection.departure ? "unacknowledgedBytes" : undefined),
+      isFree: () =>
+        this.isCutOff(connection) ||
+        command[0] !== seat.sequence + 1 ||
+        !!(metadata.closing ?? seat.ending ?? seat.profile.departure),
+    };
   }
 
   /** A client whose socket has closed will send its commands again, so they need not wait for it to read. */
@@ -99,6 +106,10 @@ export class Commands {
     const { log, seats } = this.needs;
     const { seat } = connection;
     const [sequence] = command;
+    if (seat.profile.departure && sequence > seat.sequence && !this.isCutOff(connection)) {
+      connection.waiting.defer(command);
+      return;
+    }
     connection.waiting.remove(sequence);
     if (this.isCutOff(connection)) {
       log.reject("old_connection");
@@ -122,8 +133,7 @@ export class Commands {
     try {
       return [sequence, null, connection.asOfTick(drawnTick, () => this.call(connection, name, given))];
     } catch (error) {
-      const { code, message } = this.needs.handlers.refusal(`commands.${name}`, error);
-      return [sequence, cut(code, CODE_LENGTH), cut(message, MESSAGE_LENGTH)];
+      return [sequence, ...briefly(this.needs.handlers.refusal(`commands.${name}`, error))];
     }
   }
 
@@ -133,7 +143,7 @@ export class Commands {
     const rule = config.commands.get(name);
     metadata.checkOpen();
     if (seat.ending) throw seat.ending;
-    if (!rule) throw new RoomError("unknown_command", `The game has no command ${show(name)}.`);
+    if (!rule) throw new RoomError("unknown_command", `This room has no command ${show(name)}.`);
     work.units += given.values * WORK.argumentValue + given.byteLength * WORK.argumentByte;
     const named: Handle[] = [];
     const args = handlers.liveArguments(rule.args, given.unpack(), name, (handle) => {
@@ -155,8 +165,4 @@ export class Commands {
     replicator.viewerOf(connection).promise(ids, written.chunks);
     return value;
   }
-}
-
-function cut(text: string, length: number): string {
-  return String(text).slice(0, length).toWellFormed();
 }

@@ -46,7 +46,7 @@ export class Connections {
 
   /** A seat's input for this tick. */
   inputOf(seat: Seat): Values {
-    return this.of(seat)?.input.current ?? this.defaultInput;
+    return (seat.profile.departure ? undefined : this.of(seat)?.input.current) ?? this.defaultInput;
   }
 
   add(socket: Socket, seat: Seat, terms: ConnectionTerms): Connection {

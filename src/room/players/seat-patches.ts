@@ -17,10 +17,32 @@ import { resultsAfter, type Seat, type SeatProfile, SeatState } from "./seat.ts"
 const refShape = v.custom<Ref>(isRef);
 const pointShape = v.pipe(v.strictTuple([finiteShape, finiteShape, finiteShape]), v.readonly());
 
+/** Nil where there is none. */
+const absent = <T>(shape: v.GenericSchema<unknown, T>) =>
+  v.optional(
+    v.pipe(
+      v.nullable(shape),
+      v.transform((value) => value ?? undefined),
+    ),
+  );
+const pairShape = v.strictTuple([v.string(), v.string()]);
+export const trailShape = v.array(pairShape);
+
+const profileShape = v.object({
+  name: v.string(),
+  claims: valuesShape,
+  args: valuesShape,
+  firstClient: countShape,
+  follows: absent(v.boolean()),
+  arrival: absent(v.picklist(["awaited", "followed"])),
+  trail: absent(trailShape),
+  departure: absent(v.object({ to: v.string(), pinned: v.boolean(), ending: absent(pairShape) })),
+});
+
 const seatShape = v.strictTuple([
   /* id */ v.string(),
   /* profile, unless it is unchanged */
-  v.nullable(v.object({ name: v.string(), claims: valuesShape, args: valuesShape, firstClient: countShape })),
+  v.nullable(profileShape),
   /* client */ countShape,
   /* connectionEpoch */ countShape,
   /* expiresAtMs */ v.nullable(finiteShape),
@@ -153,10 +175,11 @@ export class SeatPatches implements PagedCollection<StoredSeat> {
 
 function storeSeat(seat: Seat, known: Cursor | undefined, placeOf: (event: RoomEvent) => number): StoredSeat {
   const { profile, sequence, results, events } = seat;
-  const { name, claims, args, firstClient } = profile;
+  const { name, claims, args, firstClient, follows, arrival, trail, departure } = profile;
+  const journey = (arrival ?? trail ?? departure) && { arrival, trail: trail && [...trail], departure };
   return [
     seat.id,
-    known?.profile === profile ? null : { name, claims, args: flattenMaps(args), firstClient },
+    known?.profile === profile ? null : { name, claims, args: flattenMaps(args), firstClient, follows, ...journey },
     seat.client,
     seat.connectionEpoch,
     seat.expiresAtMs ?? null,

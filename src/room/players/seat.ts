@@ -15,6 +15,24 @@ export interface SeatProfile {
   readonly args: Values;
   /** The seat's first client. A lower number belongs to a seat that has ended. */
   readonly firstClient: number;
+  /** Whether its last client speaks a wire that can follow a transfer. */
+  readonly follows?: boolean;
+  /** Of a seat that came by a transfer: whether its client has yet to come, or has. Any other client removes it. */
+  readonly arrival?: "awaited" | "followed";
+  /** The rooms that send this player's joins onward to here, each with the ticket of its forward. */
+  readonly trail?: readonly Hop[];
+  readonly departure?: Departure;
+}
+
+export type Hop = [room: string, ticket: string];
+
+/** A transfer that has no answer yet. */
+export interface Departure {
+  readonly to: string;
+  /** Whether the view was pinned to where the avatar stood. */
+  readonly pinned: boolean;
+  /** The code and the message of an end that has to wait for the answer. */
+  readonly ending?: [code: string, message: string];
 }
 
 /** A player's place in the room, which outlasts connections. Only `Seats` changes one. */

@@ -4,6 +4,7 @@
 import { isText } from "../../base/data.ts";
 import { RoomError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
+import { ROOM_CODECS } from "../../protocol/codecs.ts";
 import type { Identity } from "../../protocol/handshake.ts";
 import { decodeHeld } from "../../protocol/held-chunks.ts";
 import type { Hello } from "../../protocol/messages.ts";
@@ -19,11 +20,12 @@ import type { Transaction } from "../core/transaction.ts";
 import type { Handlers } from "../jobs/handlers.ts";
 import type { Connection } from "./connection.ts";
 import type { Connections } from "./connections.ts";
+import type { Forwards } from "./forwards.ts";
 import type { Hold, Holds } from "./holds.ts";
 import type { ReplicationPort } from "./replication-port.ts";
 import type { Seat } from "./seat.ts";
 import type { Seats } from "./seats.ts";
-import { attach, attachmentOf, dismiss, dismissStray } from "./sockets.ts";
+import { attach, attachmentOf, dismiss, dismissStray, Travelled } from "./sockets.ts";
 
 export interface HelloArrival {
   kind: "hello";
@@ -38,7 +40,9 @@ export interface DepartureArrival {
   connection: Connection;
 }
 
-export type SeatCallbacks = Record<"onJoin" | "onDisconnect" | "onReconnect" | "onLeave", (seat: Seat) => unknown>;
+export type SeatCallbacks = Record<"onJoin" | "onDisconnect" | "onReconnect", (seat: Seat) => unknown> & {
+  onLeave(seat: Seat, about: { travelledTo: string | undefined }): unknown;
+};
 
 interface Needs {
   config: Config;
@@ -52,9 +56,12 @@ interface Needs {
   handlers: Handlers;
   seats: Seats;
   holds: Holds;
+  forwards: Forwards;
   connections: Connections;
   replicator: ReplicationPort;
   game: SeatCallbacks;
+  /** A seat has ended, other than by going on to another room. */
+  onEnded(seat: Seat): void;
 }
 
 type Connect = (seat: Seat) => Connection;
@@ -71,7 +78,7 @@ export class Seating {
 
   /** Answers a hello with a seat or a refusal. */
   admit({ socket, hello, arrivedAtMs }: HelloArrival): void {
-    const { instance, clock, log, metadata, handlers, seats, holds, connections, replicator } = this.needs;
+    const { instance, clock, log, metadata, handlers, seats, holds, forwards, connections, replicator } = this.needs;
     const attachment = attachmentOf(socket);
     if (attachment?.stage !== "waiting") return;
     const { identity } = attachment;
@@ -79,13 +86,17 @@ export class Seating {
     const terms = { protocol: attachment.protocol, predicts: hello.predicts };
     const connect = (seat: Seat) => {
       seats.markConnected(seat);
+      seats.setProfile(seat, { ...seat.profile, follows: ROOM_CODECS[terms.protocol].travels });
       return connections.add(socket, seat, terms);
     };
     try {
       const hold = hello.resume ? undefined : (holds.take(playerId) ?? (attachment.matched ? "held" : undefined));
-      metadata.checkOpen();
-      const held = decodeHeld(hello.held, "bad_message");
       const seat = seats.get(playerId);
+      // The player has left in this very tick. The next hello is told where to, once that is stored.
+      if (!seat && forwards.noticeFor(playerId, hello)) throw new RoomError("travelled");
+      if (!seat?.profile.departure) metadata.checkOpen();
+      const held = decodeHeld(hello.held, "bad_message");
+      if (hello.forwarded && !seat) throw expired();
       if (hello.resume) this.checkResume(seat, hello.resume);
       const connection = seat ? this.retake(seat, identity, hello, connect) : this.take(identity, hello, hold, connect);
       connection.input.hearClock(hello.clockMs, arrivedAtMs);
@@ -138,13 +149,22 @@ export class Seating {
 
   private retake(seat: Seat, identity: Identity, hello: Hello, connect: Connect): Connection {
     const { handlers, seats, connections, game } = this.needs;
-    if (seat.ending) throw seat.ending;
+    const { arrival, departure } = seat.profile;
+    const ending = seat.ending ?? (departure?.ending && new RoomError(...departure.ending));
+    if (ending && (seat.ending || hello.resume || ending.code === "kicked")) throw ending;
+    if (hello.forwarded === "follow" && !arrival) throw replaced();
     const name = nameOf(identity, hello) ?? seat.profile.name;
-    const returned = seat.expiresAtMs !== undefined;
+    const returned = seat.expiresAtMs !== undefined && arrival !== "awaited";
     const older = connections.of(seat);
     const superseded = new RoomError("superseded", "This client has a newer connection.");
     if (older) connections.remove(older, hello.resume ? superseded : replaced());
-    seats.setProfile(seat, { ...seat.profile, name, claims: identity.claims ?? {} });
+    seats.setProfile(seat, {
+      ...seat.profile,
+      name,
+      claims: identity.claims ?? {},
+      arrival: hello.resume ? arrival : hello.forwarded === "follow" ? "followed" : undefined,
+      departure: departure && { ...departure, ending: undefined },
+    });
     if (!hello.resume) seats.handOver(seat);
     const connection = connect(seat);
     if (returned) handlers.runHook("onReconnect", () => game.onReconnect(seat), seat.id);
@@ -200,7 +220,7 @@ export class Seating {
     let soonestMs = Infinity;
     for (const seat of this.needs.seats.all()) {
       if (seat.ending || this.isAdrift(seat)) return 0;
-      soonestMs = Math.min(soonestMs, seat.expiresAtMs ?? Infinity);
+      soonestMs = Math.min(soonestMs, expiryOf(seat));
     }
     return soonestMs;
   }
@@ -212,7 +232,7 @@ export class Seating {
       this.startGrace(seat);
       if (seat.ending) {
         this.end(seat, seat.ending);
-      } else if (seat.expiresAtMs !== undefined && seat.expiresAtMs <= clock.nowMs) {
+      } else if (expiryOf(seat) <= clock.nowMs) {
         this.end(seat, expired());
       } else if (this.overflows(seat)) {
         const overflow = new RoomError("seat_expired", "Too many events were waiting for this player.");
@@ -234,14 +254,27 @@ export class Seating {
   }
 
   /** `onLeave` runs while the player is still seated. The connection, if there is one, gets this tick's frame first. */
-  end(seat: Seat, reason: RoomError): void {
-    const { log, handlers, seats, connections, game } = this.needs;
-    seats.markEnding(seat, reason);
-    handlers.runHook("onLeave", () => game.onLeave(seat), seat.id);
-    seats.remove(seat, reason);
+  end(seat: Seat, reason: RoomError, withHook = true): void {
+    const { log, handlers, seats, connections, game, onEnded } = this.needs;
+    const { departure } = seat.profile;
+    const travelledTo = reason instanceof Travelled ? reason.notice.room : undefined;
     connections.of(seat)?.closeAfterFrame(reason);
-    log.write("info", "leave", { playerId: seat.id, reason: reason.code });
+    if (departure && travelledTo === undefined) {
+      seats.postponeEnding(seat, departure, reason);
+      seats.acknowledgeEvents(seat, seat.events.last);
+      return;
+    }
+    seats.markEnding(seat, reason);
+    if (withHook) handlers.runHook("onLeave", () => game.onLeave(seat, { travelledTo }), seat.id);
+    seats.remove(seat, reason);
+    if (travelledTo === undefined) onEnded(seat);
+    log.write("info", "leave", { playerId: seat.id, reason: reason.code, ...(travelledTo && { to: travelledTo }) });
   }
+}
+
+/** A travelling seat is kept until its answer comes. */
+function expiryOf({ expiresAtMs = Infinity, profile }: Seat): number {
+  return profile.departure ? Infinity : expiresAtMs;
 }
 
 function nameOf(identity: Identity, hello: Hello): string | undefined {

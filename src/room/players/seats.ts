@@ -8,12 +8,13 @@ import { countShape } from "../../storage/shapes.ts";
 import type { Point } from "../../voxel/types.ts";
 import type { Config } from "../core/config.ts";
 import { type DurablePart, DurableValue, drain, type StoredForm } from "../core/durable.ts";
+import { briefly } from "../core/refusals.ts";
 import type { Serials } from "../core/serials.ts";
 import type { StateBudget } from "../core/state-budget.ts";
 import type { Transaction } from "../core/transaction.ts";
 import type { Entities } from "../world/entities.ts";
 import { EventLog, eventHeapBytes, type RoomEvent } from "./event-log.ts";
-import { resultsAfter, type Seat, type SeatProfile, SeatState } from "./seat.ts";
+import { type Departure, resultsAfter, type Seat, type SeatProfile, SeatState } from "./seat.ts";
 import { SeatPatches, type SeatsPatch, seatsPatchShape } from "./seat-patches.ts";
 
 type Kick = { readonly client: number; readonly reason: string };
@@ -118,6 +119,12 @@ export class Seats implements DurablePart<SeatsPatch> {
   /** The first reason stands. It is stored only as the end of the seat, which has to come in the same tick. */
   markEnding(seat: Seat, reason: RoomError): void {
     if (!seat.ending) this.change(seat, { ending: reason });
+  }
+
+  /** The end of a travelling seat waits for the destination's answer, which may bring its goods back (XR3). */
+  postponeEnding(seat: Seat, departure: Departure, reason: RoomError): void {
+    const ending = departure.ending?.[0] === "kicked" ? departure.ending : briefly(reason);
+    this.change(seat, { ending: undefined, profile: { ...seat.profile, departure: { ...departure, ending } } });
   }
 
   remove(seat: Seat, reason: RoomError): void {

@@ -2,7 +2,10 @@
 import { isValues, trusted } from "../../base/data.ts";
 import { RoomError } from "../../base/errors.ts";
 import { encodeClose } from "../../protocol/close.ts";
+import { ROOM_CODECS } from "../../protocol/codecs.ts";
+import type { TravelNotice } from "../../protocol/frames.ts";
 import { FIRST_SUBPROTOCOL, type Identity, negotiate, type Subprotocol } from "../../protocol/handshake.ts";
+import { encodeTravelNotice } from "../../protocol/wire-2/frames.ts";
 import type { Socket } from "../core/platform.ts";
 
 /** What the Worker says of a join, beside who it is. */
@@ -38,9 +41,22 @@ export function dismissStray(socket: Socket): void {
   dismiss(socket, new RoomError("restarted", "The room has restarted without this connection."));
 }
 
+/** The reason for closing a socket whose player has gone to another room. */
+export class Travelled extends RoomError {
+  readonly notice: TravelNotice;
+
+  constructor(notice: TravelNotice) {
+    super("travelled", "This player has gone to another room.");
+    this.notice = notice;
+  }
+}
+
 /** Closes a socket, first clearing its attachment so that nothing more from it wakes the room. */
 export function dismiss(socket: Socket, error: RoomError): void {
-  const { code, reason } = encodeClose(error);
+  const protocol = error instanceof Travelled ? attachmentOf(socket)?.protocol : undefined;
+  const stranded = protocol !== undefined && !ROOM_CODECS[protocol].travels;
+  if (error instanceof Travelled && protocol && !stranded) socket.send(encodeTravelNotice(error.notice));
+  const { code, reason } = encodeClose(stranded ? new RoomError("unsupported_protocol", error.message) : error);
   socket.writeAttachment(null);
   socket.close(code, reason);
 }

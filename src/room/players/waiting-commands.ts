@@ -4,6 +4,7 @@ import type { ReceivedCommand } from "../../protocol/messages.ts";
 export class WaitingCommands {
   private total = 0;
   private readonly bytesBySequence = new Map<number, number>();
+  private readonly deferred: ReceivedCommand[] = [];
 
   get size(): number {
     return this.bytesBySequence.size;
@@ -20,6 +21,15 @@ export class WaitingCommands {
     this.bytesBySequence.set(sequence, bytes);
     this.total += bytes;
     return true;
+  }
+
+  /** Its turn has come while its player is being transferred. It still counts as waiting. */
+  defer(command: ReceivedCommand): void {
+    this.deferred.push(command);
+  }
+
+  takeDeferred(): ReceivedCommand[] {
+    return this.deferred.splice(0);
   }
 
   remove(sequence: number): void {

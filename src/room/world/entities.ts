@@ -112,7 +112,7 @@ export class Entities {
   spawn(table: EntityTable, given: unknown): Handle {
     const { config, transaction, state } = this.needs;
     const slots = this.ownSlots;
-    if (slots.liveCount >= config.limits.entities) {
+    if (slots.liveCount >= config.limits.entities && !state.isExempt) {
       throw new Fault("too_many_entities", `A room holds at most ${config.limits.entities} entities.`);
     }
     const values = this.initialValues(table, checkKeys(table.fields, given ?? {}, table.name));
@@ -126,6 +126,11 @@ export class Entities {
     table.write(handle.$row, values);
     transaction.touch(handle, transaction.durableMarks | SPAWNED);
     return handle;
+  }
+
+  /** Runs code whose spawns and writes no limit refuses. */
+  exempt<T>(work: () => T): T {
+    return this.needs.state.exempt(work);
   }
 
   destroy(handle: Handle): void {

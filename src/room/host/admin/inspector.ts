@@ -20,6 +20,7 @@ import type { RoomLog } from "../../core/log.ts";
 import type { RoomIdentity } from "../../core/metadata.ts";
 import type { Platform } from "../../core/platform.ts";
 import type { StateBudget } from "../../core/state-budget.ts";
+import type { Courier } from "../../jobs/mail/courier.ts";
 import type { Regions } from "../../persistence/regions.ts";
 import type { Connections } from "../../players/connections.ts";
 import type { Seat } from "../../players/seat.ts";
@@ -56,6 +57,7 @@ interface Needs {
   terrain: Terrain;
   tables: Tables;
   regions: Regions;
+  courier: Pick<Courier, "status">;
   seats: Seats;
   connections: Connections;
   replicator: Replicator;
@@ -95,6 +97,7 @@ export class Inspector {
       bytesSent: replicator.bytesSent,
       messagesReceived: receiver.messagesReceived,
       rejected: log.rejected,
+      mail: this.needs.courier.status(platform.now()),
     };
   }
 
@@ -106,6 +109,7 @@ export class Inspector {
       team: seat.team,
       avatar: seat.avatar ? refTo(seat.avatar) : null,
       sees: this.viewOf(seat)?.size ?? 0,
+      travellingTo: seat.profile.departure?.to,
     }));
   }
 

@@ -35,7 +35,7 @@ export function resetRoom(platform: Platform, lifecycle: Lifecycle, onlyInstance
   // After a rollback some sockets may speak a later release's wire, and `unload` passes over those.
   for (const socket of platform.sockets()) dismiss(socket, deleted);
   lifecycle.holds.clear();
-  platform.freeStorage();
+  lifecycle.post.freeStorage();
   platform.log({ event: "deleted", level: "info", instance });
   return tags;
 }

@@ -8,6 +8,7 @@ import { readFolded } from "../../persistence/readers.ts";
 import { Holds } from "../../players/holds.ts";
 import { drawInstance, recoverRoom } from "../boot.ts";
 import type { Lifecycle } from "../lifecycle.ts";
+import { PostOffice } from "../post-office.ts";
 
 /** A room with more state than this leaves memory before a backup is tried, since the two might not fit (FL8). */
 const BYSTANDING_BYTES = 8 * 1024 * 1024;
@@ -21,6 +22,7 @@ export async function restoreRoom(
   beforeReplacing: () => void,
 ): Promise<{ instance: string; rows: number; bytes: number }> {
   const { sql } = platform;
+  lifecycle.checkRules();
   const staged = new StagedBackup(sql);
   const instance = drawInstance(platform);
   let size: { rows: number; bytes: number };
@@ -56,5 +58,15 @@ function adopt(config: Config, platform: Platform, instance: string): void {
     store.journal.restartAfter(readFolded(store));
     store.writeBoot(boot);
   });
-  recoverRoom({ config, platform, store, holds: new Holds(platform), endings: { finished() {}, failed() {} } }, boot);
+  recoverRoom(
+    {
+      config,
+      platform,
+      store,
+      holds: new Holds(platform),
+      post: new PostOffice(platform),
+      endings: { finished() {}, failed() {} },
+    },
+    boot,
+  );
 }

@@ -1,0 +1,145 @@
+// An object's dealings with other rooms, in whatever state its own room is. A batch that has nothing new, and a join that
+// has to go onward, are answered from here without loading the room. So is a letter that finds no room.
+import * as v from "valibot";
+import { RoomError } from "../../base/errors.ts";
+import type { TravelNotice } from "../../protocol/frames.ts";
+import type { Hello } from "../../protocol/messages.ts";
+import { dropAllButPostTables } from "../../storage/post-table.ts";
+import { readPacked } from "../../storage/shapes.ts";
+import { holdsUpload } from "../../storage/upload-parts.ts";
+import { CallDepth } from "../core/call-depth.ts";
+import type { Config } from "../core/config.ts";
+import type { Platform } from "../core/platform.ts";
+import { type Batch, batchShape, type Letter, type MailReply } from "../jobs/mail/letters.ts";
+import { awaitedUpgrade, type Mailbox } from "../jobs/mail/mailbox.ts";
+import { Receipts } from "../jobs/mail/receipts.ts";
+import { Forwards } from "../players/forwards.ts";
+import { SEAT_ENDED, SeatEndings } from "../players/trail.ts";
+
+/** Expired rows that go with each confirmation, which adds one, and with each alarm. */
+const PRUNED_BY_THE_WAY = 8;
+const PRUNED_BY_ALARM = 10_000;
+
+const settingsShape = v.object({ settings: v.unknown() });
+
+/** The object's room, as mail needs it. */
+export interface Addressee {
+  /** Undefined for a name that the Worker has no rules for. */
+  readonly config: Config | undefined;
+  exists(): boolean;
+  create(settings: unknown): void;
+  open(): { mailbox: Mailbox; epoch: number };
+}
+
+export class PostOffice {
+  readonly depth = new CallDepth();
+  readonly receipts: Receipts;
+  readonly forwards: Forwards;
+  readonly endings: SeatEndings;
+  private readonly platform: Platform;
+
+  constructor(platform: Platform) {
+    this.platform = platform;
+    this.receipts = new Receipts(platform.sql);
+    this.forwards = new Forwards(platform.sql, platform.name);
+    this.endings = new SeatEndings(this.forwards);
+  }
+
+  /** Throws, and so gives no answer, if the room cannot open or the receipt cannot be stored. */
+  async deliver(given: unknown, room: Addressee): Promise<MailReply> {
+    const { receipts, platform } = this;
+    const batch = v.parse(batchShape, given);
+    this.depth.hear(batch.depth);
+    const isNew = ({ number }: Letter) => number > receipts.of(batch).last;
+    if (batch.letters.length === 0) {
+      receipts.confirm(batch, platform.now());
+      receipts.table.prune(platform.now(), PRUNED_BY_THE_WAY);
+    }
+    const hasRoom = batch.letters.some(isNew) && room.config !== undefined && room.exists();
+    const problem = hasRoom ? undefined : this.answerWithoutRoom(batch, batch.letters.filter(isNew), room);
+    this.commit();
+    if (problem === undefined && batch.letters.some(isNew) && room.exists()) {
+      const { mailbox, epoch } = room.open();
+      if (batch.suspect) receipts.noteTry(batch, epoch);
+      this.commit();
+      return mailbox.deliver(batch);
+    }
+    if (batch.letters.length === 0 && !room.exists()) this.sweep();
+    return { receipt: receipts.of(batch), problem };
+  }
+
+  /** Answers letters until one makes the room or has to wait, and gives the reason for that wait. */
+  private answerWithoutRoom(batch: Batch, letters: readonly Letter[], room: Addressee): string | undefined {
+    const { config } = room;
+    for (const letter of letters) {
+      const problem = config && awaitedUpgrade(letter, config);
+      if (problem) return problem;
+      if (letter.kind === SEAT_ENDED) {
+        this.endings.receive(letter);
+        this.receipts.answer(batch, letter.number, undefined);
+      } else if (config?.autoCreate) {
+        this.commit();
+        this.create(batch, letter, room);
+        break;
+      } else {
+        this.receipts.answer(batch, letter.number, new RoomError("not_found", "There is no such room."));
+      }
+    }
+    return undefined;
+  }
+
+  private create(batch: Batch, letter: Letter, room: Addressee): void {
+    try {
+      room.create(readPacked(settingsShape, letter.body, "letter").settings ?? undefined);
+    } catch (error) {
+      if (!(error instanceof RoomError) || error.code === "fenced") throw error;
+      this.receipts.answer(batch, letter.number, error);
+    }
+  }
+
+  /** What a hello has to be told in place of being seated, if anything. */
+  noticeFor(playerId: string, hello: Hello): TravelNotice | undefined {
+    if (hello.staleTicket && this.forwards.clear(playerId, hello.staleTicket)) this.commit();
+    return this.forwards.noticeFor(playerId, hello);
+  }
+
+  /** Inside a transaction. */
+  flush(): void {
+    this.receipts.table.flush();
+    this.forwards.table.flush();
+  }
+
+  private commit(): void {
+    this.platform.sql.transaction(() => this.flush());
+  }
+
+  private get isEmpty(): boolean {
+    return this.receipts.table.isEmpty && this.forwards.table.isEmpty;
+  }
+
+  /** Deletes all that is stored, except what other rooms still rely on. */
+  freeStorage(): void {
+    const { platform } = this;
+    if (this.isEmpty) {
+      platform.freeStorage();
+    } else {
+      platform.sql.transaction(() => dropAllButPostTables(platform.sql));
+      this.awaitExpiry();
+    }
+    platform.onErased?.();
+  }
+
+  /** In an object with no room: drops what has expired, and with the last of it the storage. */
+  sweep(): void {
+    const { platform } = this;
+    if (this.isEmpty) return;
+    for (const { table } of [this.receipts, this.forwards]) table.prune(platform.now(), PRUNED_BY_ALARM);
+    if (this.isEmpty && !holdsUpload(platform.sql)) platform.freeStorage();
+    else this.awaitExpiry();
+  }
+
+  awaitExpiry(): void {
+    const atMs = Math.min(this.receipts.table.nextExpiryMs, this.forwards.table.nextExpiryMs);
+    this.platform.setAlarm(atMs < Infinity ? atMs : undefined);
+  }
+}

@@ -1,0 +1,180 @@
+// Entities in the mail (XR2). They go by the names of their type and fields, since the receiver may run other code. A
+// reference among them has its target's place in the letter as its id, and any other reference is null.
+import * as v from "valibot";
+import { isValues, trusted, type Values } from "../../../base/data.ts";
+import { messageOf, show } from "../../../base/errors.ts";
+import { carryValue } from "../../../schema/compatibility.ts";
+import { findStrayValue } from "../../../schema/losses.ts";
+import { flattenMaps } from "../../../schema/maps.ts";
+import { byName, holdsKind, type NamedSpec, type Ref } from "../../../schema/spec.ts";
+import { type EntityTags, TAGS } from "../../../schema/tags.ts";
+import { invalidValue, replaceRefs, sameValue } from "../../../schema/values.ts";
+import { valuesShape } from "../../../storage/shapes.ts";
+import type { Config, StoredEntity } from "../../core/config.ts";
+import type { Entities } from "../../world/entities.ts";
+import type { EntityTable } from "../../world/entity-table.ts";
+import { fieldsOf, type Handle } from "../../world/handle.ts";
+import { Unreadable } from "./letters.ts";
+
+export const cargoShape = v.array(
+  v.object({
+    type: v.string(),
+    fields: valuesShape,
+    /** The fields that are at their defaults, which a receiver that lacks them loses nothing by leaving out (DP2). */
+    defaulted: v.array(v.string()),
+    tags: v.unknown(),
+  }),
+);
+type Carried = v.InferOutput<typeof cargoShape>[number];
+
+/** An entity that these rules can spawn. */
+interface Fitted {
+  table: EntityTable;
+  values: Values;
+  tags: EntityTags | undefined;
+}
+/** By place in the letter. One that `migrate` has dropped is undefined. */
+export type FittedCargo = readonly (Fitted | undefined)[];
+
+/** The entities that are about to leave. */
+export class Consignment {
+  readonly handles: readonly Handle[];
+  private readonly places: ReadonlyMap<number, number>;
+
+  constructor(handles: Iterable<Handle>) {
+    this.handles = [...new Set(handles)];
+    this.places = new Map(this.handles.map(({ id }, place) => [id, place]));
+  }
+
+  /** Checked values, with their references as a letter has them. */
+  relink(fields: readonly NamedSpec[], values: Values): Values {
+    return replaceRefs(fields, values, "", (ref) => {
+      const place = ref ? (this.places.get(ref.id) ?? -1) : -1;
+      return ref && this.handles[place]?.generation === ref.generation
+        ? { type: ref.type, id: place, generation: 0 }
+        : null;
+    });
+  }
+
+  pack(): Carried[] {
+    return this.handles.map((handle) => {
+      const { fields, columns } = handle.$table;
+      const values = this.relink(fields, fieldsOf(handle));
+      const defaulted = fields.filter(({ name }, place) => sameValue(values[name], columns[place].initial));
+      return {
+        type: handle.type,
+        fields: flattenMaps(values),
+        defaulted: defaulted.map(({ name }) => name),
+        tags: handle.$tags,
+      };
+    });
+  }
+}
+
+/** The entities that have come, by place in the letter. */
+export class Unloaded {
+  readonly byPlace: readonly (Handle | undefined)[];
+
+  constructor(byPlace: readonly (Handle | undefined)[]) {
+    this.byPlace = byPlace;
+  }
+
+  get entities(): Handle[] {
+    return this.byPlace.filter((handle) => handle !== undefined);
+  }
+
+  /** Checked values, with each reference replaced by its new entity or by null. */
+  relink(fields: readonly NamedSpec[], values: Values): Values {
+    return replaceRefs(fields, values, "", (ref: Ref | null) => {
+      const handle = ref ? this.byPlace[ref.id] : undefined;
+      return handle && handle.type === ref?.type ? handle : null;
+    });
+  }
+}
+
+export class Cargo {
+  private readonly config: Config;
+  private readonly entities: Entities;
+
+  constructor(config: Config, entities: Entities) {
+    this.config = config;
+    this.entities = entities;
+  }
+
+  /** What a game has asked to be carried. Throws for an entity that is gone. */
+  consign(carry: unknown, where: string, first?: Handle): Consignment {
+    if (!Array.isArray(carry)) throw invalidValue(`The carry of ${where}`, "a list of entities", carry);
+    return new Consignment([...(first ? [first] : []), ...carry.map((entity) => this.entities.require(entity, where))]);
+  }
+
+  /** Once the letter is in the outbox. */
+  takeAway({ handles }: Consignment): void {
+    for (const handle of handles) this.entities.destroy(handle);
+  }
+
+  /** Changes nothing. Throws `Unreadable` rather than lose a value that `migrate` was not asked about. */
+  fit(cargo: readonly Carried[], version: number): FittedCargo {
+    return cargo.map((carried) => {
+      try {
+        return this.fitOne(carried, version);
+      } catch (cause) {
+        throw new Unreadable(`A carried ${carried.type} does not fit the rules: ${messageOf(cause)}`, { cause });
+      }
+    });
+  }
+
+  private fitOne({ type, fields, defaulted, tags }: Carried, version: number): Fitted | undefined {
+    const { migrate, version: current } = this.config;
+    const known = this.entities.slots.tableNamed(type)?.fields ?? [];
+    const inUse = Object.entries(fields).filter(([name]) => !defaulted.includes(name) || byName(known, name));
+    const isOlder = version < current;
+    if (!(migrate && isOlder)) {
+      try {
+        return this.carry({ type, fields: Object.fromEntries(inUse) }, tags, true);
+      } catch (misfit) {
+        if (!migrate) throw misfit;
+      }
+    }
+    const migrated = migrate?.({ type, fields: structuredClone(fields) }, version);
+    // At the same version the letter may as well be from newer code, of which this `migrate` knows nothing.
+    if (migrated === null && isOlder) return undefined;
+    if (!isValues(migrated) || !isValues(migrated.fields)) throw new Error(`migrate gave ${show(migrated)}.`);
+    return this.carry({ type: String(migrated.type), fields: migrated.fields }, tags, !isOlder);
+  }
+
+  private carry({ type, fields }: StoredEntity, tags: unknown, mustKeepAll: boolean): Fitted {
+    const table = this.entities.slots.tableNamed(type);
+    if (!table) throw new Error(`The game has no type ${show(type)}.`);
+    const stray = mustKeepAll && findStrayValue({ kind: "struct", fields: table.fields }, fields, type);
+    if (stray) throw new Error(`${stray}.`);
+    const given = table.fields.filter(({ name }) => name in fields);
+    const values = given.map((field) => [field.name, carryValue(field, fields[field.name], `${type}.${field.name}`)]);
+    return { table, values: Object.fromEntries(values), tags: trusted(carryValue(TAGS, tags, "tags")) };
+  }
+
+  /** Spawns them as new lives. A team and an overlay belong to the room that they were in, so only those that come back have them. */
+  unload(cargo: FittedCargo, returning: boolean): Unloaded {
+    const { entities } = this;
+    const linking = ({ table, values }: Fitted) =>
+      table.fields.filter((field) => field.name in values && holdsKind(field, "ref"));
+    const unloaded = new Unloaded(
+      cargo.map((fitted) => {
+        if (!fitted) return undefined;
+        const { table, values, tags } = fitted;
+        const handle = entities.spawn(table, { ...values, ...replaceRefs(linking(fitted), values, "", () => null) });
+        if (tags) entities.setTags(handle, returning ? tags : { ownerId: tags.ownerId });
+        return handle;
+      }),
+    );
+    for (const [place, fitted] of cargo.entries()) {
+      const handle = unloaded.byPlace[place];
+      if (fitted && handle) Object.assign(handle, unloaded.relink(linking(fitted), fitted.values));
+    }
+    return unloaded;
+  }
+
+  /** What a refused letter had is the room's own, so no limit keeps it out. */
+  takeBack(cargo: FittedCargo): Unloaded {
+    return this.entities.exempt(() => this.unload(cargo, true));
+  }
+}

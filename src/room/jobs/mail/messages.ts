@@ -1,0 +1,104 @@
+import * as v from "valibot";
+import { isValues, type Values } from "../../../base/data.ts";
+import { Fault, RoomError, show } from "../../../base/errors.ts";
+import { flattenMaps } from "../../../schema/maps.ts";
+import { byName } from "../../../schema/spec.ts";
+import { checkFields, checkSomeFields, invalidValue } from "../../../schema/values.ts";
+import { readPacked, valuesShape } from "../../../storage/shapes.ts";
+import type { Config } from "../../core/config.ts";
+import type { RoomMetadata } from "../../core/metadata.ts";
+import type { Handle } from "../../world/handle.ts";
+import type { Handlers } from "../handlers.ts";
+import type { StoredArguments } from "../stored-arguments.ts";
+import { type Cargo, cargoShape } from "./cargo.ts";
+import { type Letter, type LetterKind, type SentLetter, Unreadable } from "./letters.ts";
+import { addressOf, type Outbox } from "./outbox.ts";
+
+const bodyShape = v.object({ name: v.string(), args: valuesShape, defaulted: v.array(v.string()), cargo: cargoShape });
+
+export interface MessageCallbacks {
+  message(name: string, args: Values, about: { from: string; entities: Handle[] }): unknown;
+  onUndelivered(about: { to: string; name: string; args: Values; error: RoomError; entities: Handle[] }): unknown;
+}
+
+/** The options of `send` or `transfer`, with the settings as a letter has them. */
+export function mailOptions(config: Config, given: unknown, known: string[], where: string): Values {
+  const options = given ?? {};
+  if (!isValues(options)) throw invalidValue(`The options of ${where}`, "an object", options);
+  const unknown = Object.keys(options).find((key) => !known.includes(key));
+  if (unknown !== undefined) throw invalidValue(`An option of ${where}`, `one of ${known.join(", ")}`, unknown);
+  const { carry = [], settings } = options;
+  const checked = checkSomeFields(config.game.settings, settings, "settings");
+  // Only what was given, since the receiver's own defaults may be newer.
+  const chosen = Object.entries(checked).filter(([name]) => isValues(settings) && name in settings);
+  return { ...options, carry, settings: settings === undefined ? null : flattenMaps(Object.fromEntries(chosen)) };
+}
+
+interface Needs {
+  config: Config;
+  metadata: RoomMetadata;
+  handlers: Handlers;
+  storedArguments: StoredArguments;
+  outbox: Outbox;
+  cargo: Cargo;
+  game: MessageCallbacks;
+}
+
+/** The letters that a game sends with `room.send`. */
+export class Messages implements LetterKind {
+  private readonly needs: Needs;
+
+  constructor(needs: Needs) {
+    this.needs = needs;
+  }
+
+  send(to: string, name: string, given: unknown, options: unknown): void {
+    const { config, storedArguments, outbox, cargo } = this.needs;
+    const fields = byName(config.game.messages, name)?.fields;
+    if (!fields) throw new Fault("unknown_message", `The game has no message ${show(name)}.`);
+    const { carry, settings } = mailOptions(config, options, ["carry", "settings"], "send");
+    const goods = cargo.consign(carry, "send");
+    const linked = goods.relink(fields, checkFields(fields, given ?? {}, name));
+    const { args, defaulted } = storedArguments.store(fields, linked, name);
+    outbox.add(addressOf(to), "message", { name, args, defaulted, cargo: goods.pack(), settings });
+    cargo.takeAway(goods);
+  }
+
+  receive({ body, version }: Letter, { from }: { from: string }): void {
+    const { config, metadata, handlers, cargo, game } = this.needs;
+    metadata.checkOpen();
+    const { name, fields, args, goods } = this.read(body, version);
+    if (!args) throw new RoomError("dropped", "The receiver's migrateData has dropped this message.");
+    if (!config.messages.has(name)) throw new RoomError("unknown_message", `That room takes no message ${show(name)}.`);
+    handlers.runForCaller({ where: `messages.${name}` }, () => {
+      const unloaded = cargo.unload(goods, false);
+      metadata.markUsed();
+      return game.message(name, unloaded.relink(fields, args), { from, entities: unloaded.entities });
+    });
+  }
+
+  conclude({ to, body, ownVersion }: SentLetter, error: RoomError | undefined, withHooks: boolean): void {
+    if (!error) return;
+    const { handlers, cargo, game } = this.needs;
+    const { name, fields, args, goods } = this.read(body, ownVersion);
+    const unloaded = cargo.takeBack(goods);
+    if (!args || !withHooks) return;
+    const about = { to, name, args: unloaded.relink(fields, args), error, entities: unloaded.entities };
+    handlers.runUnattended("onUndelivered", () => game.onUndelivered(about));
+  }
+
+  /** `args` is undefined if `migrateData` has dropped the message. */
+  private read(body: Uint8Array, version: number) {
+    const { config, storedArguments, cargo } = this.needs;
+    const { name, cargo: carried, ...work } = readPacked(bodyShape, body, "letter");
+    const fields = byName(config.game.messages, name)?.fields;
+    const args = storedArguments.fit("message", name, { ...work, version }, fields);
+    if (args === "stranded") throw new Unreadable(`The message ${show(name)} does not fit the rules.`);
+    return {
+      name,
+      fields: fields ?? [],
+      args: args === "dropped" ? undefined : args,
+      goods: cargo.fit(carried, version),
+    };
+  }
+}
