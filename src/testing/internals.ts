@@ -64,8 +64,8 @@ export interface ObjectControls {
   /** What the next wake runs. Undefined for a name that has no rules. */
   rules: Rules | undefined;
   readonly tickMs: number;
-  /** Whether it has ever had a room. */
-  readonly hasLived: boolean;
+  /** Whether a room of its name has ever closed. */
+  readonly hasClosed: boolean;
   readonly sql: MemorySql;
   readonly sockets: Set<RoomEnd>;
   /** Unix milliseconds. */

@@ -101,7 +101,7 @@ export class Simulation implements TestRoom, RoomControls {
 
   /** Only the first use creates the room, so one that has closed stays closed. */
   #begin(settings?: unknown): void {
-    if (!this.#begun && (this.#alone || !this.object.hasLived)) this.object.lifecycle.create(settings);
+    if (!this.#begun && (this.#alone || !this.object.hasClosed)) this.object.lifecycle.create(settings);
     this.#begun = true;
   }
 

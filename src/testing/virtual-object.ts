@@ -31,7 +31,7 @@ export class VirtualObject implements ObjectControls {
   clock = VirtualObject.clock;
   readonly name: string;
   rules: Rules | undefined;
-  hasLived = false;
+  hasClosed = false;
   readonly sql = new MemorySql();
   readonly sockets = new Set<RoomEnd>();
   onLog: ObjectControls["onLog"] = ({ level, ...entry }) => (level === "info" ? undefined : console[level](entry));
@@ -167,7 +167,7 @@ export class VirtualObject implements ObjectControls {
       rulesOf: (name) => this.#rulesOf(name)?.$,
       log: (entry, error) => {
         if (!isAlive()) return;
-        this.hasLived ||= entry.event === "create";
+        this.hasClosed ||= entry.event === "closed";
         this.onLog(entry);
         if (entry.level === "error") this.onError(entry, error);
       },

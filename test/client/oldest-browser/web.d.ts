@@ -22,12 +22,14 @@ declare class URL {
   readonly href: string;
   readonly origin: string;
   readonly protocol: string;
-  readonly pathname: string;
+  readonly searchParams: URLSearchParams;
+  pathname: string;
   hash: string;
 }
 declare class URLSearchParams {
   constructor(values: Record<string, string>);
   set(name: string, value: string): void;
+  delete(name: string): void;
 }
 
 interface RequestInit {
