@@ -6,7 +6,7 @@ import type { LoggedError } from "./logged-errors.ts";
 import type { TestLink } from "./network.ts";
 import type { TestRoomLink } from "./room-link.ts";
 import { Simulation, type TestOptions, type TestRoom } from "./simulation.ts";
-import { Stage } from "./stage.ts";
+import { TestBed } from "./test-bed.ts";
 import { VirtualPlatform } from "./virtual-platform.ts";
 
 /** A game's rooms on one virtual clock, with mail and travel between them. */
@@ -27,40 +27,40 @@ export interface TestRooms<R extends Rules = Rules> {
 }
 
 class Rooms {
-  readonly #stage: Stage;
+  readonly #bed: TestBed;
   readonly #rooms = new Map<string, Simulation>();
 
-  constructor(stage: Stage) {
-    this.#stage = stage;
+  constructor(bed: TestBed) {
+    this.#bed = bed;
   }
 
   get errors(): readonly LoggedError[] {
-    return this.#stage.errors.all;
+    return this.#bed.errors.all;
   }
 
   room(given: string): Simulation {
     const name = canonicalRoomName(given);
-    const stage = this.#stage;
-    const room = this.#rooms.get(name) ?? new Simulation(stage, stage.platform.object(name), { alone: false });
+    const bed = this.#bed;
+    const room = this.#rooms.get(name) ?? new Simulation(bed, bed.platform.object(name), { alone: false });
     this.#rooms.set(name, room);
     return room;
   }
 
   step(ticks = 1): Promise<void> {
-    return this.advance(ticks * this.#stage.platform.tickMs);
+    return this.advance(ticks * this.#bed.platform.tickMs);
   }
 
   advance(ms: number): Promise<void> {
-    return this.#stage.advance(ms);
+    return this.#bed.advance(ms);
   }
 
   settle<T>(promise: Promise<T>): Promise<T> {
-    return this.#stage.settle(promise, () => this.step());
+    return this.#bed.settle(promise, () => this.step());
   }
 
   link(a: string | object, b = ""): TestLink | TestRoomLink {
-    if (typeof a !== "string") return this.#stage.linkOf(a);
-    return this.#stage.platform.link(canonicalRoomName(a), canonicalRoomName(b));
+    if (typeof a !== "string") return this.#bed.linkOf(a);
+    return this.#bed.platform.link(canonicalRoomName(a), canonicalRoomName(b));
   }
 }
 
@@ -70,5 +70,5 @@ export function testRooms<R extends Rules>(
   options?: Omit<TestOptions, "settings">,
 ): TestRooms<R> {
   const { seed, env, strict } = options ?? {};
-  return trusted(new Rooms(new Stage(new VirtualPlatform(seed, env, checkRulesFor(rulesFor, "testRooms")), strict)));
+  return trusted(new Rooms(new TestBed(new VirtualPlatform(seed, env, checkRulesFor(rulesFor, "testRooms")), strict)));
 }

@@ -8,7 +8,7 @@ import type { AcceptedAll, Game, PartOf } from "../schema/infer.ts";
 import type { ObjectControls, RoomControls } from "./internals.ts";
 import type { LoggedError, LoggedErrors } from "./logged-errors.ts";
 import type { TestLink, VirtualNetwork } from "./network.ts";
-import { Stage } from "./stage.ts";
+import { TestBed } from "./test-bed.ts";
 import { microtasks, VirtualPlatform } from "./virtual-platform.ts";
 
 /** How long `hibernate` lets the room finish sending. */
@@ -66,19 +66,19 @@ export class Simulation implements TestRoom, RoomControls {
   readonly #platform: VirtualPlatform;
   readonly #networks: VirtualNetwork[] = [];
   readonly #errors: LoggedErrors;
-  readonly #stage: Stage;
+  readonly #bed: TestBed;
   /** Whether letting time pass creates the room, as it does when the test has no other. */
   readonly #alone: boolean;
   #begun = false;
 
   constructor(
-    stage: Stage,
+    bed: TestBed,
     object: ObjectControls,
     { settings, alone = true }: { settings?: unknown; alone?: boolean } = {},
   ) {
-    this.#stage = stage;
-    this.#platform = stage.platform;
-    this.#errors = stage.errors;
+    this.#bed = bed;
+    this.#platform = bed.platform;
+    this.#errors = bed.errors;
     this.#alone = alone;
     this.object = object;
     if (settings) this.#begin(settings);
@@ -123,7 +123,7 @@ export class Simulation implements TestRoom, RoomControls {
       const join = () => this.settle(joinThrough((this.object.rules ?? NO_RULES).game, network, options));
       const client = await this.#errors.explain(join, ({ where }) => where === "onJoin" || where === "onCreate");
       this.#explainCalls(client, playerId);
-      this.#stage.links.set(client, network);
+      this.#bed.links.set(client, network);
       return client;
     } finally {
       this.#begun = begun || this.object.loaded !== undefined;
@@ -149,7 +149,7 @@ export class Simulation implements TestRoom, RoomControls {
   }
 
   link(client: object): VirtualNetwork {
-    return this.#stage.linkOf(client);
+    return this.#bed.linkOf(client);
   }
 
   step(ticks = 1): Promise<void> {
@@ -158,11 +158,11 @@ export class Simulation implements TestRoom, RoomControls {
 
   async advance(ms: number): Promise<void> {
     this.#beginByItself();
-    await this.#stage.advance(ms);
+    await this.#bed.advance(ms);
   }
 
   settle<T>(promise: Promise<T>): Promise<T> {
-    return this.#stage.settle(promise, () => this.step());
+    return this.#bed.settle(promise, () => this.step());
   }
 
   tick(): void {
@@ -209,6 +209,6 @@ export function testRoom<G extends Game, M, A, T, B>(
   options?: TestOptions<NoInfer<G>>,
 ): TestRoom<G, Room<G, M, A, T, B>, A> {
   const { seed, env, settings, strict } = options ?? {};
-  const stage = new Stage(new VirtualPlatform(seed, env, () => rules), strict);
-  return trusted(new Simulation(stage, stage.platform.object("test"), { settings }));
+  const bed = new TestBed(new VirtualPlatform(seed, env, () => rules), strict);
+  return trusted(new Simulation(bed, bed.platform.object("test"), { settings }));
 }

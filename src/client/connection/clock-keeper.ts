@@ -1,10 +1,10 @@
 import type { PlaybackClock } from "../prediction/playback-clock.ts";
 import type { Replica } from "../replica/replica.ts";
-import type { Outbox } from "./outbox.ts";
+import type { UpdateSender } from "./update-sender.ts";
 
 interface Needs {
   playback: PlaybackClock;
-  outbox: Pick<Outbox, "repeatClock">;
+  sender: Pick<UpdateSender, "repeatClock">;
   replica: Pick<Replica, "askForSnapshot">;
   /** The room goes by the client's clock only if the client predicts. */
   predicts: boolean;
@@ -33,20 +33,20 @@ export class ClockKeeper {
 
   /** The frames that piled up have been read, so the next one shows how long the way really takes. */
   socketSurvived(connected: boolean): void {
-    const { playback, outbox, replica, predicts } = this.needs;
+    const { playback, sender, replica, predicts } = this.needs;
     const needsSnapshot = this.slipped && connected;
     this.slipped = false;
     this.owesClock = predicts && !needsSnapshot;
     playback.doubt();
     if (!needsSnapshot) return;
     // A quiet room sends no frame to set the clock by. The snapshot names a step, so the room needs this clock first.
-    if (predicts) outbox.repeatClock();
+    if (predicts) sender.repeatClock();
     replica.askForSnapshot();
   }
 
   /** A frame shows that the room is awake to be told. */
   frameApplied(): void {
-    if (this.owesClock) this.needs.outbox.repeatClock();
+    if (this.owesClock) this.needs.sender.repeatClock();
     this.owesClock = false;
   }
 }

@@ -22,10 +22,10 @@ import { EventQueue } from "./event-queue.ts";
 import { Greeter, type Introduction } from "./greeter.ts";
 import type { Host } from "./host.ts";
 import { Journey } from "./journey.ts";
-import { Outbox } from "./outbox.ts";
 import { onlyRising } from "./progress.ts";
 import { RetryPolicy } from "./retry-policy.ts";
 import { Transport } from "./transport.ts";
+import { UpdateSender } from "./update-sender.ts";
 
 /** How long `leave` waits for the room. */
 const LEAVE_MS = 5000;
@@ -71,7 +71,7 @@ export class Session {
   private readonly greeter: Greeter;
   private readonly retries: RetryPolicy;
   private readonly transport: Transport;
-  private readonly outbox: Outbox;
+  private readonly sender: UpdateSender;
   private readonly clockKeeper: ClockKeeper;
   private readonly firstSnapshot = deferred();
   private readonly host: Host;
@@ -123,8 +123,8 @@ export class Session {
       localMs: () => host.now(),
       clockMs,
     });
-    this.outbox = new Outbox({ host, clockMs, replica, playback, inputs, calls, events, transport });
-    this.clockKeeper = new ClockKeeper({ playback, outbox: this.outbox, replica, predicts: this.predicts });
+    this.sender = new UpdateSender({ host, clockMs, replica, playback, inputs, calls, events, transport });
+    this.clockKeeper = new ClockKeeper({ playback, sender: this.sender, replica, predicts: this.predicts });
     this.stopWatching = [
       onAbort(options.signal, (reason) => this.abort(reason)),
       host.onHidden?.(() => this.setInput(inputs.defaults)),
@@ -161,7 +161,7 @@ export class Session {
       throw new RoomError("stale_entity", `The arguments of ${show(name)} have an entity of a room that was left.`);
     }
     const answer = this.calls.add(name, args, this.playback.viewTick(this.host.now()), welcome.limits);
-    this.outbox.flush();
+    this.sender.flush();
     return answer;
   }
 
@@ -172,7 +172,7 @@ export class Session {
     if (!welcome || this.current === "closed") return;
     const step = stepAt(this.clockMs(), playback.tickMs) + 1;
     inputs.set(values, step, playback.viewTick(this.host.now()), welcome.limits.messageBytes);
-    if (inputs.hasUnsent) this.outbox.inputChanged();
+    if (inputs.hasUnsent) this.sender.inputChanged();
   }
 
   onEvent(name: string, handler: (payload: never) => void): () => void {
@@ -180,14 +180,14 @@ export class Session {
     if (!byName(this.schema.events, name)) throw new RoomError("unknown_event", `The game has no event ${show(name)}.`);
     const before = events.handled(this.clockMs());
     const unsubscribe = events.on(name, handler);
-    if (events.handled(this.clockMs()) > before) this.outbox.acknowledge();
+    if (events.handled(this.clockMs()) > before) this.sender.acknowledge();
     return unsubscribe;
   }
 
   /** Resolves once the seat is gone, or the room cannot be told. The commands that can still be sent go first. */
   leave(error?: RoomError, withinMs = LEAVE_MS): Promise<void> {
     if (this.current === "closed") return this.departed;
-    this.outbox.flush();
+    this.sender.flush();
     this.departed = this.transport.leave(withinMs);
     this.close(error);
     return this.departed;
@@ -235,7 +235,7 @@ export class Session {
   private travel(notice: TravelNotice): void {
     const { journey, replica } = this;
     const { welcome } = replica;
-    this.outbox.close();
+    this.sender.close();
     if (welcome && !journey.isUnderway) {
       this.calls.leaveRoom(notice.results, welcome.schema);
       this.events.leaveRoom();
@@ -274,7 +274,7 @@ export class Session {
     if (this.status !== "closed") announcer.queue("frame");
     announcer.flush();
     this.clockKeeper.frameApplied();
-    this.outbox.acknowledge();
+    this.sender.acknowledge();
   }
 
   private reportProgress(remaining: number | undefined): void {
@@ -295,7 +295,7 @@ export class Session {
     this.transport.established();
     this.inputs.sendAgain();
     this.calls.sendAgain(limits);
-    this.outbox.open(limits);
+    this.sender.open(limits);
   }
 
   private snapshotEnded({ room }: Welcome): void {
@@ -319,7 +319,7 @@ export class Session {
       return;
     }
     const { announcer } = this.replica;
-    this.outbox.close();
+    this.sender.close();
     // The next socket brings a snapshot anyway, and has to begin with its hello.
     this.cancelExpiry?.();
     this.cancelExpiry = undefined;
@@ -337,7 +337,7 @@ export class Session {
     const { announcer, entities } = this.replica;
     this.current = "closed";
     this.closeReason = error ?? new RoomError("left", "This client has left the room.");
-    this.outbox.close();
+    this.sender.close();
     this.transport.abandon();
     this.cancelExpiry?.();
     for (const stop of this.stopWatching) stop?.();

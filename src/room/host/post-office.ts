@@ -50,15 +50,19 @@ export class PostOffice {
     const { receipts, platform } = this;
     const batch = v.parse(batchShape, given);
     this.depth.hear(batch.depth);
-    const isNew = ({ number }: Letter) => number > receipts.of(batch).last;
+    const unanswered = () => {
+      const { last } = receipts.of(batch);
+      return batch.letters.filter(({ number }) => number > last);
+    };
     if (batch.letters.length === 0) {
       receipts.confirm(batch, platform.now());
       receipts.table.prune(platform.now(), PRUNED_BY_THE_WAY);
     }
-    const hasRoom = batch.letters.some(isNew) && room.config !== undefined && room.exists();
-    const problem = hasRoom ? undefined : this.answerWithoutRoom(batch, batch.letters.filter(isNew), room);
+    const fresh = unanswered();
+    const hasRoom = fresh.length > 0 && room.config !== undefined && room.exists();
+    const problem = hasRoom ? undefined : this.answerWithoutRoom(batch, fresh, room);
     this.commit();
-    if (problem === undefined && batch.letters.some(isNew) && room.exists()) {
+    if (problem === undefined && unanswered().length > 0 && room.config && room.exists()) {
       const { mailbox, epoch } = room.open();
       if (batch.suspect) receipts.noteTry(batch, epoch);
       this.commit();

@@ -7,7 +7,7 @@ import { microtasks, type VirtualPlatform } from "./virtual-platform.ts";
 const SETTLE_MS = 120_000;
 
 /** What the rooms of one test share: the platform, the errors that they log, and their clients' links. */
-export class Stage {
+export class TestBed {
   readonly platform: VirtualPlatform;
   readonly errors: LoggedErrors;
   readonly links = new WeakMap<object, VirtualNetwork>();

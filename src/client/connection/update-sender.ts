@@ -28,7 +28,7 @@ interface Needs {
 }
 
 /** Decides when the client speaks: commands at once, input at most once a step, and acknowledgements when they must. */
-export class Outbox {
+export class UpdateSender {
   private bucket: TokenBucket | undefined;
   private messageBytes = 0;
   private acknowledgeAtMs = Infinity;
