@@ -20,6 +20,8 @@ interface RoomCodec {
   streams: boolean;
   /** Whether a list or a map can be sent as its changes (DT2). */
   hasEdits: boolean;
+  /** Whether steps can be sent as a motion section, and acknowledgements be asked for less often. */
+  hasMotion: boolean;
   /** Whether a client can be sent to another room (XR3). */
   travels: boolean;
   decodeMessage(bytes: Uint8Array, mostCommands: number): ReceivedMessage;
@@ -37,6 +39,13 @@ export function clientCodecFor(chosen?: string): ClientCodec {
 }
 
 export const ROOM_CODECS: Record<Subprotocol, RoomCodec> = {
-  "edgeroom.1": { streams: false, hasEdits: false, travels: false, decodeMessage, encodeSchemaOffer },
-  "edgeroom.2": { streams: true, hasEdits: true, travels: true, decodeMessage: decodeWire2Message, encodeSchemaOffer },
+  "edgeroom.1": { streams: false, hasEdits: false, hasMotion: false, travels: false, decodeMessage, encodeSchemaOffer },
+  "edgeroom.2": {
+    streams: true,
+    hasEdits: true,
+    hasMotion: true,
+    travels: true,
+    decodeMessage: decodeWire2Message,
+    encodeSchemaOffer,
+  },
 };

@@ -27,6 +27,9 @@ export interface Welcome {
   held: Uint8Array;
 }
 
+/** An acknowledgement waits this long for another message to ride on, since the platform bills each one. */
+export const ACKNOWLEDGE_MS = 250;
+
 /** What changes seldom, sent when it does. */
 export interface Notes {
   welcome?: Welcome;
@@ -40,6 +43,8 @@ export interface Notes {
   carriedFrom?: number;
   /** On the frames of a snapshot that streams: the most entities that are still to come. At 0 it is whole (FL4). */
   remaining?: number;
+  /** How long the client may wait before it acknowledges a frame that has no results or events. A snapshot or a new epoch sets it back to 250. */
+  acknowledgeMs?: number;
 }
 
 export interface Frame {
@@ -48,6 +53,8 @@ export interface Frame {
   tick: number;
   /** Counts this connection's frames. */
   number: number;
+  /** Only in `edgeroom.2`. */
+  motion?: Uint8Array;
   records?: Uint8Array;
   own?: Own;
   results?: Result[];

@@ -274,7 +274,7 @@ export class Session {
     if (this.status !== "closed") announcer.queue("frame");
     announcer.flush();
     this.clockKeeper.frameApplied();
-    this.sender.acknowledge();
+    this.sender.acknowledge(frame);
   }
 
   private reportProgress(remaining: number | undefined): void {

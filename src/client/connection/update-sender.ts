@@ -1,6 +1,6 @@
 import { ByteWriter } from "../../base/bytes.ts";
 import { TokenBucket } from "../../base/token-bucket.ts";
-import type { Welcome } from "../../protocol/frames.ts";
+import { ACKNOWLEDGE_MS, type Frame, type Welcome } from "../../protocol/frames.ts";
 import type { InputHistory } from "../prediction/input-history.ts";
 import type { PlaybackClock } from "../prediction/playback-clock.ts";
 import { stepAt } from "../prediction/prediction.ts";
@@ -10,8 +10,6 @@ import type { EventQueue } from "./event-queue.ts";
 import type { Host } from "./host.ts";
 import type { Transport } from "./transport.ts";
 
-/** An acknowledgement waits this long for another message to ride on, since the platform bills each one. */
-const ACKNOWLEDGE_MS = 250;
 /** A room places input in time by the clocks of this many of a client's latest messages. */
 const CLOCK_SAMPLES = 8;
 
@@ -32,6 +30,8 @@ export class UpdateSender {
   private bucket: TokenBucket | undefined;
   private messageBytes = 0;
   private acknowledgeAtMs = Infinity;
+  /** What the room has asked for, and in which epoch. */
+  private interval = { ms: ACKNOWLEDGE_MS, epoch: 0 };
   private clocksOwed = 0;
   private inputAtMs = Infinity;
   private inputSentAtMs = -Infinity;
@@ -59,10 +59,18 @@ export class UpdateSender {
   }
 
   /** A snapshot streams as fast as it is acknowledged, so its frames do not wait. */
-  acknowledge(): void {
-    const waitMs = this.needs.replica.streaming ? 0 : ACKNOWLEDGE_MS;
+  acknowledge(frame?: Frame): void {
+    const waitMs = this.needs.replica.streaming ? 0 : frame ? this.waitAfter(frame) : ACKNOWLEDGE_MS;
     this.acknowledgeAtMs = Math.min(this.acknowledgeAtMs, this.needs.clockMs() + waitMs);
     this.flush();
+  }
+
+  /** The room keeps results and events until they are acknowledged, so those never wait longer than usual. */
+  private waitAfter({ kind, epoch, notes, results, events }: Frame): number {
+    const ms =
+      notes?.acknowledgeMs ?? (kind === "snapshot" || epoch !== this.interval.epoch ? ACKNOWLEDGE_MS : undefined);
+    if (ms !== undefined) this.interval = { ms, epoch };
+    return results || events?.some(([sequence]) => sequence > 0) ? ACKNOWLEDGE_MS : this.interval.ms;
   }
 
   /** Replaces all that the room has measured of this client's clock (CL2). */

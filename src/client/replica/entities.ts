@@ -11,6 +11,7 @@ import { keepUnchanged } from "../../schema/edits.ts";
 import { type EntityTags, TAGS } from "../../schema/tags.ts";
 import { isRef, sameValue } from "../../schema/values.ts";
 import { type EntityObject, ReplicaEntity, type WireType } from "./entity.ts";
+import { EntityOrder } from "./entity-order.ts";
 import { MotionHistory } from "./motion-history.ts";
 import type { Announcer, DespawnReason } from "./signals.ts";
 import type { ReplicaWorld } from "./world.ts";
@@ -31,6 +32,7 @@ interface Needs {
 export class ReplicaEntities {
   private wireTypes: readonly WireType[] = [];
   private readonly byId = new Map<number, ReplicaEntity>();
+  private readonly order = new EntityOrder(this.byId);
   /** Those from before a snapshot that is still coming in. They stay as they were, and no delta applies to them (FL4). */
   private readonly unconfirmed = new Map<number, ReplicaEntity>();
   /** The last destroyed generation of each slot, since the last snapshot. */
@@ -54,6 +56,11 @@ export class ReplicaEntities {
   /** How many have been sent since the last snapshot began, and are still here. */
   get confirmed(): number {
     return this.byId.size;
+  }
+
+  /** The confirmed ones, in order of id. */
+  get inOrder(): readonly ReplicaEntity[] {
+    return this.order.all;
   }
 
   /** The entity that records for this id build on. */
@@ -84,6 +91,7 @@ export class ReplicaEntities {
   beginSnapshot(types: readonly WireType[], tickRate: number): void {
     for (const [id, entity] of this.byId) this.unconfirmed.set(id, entity);
     this.byId.clear();
+    this.order.forget();
     this.wireTypes = types;
     this.tombstones.clear();
     // A second of motion is more than is ever drawn behind.
@@ -108,6 +116,7 @@ export class ReplicaEntities {
     const entity = same ? old : new ReplicaEntity(type, record.id, record.generation);
     if (entity.type !== type) entity.followType(type);
     this.byId.set(entity.id, entity);
+    this.order.follow(entity.id);
     if (type.known) type.objects.add(entity.object);
     const changed = this.setValues(entity, record, values);
     if (!type.known) return;
@@ -219,6 +228,7 @@ export class ReplicaEntities {
 
   despawn(entity: ReplicaEntity, reason: DespawnReason): void {
     this.byId.delete(entity.id);
+    this.order.follow(entity.id);
     this.unconfirmed.delete(entity.id);
     entity.type.objects.delete(entity.object);
     entity.object.alive = false;

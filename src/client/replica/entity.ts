@@ -1,4 +1,5 @@
 import type { Values } from "../../base/data.ts";
+import { moves } from "../../protocol/wire-2/motion.ts";
 import { isEditable } from "../../schema/edits.ts";
 import { type Scale, scaleOf } from "../../schema/scale.ts";
 import { byName, type NamedSpec, type Ref, type Schema } from "../../schema/spec.ts";
@@ -22,6 +23,8 @@ export interface WireType {
   known: boolean;
   /** The room's fields, and then the tags. */
   fields: WireField[];
+  /** The places of those whose next difference a motion section predicts. */
+  movingFields: number[];
   objects: Set<EntityObject>;
 }
 
@@ -38,7 +41,8 @@ export function wireTypes(room: Schema, own: Schema, earlier: readonly WireType[
       known: byName(mine?.fields ?? [], spec.name) !== undefined,
     });
     const objects = byName(earlier, name)?.objects ?? new Set();
-    return { name, known: mine !== undefined, fields: [...fields, TAGS].map(wireField), objects };
+    const movingFields = fields.flatMap((spec, place) => (moves(spec, scaleOf(spec)) ? place : []));
+    return { name, known: mine !== undefined, fields: [...fields, TAGS].map(wireField), movingFields, objects };
   });
 }
 
@@ -58,6 +62,9 @@ export class ReplicaEntity {
   collections: Map<number, unknown> | undefined;
   /** Where its latest motion is in the `MotionHistory`, or -1. */
   motion = -1;
+  /** By field, its differences in the last motion section that had it, and which section that was. */
+  lastStep: number[] | undefined;
+  steppedIn = 0;
   /** Counts its resets, so that prediction can tell a jump from an error. */
   resets = 0;
 
@@ -76,5 +83,6 @@ export class ReplicaEntity {
     this.type = type;
     this.rounded = new Array(type.fields.length).fill(Number.NaN);
     this.addable = 0;
+    this.lastStep = undefined;
   }
 }

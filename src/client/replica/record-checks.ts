@@ -70,7 +70,7 @@ export class RecordChecks {
         continue;
       }
       const target = this.targetOf(record, nowMs);
-      const set = target && checkDelta(record, target);
+      const set = target && checkDelta(record, target, true);
       if (set) values.push(set);
       targets[i] = target;
     }
@@ -105,7 +105,7 @@ export class RecordChecks {
       if (entity?.generation !== delta.generation && !this.obsolete(delta, entity)) continue;
       this.early.splice(this.early.indexOf(entry), 1);
       const target = this.targetOf(delta, atMs);
-      if (target) this.entities.update(target, delta, checkDelta(delta, target));
+      if (target) this.entities.update(target, delta, checkDelta(delta, target, false));
     }
   }
 
@@ -166,9 +166,10 @@ function checkSpawn(record: EntityRecord, types: readonly WireType[]): FieldValu
   return values;
 }
 
-/** Returns a `SET`'s values. */
-function checkDelta(delta: EntityRecord, entity: ReplicaEntity): FieldValues | undefined {
-  if (delta.baseline !== entity.version) throw outOfStep("baseline");
+/** Returns a `SET`'s values. One that is shared builds on the frame before, so it applies only `inItsFrame`. */
+function checkDelta(delta: EntityRecord, entity: ReplicaEntity, inItsFrame: boolean): FieldValues | undefined {
+  const shared = inItsFrame && delta.kind === SET && delta.baseline === delta.version;
+  if (delta.baseline !== entity.version && !shared) throw outOfStep("baseline");
   if (delta.kind === SET) return checkValues(delta, entity.type, entity);
   if ((delta.fields & ~entity.addable) !== 0) checkDifferences(delta, entity);
   return undefined;
@@ -183,7 +184,7 @@ function checkValues(record: EntityRecord, { fields }: WireType, entity?: Replic
   return values;
 }
 
-function checkDifferences({ differences, count }: EntityRecord, { type, rounded }: ReplicaEntity): void {
+export function checkDifferences({ differences, count }: EntityRecord, { type, rounded }: ReplicaEntity): void {
   for (let i = 0; i < count; i += 2) {
     const scale = type.fields[differences[i]]?.scale;
     const next = rounded[differences[i]] + differences[i + 1];

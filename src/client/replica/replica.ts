@@ -10,6 +10,7 @@ import type { Material } from "../../voxel/types.ts";
 import { ReplicaEntities } from "./entities.ts";
 import { type EntityObject, wireTypes } from "./entity.ts";
 import { FrameOrder } from "./frame-order.ts";
+import { MotionReader } from "./motion-reader.ts";
 import { outOfStep, RecordChecks } from "./record-checks.ts";
 import { Announcer } from "./signals.ts";
 import { ReplicaTerrain } from "./terrain.ts";
@@ -42,6 +43,7 @@ export class Replica {
   /** The room whose snapshot is to replace all this. */
   private destination: string | undefined;
   private readonly records: RecordChecks;
+  private readonly motion: MotionReader;
   private readonly schema: Schema;
   private readonly events: ReplicaEvents;
 
@@ -55,6 +57,7 @@ export class Replica {
       drawnTick: events.drawnTick,
     });
     this.records = new RecordChecks(this.entities, (reason) => this.count(reason));
+    this.motion = new MotionReader(this.entities);
   }
 
   get epoch(): number {
@@ -181,9 +184,11 @@ export class Replica {
 
   private checkChanges(frame: Frame, nowMs: number): () => void {
     const chunks = this.checkChunks(frame);
+    const applyMotion = frame.motion && this.motion.check(frame.motion, frame);
     const applyRecords = this.records.checkChanges(frame, nowMs);
     return () => {
       this.applyChunks(frame, chunks);
+      applyMotion?.();
       applyRecords();
       if (frame.notes?.remaining !== 0) return;
       this.streaming = false;

@@ -10,24 +10,28 @@ import { badFrame, type Frame, type SchemaOffer } from "../frames.ts";
 const SNAPSHOT = 0;
 const CHANGES = 1;
 const SCHEMA = 2;
+/** Only in `edgeroom.2`: changes, with a motion section before the records. */
+const MOVING = 5;
 
 /** The bytes are good only until anything else is packed, or `writer` is used again. */
 export function encodeFrame(frame: Frame, writer = new ByteWriter()): Uint8Array {
-  const { epoch, tick, number, records, own, results, events, chunks, notes } = frame;
-  const kind = frame.kind === "snapshot" ? SNAPSHOT : CHANGES;
-  if (records && !(results || events || chunks || notes)) {
+  const { epoch, tick, number, motion, records, own, results, events, chunks, notes } = frame;
+  const kind = motion ? MOVING : frame.kind === "snapshot" ? SNAPSHOT : CHANGES;
+  if ((records || (motion && !own)) && !(results || events || chunks || notes)) {
     // Nearly every frame is just this, and a general packer would spend as long on it as its records took to write.
     writer.length = 0;
-    writeArrayHead(writer, own ? 6 : 5);
+    writeArrayHead(writer, 4 + Number(!!motion) + Number(!!records) + Number(!!own));
     writePackedNumber(writer, kind);
     writePackedNumber(writer, epoch);
     writePackedNumber(writer, tick);
     writePackedNumber(writer, number);
-    writePackedBytes(writer, records);
+    if (motion) writePackedBytes(writer, motion);
+    if (records) writePackedBytes(writer, records);
     if (own) writer.raw(packBriefly(own));
     return writer.view();
   }
   const parts = [kind, epoch, tick, number, records, own, results, events, chunks, notes];
+  if (motion) parts.splice(4, 0, motion);
   while (parts[parts.length - 1] === undefined) parts.pop();
   return packBriefly(parts);
 }
@@ -48,7 +52,8 @@ export function frameOf(parts: unknown): Frame | SchemaOffer {
   if (kind === SCHEMA && isValues(parts[1]) && isCount(parts[2])) {
     return { kind: "schema", schema: trusted(parts[1]), fingerprint: parts[2], outdated: parts[3] === true };
   }
-  if (!((kind === SNAPSHOT || kind === CHANGES) && isCount(epoch) && isCount(tick) && isCount(number))) {
+  const motion = kind === MOVING ? part<Uint8Array>(parts.splice(4, 1)[0], isBytes) : undefined;
+  if (!((kind === SNAPSHOT || kind === CHANGES || motion) && isCount(epoch) && isCount(tick) && isCount(number))) {
     throw badFrame("A frame does not start with its kind, epoch, tick and number.");
   }
   return {
@@ -56,6 +61,7 @@ export function frameOf(parts: unknown): Frame | SchemaOffer {
     epoch,
     tick,
     number,
+    motion,
     records: part(parts[4], isBytes),
     own: part(parts[5], isOwn),
     results: part(parts[6], isSequenced),
@@ -81,11 +87,12 @@ const isMaterial = (value: unknown) => isValues(value) && typeof value.name === 
 
 function isNotes(value: unknown): boolean {
   if (!isValues(value)) return false;
-  const { welcome, originMs = 0, pressed = 0, remaining = 0, materials, avatar } = value;
+  const { welcome, originMs = 0, pressed = 0, remaining = 0, acknowledgeMs = 0, materials, avatar } = value;
   return (
     isFiniteNumber(originMs) &&
     isCount(pressed) &&
     isCount(remaining) &&
+    isCount(acknowledgeMs) &&
     (avatar === undefined || avatar === null || Array.isArray(avatar)) &&
     (materials === undefined || (Array.isArray(materials) && materials.length > 0 && materials.every(isMaterial))) &&
     (welcome === undefined || isWelcome(welcome))

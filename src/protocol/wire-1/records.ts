@@ -5,7 +5,7 @@
 //     STEP   differences                        (the baseline is the previous tick)
 //     DIFF   tick − baseline, differences
 //     SPAWN  type, length, values
-//     SET    tick − baseline, flags, length, values
+//     SET    tick − baseline, flags, length, values      (in `edgeroom.2`, 0 says that it builds on the frame before)
 //
 // Differences and values are bodies. Every record can be skipped without knowing its entity.
 import type { ByteReader, ByteWriter } from "../../base/bytes.ts";

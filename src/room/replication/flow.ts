@@ -1,4 +1,5 @@
 import { LIMITS } from "../../base/limits.ts";
+import { ACKNOWLEDGE_MS } from "../../protocol/frames.ts";
 import type { Receipt } from "../../protocol/messages.ts";
 import { PIECE_BYTES } from "../../protocol/wire-2/frames.ts";
 import type { Config } from "../core/config.ts";
@@ -17,6 +18,23 @@ const DEBT_SHARE = 1 / 8;
 /** However small the budget, a record up to this size is not a large one. */
 const SMALL_BYTES = 256;
 
+/** The acknowledgements a second that a full room aims at. Each costs it as much as sending a few frames. */
+const ACKNOWLEDGEMENTS_PER_SECOND = 100;
+const CROWD_ACKNOWLEDGEMENTS_PER_SECOND = 350;
+
+/** How long clients may wait before they acknowledge. It never lets a client that keeps up reach a limit. */
+export function acknowledgementInterval(connections: number, { bytesPerSecond, limits }: Config): number {
+  const perConnectionMs = (rate: number) => (1000 * connections) / rate;
+  const wantedMs = Math.max(
+    Math.min(perConnectionMs(ACKNOWLEDGEMENTS_PER_SECOND), 2 * ACKNOWLEDGE_MS),
+    perConnectionMs(CROWD_ACKNOWLEDGEMENTS_PER_SECOND),
+  );
+  const mostMs = Math.min((1000 * SNAPSHOT_SHARE * limits.unacknowledgedBytes) / bytesPerSecond, limits.stallMs / 4);
+  return (
+    ACKNOWLEDGE_MS * Math.max(1, Math.min(Math.ceil(wantedMs / ACKNOWLEDGE_MS), Math.floor(mostMs / ACKNOWLEDGE_MS)))
+  );
+}
+
 /** One connection's frames in flight (FL1) and its byte budget (FL2). The platform never pushes back, so this has to. */
 export class Flow {
   private lastNumber = 0;
@@ -31,6 +49,10 @@ export class Flow {
   /** When the client last showed that it had read further, and its last receipt. */
   private progressAtMs = -Infinity;
   private receipt: Receipt | undefined;
+  /** The interval that the client has been asked to acknowledge at, and the frame that asked. */
+  private asked = { intervalMs: ACKNOWLEDGE_MS, frame: 0 };
+  /** How much later than usual an acknowledgement may come. It falls only once the client is known to have heard. */
+  private slackMs = 0;
   private readonly window = new LinkWindow();
   private readonly config: Config;
 
@@ -80,19 +102,19 @@ export class Flow {
 
   /** When the connection is closed as too slow, unless it reads on. */
   get deadlineMs(): number {
-    return this.silentSinceMs + this.config.limits.stallMs;
+    return this.silentSinceMs + this.slackMs + this.config.limits.stallMs;
   }
 
   lapsed(nowMs: number): boolean {
-    return nowMs - this.silentSinceMs >= LAPSE_MS;
+    return nowMs - this.silentSinceMs >= LAPSE_MS + this.slackMs;
   }
 
   isSlow(nowMs: number): boolean {
-    return this.times.length > 0 && nowMs - this.times[0] >= SLOW_MS;
+    return this.times.length > 0 && nowMs - this.times[0] >= SLOW_MS + this.slackMs;
   }
 
   congested(nowMs: number): boolean {
-    const late = this.times.length > 0 && nowMs - this.times[0] >= LAPSE_MS;
+    const late = this.times.length > 0 && nowMs - this.times[0] >= LAPSE_MS + this.slackMs;
     return late || this.bytes >= this.config.limits.unacknowledgedBytes;
   }
 
@@ -157,7 +179,15 @@ export class Flow {
     this.unspent -= bytes;
   }
 
-  /** Numbers the next frame after one that an earlier boot sent. */
+  /** For the frame that is being planned. Returns whether it has to tell the client of this interval. */
+  ask(intervalMs: number, isSnapshot: boolean): boolean {
+    const known = isSnapshot ? ACKNOWLEDGE_MS : this.asked.intervalMs;
+    if (intervalMs !== this.asked.intervalMs) this.asked = { intervalMs, frame: this.lastNumber + 1 };
+    this.slackMs = Math.max(this.slackMs, intervalMs - ACKNOWLEDGE_MS);
+    return intervalMs !== known;
+  }
+
+  /** Numbers the next frame after one that an earlier boot sent. A client forgets its interval with a new epoch. */
   resumeAfter(frame: number): void {
     this.lastNumber = frame;
   }
@@ -173,6 +203,7 @@ export class Flow {
     this.window.hearClock(clientMs, nowMs);
     const count = this.times.length - (this.lastNumber - frame);
     if (count <= 0) return;
+    if (frame >= this.asked.frame) this.slackMs = this.asked.intervalMs - ACKNOWLEDGE_MS;
     const bytes = this.sizes.splice(0, count).reduce((sum, size) => sum + size);
     const times = this.times.splice(0, count);
     this.window.hearEcho(times[count - 1], nowMs);

@@ -1,6 +1,6 @@
 import type { ReadonlyIntList } from "../../base/int-list.ts";
 import { ROOM_CODECS } from "../../protocol/codecs.ts";
-import type { Own, SentEvent, Welcome } from "../../protocol/frames.ts";
+import { ACKNOWLEDGE_MS, type Own, type SentEvent, type Welcome } from "../../protocol/frames.ts";
 import { encodeHeld } from "../../protocol/held-chunks.ts";
 import { showAs } from "../../protocol/wire-1/schema.ts";
 import { byName } from "../../schema/spec.ts";
@@ -14,7 +14,8 @@ import type { WorldChanges } from "../world/changes.ts";
 import type { Handle } from "../world/handle.ts";
 import { LIVE, type ReadonlySlots } from "../world/slots.ts";
 import type { Terrain } from "../world/terrain.ts";
-import type { FrameEncoder, FramePlan } from "./frame-encoder.ts";
+import { acknowledgementInterval } from "./flow.ts";
+import type { EntitySection, FrameEncoder, FramePlan } from "./frame-encoder.ts";
 import type { Interest } from "./interest.ts";
 import type { PublishedTable } from "./published.ts";
 import { chooseRecords } from "./record-priority.ts";
@@ -45,6 +46,7 @@ interface Needs {
 /** A frame's records, the limit that kept others out, and the note that a streaming snapshot gives of its progress. */
 interface TakenRecords {
   records: Uint8Array | undefined;
+  motion?: Uint8Array;
   obstacle?: LimitName;
   remaining?: number;
 }
@@ -53,6 +55,7 @@ interface TakenRecords {
 export class FramePlanner {
   /** By type. */
   private readonly priorities: number[];
+  private acknowledgeMs = ACKNOWLEDGE_MS;
   private readonly needs: Needs;
 
   constructor(needs: Needs) {
@@ -60,8 +63,20 @@ export class FramePlanner {
     this.priorities = needs.slots.tables.map(({ name }) => needs.config.priority.get(name) ?? 1);
   }
 
-  /** `owed` has the places in the view that are owed a record and not yet queued. Undefined when there is no news (RP9). */
-  plan(viewer: Viewer, owed: ReadonlyIntList, news: TickNews, encoder: FrameEncoder): FramePlan | undefined {
+  beginTick(connections: number): void {
+    this.acknowledgeMs = acknowledgementInterval(connections, this.needs.config);
+  }
+
+  /**
+   * `owed` has the places in the view that are owed a record and not yet queued, or is the common view's section.
+   * Undefined when there is no news (RP9).
+   */
+  plan(
+    viewer: Viewer,
+    owed: ReadonlyIntList | EntitySection,
+    news: TickNews,
+    encoder: FrameEncoder,
+  ): FramePlan | undefined {
     const { identity, clock, terrain } = this.needs;
     const { connection, flow, chunks, needsSnapshot, avatar } = viewer;
     const { epoch } = identity;
@@ -72,13 +87,15 @@ export class FramePlanner {
     const { sent } = viewer;
     // Events come first, since the entities that they name have to go with them.
     const events = this.asShown(viewer, takeEvents(viewer, news.volatileEvents.get(connection)));
-    const { records, obstacle = "bytesPerSecond", remaining } = this.takeRecords(viewer, owed, needsSnapshot, encoder);
+    const taken = "count" in owed ? this.takeRecords(viewer, owed, needsSnapshot, encoder) : takeShared(viewer, owed);
+    const { records, motion, obstacle = "bytesPerSecond", remaining } = taken;
     const predicted = connection.predicts && avatar ? this.takeOwn(viewer, avatar) : undefined;
     const plan: FramePlan = {
       kind: needsSnapshot ? "snapshot" : "changes",
       epoch,
       tick,
       number: flow.sent + 1,
+      motion,
       records,
       own: predicted?.own,
       results: sent.takeResults(connection.seat),
@@ -88,9 +105,12 @@ export class FramePlanner {
     };
     if (remaining !== undefined) plan.notes = { ...plan.notes, remaining };
     viewer.markServed(predicted?.still ?? true, obstacle);
-    if (!(records || plan.own || plan.results || events || plan.chunkRecords || plan.notes)) return undefined;
+    if (!(motion || records || plan.own || plan.results || events || plan.chunkRecords || plan.notes)) return undefined;
     const timeline = sent.takeTimeline(epoch, clock.originMs);
     if (timeline) plan.notes = { ...plan.notes, ...timeline };
+    const prompt = viewer.isPaced(clock.nowMs) || !ROOM_CODECS[connection.protocol].hasMotion;
+    const acknowledgeMs = prompt ? ACKNOWLEDGE_MS : this.acknowledgeMs;
+    if (flow.ask(acknowledgeMs, needsSnapshot)) plan.notes = { ...plan.notes, acknowledgeMs };
     return plan;
   }
 
@@ -126,11 +146,13 @@ export class FramePlanner {
   private takeRecords(viewer: Viewer, owed: ReadonlyIntList, snapshot: boolean, encoder: FrameEncoder): TakenRecords {
     const { view, flow, queue, connection } = viewer;
     const most = !snapshot ? flow.allowance : ROOM_CODECS[connection.protocol].streams ? FIRST_FRAME_BYTES : Infinity;
-    const all = queue.isEmpty && !viewer.stream ? encoder.entitySection(view, owed, most) : undefined;
+    const whole = queue.isEmpty && !viewer.stream;
+    const all = whole && (snapshot ? encoder.entitySection(view, owed, most) : encoder.allNews(view, owed, most));
     if (!all) return this.takeSomeRecords(viewer, owed, snapshot, encoder);
     if (!snapshot) flow.spend(all.recordBytes);
     view.markSent(owed, this.needs.clock.tick);
-    return { records: all.bytes };
+    if (all.missedSteps) view.markStepped(this.needs.clock.tick, all.missedSteps);
+    return { records: all.bytes, motion: all.motion };
   }
 
   /** News within the connection's budget, and as much of a snapshot as the snapshots' budget allows. */
@@ -180,6 +202,11 @@ export class FramePlanner {
     const unseen = viewer.wasSkipped || !viewer.sent.knowsAvatar(avatar) || type.resetAt[row] === clock.tick;
     return { own: changed || input.applied || unseen ? [input.step, exact] : undefined, still: !changed };
   }
+}
+
+function takeShared({ flow }: Viewer, { bytes, motion, recordBytes }: EntitySection): TakenRecords {
+  flow.spend(recordBytes);
+  return { records: bytes, motion };
 }
 
 function takeEvents(viewer: Viewer, volatile: readonly RoomEvent[] | undefined): SentEvent[] | undefined {

@@ -2,6 +2,7 @@
 // is rounded as the wire carries it. Beside it is the tick of its last change, which is all that a frame needs to tell
 // what a connection has missed: a record carries the fields that changed after that connection's baseline.
 import { grown } from "../../base/arrays.ts";
+import { moves } from "../../protocol/wire-2/motion.ts";
 import type { Scale } from "../../schema/scale.ts";
 import type { NamedSpec } from "../../schema/spec.ts";
 import { EVERYONE, type NumberColumn, OWNER, TEAM, type ValueColumn } from "../world/columns.ts";
@@ -85,6 +86,9 @@ export class PublishedTable {
   readonly columns: PublishedColumn[];
   /** For each audience, the widest one that gets the same fields of this type. */
   readonly audiences: number[];
+  /** The fields whose next difference the motion section predicts; and for each row, their last differences. */
+  readonly movingFields: Int32Array;
+  lastSteps = new Int32Array(0);
   /** The ticks of the last two changes that everyone may see, of the last private one, and of the last reset. */
   changedAt = new Uint32Array(0);
   priorAt = new Uint32Array(0);
@@ -98,6 +102,8 @@ export class PublishedTable {
     this.columns = [...own, table.tagsColumn].map((column, index) =>
       column.scale ? new PublishedNumbers(column, index) : new PublishedValues(column, index),
     );
+    const moving = this.columns.filter(({ source }) => moves(source.spec, source.scale));
+    this.movingFields = Int32Array.from(moving, ({ index }) => index);
     const used = this.columns.map((column) => column.audience);
     this.audiences = [0, EVERYONE, TEAM, OWNER].map((level) => Math.max(0, ...used.filter((other) => other <= level)));
   }
@@ -107,6 +113,7 @@ export class PublishedTable {
     const { capacity } = this.table;
     if (capacity === this.changedAt.length) return;
     for (const column of this.columns) column.grow(capacity);
+    this.lastSteps = grown(this.lastSteps, capacity * this.movingFields.length);
     this.changedAt = grown(this.changedAt, capacity);
     this.priorAt = grown(this.priorAt, capacity);
     this.privateAt = grown(this.privateAt, capacity);
@@ -118,6 +125,13 @@ export class PublishedTable {
     for (const column of this.columns) column.publish(row, tick);
     this.changedAt[row] = this.priorAt[row] = tick;
     this.privateAt[row] = this.resetAt[row] = 0;
+    this.forgetStep(row);
+  }
+
+  /** For a change that is not sent as a step, after which no client predicts one. */
+  forgetStep(row: number): void {
+    const { lastSteps, movingFields } = this;
+    for (let i = 0; i < movingFields.length; i++) lastSteps[row * movingFields.length + i] = 0;
   }
 
   /** Lets go of a destroyed entity's values. */

@@ -7,6 +7,7 @@ import { EVERYONE } from "../world/columns.ts";
 import { LIVE, type ReadonlySlots } from "../world/slots.ts";
 import { EditLog } from "./edit-log.ts";
 import { type PublishedColumn, type PublishedNumbers, PublishedTable } from "./published.ts";
+import { StepCodes } from "./step-codes.ts";
 import { TickDeltas } from "./tick-deltas.ts";
 
 /** A difference past this is sent as a value instead, so that a client can add differences in 32 bits. */
@@ -39,6 +40,7 @@ export interface PublishedTick {
   readonly steps: ByteWriter;
   readonly stepAt: Uint32Array;
   readonly stepLength: Uint16Array;
+  readonly stepCodes: StepCodes;
 }
 
 /** Makes each tick's writes the published values, and encodes their differences once, however many are sent them. */
@@ -50,6 +52,7 @@ export class Publisher {
   private readonly changedIds = new IntList();
   private stepAt = new Uint32Array(0);
   private stepLength = new Uint16Array(0);
+  private readonly stepCodes = new StepCodes();
   private readonly editLog = new EditLog();
   private readonly batches: Batch[];
   /** For each row of a batch, the public difference of each field. */
@@ -91,7 +94,8 @@ export class Publisher {
       else this.add(batch, rows[id], (marks[i] & JUMPED) !== 0, deltas);
     }
     for (const batch of batches) if (batch.count > 0) this.encode(batch, deltas);
-    return { tick, changedIds: this.changedIds, steps: deltas.bytes, stepAt: this.stepAt, stepLength: this.stepLength };
+    const { changedIds, stepAt, stepLength, stepCodes } = this;
+    return { tick, changedIds, steps: deltas.bytes, stepAt, stepLength, stepCodes };
   }
 
   private forgetSteps(): void {
@@ -102,6 +106,7 @@ export class Publisher {
     }
     const { items, count } = this.changedIds;
     for (let i = 0; i < count; i++) this.stepLength[items[i]] = 0;
+    this.stepCodes.open(capacity, this.changedIds);
   }
 
   private listChanged({ rows: { ids }, destroyed }: WorldChanges): void {
@@ -177,6 +182,8 @@ export class Publisher {
       changedAt[row] = deltas.tick;
       stepAt[id] = start;
       stepLength[id] = outcomes[i] & UNTOLD ? 0 : deltas.bytes.length - start;
+      if (outcomes[i] & UNTOLD) type.forgetStep(row);
+      else this.stepCodes.add(type, row, deltas.tick, differences, i * fields);
     }
   }
 }

@@ -22,6 +22,7 @@ import { EVERYONE, SERVER } from "../world/columns.ts";
 import { LIVE, type ReadonlySlots } from "../world/slots.ts";
 import { editsSince } from "./edit-log.ts";
 import type { EntitySection, FrameEncoder, FramePlan } from "./frame-encoder.ts";
+import type { MotionEncoder } from "./motion-encoder.ts";
 import type { PublishedTable, PublishedValues } from "./published.ts";
 import type { PublishedTick } from "./publisher.ts";
 import { AUDIENCE, BASELINE, type EntityView, OWED_SINCE, PUBLIC } from "./view.ts";
@@ -31,18 +32,19 @@ export interface RecordLayout {
   /** By type and published column: its place and its spec on this wire, or undefined if that does not carry it. */
   readonly fields: readonly (readonly ({ index: number; spec: Spec } | undefined)[])[];
   readonly hasEdits: boolean;
+  /** Undefined on a wire that has no motion section. */
+  readonly motion: MotionEncoder | undefined;
 }
 
 /** `schema` is the one that clients of that version are told. */
-export function recordLayout(types: readonly PublishedTable[], schema: Schema, hasEdits: boolean): RecordLayout {
-  const fields = types.map(({ columns, table }) => {
+export function wireFields(types: readonly PublishedTable[], schema: Schema): RecordLayout["fields"] {
+  return types.map(({ columns, table }) => {
     const shown = [...schema.entities[table.index].fields, TAGS];
     return columns.map(({ source }) => {
       const index = shown.findIndex(({ name }) => name === source.spec.name);
       return index < 0 ? undefined : { index, spec: shown[index] };
     });
   });
-  return { fields, hasEdits };
 }
 
 /** The buffers that one boot's encoders take turns with, so that a tick allocates none. */
@@ -60,6 +62,8 @@ export class RecordEncoder implements FrameEncoder {
   private readonly body: BodyWriter;
   /** This tick's bodies of values, by id and audience, for the next connection that needs the same one. */
   private readonly shared = new Map<number, { since: number; start: number; length: number }>();
+  /** Whether the records in hand are for many clients, whose versions of an entity may differ. */
+  private forMany = false;
   private readonly published: PublishedTick;
   private readonly slots: ReadonlySlots;
   private readonly types: readonly PublishedTable[];
@@ -98,6 +102,24 @@ export class RecordEncoder implements FrameEncoder {
     const start = bytes.length;
     if (!this.writeRecords(view.entries, places, start + maxRecordBytes)) return undefined;
     return { bytes: bytes.length > 1 ? bytes.view() : undefined, recordBytes: bytes.length - start };
+  }
+
+  allNews(
+    view: EntityView,
+    places: ReadonlyIntList,
+    maxRecordBytes: number,
+    shared = false,
+  ): EntitySection | undefined {
+    const { motion: encoder } = this.layout;
+    if (!encoder) return this.entitySection(view, places, maxRecordBytes);
+    const motion = encoder.encode(view, places, this.published);
+    const motionBytes = motion?.length ?? 0;
+    if (motion && motionBytes > maxRecordBytes) return undefined;
+    this.forMany = shared;
+    const section = this.entitySection(view, encoder.rest, maxRecordBytes - motionBytes);
+    this.forMany = false;
+    const { missedSteps } = encoder;
+    return section && { bytes: section.bytes, motion, missedSteps, recordBytes: section.recordBytes + motionBytes };
   }
 
   /** It counts one byte for the gap from the previous id, which is not known yet. */
@@ -154,7 +176,7 @@ export class RecordEncoder implements FrameEncoder {
     const reset = type.resetAt[row] > baseline;
     const whole = reset || !sameAudience;
     bytes.varint(head + SET);
-    bytes.varint(tick - baseline);
+    bytes.varint(this.forMany ? 0 : tick - baseline);
     const manner = whole ? WHOLE : this.layout.hasEdits ? EDITS : 0;
     bytes.u8(manner | (reset ? RESET : 0) | (entries[place + OWED_SINCE] < tick ? LATE : 0));
     this.writeValues(type, row, audience, whole ? 0 : baseline);

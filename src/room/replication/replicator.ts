@@ -6,7 +6,8 @@
 //    the tick of the last record that it was sent. Entities enter and leave, and those changed since are owed a record.
 // 3. Plan (`FramePlanner`). What is owed is fitted to the connection's budget, with its results, events and chunks.
 //    A snapshot is a view with no baselines yet. A large one streams over many frames, as `SnapshotBudget` allows.
-// 4. Encode (a `FrameEncoder`, for the connection's version of the wire), and send.
+// 4. Encode (a `FrameEncoder`, for the connection's version of the wire), and send. In `edgeroom.2` the steps of what a
+//    client has up to date go as a motion section, and those who see everything share one `CommonView` and its bytes.
 //
 // A WebSocket loses nothing while it lives, so a baseline is what was sent and not what was acknowledged.
 // Acknowledgements only pace the sending. Nothing is queued for a connection that is behind: it is skipped, its
@@ -30,12 +31,14 @@ import type { Entities } from "../world/entities.ts";
 import type { Handle } from "../world/handle.ts";
 import type { Overlays } from "../world/overlays.ts";
 import type { Terrain } from "../world/terrain.ts";
+import { CommonView } from "./common-view.ts";
 import { Disclosure, type ViewQuota } from "./disclosure.ts";
 import type { FrameEncoder, FramePlan } from "./frame-encoder.ts";
 import { FramePlanner, type TickNews } from "./frame-planner.ts";
 import { Interest, type VisibilityCallbacks } from "./interest.ts";
+import { MotionEncoder } from "./motion-encoder.ts";
 import { type PublishedTick, Publisher } from "./publisher.ts";
-import { RecordBuffers, RecordEncoder, type RecordLayout, recordLayout } from "./record-encoder.ts";
+import { RecordBuffers, RecordEncoder, type RecordLayout, wireFields } from "./record-encoder.ts";
 import { rewind } from "./rewind.ts";
 import { SnapshotBudget } from "./snapshot-budget.ts";
 import { Viewer } from "./viewer.ts";
@@ -64,6 +67,8 @@ interface Round {
   published: PublishedTick;
   quota: ViewQuota;
   encoders: Record<Subprotocol, FrameEncoder>;
+  /** Whether everyone sees every entity. */
+  shares: boolean;
 }
 
 /** The owner of published values, their versions, the history that `rewind` reads, and the viewers. */
@@ -77,6 +82,7 @@ export class Replicator implements ReplicationPort {
   private readonly publisher: Publisher;
   private readonly interest: Interest;
   private readonly disclosure: Disclosure;
+  private readonly common: CommonView;
   private readonly planner: FramePlanner;
   private readonly snapshots: SnapshotBudget;
   private readonly layouts: Record<Subprotocol, RecordLayout>;
@@ -91,7 +97,12 @@ export class Replicator implements ReplicationPort {
     this.interest = interest;
     this.publisher = new Publisher(config, slots);
     const { types } = this.publisher;
-    const layoutOf = (wire: Subprotocol) => recordLayout(types, config.wires[wire].schema, ROOM_CODECS[wire].hasEdits);
+    const layoutOf = (wire: Subprotocol) => {
+      const { hasEdits, hasMotion } = ROOM_CODECS[wire];
+      const motion = hasMotion ? new MotionEncoder(slots, types) : undefined;
+      return { fields: wireFields(types, config.wires[wire].schema), hasEdits, motion };
+    };
+    this.common = new CommonView(slots, types);
     this.layouts = { "edgeroom.1": layoutOf("edgeroom.1"), "edgeroom.2": layoutOf("edgeroom.2") };
     const scan = new VisibilityScan({ entities, overlays, types, interest });
     this.disclosure = new Disclosure({ log, slots, types, interest, scan });
@@ -133,12 +144,17 @@ export class Replicator implements ReplicationPort {
     this.skipped = [];
     this.surgeBytes = 0;
     const quota = { entriesLeft: config.limits.viewEntries };
-    for (const connection of connections.all()) quota.entriesLeft -= this.viewerOf(connection).view.size;
+    for (const connection of connections.all()) quota.entriesLeft -= this.viewerOf(connection).shown.size;
     this.snapshots.beginTick(this.allViewers());
     const encoderOf = (wire: Subprotocol) =>
       new RecordEncoder(published, entities.slots, this.publisher.types, this.layouts[wire], this.buffers);
     const encoders = { "edgeroom.1": encoderOf("edgeroom.1"), "edgeroom.2": encoderOf("edgeroom.2") };
-    const round: Round = { news, published, quota, encoders };
+    const { limited, guarded } = this.interest;
+    const shares = !limited && !guarded && connections.size * entities.slots.liveCount <= config.limits.viewEntries;
+    const round: Round = { news, published, quota, encoders, shares };
+    const sharing: Viewer[] = [];
+    this.common.beginTick(published, news, encoders["edgeroom.2"]);
+    this.planner.beginTick(connections.size);
     // The game's `visible` rules run in here.
     return transaction.restricted("none", () => {
       let busy = false;
@@ -147,9 +163,17 @@ export class Replicator implements ReplicationPort {
         if (this.serve(viewer, round)) busy = true;
         if (viewer.owedForMs(clock.nowMs) >= LOGGED_WAIT_MS) log.limitMet(viewer.waitsFor, connection.seat.id);
         if (connection.closeReason) connections.remove(connection, connection.closeReason);
+        else if (shares && this.mayShare(viewer)) sharing.push(viewer);
       }
+      this.common.endTick(clock.tick, sharing);
       return busy;
     });
+  }
+
+  /** Whether its client has every entity, and predicts of each what the common view's sections will assume. */
+  private mayShare(viewer: Viewer): boolean {
+    const { view } = viewer;
+    return viewer.isSharing || (view.knowsEveryStepOf(this.needs.clock.tick) && !view.isShort);
   }
 
   /** So that a limit on all the connections together does not fall on the same ones in every tick (FL9). */
@@ -160,7 +184,7 @@ export class Replicator implements ReplicationPort {
     return new Set([...waiting, ...connections.all()]);
   }
 
-  private serve(viewer: Viewer, { news, published, quota, encoders }: Round): boolean {
+  private serve(viewer: Viewer, { news, published, quota, encoders, shares }: Round): boolean {
     const { nowMs } = this.needs.clock;
     const { connection } = viewer;
     viewer.beginTick(nowMs);
@@ -168,6 +192,8 @@ export class Replicator implements ReplicationPort {
     // A last frame does not wait, except for a client that could have any number of them by breaking the protocol.
     const isLast = connection.closeReason !== undefined && connection.closeReason.code !== "command_gap";
     const obstacle = isLast ? undefined : this.obstacleFor(viewer);
+    const shared = viewer.isSharing && shares && !obstacle ? this.common.newsFor(viewer) : undefined;
+    if (!shared) viewer.stopSharing();
     if (obstacle) {
       // A skipped connection's view is still kept, so that each despawn has the reason of its own moment.
       if (!viewer.needsSnapshot) this.disclosure.update(viewer, published, quota);
@@ -175,7 +201,8 @@ export class Replicator implements ReplicationPort {
       this.skipped.push(viewer);
       return true;
     }
-    const owed = this.disclosure.update(viewer, published, quota);
+    if (shared) viewer.viewpoint.follow();
+    const owed = shared ?? this.disclosure.update(viewer, published, quota);
     const encoder = encoders[connection.protocol];
     const plan = this.planner.plan(viewer, owed, news, encoder);
     if (!plan) return viewer.isOwed;
@@ -255,7 +282,7 @@ export class Replicator implements ReplicationPort {
     const row = entities.rowOf(handle);
     if (row === undefined) return false;
     const connection = connections.of(seat);
-    const inView = connection !== undefined && this.viewerOf(connection).view.has(handle.id);
+    const inView = connection !== undefined && this.viewerOf(connection).shown.has(handle.id);
     const type = this.publisher.types[handle.$table.index];
     const from = this.viewpointOf(seat);
     return transaction.restricted("none", () => this.interest.audienceOf(from, type, row, inView, handle)) > 0;

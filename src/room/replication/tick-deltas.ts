@@ -1,5 +1,5 @@
 import { ByteReader, ByteWriter } from "../../base/bytes.ts";
-import { BodyReader, KINDS, STEP, writeDifferences } from "../../protocol/wire-1/records.ts";
+import { BodyReader, GROUP_FIELDS, KINDS, MORE_GROUPS, STEP, writeDifferences } from "../../protocol/wire-1/records.ts";
 
 type Visit = (field: number, difference: number) => void;
 
@@ -61,6 +61,22 @@ export class TickDeltas {
       visitBody(reader);
     }
     return index;
+  }
+}
+
+/** Reads the record that starts at a place in a tick's `bytes` into a difference for each field. */
+export function readStep({ buffer }: ByteWriter, start: number, differences: Int32Array, fields: number): void {
+  let at = start;
+  while (buffer[at++] >= 0x80);
+  for (let field = 0, mask = MORE_GROUPS; field < fields; field++) {
+    const bit = field % GROUP_FIELDS;
+    if (bit === 0) mask = mask & MORE_GROUPS ? buffer[at++] : 0;
+    let zigzag = 0;
+    for (let shift = 0, more = mask & (1 << bit); more !== 0; shift += 7) {
+      zigzag |= (buffer[at] & 0x7f) << shift;
+      more = buffer[at++] & 0x80;
+    }
+    differences[field] = (zigzag >>> 1) ^ -(zigzag & 1);
   }
 }
 

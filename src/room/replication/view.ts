@@ -1,10 +1,11 @@
 import { grown, nextCapacity } from "../../base/arrays.ts";
-import type { IntList, ReadonlyIntList } from "../../base/int-list.ts";
+import { IntList, type ReadonlyIntList } from "../../base/int-list.ts";
 import type { Despawn } from "../../protocol/frames.ts";
 import { EVERYONE } from "../world/columns.ts";
 
 /** An entry's place in a view is a multiple of `ENTRY`, and its parts follow. */
-export const ENTRY = 4;
+export const ENTRY_BITS = 2;
+export const ENTRY = 1 << ENTRY_BITS;
 /** The version of the last record sent, or 0 while the spawn is owed. */
 export const BASELINE = 1;
 /** The audience that the connection is in now, and in the next byte the one that it was last sent the fields of. */
@@ -13,6 +14,9 @@ export const AUDIENCE = 2;
 export const PUBLIC = EVERYONE * 0x101;
 /** The tick since which a record has been owed, or 0. */
 export const OWED_SINCE = 3;
+
+/** Past any id. It ends a sorted list of them, so that a loop need not check its length. */
+export const NEVER = 2 ** 30 - 1;
 
 /** One entry of a view, for code that is not in a hurry. */
 export interface ViewEntry {
@@ -30,6 +34,9 @@ export class EntityView {
   private valid = false;
   private short = false;
   private snapshotTick = 0;
+  /** The last tick whose steps the client has learnt from a motion section, and the entities that it had to leave out. */
+  private steppedAt = -1;
+  private readonly unpredicted = new IntList();
 
   /** The despawns not yet sent. Each keeps the reason of its moment, whatever becomes of the entity afterwards (RP6). */
   get despawns(): readonly Despawn[] {
@@ -129,6 +136,45 @@ export class EntityView {
     if (this.owedDespawns.length > 0) this.owedDespawns = [];
   }
 
+  /** The client knows every step of this tick, but those of some entities, given in order. */
+  markStepped(tick: number, { items, count }: ReadonlyIntList): void {
+    const { unpredicted } = this;
+    this.steppedAt = tick;
+    unpredicted.reset(count + 1);
+    for (let i = 0; i < count; i++) unpredicted.items[i] = items[i];
+    unpredicted.items[count] = NEVER;
+    unpredicted.count = count;
+  }
+
+  /** The ids, ended by `NEVER`, whose last step the client does not know. Undefined if it knows none. */
+  unpredictedAt(tick: number): Int32Array | undefined {
+    return this.steppedAt === tick - 1 ? this.unpredicted.items : undefined;
+  }
+
+  knowsEveryStepOf(tick: number): boolean {
+    return this.steppedAt === tick && this.unpredicted.count === 0;
+  }
+
+  /**
+   * Catches up with the common view, whose sections its client has been sent since these entries were last kept up.
+   * Nothing private has happened to them meanwhile.
+   */
+  rejoin(common: EntityView): void {
+    const { entries: own, end } = this;
+    const entries = common.entries.slice();
+    for (let place = 0, ownPlace = 0; place < common.end; place += ENTRY) {
+      while (ownPlace < end && own[ownPlace] < entries[place]) ownPlace += ENTRY;
+      if (ownPlace === end || own[ownPlace] !== entries[place] || entries[place + BASELINE] === 0) continue;
+      entries[place + BASELINE] = Math.max(entries[place + BASELINE], own[ownPlace + BASELINE]);
+      entries[place + AUDIENCE] = own[ownPlace + AUDIENCE];
+    }
+    this.entries = entries;
+    this.end = common.end;
+    this.owedDespawns = [...common.owedDespawns];
+    this.markStepped(common.steppedAt, common.unpredicted);
+    this.invalidate();
+  }
+
   /** Takes out the entries at some places, given in order. */
   remove(places: readonly number[]): void {
     for (let i = 0; i < places.length; i++) {
@@ -174,6 +220,7 @@ export class EntityView {
   clear(): void {
     this.end = 0;
     this.owedDespawns = [];
+    this.steppedAt = -1;
     this.invalidate();
   }
 

@@ -36,10 +36,12 @@ type Standing = "current" | "owed" | "skipped";
 export class Viewer {
   readonly connection: Connection;
   readonly viewpoint: Viewpoint;
+  /** Out of date while it shares the common view. */
   readonly view = new EntityView();
   readonly queue = new RecordQueue(this.view);
   readonly chunks: ChunkStream;
   readonly flow: Flow;
+  private common: EntityView | undefined;
   private sentState: SentState;
   private standing: Standing = "current";
   private owedSinceMs: number | undefined;
@@ -70,6 +72,26 @@ export class Viewer {
     this.chunks = new ChunkStream(terrain, config);
     this.flow = new Flow(config);
     this.sentState = new SentState(epoch);
+  }
+
+  get isSharing(): boolean {
+    return this.common !== undefined;
+  }
+
+  /** The view that has the entities which its client holds, though perhaps not their audiences. */
+  get shown(): Pick<EntityView, "size" | "has"> {
+    return this.common ?? this.view;
+  }
+
+  share(common: EntityView): void {
+    this.common = common;
+  }
+
+  /** Has its own view kept up again, and gives it. */
+  stopSharing(): EntityView {
+    if (this.common) this.view.rejoin(this.common);
+    this.common = undefined;
+    return this.view;
   }
 
   get sent(): SentState {
@@ -125,7 +147,7 @@ export class Viewer {
   /** The seat's avatar, once it is in the view. */
   get avatar(): Handle | undefined {
     const { avatar } = this.connection.seat;
-    return avatar && this.view.has(avatar.id) ? avatar : undefined;
+    return avatar && (this.common || this.view.has(avatar.id)) ? avatar : undefined;
   }
 
   hasLapsed(nowMs: number): boolean {
@@ -139,6 +161,11 @@ export class Viewer {
     const stillFull = nowMs < this.fullUntilMs && this.isOwed;
     if (stillFull || this.snapshotStream || flow.isSlow(nowMs)) this.fullUntilMs = nowMs + FULL_LINK_MS;
     if (nowMs < this.fullUntilMs) flow.keepWithinWindow(nowMs);
+  }
+
+  /** Whether what it is sent is paced by its acknowledgements, so that they have to come promptly. */
+  isPaced(nowMs: number): boolean {
+    return nowMs < this.fullUntilMs;
   }
 
   /** A client that has lost a frame cannot acknowledge until it has the snapshot that it asked for. */
@@ -189,7 +216,7 @@ export class Viewer {
   /** Gives up the view, so that the next frame is a snapshot. */
   startOver(): void {
     this.snapshotOwed = true;
-    this.snapshotStream = undefined;
+    this.snapshotStream = this.common = undefined;
     this.view.clear();
     this.queue.clear();
   }
@@ -236,7 +263,8 @@ export class Viewer {
   }
 
   park(): ParkedViewer {
-    const { flow, oldestEpoch, sent, view, chunks } = this;
+    const { flow, oldestEpoch, sent, chunks } = this;
+    const view = this.stopSharing();
     const { snapshotEpoch, avatarNumbers: exact } = sent;
     return { frame: flow.sent, oldestEpoch, snapshotEpoch, exact, view, held: chunks.heldVersions() };
   }

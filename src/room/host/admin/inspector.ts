@@ -27,6 +27,7 @@ import type { Seat } from "../../players/seat.ts";
 import type { Seats } from "../../players/seats.ts";
 import type { Replicator } from "../../replication/replicator.ts";
 import type { EntityView } from "../../replication/view.ts";
+import type { Viewer } from "../../replication/viewer.ts";
 import { SERVER } from "../../world/columns.ts";
 import type { Handle } from "../../world/handle.ts";
 import { BURIED, type ReadonlySlots } from "../../world/slots.ts";
@@ -108,7 +109,7 @@ export class Inspector {
       connected: seat.expiresAtMs === undefined,
       team: seat.team,
       avatar: seat.avatar ? refTo(seat.avatar) : null,
-      sees: this.viewOf(seat)?.size ?? 0,
+      sees: this.viewerOf(seat)?.shown.size ?? 0,
       travellingTo: seat.profile.departure?.to,
     }));
   }
@@ -211,8 +212,12 @@ export class Inspector {
 
   /** The connection's own view, so that it is what the player has been sent, not a second opinion on the rules. */
   private viewOf(seat: Seat): EntityView | undefined {
+    return this.viewerOf(seat)?.stopSharing();
+  }
+
+  private viewerOf(seat: Seat): Viewer | undefined {
     const connection = this.needs.connections.of(seat);
-    return connection && this.needs.replicator.viewerOf(connection).view;
+    return connection && this.needs.replicator.viewerOf(connection);
   }
 
   private reachOf(seat: Seat): RoomMap["view"] {
