@@ -63,7 +63,7 @@ export class VirtualSocket implements RoomEnd {
 
   send(bytes: Uint8Array): void {
     if (!this.roomOpen || !this.object.allows("send")) return;
-    this.wire.carryDown(this.down, new Uint8Array(bytes), (copy) => this.reachClient(copy));
+    this.wire.carryDown(this.down, copyOf(bytes), this.reachClient);
   }
 
   close(code: number, reason: string): void {
@@ -104,12 +104,12 @@ export class VirtualSocket implements RoomEnd {
     if (this.object.sockets.delete(this)) this.wire.push(this.down, () => this.closeClientEnd(code, reason));
   }
 
-  private reachClient(bytes: Uint8Array): void {
+  private readonly reachClient = (bytes: Uint8Array): void => {
     if (!this.clientOpen || this.wire.state === "cut") return;
     const frame = this.wire.listeners.size > 0 ? this.wholeFrame(bytes) : undefined;
     if (frame) for (const listener of this.wire.listeners) listener(frame);
     this.events.message(bytes);
-  }
+  };
 
   private reachRoom(data: Uint8Array | string): void {
     const { object, wire } = this;
@@ -132,4 +132,17 @@ export class VirtualSocket implements RoomEnd {
     const { object } = this;
     if (object.sockets.delete(this)) object.turn("close", () => object.lifecycle.closed(this));
   }
+}
+
+const SLAB_BYTES = 256 * 1024;
+let slab = new Uint8Array(0);
+let slabUsed = 0;
+
+/** Small frames share their buffers, since making one for each would cost more than the room spends on the frame. */
+function copyOf(bytes: Uint8Array): Uint8Array {
+  if (bytes.length > SLAB_BYTES / 16) return new Uint8Array(bytes);
+  if (slabUsed + bytes.length > slab.length) [slab, slabUsed] = [new Uint8Array(SLAB_BYTES), 0];
+  slab.set(bytes, slabUsed);
+  slabUsed += bytes.length;
+  return slab.subarray(slabUsed - bytes.length, slabUsed);
 }

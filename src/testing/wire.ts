@@ -5,7 +5,9 @@ import { PACKET, type Scheduler } from "./scheduler.ts";
 export type Tamper = (bytes: Uint8Array) => { bytes: Uint8Array; laterMs?: number }[];
 
 /** What is on its way in one direction of one socket. */
-export type Lane = { dueMs: number; meteredBytes: number; deliver(): void }[];
+export type Lane = { dueMs: number; meteredBytes: number; bytes: Uint8Array; deliver(bytes: Uint8Array): void }[];
+
+const NO_BYTES = new Uint8Array();
 
 /** Moves one client's packets, in order within each lane, under whatever conditions a test has set. */
 export class Wire {
@@ -21,7 +23,7 @@ export class Wire {
   private bytesPerSecond = Infinity;
   /** When each lane last delivered something. A frame starts to take up bandwidth no earlier. */
   private readonly deliveredAtMs = new WeakMap<Lane, number>();
-  /** Cancels the timer for the frame that each lane is busy with. */
+  /** Cancels the timer for the packet that each lane waits for. */
   private readonly wakeUps = new WeakMap<Lane, () => void>();
   private readonly lanes = new Set<Lane>();
 
@@ -60,22 +62,24 @@ export class Wire {
     this.scheduler.at(0, PACKET, run);
   }
 
-  push(lane: Lane, deliver: () => void, meteredBytes = 0): void {
+  push(lane: Lane, deliver: (bytes: Uint8Array) => void, bytes: Uint8Array = NO_BYTES, meteredBytes = 0): void {
     const wantedMs = this.scheduler.nowMs + this.delayMs + (this.jitterMs > 0 ? this.jitterMs * this.random() : 0);
-    const dueMs = Math.max(wantedMs, lane.at(-1)?.dueMs ?? 0);
-    lane.push({ dueMs, meteredBytes, deliver });
+    const dueMs = Math.max(wantedMs, lane.length > 0 ? lane[lane.length - 1].dueMs : 0);
+    // Whatever is behind the first is waited for once that has gone.
+    if (lane.push({ dueMs, meteredBytes, bytes, deliver }) > 1) return;
     this.lanes.add(lane);
     this.scheduler.at(dueMs, PACKET, () => this.drain(lane));
   }
 
   carryUp(lane: Lane, bytes: Uint8Array, deliver: (bytes: Uint8Array) => void): void {
-    this.tamperWith(bytes, this.tamperUp, (copy) => this.push(lane, () => deliver(copy)));
+    this.tamperWith(bytes, this.tamperUp, (copy) => this.push(lane, deliver, copy));
   }
 
   /** A frame arrives when its last byte does, behind the frames before it. */
   carryDown(lane: Lane, bytes: Uint8Array, deliver: (bytes: Uint8Array) => void): void {
     this.bytesSent += bytes.length;
-    this.tamperWith(bytes, this.tamperDown, (copy) => this.push(lane, () => deliver(copy), copy.length));
+    if (this.tamperDown) this.tamperWith(bytes, this.tamperDown, (copy) => this.push(lane, deliver, copy, copy.length));
+    else this.push(lane, deliver, bytes, bytes.length);
   }
 
   private tamperWith(bytes: Uint8Array, tamper: Tamper | undefined, send: (bytes: Uint8Array) => void): void {
@@ -91,8 +95,8 @@ export class Wire {
 
   private drain(lane: Lane): void {
     const nowMs = this.scheduler.nowMs + 1e-5;
-    while (this.state !== "stalled" && lane[0]?.dueMs <= nowMs) {
-      const { dueMs, meteredBytes } = lane[0];
+    while (this.state !== "stalled" && lane.length > 0) {
+      const { dueMs, meteredBytes, bytes, deliver } = lane[0];
       const takesMs = (1000 * meteredBytes) / this.bytesPerSecond;
       const arrivesAtMs = Math.max(dueMs, this.deliveredAtMs.get(lane) ?? 0) + takesMs;
       if (arrivesAtMs > nowMs) {
@@ -104,7 +108,8 @@ export class Wire {
         return;
       }
       this.deliveredAtMs.set(lane, this.scheduler.nowMs);
-      lane.shift()?.deliver();
+      lane.shift();
+      deliver(bytes);
     }
     if (lane.length === 0) this.lanes.delete(lane);
   }

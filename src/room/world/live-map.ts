@@ -14,7 +14,7 @@ export interface MapHolder {
   readonly $row: number;
 }
 
-/** What all the live maps of one field share. */
+/** What a live map needs of its field and its room. */
 export interface MapField<Holder extends MapHolder = MapHolder> {
   readonly column: ValueColumn;
   readonly spec: Spec & { kind: "map" };

@@ -5,7 +5,8 @@ import { grown, nextCapacity } from "../../base/arrays.ts";
 import type { Ref } from "../../schema/spec.ts";
 import type { Config } from "../core/config.ts";
 import { EntityTable } from "./entity-table.ts";
-import { type Handle, Handles, type Writing } from "./handle.ts";
+import type { Handle, Writing } from "./handle.ts";
+import { Handles } from "./handles.ts";
 import { type Tombstone, Tombstones } from "./tombstones.ts";
 
 /** What a slot holds. From `LIVE` on, it is an entity, of the type at that distance from it. */
