@@ -1,14 +1,13 @@
 // Plays bots against real workerd on loopback while killing it, and then audits every acknowledged command.
 // The kills fill the first 60% of the run. The rest is one process, which lives long enough for a leak to show.
 import { setTimeout as sleep } from "node:timers/promises";
-import { isDeepStrictEqual } from "node:util";
 import { InvalidArgumentError, program } from "commander";
 import { startWorker, until } from "../test/workerd/harness.js";
-import { Bot, expectedAudits } from "./soak/bot.js";
-import { MOST_BOTS } from "./soak/game.js";
+import { MOST_BOTS } from "./soak/market/game.js";
+import { market } from "./soak/market/scenario.js";
 import { judge, measureCollected, residentMiB } from "./soak/memory.js";
+import { towns } from "./soak/towns/scenario.js";
 
-const ROOM = "market";
 const KILLING_SHARE = 0.6;
 const COLLECTIONS = 8;
 
@@ -23,8 +22,10 @@ const options = program
   .option("--seconds <count>", "how long the bots play", wholeNumber(20, 86_400), 600)
   .option("--bots <count>", "how many there are", wholeNumber(1, MOST_BOTS), 100)
   .option("--kills <count>", "how often workerd gets SIGKILL", wholeNumber(0, 10_000), 24)
+  .option("--rooms <count>", "with more than one, the bots travel and trade between them", wholeNumber(1, 64), 1)
   .parse()
   .opts();
+const scenario = options.rooms > 1 ? towns(options.rooms) : market;
 const lastLifeSeconds = Math.round(options.seconds * (options.kills > 0 ? 1 - KILLING_SHARE : 1));
 
 /** The present process's highest resident memory, sampled each second until a time. */
@@ -65,27 +66,24 @@ async function watchLastLife(server) {
   return collected;
 }
 
-/** It reads from a new process, so that it sees only what was stored. */
-async function audit(server, bots, faults) {
+/** It reads from a new process, so that it sees only what was stored. Returns lines for the report. */
+async function audit(server, bots, run) {
   await server.kill();
   await server.restart();
-  for (const [number, expected] of expectedAudits(bots).entries()) {
-    const { result } = await server.admin(ROOM, "/actions/audit", { number });
-    if (!isDeepStrictEqual(result, expected)) {
-      faults.push(`bot ${number}: expected ${JSON.stringify(expected)}, but the room has ${JSON.stringify(result)}`);
-    }
-  }
-  for (const line of server.logs) if (line.event && line.level === "error") faults.push(JSON.stringify(line));
+  const findings = await scenario.audit(server, bots, run);
+  for (const line of server.logs) if (line.event && line.level === "error") run.faults.push(JSON.stringify(line));
+  return findings;
 }
 
 /** Prints the outcome, and returns whether the soak passed. */
-function report({ seconds, counts, faults }, peaks, collected) {
+function report({ seconds, counts, faults }, findings, peaks, collected) {
   const [heap, resident] = ["heap", "resident"].map((what) => collected.map((sample) => sample[what]));
   const verdicts = [heap, resident].map((values) => judge(values, lastLifeSeconds));
   console.log(`${seconds} s, ${options.bots} bots, ${options.kills} kills, on local workerd
 joins: ${counts.joins}; reconnects: ${counts.reconnects}
-commands acknowledged: ${counts.acknowledged}; in flight at a kill: ${counts.interrupted}
-peak resident MiB of each killed process: ${peaks.join(" ")}
+commands acknowledged: ${counts.acknowledged}; in flight at a kill: ${counts.interrupted}`);
+  for (const finding of findings) console.log(finding);
+  console.log(`peak resident MiB of each killed process: ${peaks.join(" ")}
 the last process, through ${lastLifeSeconds} s, after each full collection
   heap MiB: ${heap.join(" ")} (${verdicts[0]})
   resident MiB: ${resident.join(" ")} (${verdicts[1]})
@@ -96,11 +94,11 @@ faults: ${faults.length || "none, so no acknowledged command was lost or doubled
 
 // Left alone, V8 enlarges its young generation by some 45 MiB after a few minutes, which would read as a leak.
 process.env.MINIFLARE_WORKERD_V8_FLAGS = "--expose-gc --min-semi-space-size=16 --max-semi-space-size=16";
-const server = await startWorker({ entry: new URL("./soak/worker.js", import.meta.url), inspect: true });
+const server = await startWorker({ entry: scenario.entry, inspect: true });
 try {
   const counts = { joins: 0, reconnects: 0, acknowledged: 0, interrupted: 0 };
-  const run = { url: server.roomUrl(ROOM), bots: options.bots, over: false, counts, faults: [] };
-  const bots = Array.from({ length: options.bots }, (_, number) => new Bot(number, run));
+  const run = { bots: options.bots, over: false, counts, faults: [] };
+  const bots = Array.from({ length: options.bots }, (_, number) => scenario.makeBot(number, run, server));
   let playing = bots.length;
   for (const bot of bots) void bot.play().then(() => playing--);
   const startMs = Date.now();
@@ -109,8 +107,8 @@ try {
   run.over = true;
   run.seconds = Math.round((Date.now() - startMs) / 1000);
   await until(() => playing === 0);
-  await audit(server, bots, run.faults);
-  process.exitCode = report(run, peaks, collected) ? 0 : 1;
+  const findings = await audit(server, bots, run);
+  process.exitCode = report(run, findings, peaks, collected) ? 0 : 1;
 } catch (error) {
   console.error("The soak could not go on. The Worker's last lines:", server.logs.slice(-5), error);
   process.exitCode = 1;

@@ -1,5 +1,6 @@
 // The soak's game. Its state is bounded, so memory that grows is a leak, and each command leaves a mark that can be audited.
-import { defineGame, defineMove, defineRoom, t } from "../../src/index.ts";
+import { defineGame, defineMove, defineRoom, t } from "../../../src/index.ts";
+import { digest } from "../digest.js";
 
 export const MOST_BOTS = 256;
 const MATERIALS = ["stone", "brick", "glass"];
@@ -21,9 +22,6 @@ export const game = defineGame({
   },
   materials: Object.fromEntries(MATERIALS.map((name) => [name, { solid: true }])),
 });
-
-/** Folds a command into a number that changes if one is missing, repeated or out of order. */
-export const digest = (sofar, serial) => (sofar * 31 + serial) % 1_000_000_007;
 
 /** A cell of a bot's own plot, which it builds over again and again. */
 export function cellOf(number, serial) {

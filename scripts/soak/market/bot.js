@@ -1,10 +1,9 @@
 // A player that comes and goes, and keeps its own record of the commands that took effect.
 import { setTimeout as sleep } from "node:timers/promises";
-import { join } from "../../src/client/index.ts";
-import { digest, game, materialOf, PLOT_CELLS } from "./game.js";
-
-const between = (least, most) => least + Math.random() * (most - least);
-const below = (count) => Math.floor(Math.random() * count);
+import { join } from "../../../src/client/index.ts";
+import { below, between } from "../dice.js";
+import { digestOf } from "../digest.js";
+import { game, materialOf, PLOT_CELLS } from "./game.js";
 
 export class Bot {
   /** The commands that took effect, in order. */
@@ -13,11 +12,13 @@ export class Bot {
   unanswered = [];
   #serial = 0;
   #run;
+  #url;
 
-  /** `run` is what all bots share: the room's `url`, the number of `bots`, `over`, `counts` and `faults`. */
-  constructor(number, run) {
+  /** `run` is what all bots share: the number of `bots`, `over`, `counts` and `faults`. */
+  constructor(number, run, url) {
     this.number = number;
     this.#run = run;
+    this.#url = url;
   }
 
   async play() {
@@ -37,10 +38,10 @@ export class Bot {
   }
 
   async #join() {
-    const { url, counts, faults } = this.#run;
+    const { counts, faults } = this.#run;
     const { number } = this;
     try {
-      const room = await join(game, url, { guestKey: `the key of soak bot number ${number}`, args: { number } });
+      const room = await join(game, this.#url, { guestKey: `the key of soak bot number ${number}`, args: { number } });
       counts.joins++;
       room.on("status", (status) => status === "connected" && counts.reconnects++);
       room.on("error", (error) => faults.push(`bot ${number}: ${error.message}`));
@@ -74,7 +75,7 @@ export function expectedAudits(bots) {
   const audits = bots.map(({ done }) => ({
     gold: 0,
     commands: done.length,
-    digest: done.reduce((sofar, { serial }) => digest(sofar, serial), 0),
+    digest: digestOf(done),
     plot: new Array(PLOT_CELLS).fill("air"),
   }));
   for (const { number, done } of bots) {
