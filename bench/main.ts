@@ -29,6 +29,7 @@ const PARTS: Record<string, Part> = {
   size: { file: "./workerd/sockets.js", servers: true },
   players: { file: "./workerd/players.js", servers: true },
   cost: { file: "./workerd/players.js", servers: true },
+  mail: { file: "./workerd/mail.js", servers: true },
   voxels: { file: "./voxels/queries.ts" },
   paths: { file: "./voxels/paths.ts" },
   layouts: { file: "./voxels/layouts.ts" },
@@ -120,7 +121,7 @@ const names =
 if (quick && write) stop("The quick pass's figures mean nothing, so --write does not go with --quick.");
 if (data && !existsSync(data)) stop(`There is no folder ${data}.`);
 if (names.some((name) => PARTS[name].servers) && (quick || process.platform !== "linux")) {
-  stop("The parts sockets, size, players and cost run only in full and on Linux. Name the others.");
+  stop("The parts sockets, size, players, cost and mail run only in full and on Linux. Name the others.");
 }
 if (!quick) installPeers();
 if (quick || names.length === 1) {

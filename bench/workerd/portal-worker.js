@@ -1,0 +1,5 @@
+import { createApp, roomObject } from "edgeroom/worker";
+import { rules } from "./portal.js";
+
+export const Room = roomObject(rules);
+export default createApp({ binding: "ROOMS", guests: true });
