@@ -44,9 +44,12 @@ async function keep(joining) {
   return client;
 }
 
+const arrivalOf = (client) => new Promise((resolve) => client.on("travel", resolve));
+
 async function sail(client, to) {
+  const arrival = arrivalOf(client);
   await client.call("sail", { to });
-  await until(() => client.name === to && client.status === "connected");
+  expect(await arrival).toBe(to);
 }
 
 afterAll(async () => {
@@ -85,6 +88,7 @@ test.concurrent("XR2 goods and a traveller are in one place after a SIGKILL, whe
   await probe({ takingNoMail: ["isle far"], losingReplies: ["isle near", "isle home"] });
   const waiting = await act("port", "ship", { to: "isle far", text: "tea", crates: 2 });
   const arrived = await act("port", "ship", { to: "isle near", text: "rum", crates: 2 });
+  const arrival = arrivalOf(ann);
   await ann.call("sail", { to: "isle home" });
   const hasGoods = (isle) =>
     survey(isle).then(
@@ -97,7 +101,7 @@ test.concurrent("XR2 goods and a traveller are in one place after a SIGKILL, whe
   await server.kill();
   await server.restart();
   // Nobody asks for the port but the client, which reconnects by itself.
-  await until(() => ann.name === "isle home" && ann.status === "connected");
+  expect(await arrival).toBe("isle home");
   await answered("port");
   expect(ann.avatar.uuid).toBe(sailor);
   expect(await survey("port")).toMatchObject({ lines: [], crates: [], sailors: [] });
