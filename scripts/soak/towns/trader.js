@@ -1,6 +1,8 @@
 // A player that travels, posts parcels, reloads its page and leaves, and keeps its own record of what took effect.
 import { setTimeout as sleep } from "node:timers/promises";
+import { signToken } from "../../../src/auth/index.ts";
 import { join } from "../../../src/client/index.ts";
+import { SECRET } from "../../../test/workerd/harness.js";
 import { below, between } from "../dice.js";
 import { game, NOWHERE } from "./game.js";
 
@@ -32,8 +34,8 @@ export class Trader {
     let room;
     do {
       await sleep(between(200, 1500));
-      // Without a leave, this join replaces the last client, as a reloaded page does.
-      room = await this.#join();
+      const page = { isGone: false };
+      room = await this.#join(page);
       const stopAtMs = Date.now() + between(3000, 20_000);
       while (!run.over && Date.now() < stopAtMs && room.status !== "closed") {
         await Promise.all(Array.from({ length: 1 + below(3) }, () => this.#command(room, ...this.#choose())));
@@ -42,6 +44,7 @@ export class Trader {
       if (run.over || Math.random() < 0.5) await this.#leave(room);
       // This reload may come in the middle of a journey.
       else await this.#command(room, "travel", { to: pick(this.#towns) });
+      page.isGone = true;
     } while (room.status !== "closed" || !run.over);
   }
 
@@ -51,11 +54,13 @@ export class Trader {
     return pick([["travel", { to }], post, post, ["take", {}], ["take", {}]]);
   }
 
-  async #join() {
+  /** A page that was reloaded says no goodbye and connects no more, so the client that it leaves behind gets no valid token. */
+  async #join(page) {
     const { counts, faults } = this.#run;
     const { number } = this;
     const town = pick(this.#trail);
-    const options = { guestKey: `the key of soak bot number ${number}`, args: { number } };
+    const token = () => (page.isGone ? "gone" : signToken(SECRET, { playerId: `bot-${number}`, expiresInS: 600 }));
+    const options = { token, args: { number } };
     for (; ; await sleep(between(200, 1500))) {
       try {
         const room = await join(game, this.#server.roomUrl(town), options);
@@ -72,7 +77,8 @@ export class Trader {
 
   /** A command that runs shows that no journey is under way, and so where the trader is going to wait. */
   async #leave(room) {
-    while (room.status !== "closed" && !(await this.#command(room, "take", {})));
+    // On the way a call rejects at once, so without the wait this would never let the client arrive.
+    while (room.status !== "closed" && !(await this.#command(room, "take", {}))) await sleep(50);
     this.#trail = this.#trail.slice(-1);
     await room.leave();
   }
