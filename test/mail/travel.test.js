@@ -257,6 +257,33 @@ describe("a client that is not there to be told", () => {
     expect(story.filter((line) => /join|reconnect/.test(line))).toEqual(["town join ann"]);
   });
 
+  test("XR3: a page that follows late does not take the seat back from a newer one that has gone further", async () => {
+    const { rooms, town, cave } = realm();
+    const ann = await town.join("ann");
+    const codes = endings(ann);
+    rooms.link(ann).cut();
+    transfer(town, "cave");
+    await rooms.advance(500);
+    const newer = await town.join("ann");
+    transfer(cave, "tower");
+    await rooms.advance(500);
+    rooms.link(ann).restore();
+    await rooms.advance(6000);
+    expect(codes.at(-1)).toBe("replaced");
+    expect(newer).toMatchObject({ name: "tower", status: "connected" });
+  });
+
+  test("XR3: a call that is made again after travelled waits for the new room", async () => {
+    const { rooms, town } = realm();
+    const ann = await town.join("ann");
+    const outcomes = [];
+    const earn = async () => {
+      while (outcomes.at(-1) !== "ok" && outcomes.length < 9) outcomes.push(await outcome(ann.call("earn")));
+    };
+    await rooms.settle(Promise.all([ann.call("go", { to: "cave" }), earn()]));
+    expect(outcomes).toEqual(["travelled", "travelled", "ok"]);
+  });
+
   test("XR3: a reload in the middle takes the frozen seat, and follows", async () => {
     const { rooms, town, story } = realm();
     await town.join("ann");

@@ -25,7 +25,7 @@ export function received(spec: Spec, value: unknown): unknown {
   }
 }
 
-export function travelled(): RoomError {
+function travelled(): RoomError {
   return new RoomError("travelled", "The player went to another room before this command could run.");
 }
 
@@ -60,9 +60,7 @@ export class Calls {
     const command: Command = [this.answered + this.waiting.length + 1, name, args, viewTick];
     const bytes = packPlain(command).length;
     if (bytes + ENVELOPE_BYTES > messageBytes) throw messageTooLarge(messageBytes);
-    if (this.waiting.length + this.withheld.length >= unansweredCommands) {
-      throw new RoomError("too_many_commands", `${unansweredCommands} commands are unanswered already. Await some.`);
-    }
+    this.checkRoomFor(unansweredCommands);
     return new Promise((resolve, reject) => this.waiting.push({ command, bytes, resolve, reject }));
   }
 
@@ -104,6 +102,18 @@ export class Calls {
       };
       if (this.withheld.length > 0 || (early && code === null)) this.withheld.push(answer);
       else answer();
+    }
+  }
+
+  /** For a call that is made between two rooms. It is refused once the next is whole, so that trying again cannot spin. */
+  refuseOnArrival({ unansweredCommands }: Welcome["limits"]): Promise<never> {
+    this.checkRoomFor(unansweredCommands);
+    return new Promise((_resolve, reject) => this.withheld.push(() => reject(travelled())));
+  }
+
+  private checkRoomFor(unansweredCommands: number): void {
+    if (this.waiting.length + this.withheld.length >= unansweredCommands) {
+      throw new RoomError("too_many_commands", `${unansweredCommands} commands are unanswered already. Await some.`);
     }
   }
 

@@ -16,7 +16,7 @@ import { Replica } from "../replica/replica.ts";
 import type { Status } from "../replica/signals.ts";
 import { afterAbandoned, noteAbandoned } from "./abandoned-joins.ts";
 import { onAbort } from "./abort.ts";
-import { Calls, travelled } from "./calls.ts";
+import { Calls } from "./calls.ts";
 import { ClockKeeper } from "./clock-keeper.ts";
 import { EventQueue } from "./event-queue.ts";
 import { Greeter, type Introduction } from "./greeter.ts";
@@ -156,7 +156,7 @@ export class Session {
   call(name: string, args: unknown): Promise<unknown> {
     const { welcome } = this.replica;
     if (this.closeReason || !welcome) throw this.closeReason;
-    if (this.journey.isUnderway) throw travelled();
+    if (this.journey.isUnderway) return this.calls.refuseOnArrival(welcome.limits);
     if (this.replica.entities.isLeftBehind(args)) {
       throw new RoomError("stale_entity", `The arguments of ${show(name)} have an entity of a room that was left.`);
     }

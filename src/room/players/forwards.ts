@@ -9,6 +9,7 @@ import { countShape } from "../../storage/shapes.ts";
 import type { Sql } from "../../storage/sql.ts";
 import { RECEIPT_MS } from "../jobs/mail/receipts.ts";
 import type { Seat } from "./seat.ts";
+import { replaced } from "./sockets.ts";
 
 /** With more than this, the results would not fit a row. */
 const RESULT_BYTES = 1024 * 1024;
@@ -18,6 +19,8 @@ const forwardShape = v.object({
   to: v.string(),
   /** Names the transfer, so that late news of an earlier one clears nothing. */
   ticket: v.string(),
+  /** Whether the seat had a client of its own, so that one which is still following it here has been replaced. */
+  takenOver: v.boolean(),
   /** The client that was left behind, and the results that it had not acknowledged. */
   instance: v.string(),
   client: countShape,
@@ -36,10 +39,12 @@ export class Forwards {
   }
 
   /** What a hello has to be told in place of being seated, if anything. */
-  noticeFor(playerId: string, { resume, staleTicket }: Hello): TravelNotice | undefined {
+  noticeFor(playerId: string, { resume, forwarded, staleTicket }: Hello): TravelNotice | undefined {
     const forward = this.table.get(playerId);
     if (!forward || forward.ticket === staleTicket) return undefined;
-    if (!resume) return forward.to === this.roomName ? undefined : noticeOf(forward, []);
+    if (!resume && forward.to === this.roomName) return undefined;
+    if (forwarded === "follow" && forward.takenOver) throw replaced();
+    if (!resume) return noticeOf(forward, []);
     const wasHere = resume.instance === forward.instance && resume.client === forward.client;
     return wasHere ? noticeOf(forward, forward.results) : undefined;
   }
@@ -49,7 +54,7 @@ export class Forwards {
     const own = { instance, client: seat.client, results: storable(seat.results) };
     // A seat that no client has come to leaves the same one behind as last time.
     const left = (seat.profile.arrival === "awaited" && this.table.get(seat.id)) || own;
-    this.table.set(seat.id, { ...left, to, ticket }, nowMs + RECEIPT_MS);
+    this.table.set(seat.id, { ...left, to, ticket, takenOver: seat.profile.arrival === undefined }, nowMs + RECEIPT_MS);
     return noticeOf({ to, ticket }, [...seat.results]);
   }
 

@@ -25,7 +25,7 @@ import type { Hold, Holds } from "./holds.ts";
 import type { ReplicationPort } from "./replication-port.ts";
 import type { Seat } from "./seat.ts";
 import type { Seats } from "./seats.ts";
-import { attach, attachmentOf, dismiss, dismissStray, Travelled } from "./sockets.ts";
+import { attach, attachmentOf, dismiss, dismissStray, replaced, Travelled } from "./sockets.ts";
 
 export interface HelloArrival {
   kind: "hello";
@@ -66,7 +66,6 @@ interface Needs {
 
 type Connect = (seat: Seat) => Connection;
 
-const replaced = () => new RoomError("replaced", "This player has joined again from somewhere else.");
 const expired = () => new RoomError("seat_expired", "The seat was not taken back within the grace period.");
 
 export class Seating {

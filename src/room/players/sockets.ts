@@ -41,6 +41,8 @@ export function dismissStray(socket: Socket): void {
   dismiss(socket, new RoomError("restarted", "The room has restarted without this connection."));
 }
 
+export const replaced = () => new RoomError("replaced", "This player has joined again from somewhere else.");
+
 /** The reason for closing a socket whose player has gone to another room. */
 export class Travelled extends RoomError {
   readonly notice: TravelNotice;
