@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isValues, trusted } from "../base/data.ts";
 import { RoomError } from "../base/errors.ts";
+import type { MailStatus } from "../protocol/inspection.ts";
 import { notEdgeroom, requestFailed, withWayOut } from "./advice.ts";
 import { parseRoomUrl } from "./room-url.ts";
 import { readSecret, type Secret } from "./secrets.ts";
-import { type Report, table } from "./terminal.ts";
+import { counted, type Report, table } from "./terminal.ts";
 
 export type Cell = [number, number, number];
 
@@ -16,6 +17,8 @@ export interface CellRange {
 
 interface Status {
   bounds: CellRange | null;
+  /** A Worker of the first release has none. */
+  mail?: MailStatus;
   [field: string]: unknown;
 }
 
@@ -107,9 +110,20 @@ export function showBox({ min, max }: CellRange): string {
   return `${min} to ${max}`;
 }
 
+/** Names and reasons are quoted, since they can hold what a player wrote. */
+function mailRows({ letters, bytes, waiting }: MailStatus): [string, string][] {
+  const routes = waiting.map(({ to, letters, waitedMs, problem }): [string, string] => {
+    const why = problem === undefined ? "no answer yet" : JSON.stringify(problem);
+    return ["", `${counted(letters, "letter")} to ${JSON.stringify(to)}, for ${Math.floor(waitedMs / 1000)} s: ${why}`];
+  });
+  return [["mail", `${counted(letters, "letter")}, ${counted(bytes, "byte")}`], ...routes];
+}
+
 export async function status(room: AdminRoom): Promise<Report> {
   const data = await room.status();
-  const shown = { ...data, bounds: data.bounds ? showBox(data.bounds) : "no world" };
+  const { mail, ...rest } = data;
+  const shown = { ...rest, bounds: data.bounds ? showBox(data.bounds) : "no world" };
   const text = (value: unknown) => (typeof value === "object" ? JSON.stringify(value) : value);
-  return { data, lines: table(Object.entries(shown).map(([field, value]) => [field, text(value)])) };
+  const rows = Object.entries(shown).map(([field, value]): [string, unknown] => [field, text(value)]);
+  return { data, lines: table([...rows, ...(mail ? mailRows(mail) : [])]) };
 }

@@ -2,6 +2,7 @@ import { useState } from "preact/hooks";
 import { messageOf } from "../base/errors.ts";
 import type { InspectedEntity, InspectedPlayer, InspectedTombstone, RoomStatus } from "../protocol/inspection.ts";
 import { type Api, usePoll, withQuery } from "./api.ts";
+import { MailView, RoomLink } from "./mail.tsx";
 import { MapView } from "./map.tsx";
 import { DataTable, keyText, Panel, Problem, usePages } from "./parts.tsx";
 import { TablesView } from "./tables.tsx";
@@ -43,7 +44,7 @@ function Panels({ api, status, onKick }: { api: Api; status: RoomStatus; onKick(
   const rows = players?.map((player) => [
     player.name,
     <code key="id">{player.id}</code>,
-    player.connected ? "connected" : "away",
+    <PlayerState key="state" player={player} />,
     player.team,
     player.avatar && keyText(player.avatar),
     player.sees,
@@ -74,6 +75,7 @@ function Panels({ api, status, onKick }: { api: Api; status: RoomStatus; onKick(
           empty="Nobody is seated."
         />
       </Panel>
+      <MailView mail={status.mail} />
       <Entities key={chosen?.id} api={api} types={status.types} player={chosen} />
       <TablesView api={api} />
       <div class="columns">
@@ -82,6 +84,16 @@ function Panels({ api, status, onKick }: { api: Api; status: RoomStatus; onKick(
           <DataTable columns={["reason", "count"]} rows={Object.entries(status.rejected)} empty="None in this epoch." />
         </Panel>
       </div>
+    </>
+  );
+}
+
+function PlayerState({ player: { connected, travellingTo } }: { player: InspectedPlayer }) {
+  const state = connected ? "connected" : "away";
+  if (travellingTo === undefined) return <>{state}</>;
+  return (
+    <>
+      {state}, travelling to <RoomLink name={travellingTo} />
     </>
   );
 }

@@ -21,3 +21,10 @@ export function textOfValue(value: unknown): string {
   const entries = Object.entries(value).map(([key, item]) => `${textOfKey(key)}: ${textOfValue(item)}`);
   return `{${entries.join(", ")}}`;
 }
+
+export function textOfWait(ms: number): string {
+  const [seconds, minutes, hours, days] = [1, 60, 3600, 86_400].map((unit) => Math.floor(ms / 1000 / unit));
+  if (days > 0) return `${days} d ${hours % 24} h`;
+  if (hours > 0) return `${hours} h ${minutes % 60} min`;
+  return minutes > 0 ? `${minutes} min ${seconds % 60} s` : `${seconds} s`;
+}
