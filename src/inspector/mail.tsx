@@ -3,7 +3,7 @@ import { DataTable, Panel, roomHash } from "./parts.tsx";
 import { textOfKey, textOfWait } from "./value-text.ts";
 
 /** A game can put a player's words into a room's name. */
-export function RoomLink({ name }: { name: string }) {
+export function LinkToRoom({ name }: { name: string }) {
   return (
     <a class="value" href={roomHash(name)}>
       {textOfKey(name)}
@@ -13,7 +13,7 @@ export function RoomLink({ name }: { name: string }) {
 
 export function MailView({ mail }: { mail: MailStatus }) {
   const rows = mail.waiting.map(({ to, letters, bytes, waitedMs, problem }) => [
-    <RoomLink key="to" name={to} />,
+    <LinkToRoom key="to" name={to} />,
     <span key="waited" class="unbroken">
       {textOfWait(waitedMs)}
     </span>,

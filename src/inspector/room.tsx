@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 import { messageOf } from "../base/errors.ts";
 import type { InspectedEntity, InspectedPlayer, InspectedTombstone, RoomStatus } from "../protocol/inspection.ts";
 import { type Api, usePoll, withQuery } from "./api.ts";
-import { MailView, RoomLink } from "./mail.tsx";
+import { LinkToRoom, MailView } from "./mail.tsx";
 import { MapView } from "./map.tsx";
 import { DataTable, keyText, Panel, Problem, usePages } from "./parts.tsx";
 import { TablesView } from "./tables.tsx";
@@ -93,7 +93,7 @@ function PlayerState({ player: { connected, travellingTo } }: { player: Inspecte
   if (travellingTo === undefined) return <>{state}</>;
   return (
     <>
-      {state}, travelling to <RoomLink name={travellingTo} />
+      {state}, travelling to <LinkToRoom name={travellingTo} />
     </>
   );
 }
