@@ -31,17 +31,23 @@ export const BLOCKS = ["planks", "brick", "stone", "plaster", "slate", "glass", 
 
 export const NAME_LENGTH = 24;
 export const CHAT_LENGTH = 200;
+/** Digging adds no kind past this many. A bag has room for more, so that late finds from the island still fit. */
 export const BAG_KINDS = 64;
 export const LEADERS = 10;
 
 const name = t.string({ max: NAME_LENGTH });
+const roomName = t.string({ max: 128 });
 const hue = t.int({ min: 0, max: 359 });
 const cell = { x: t.int(), y: t.int(), z: t.int() };
 const point = t.struct({ x: t.float(), y: t.float(), z: t.float() });
 
+export const findsFields = { playerId: t.string(), name, gold: t.int(), bag: t.map(t.int()) };
+
 export const game = defineGame({
   name: "sandbox",
   materials,
+  // Empty in a village. An island has the name of the village that it belongs to.
+  settings: { village: roomName },
   entities: {
     hero: {
       ...t.position(),
@@ -52,12 +58,18 @@ export const game = defineGame({
       tags: t.int(),
       gold: t.int({ visibleTo: "owner" }),
       // The blocks that it has dug, by material.
-      bag: t.map(t.int(), { max: BAG_KINDS, visibleTo: "owner" }),
+      bag: t.map(t.int(), { visibleTo: "owner" }),
+      // Where it last set out for the island from, and with what.
+      village: t.string({ max: 128, visibleTo: "server" }),
+      broughtGold: t.int({ visibleTo: "server" }),
+      broughtBag: t.map(t.int(), { visibleTo: "server" }),
     },
     creature: { ...t.position(), ...t.body(), kind: t.enum(["sheep", "duck", "bird"]) },
     coin: { ...t.position(), value: t.int({ default: 1 }) },
     door: { ...t.position(), open: t.bool() },
-    // It has no position, so every player is sent it, wherever they are.
+    portal: { ...t.position(), islandId: t.uuid({ visibleTo: "server" }) },
+    // These have no position, so every player is sent them, wherever they are.
+    island: { village: roomName },
     leaderboard: { leaders: t.list(t.struct({ playerId: t.string(), name, gold: t.int() }), { max: LEADERS }) },
   },
   avatar: "hero",
@@ -80,6 +92,7 @@ export const game = defineGame({
     rename: { args: { name } },
     goHome: { args: {} },
   },
+  messages: { finds: findsFields },
   events: {
     said: { name, hue, text: t.string({ max: CHAT_LENGTH }) },
     news: { text: t.string({ max: 100 }) },

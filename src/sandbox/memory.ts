@@ -21,6 +21,8 @@ export function createMemory() {
     errands: new Map<number, Errand>(),
     /** By player id, then by action: when that allowance will be whole again. */
     allowances: new Map<string, Map<string, number>>(),
+    /** The ids of the players who have stepped into the portal, and not yet out. */
+    inPortal: new Set<string>(),
   };
 }
 
@@ -28,4 +30,5 @@ export type Sandbox = Room<SandboxGame, ReturnType<typeof createMemory>, unknown
 export type Guest = Player<SandboxGame>;
 export type Hero = Entity<SandboxGame, "hero">;
 export type Creature = Entity<SandboxGame, "creature">;
+export type Portal = Entity<SandboxGame, "portal">;
 export type Door = Entity<SandboxGame, "door">;

@@ -4,7 +4,7 @@
 import { LEADERS } from "./game.ts";
 import type { Guest, Sandbox } from "./memory.ts";
 
-function publishLeaders(room: Sandbox): void {
+export function publishLeaders(room: Sandbox): void {
   const richest = room.tables.profile.list({ by: "gold", descending: true, limit: LEADERS });
   const board = room.first("leaderboard") ?? room.spawn("leaderboard");
   board.leaders = richest

@@ -3,30 +3,21 @@ import { defineRoom, RoomError, t } from "edgeroom";
 import { build, dig, hangDoor, swing } from "./building.ts";
 import { actor, checkReach } from "./checks.ts";
 import { moveCreatures, spawnCreatures } from "./creatures.ts";
-import { game, HERO, move, NAME_LENGTH } from "./game.ts";
-import { createMemory, type Guest, type Hero, type Sandbox } from "./memory.ts";
+import { addFinds, findsOf, sendFinds } from "./finds.ts";
+import { findsFields, game, move, NAME_LENGTH } from "./game.ts";
+import { generateIsland, ISLAND_COINS } from "./island.ts";
+import { createMemory, type Guest, type Sandbox } from "./memory.ts";
+import { arrive, ensurePortal, isIsland, runPortal, turnBack } from "./portal.ts";
 import { ensureLeaderboard, saveProfile } from "./profiles.ts";
-import { type Position, pointOf, REACH, VIEW_RADIUS } from "./space.ts";
+import { REACH, VIEW_RADIUS } from "./space.ts";
+import { respawn, spawnPoint } from "./spawning.ts";
 import { tables } from "./tables.ts";
 import { shoot } from "./tag.ts";
-import { generate } from "./terrain.ts";
-import { BOUNDS, COINS, SPAWN_POINT } from "./village.ts";
+import { generateVillage } from "./terrain.ts";
+import { BOUNDS, COINS } from "./village.ts";
 
 export const COIN_RETURN_MS = 20_000;
-
-/** Somewhere on the knoll, on top of whatever has been built there. */
-function spawnPoint(room: Sandbox): Position {
-  const x = SPAWN_POINT.x + Math.floor(room.random() * 5) - 2;
-  const z = SPAWN_POINT.z + Math.floor(room.random() * 3) - 1;
-  const top = BOUNDS.max[1] - Math.ceil(HERO.height);
-  const ground = room.world.raycast([x + 0.5, top + 0.5, z + 0.5], [0, -1, 0], { maxDistance: top - BOUNDS.min[1] });
-  return { x: x + 0.5, y: ground.status === "hit" ? ground.cell[1] + 1 : top, z: z + 0.5 };
-}
-
-function sendHome(room: Sandbox, hero: Hero): void {
-  room.teleport(hero, pointOf(spawnPoint(room)));
-  hero.vy = 0;
-}
+export const FINDS_RETRY_MS = 60_000;
 
 /** One line of text, without control characters, halves of a cut emoji, or marks that reverse what follows. */
 function oneLine(text: string): string {
@@ -45,17 +36,31 @@ export const rules = defineRoom(game, {
   move,
   maxPlayers: 50,
   interest: { radius: VIEW_RADIUS },
-  world: { bounds: BOUNDS, viewRadius: VIEW_RADIUS, generate },
+  world: {
+    bounds: BOUNDS,
+    viewRadius: VIEW_RADIUS,
+    generate: (chunk) => (chunk.settings.village ? generateIsland(chunk) : generateVillage(chunk)),
+  },
   memory: createMemory,
   tables,
 
   onCreate(room) {
-    for (const [x, y, z, value] of COINS) room.spawn("coin", { x, y, z, value });
-    hangDoor(room);
-    spawnCreatures(room);
+    for (const [x, y, z, value] of isIsland(room) ? ISLAND_COINS : COINS) room.spawn("coin", { x, y, z, value });
+    if (isIsland(room)) {
+      room.spawn("island", { village: room.settings.village });
+    } else {
+      hangDoor(room);
+      spawnCreatures(room);
+    }
   },
-  onBoot: ensureLeaderboard,
+  onBoot(room) {
+    ensureLeaderboard(room);
+    ensurePortal(room);
+  },
   onJoin(room, player) {
+    if (isIsland(room)) {
+      throw new RoomError("no_entry", `The way to this island is the portal in the room ${room.settings.village}.`);
+    }
     const name = oneLine(player.name.slice(0, NAME_LENGTH)) || "Guest";
     const hue = Math.floor(room.random() * 360);
     const { gold = 0, bag = {} } = room.tables.profile.get(player.id) ?? {};
@@ -65,13 +70,22 @@ export const rules = defineRoom(game, {
     room.memory.stirredAt = room.now;
     announce(room, `${name} arrived`);
   },
+  onArrive(room, player) {
+    const { name } = arrive(room, player);
+    room.memory.stirredAt = room.now;
+    announce(room, `${name} came through the portal`);
+  },
+  onTransferFailed: (room, player, { to, error }) => turnBack(room, player, to, error),
   onDisconnect: (_room, player) => setAway(player, true),
   onReconnect: (_room, player) => setAway(player, false),
   onLeave(room, player) {
     room.memory.allowances.delete(player.id);
+    room.memory.inPortal.delete(player.id);
+    // A player who has gone through the portal has taken the hero along.
     if (!player.avatar) return;
     announce(room, `${player.avatar.name} left`);
     try {
+      if (isIsland(room)) sendFinds(room, findsOf(player.id, player.avatar));
       saveProfile(room, player);
     } finally {
       // This hook is not run again, so a row that cannot be written must not leave a hero standing for ever.
@@ -80,9 +94,10 @@ export const rules = defineRoom(game, {
   },
   onTick(room, dt) {
     moveCreatures(room, dt);
+    runPortal(room);
     for (const hero of room.all("hero")) {
       if (!room.world.get(Math.floor(hero.x), Math.floor(hero.y + 0.1), Math.floor(hero.z))?.hazard) continue;
-      sendHome(room, hero);
+      respawn(room, hero);
       announce(room, `${hero.name} fell in the lava`);
     }
   },
@@ -92,7 +107,7 @@ export const rules = defineRoom(game, {
     dig: (room, player, cell) => dig(room, actor(room, player, "dig"), cell),
     swing: (room, player, { door }) => swing(room, actor(room, player, "swing"), door),
     shoot: (room, player, { at }) => shoot(room, player, actor(room, player, "shoot"), at),
-    goHome: (room, player) => sendHome(room, actor(room, player, "goHome")),
+    goHome: (room, player) => respawn(room, actor(room, player, "goHome")),
     take(room, player, { coin }) {
       const hero = actor(room, player, "take");
       checkReach(hero, coin, REACH.coin);
@@ -118,7 +133,13 @@ export const rules = defineRoom(game, {
     },
   },
 
+  messages: { finds: addFinds },
+  onUndelivered(room, { args }) {
+    room.schedule(FINDS_RETRY_MS, "sendFinds", args);
+  },
+
   actions: {
+    sendFinds: { args: findsFields, run: sendFinds },
     mint: {
       args: { x: t.float(), y: t.float(), z: t.float(), value: t.int() },
       run: (room, coin) => room.spawn("coin", coin),

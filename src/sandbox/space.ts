@@ -10,6 +10,9 @@ export const VIEW_RADIUS = 96;
 /** How far from a hero's eye each thing can be done, in cells. */
 export const REACH = { block: 7, door: 4, coin: 1.8, shot: 60 };
 
+/** The opening of the portal, which faces north and south. */
+export const PORTAL_SIZE = { width: 2, height: 3, depth: 0.5 };
+
 /** The boxes that shots hit and blocks keep out of. A duck's is tall because it rides on top of its cell of water. */
 const SHAPES = {
   hero: HERO,
@@ -33,6 +36,10 @@ export function boxOf(body: { type: "hero" } | { type: "creature"; kind: keyof t
   const { radius, height } = SHAPES[body.type === "hero" ? "hero" : body.kind];
   const { x, y, z } = feet;
   return { min: [x - radius, y, z - radius], max: [x + radius, y + height, z + radius] };
+}
+
+export function overlaps(a: Box, b: Box): boolean {
+  return [0, 1, 2].every((axis) => a.max[axis] > b.min[axis] && a.min[axis] < b.max[axis]);
 }
 
 /** Whether a box reaches into an inclusive range of cells. Touching a face does not count. */

@@ -18,7 +18,7 @@ function hash(seed: number, x: number, z: number): number {
 }
 
 /** Rises smoothly from 0 at `from` to 1 at `to`. */
-function ramp(value: number, from: number, to: number): number {
+export function ramp(value: number, from: number, to: number): number {
   const part = Math.min(1, Math.max(0, (value - from) / (to - from)));
   return part * part * (3 - 2 * part);
 }
@@ -103,7 +103,7 @@ function growWoods(chunk: Canvas, noise: NoiseFunction2D): void {
   }
 }
 
-export function generate(chunk: Canvas): void {
+export function generateVillage(chunk: Canvas): void {
   if (chunk.min[1] > SUMMIT) return;
   let draws = 0;
   const noise = createNoise2D(() => hash(chunk.seed, draws++, 0));

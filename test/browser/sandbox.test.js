@@ -1,7 +1,7 @@
 import { join } from "edgeroom/client";
-import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { game } from "../../src/sandbox/game.ts";
-import { until as eventually } from "../workerd/harness.js";
+import { ADMIN_KEY, until as eventually } from "../workerd/harness.js";
 import { chromiumPath, launchChromium } from "./chromium.js";
 import { createSandboxServer } from "./sandbox-server.js";
 
@@ -156,10 +156,13 @@ describe.skipIf(!chromiumPath)("the sandbox in Chromium", { timeout: 300_000 }, 
       .locator("#leaders li")
       .evaluateAll((rows) => rows.map((row) => [...row.children].map((cell) => cell.textContent).join(" ")));
 
+  /** A coin comes back after it is taken. Up here the room lets a hero take it, but no page does so by itself. */
+  const mintOver = (room, { x, y, z }, value) => mintAt(room, { x, y: y + 3.6, z }, value);
+
   /** A guest who takes one coin and leaves. */
   async function visit(room, name, gold) {
     const guest = await join(game, `${server.url}/rooms/${room}`, { name });
-    await mintAt(room, guest.avatar, gold);
+    await mintOver(room, guest.avatar, gold);
     await guest.call("take", { coin: await eventually(() => guest.all("coin").find(({ value }) => value === gold)) });
     await guest.leave();
   }
@@ -254,6 +257,87 @@ describe.skipIf(!chromiumPath)("the sandbox in Chromium", { timeout: 300_000 }, 
 
     await (startsOpen ? page.keyboard.press("l") : page.locator("#gold").tap());
     await panel.waitFor({ state: "hidden" });
+    expect(errors).toEqual([]);
+  });
+
+  /** Walks at the portal, steering in each frame from the room, until the hero has gone into it. */
+  const stepsIn = (page) =>
+    page.evaluate(() => {
+      const { room, controls } = sandbox;
+      const [hero, portal] = [room.avatar, room.first("portal")];
+      const { promise, resolve } = Promise.withResolvers();
+      const steer = () => {
+        if (room.avatar === hero) {
+          controls.yaw = Math.atan2(hero.x - portal.x, hero.z - portal.z);
+        } else {
+          controls.down.delete("forward");
+          stop();
+          resolve();
+        }
+        controls.onSteer();
+      };
+      const stop = room.on("frame", steer);
+      controls.down.add("forward");
+      steer();
+      return promise;
+    });
+
+  /** What is drawn, once every chunk has its mesh. Only the village has water, and only the island a sea of lava. */
+  async function scenery(page) {
+    await until(page, () => globalThis.sandbox?.room.world.get(-11, -1, -30) && sandbox.landscape.backlog === 0);
+    return page.evaluate(() => ({
+      title: document.querySelector("#room-name").textContent,
+      gold: document.querySelector("#gold").textContent,
+      name: document.querySelector("#name").value,
+      nameTags: document.querySelectorAll(".tag").length,
+      strayFigures:
+        sandbox.cast.group.children.length -
+        ["hero", "creature", "coin", "door", "portal"].flatMap((type) => sandbox.room.all(type)).length +
+        1,
+      water: sandbox.landscape.group.children.some(({ material }) => material.customProgramCacheKey().includes("foam")),
+    }));
+  }
+
+  test("the portal refuses in words, then leads to the island and back, through a reload, with the goods", async () => {
+    errors = [];
+    const stayer = await join(game, `${server.url}/rooms/port`, { name: "Stayer" });
+    onTestFinished(() => stayer.leave());
+    await visit("port", "Rich", 90);
+    const page = await play("/rooms/port?lite", DESKTOP);
+    await mintOver("port", await page.evaluate(() => sandbox.room.pose(sandbox.room.avatar)), 7);
+    const coin = await until(page, () => sandbox.room.all("coin").find(({ value }) => value === 7));
+    await coin.evaluate((coin) => sandbox.room.call("take", { coin }));
+    await fillsBag(page);
+    const [, , name] = await seat(page);
+
+    // A village under the island's name refuses the hero.
+    const headers = { Authorization: `Bearer ${ADMIN_KEY}` };
+    const { entities } = await (await fetch(`${server.url}/admin/rooms/port/entities?type=portal`, { headers })).json();
+    await visit(`island-${entities[0].fields.islandId}`, "Squatter", 90);
+    await stepsIn(page);
+    await page.getByRole("log").getByText("The portal had lost its way").waitFor({ state: "attached" });
+    await page.evaluate(() => sandbox.room.call("goHome"));
+    expect(await page.locator("#travelling").isVisible()).toBe(false);
+
+    // A slow page can walk on past the portal, to a coin.
+    const gold = await page.evaluate(() => String(sandbox.room.avatar.gold));
+    const kept = { name, gold, strayFigures: 0 };
+    const expectScenery = (expected) =>
+      expect.poll(() => scenery(page), { timeout: 90_000 }).toEqual({ ...kept, ...expected });
+    async function expectIsland() {
+      await expectScenery({ title: "island", nameTags: 0, water: false });
+      expect(await leaders(page)).toEqual([`${name} ${gold}`]);
+      await expectBag(page);
+    }
+
+    await stepsIn(page);
+    await expectIsland();
+    await page.reload();
+    await expectIsland();
+    await stepsIn(page);
+    await expectScenery({ title: "port", nameTags: 1, water: true });
+    expect(await leaders(page)).toEqual(["Rich 90", `${name} ${gold}`]);
+    await expectBag(page);
     expect(errors).toEqual([]);
   });
 

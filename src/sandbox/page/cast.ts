@@ -1,7 +1,7 @@
 // Keeps a figure on the stage for each entity that the room discloses, and a name tag over each other player.
 import { type Camera, CircleGeometry, Group, MathUtils, Mesh, MeshBasicMaterial, Vector3 } from "three";
 import { distance, type Position, pointOf } from "../space.ts";
-import type { JoinedRoom, Seen } from "./connection.ts";
+import { isSeen, type JoinedRoom, type Seen } from "./connection.ts";
 import { create, find } from "./dom.ts";
 import { colorOf, type Figure, figureOf } from "./figures.ts";
 
@@ -26,8 +26,8 @@ export class Cast {
 
   constructor(room: JoinedRoom) {
     this.#room = room;
-    room.on("spawn", (entity) => entity.type !== "leaderboard" && this.#enter(entity));
-    room.on("despawn", (entity) => entity.type !== "leaderboard" && this.#exit(entity));
+    room.on("spawn", (entity) => isSeen(entity) && this.#enter(entity));
+    room.on("despawn", (entity) => isSeen(entity) && this.#exit(entity));
   }
 
   update(camera: Camera, seconds: number, dt: number): void {
@@ -43,7 +43,7 @@ export class Cast {
         root.rotation.y += MathUtils.damp(0, turn, 14, dt);
       }
       figure.animate(seconds + entity.id, actor.pace, dt);
-      if (entity.type !== "door") this.#dropShadow(actor.shadow, pose);
+      if (entity.type !== "door" && entity.type !== "portal") this.#dropShadow(actor.shadow, pose);
       if (tag && entity.type === "hero")
         placeTag(tag, entity.away ? `${entity.name} (away)` : entity.name, pose, camera);
     }

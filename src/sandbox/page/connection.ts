@@ -9,7 +9,9 @@ import { savedName } from "./name.ts";
 
 export type JoinedRoom = ClientRoom<SandboxGame>;
 /** An entity that has a place in the world. */
-export type Seen = Exclude<ClientEntity<SandboxGame>, { type: "leaderboard" }>;
+export type Seen = Exclude<ClientEntity<SandboxGame>, { type: "leaderboard" | "island" }>;
+
+export const isSeen = (entity: ClientEntity<SandboxGame>): entity is Seen => "x" in entity;
 
 const ENDINGS: Record<string, [title: string, advice: string]> = {
   room_full: ["This room is full", "Wait for a seat, or start a room of your own."],
@@ -20,6 +22,7 @@ const ENDINGS: Record<string, [title: string, advice: string]> = {
   unreachable: ["The room cannot be reached", "Check your connection, and that the server is running."],
 };
 
+/** It stays the village's while the player is on the island: the village sends a reloaded page onward. */
 export const roomUrl = location.origin + location.pathname;
 
 /** Covers the game with the reason that it cannot go on. */
@@ -55,5 +58,6 @@ export async function connect(): Promise<JoinedRoom | undefined> {
 /** Shows the player why the room refused a command. */
 export function explain(error: unknown): void {
   if (!(error instanceof RoomError)) throw error;
-  toast(error.message);
+  // What a player was doing on the way into the portal is of no interest on the other side.
+  if (error.code !== "travelled") toast(error.message);
 }

@@ -26,6 +26,7 @@ const MOUSE_BUTTONS = ["dig", "shoot", "build"];
 const RADIANS_PER_PIXEL = { locked: 0.0024, dragged: 0.005 };
 const RADIANS_PER_SECOND = 1.8;
 const STICK_RADIUS = 44;
+const RESTING_PITCH = -0.08;
 
 /** Whether a key is meant for a control of the page, and not for the game. */
 export function isForPage({ target, code, ctrlKey, metaKey, altKey }: KeyboardEvent): boolean {
@@ -36,7 +37,7 @@ export function isForPage({ target, code, ctrlKey, metaKey, altKey }: KeyboardEv
 
 export class Controls {
   yaw = 0;
-  pitch = -0.08;
+  pitch = RESTING_PITCH;
   readonly down = new Set<string>();
   /** Called when steering may have changed, so that input need not wait for the next frame. */
   onSteer = () => {};
@@ -53,6 +54,11 @@ export class Controls {
 
   onPress(button: string, handler: () => void): void {
     this.#pressHandlers.set(button, handler);
+  }
+
+  faceNorth(): void {
+    this.yaw = 0;
+    this.pitch = RESTING_PITCH;
   }
 
   /** The direction to walk in, in the world's axes and no longer than 1. */

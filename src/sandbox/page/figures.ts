@@ -1,8 +1,18 @@
 // What each entity looks like: a few boxes, standing on the origin and facing -z.
 
 import type { Point } from "edgeroom/voxel";
-import { BoxGeometry, CylinderGeometry, Group, MathUtils, Mesh, MeshLambertMaterial, type Object3D } from "three";
+import {
+  BoxGeometry,
+  CylinderGeometry,
+  Group,
+  MathUtils,
+  Mesh,
+  MeshBasicMaterial,
+  MeshLambertMaterial,
+  type Object3D,
+} from "three";
 import { materials } from "../game.ts";
+import { PORTAL_SIZE } from "../space.ts";
 import type { Seen } from "./connection.ts";
 
 export interface Figure {
@@ -14,6 +24,8 @@ export interface Figure {
 const CUBE = new BoxGeometry();
 const DISC = new CylinderGeometry(0.3, 0.3, 0.08, 12).rotateX(Math.PI / 2);
 const GOLD = new MeshLambertMaterial({ color: "#ffc933", emissive: "#a86a00" });
+const GLOW = new MeshBasicMaterial({ color: "#9b5cff", transparent: true, opacity: 0.8 });
+const SPARK = new MeshBasicMaterial({ color: "#f3e4ff" });
 const INK = "#2b2733";
 const paints = new Map<string, MeshLambertMaterial>();
 
@@ -152,6 +164,32 @@ function door(entity: { readonly open: boolean }): Figure {
   };
 }
 
+function portal(): Figure {
+  const { width, height } = PORTAL_SIZE;
+  const stone = materials.basalt.color;
+  const veil = new Mesh(CUBE, GLOW);
+  veil.scale.set(width, height, 0.08);
+  veil.position.y = height / 2;
+  const sparks = Array.from({ length: 14 }, () => new Mesh(CUBE, SPARK));
+  return {
+    parts: [
+      ...pair((side) => box(stone, [0.4, height, 0.5], [side * (width / 2 + 0.2), height / 2, 0])),
+      box(stone, [width + 1.3, 0.45, 0.7], [0, height + 0.22, 0]),
+      box("#ffd166", [0.4, 0.6, 0.8], [0, height + 0.22, 0]),
+      veil,
+      ...sparks,
+    ],
+    animate(seconds) {
+      for (const [index, spark] of sparks.entries()) {
+        const reach = 1 - ((seconds * 0.25 + index / sparks.length) % 1);
+        const angle = index * 2.4 + seconds;
+        spark.position.set(Math.cos(angle) * reach * width * 0.45, (0.5 + Math.sin(angle) * reach * 0.45) * height, 0);
+        spark.scale.set(0.04 + 0.1 * reach, 0.04 + 0.1 * reach, 0.14);
+      }
+    },
+  };
+}
+
 export function figureOf(entity: Seen): Figure {
   switch (entity.type) {
     case "hero":
@@ -162,5 +200,7 @@ export function figureOf(entity: Seen): Figure {
       return coin(entity.value);
     case "door":
       return door(entity);
+    case "portal":
+      return portal();
   }
 }

@@ -76,8 +76,8 @@ export class Hands {
   }
 
   #use(tool: Tool): void {
-    // The client would keep these commands for the reconnect, and by then the player has forgotten them.
-    if (this.#room.status !== "connected") return;
+    // The client would keep these commands for the reconnect or the portal's answer, and by then the player has forgotten them.
+    if (this.#room.status !== "connected" || !this.#room.avatar) return;
     this.#usedAt[tool] = performance.now();
     if (tool === "shoot") this.#shoot();
     else this.#edit(tool);

@@ -1,4 +1,4 @@
-// The top of the screen: the room, the invite link, and the player's name and scores.
+// The top of the screen: the invite link, and the player's name and scores.
 import { NAME_LENGTH } from "../game.ts";
 import { explain, type JoinedRoom, roomUrl } from "./connection.ts";
 import type { Controls } from "./controls.ts";
@@ -19,8 +19,8 @@ async function invite(): Promise<void> {
 function setUpName(room: JoinedRoom): void {
   const input = find("name", HTMLInputElement);
   const show = () => {
-    input.value = room.avatar?.name ?? "";
     if (!room.avatar) return;
+    input.value = room.avatar.name;
     input.style.setProperty("--tint", colorOf(room.avatar.hue, 76));
     saveName(room.avatar.name);
   };
@@ -29,19 +29,19 @@ function setUpName(room: JoinedRoom): void {
   input.addEventListener("keydown", ({ key }) => {
     if (key === "Enter") input.blur();
   });
-  show();
+  room.on("spawn", (entity) => entity === room.avatar && show());
 }
 
 export function setUpHeader(room: JoinedRoom, controls: Controls): void {
-  document.title = `${room.name} · Edgeroom`;
-  find("room-name").textContent = room.name;
   controls.onPress("invite", invite);
   setUpName(room);
 
   const showCounts = () => {
     find("nearby").textContent = `${room.all("hero").length} nearby`;
-    find("gold").textContent = String(room.avatar?.gold ?? 0);
-    find("tagged").textContent = String(room.avatar?.tags ?? 0);
+    // A hero in the portal is in no room, and has lost nothing.
+    if (!room.avatar) return;
+    find("gold").textContent = String(room.avatar.gold);
+    find("tagged").textContent = String(room.avatar.tags);
   };
   room.on("spawn", showCounts);
   room.on("despawn", showCounts);

@@ -16,6 +16,7 @@ import { setUpNetworkPanel } from "./network-panel.ts";
 import { Shots } from "./shots.ts";
 import { Stage } from "./stage.ts";
 import { steer } from "./steering.ts";
+import { setUpWorlds } from "./worlds.ts";
 
 /** The share of each frame's time that goes to meshing while chunks are waiting. */
 const MESHING_SHARE = 0.35;
@@ -41,6 +42,7 @@ function play(room: JoinedRoom, stage: Stage): void {
   const bar = new MaterialBar();
   const hands = new Hands(room, camera, controls, bar, shots);
   scene.add(landscape.group, cast.group, shots.group, hands.outline);
+  setUpWorlds(room, stage, controls);
   setUpHeader(room, controls);
   setUpBag(room, bar);
   setUpLeaderboard(room, controls);
@@ -49,6 +51,7 @@ function play(room: JoinedRoom, stage: Stage): void {
 
   controls.onSteer = () => steer(room, controls);
   controls.onPress("jump", () => room.setInput({ jump: true }));
+  room.on("travel", () => shots.clear());
   room.onEvent("shot", ({ by, from, to, hit }) => {
     const shooter = room.get(by);
     if (shooter && shooter !== room.avatar) shots.show(from, to, shooter.hue, hit);
@@ -72,7 +75,7 @@ function play(room: JoinedRoom, stage: Stage): void {
   });
 
   // To try things from the browser's console, as in `sandbox.room.all("coin")`.
-  Object.assign(globalThis, { sandbox: { room, controls, landscape } });
+  Object.assign(globalThis, { sandbox: { room, controls, landscape, cast } });
 }
 
 function createStage(): Stage | undefined {

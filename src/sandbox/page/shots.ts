@@ -39,6 +39,10 @@ export class Shots {
     this.#shown.add({ root, sparks, paint });
   }
 
+  clear(): void {
+    this.update(LIFE_SECONDS);
+  }
+
   update(dt: number): void {
     for (const shot of this.#shown) {
       shot.paint.opacity -= dt / LIFE_SECONDS;

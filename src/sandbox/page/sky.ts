@@ -14,7 +14,25 @@ import {
 } from "three";
 import { speckle } from "./patterns.ts";
 
-export const HORIZON = new Color("#cfe7f7");
+/** The colours of a world's air and light. */
+export const DAYLIGHT = {
+  horizon: "#cfe7f7",
+  zenith: "#4a9be8",
+  clouds: "#d5e0f0",
+  sun: "#fff2d8",
+  above: "#dceaff",
+  below: "#cfc4ac",
+};
+export type Lighting = typeof DAYLIGHT;
+export const DUSK: Lighting = {
+  horizon: "#e8805c",
+  zenith: "#2a1b52",
+  clouds: "#5a2f55",
+  sun: "#ffc9a0",
+  above: "#cdb8ff",
+  below: "#ff9a62",
+};
+
 export const TO_SUN = new Vector3(0.5, 0.68, 0.56).normalize();
 export const SKY_RADIUS = 600;
 
@@ -39,16 +57,15 @@ const fragmentShader = /* glsl */ `
     #include <colorspace_fragment>
   }`;
 
-function createDome(): Mesh {
-  const uniforms = { horizon: { value: HORIZON }, zenith: { value: new Color("#4a9be8") }, toSun: { value: TO_SUN } };
+function createDome(horizon: Color, zenith: Color): Mesh {
+  const uniforms = { horizon: { value: horizon }, zenith: { value: zenith }, toSun: { value: TO_SUN } };
   const material = new ShaderMaterial({ uniforms, vertexShader, fragmentShader, side: BackSide, depthWrite: false });
   const dome = new Mesh(new SphereGeometry(SKY_RADIUS * 0.99, 24, 12), material);
   // Drawn after the land, so that it is shaded only where it shows.
   return Object.assign(dome, { frustumCulled: false, renderOrder: 1 });
 }
 
-function createClouds(): Mesh {
-  const material = new MeshLambertMaterial({ color: "#8c8c8c", emissive: "#d5e0f0", fog: false });
+function createClouds(material: MeshLambertMaterial): Mesh {
   const clouds = new InstancedMesh(new BoxGeometry(), material, CLOUDS * PUFFS_PER_CLOUD);
   const place = new Matrix4();
   for (let puff = 0; puff < clouds.count; puff++) {
@@ -60,6 +77,15 @@ function createClouds(): Mesh {
   return clouds;
 }
 
-export function createSky(): Group {
-  return new Group().add(createDome(), createClouds());
+export class Sky {
+  readonly horizon = new Color();
+  readonly #zenith = new Color();
+  readonly #vapour = new MeshLambertMaterial({ color: "#8c8c8c", fog: false });
+  readonly group = new Group().add(createDome(this.horizon, this.#zenith), createClouds(this.#vapour));
+
+  paint({ horizon, zenith, clouds }: Lighting): void {
+    this.horizon.set(horizon);
+    this.#zenith.set(zenith);
+    this.#vapour.emissive.set(clouds);
+  }
 }

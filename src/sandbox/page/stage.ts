@@ -12,7 +12,7 @@ import {
   WebGLRenderer,
 } from "three";
 import { VIEW_RADIUS } from "../space.ts";
-import { createSky, HORIZON, SKY_RADIUS, TO_SUN } from "./sky.ts";
+import { type Lighting, SKY_RADIUS, Sky, TO_SUN } from "./sky.ts";
 
 /** `?lite` in the address is for a device with no graphics card: no shadows, smoothing or sky, and a short view. */
 const LITE = new URLSearchParams(location.search).has("lite");
@@ -27,7 +27,7 @@ const SLOW_FRAME_SECONDS = 1 / 40;
 ShaderChunk.fog_vertex = "#ifdef USE_FOG\nvFogDepth = length(mvPosition.xyz);\n#endif";
 
 function createSun(): DirectionalLight {
-  const sun = new DirectionalLight("#fff2d8", 2.3);
+  const sun = new DirectionalLight(undefined, 2.3);
   const [near, far] = [-SHADOW_RADIUS, SHADOW_RADIUS];
   sun.castShadow = true;
   sun.shadow.mapSize.setScalar(SHADOW_TEXELS);
@@ -40,9 +40,10 @@ export class Stage {
   readonly scene = new Scene();
   readonly camera = new PerspectiveCamera(65, 1, 0.1, LITE ? SIGHT : SKY_RADIUS);
   readonly #renderer: WebGLRenderer;
-  readonly #sky = createSky();
+  readonly #sky = new Sky();
   readonly #sun = createSun();
-  readonly #fog = new Fog(HORIZON);
+  readonly #fog = new Fog(this.#sky.horizon);
+  readonly #ambience = new HemisphereLight(undefined, undefined, 1.85);
   #drawnAt = 0;
   #shadowsStale = true;
   #shadowsDrawnAt = 0;
@@ -56,10 +57,17 @@ export class Stage {
     this.camera.rotation.order = "YXZ";
     this.scene.fog = this.#fog;
     this.scene.background = this.#fog.color;
-    this.scene.add(this.#sky, this.#sun, this.#sun.target, new HemisphereLight("#dceaff", "#cfc4ac", 1.85));
+    this.scene.add(this.#sky.group, this.#sun, this.#sun.target, this.#ambience);
     canvas.addEventListener("webglcontextrestored", () => this.invalidateShadows());
     addEventListener("resize", () => this.#fit());
     this.#fit();
+  }
+
+  setLighting(lighting: Lighting): void {
+    this.#sky.paint(lighting);
+    this.#sun.color.set(lighting.sun);
+    this.#ambience.color.set(lighting.above);
+    this.#ambience.groundColor.set(lighting.below);
   }
 
   /** Only the land casts shadows, so they are drawn when it changes and not in every frame. */
@@ -70,9 +78,9 @@ export class Stage {
   draw(seconds: number, underwater: boolean): void {
     this.#keepUp(seconds - this.#drawnAt);
     this.#drawnAt = seconds;
-    this.#sky.rotation.y = seconds * 0.003;
-    this.#sky.visible = !underwater && !LITE;
-    this.#fog.color.copy(underwater ? DEEP_WATER : HORIZON);
+    this.#sky.group.rotation.y = seconds * 0.003;
+    this.#sky.group.visible = !underwater && !LITE;
+    this.#fog.color.copy(underwater ? DEEP_WATER : this.#sky.horizon);
     this.#fog.near = underwater ? -6 : SIGHT * 0.46;
     this.#fog.far = underwater ? 20 : SIGHT;
     this.#placeShadows(seconds);
