@@ -53,7 +53,13 @@ export class TableQuery {
     this.needs = needs;
     this.limit = limit;
     this.descending = descending;
-    if (!isText(prefix, LIMITS.keyLength)) throw invalidValue(`The prefix of ${where}`, "the start of a key", prefix);
+    if (!isText(prefix, LIMITS.keyLength)) {
+      throw invalidValue(
+        `The prefix of ${where}`,
+        `well-formed text of at most ${LIMITS.keyLength} characters`,
+        prefix,
+      );
+    }
     this.prefix = prefix;
     this.range = table.codec.range(this.prefix);
     this.after = after === undefined ? undefined : this.placeOf(after, `The after of ${where}`);
