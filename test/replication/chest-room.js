@@ -2,6 +2,7 @@
 import { defineGame, defineRoom, t } from "edgeroom";
 import { testRoom } from "edgeroom/testing";
 import { expect } from "vitest";
+import { joinThrough } from "../../src/client/api/room.ts";
 import { decodeFrame } from "../../src/protocol/wire-1/frames.ts";
 import { RecordReader } from "../../src/protocol/wire-1/record-reader.ts";
 
@@ -77,15 +78,23 @@ export function watch(client, type) {
 }
 
 /** The frames that reach a client from now on, each with its bytes as text and its records' headers. */
-export function tap(sim, client) {
+export function tap(sim, client, link = sim.link(client)) {
   const frames = [];
-  sim.link(client).onFrame((bytes) => {
+  link.onFrame((bytes) => {
     const frame = decodeFrame(bytes);
     const { records, despawns } = new RecordReader().read(frame.records, frame.tick);
     const text = Buffer.from(bytes).toString("latin1");
     frames.push({ ...frame, size: bytes.length, text, entities: records, despawns });
   });
   return frames;
+}
+
+/** Joins a client that speaks only one version of the wire. */
+export function joinOver(sim, wire, playerId, definition = game) {
+  const link = sim.network(playerId);
+  const connect = link.connect.bind(link);
+  link.connect = (_offered, events) => connect([wire], events);
+  return sim.settle(joinThrough(definition, link, {})).then((client) => ({ client, link }));
 }
 
 /** RP10, from the rules of the game and not from the room's views. In the margin, either answer is right. */

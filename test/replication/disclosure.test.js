@@ -58,7 +58,8 @@ test("DS2: a field reaches only its audience, and the others get no frame for it
   for (const name of Object.keys(secrets)) await set(sim, chest, { [name]: "changed" });
   expect(taps.map((frames) => frames.length)).toEqual([3, 2, 1]);
   await set(sim, chest, { count: 1, contents: "again" });
-  expect(taps[2][1].entities).toMatchObject([{ baseline: taps[2][0].tick, count: 2 }]);
+  expect(taps[2][1]).toMatchObject({ motion: expect.any(Uint8Array), entities: [] });
+  expect([clients[2].get(chest).count, taps[2][1].text.includes("again")]).toEqual([1, false]);
   for (const client of clients) expectConverged(sim, client);
 });
 

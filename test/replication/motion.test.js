@@ -6,6 +6,7 @@ import { joinThrough } from "../../src/client/api/room.ts";
 import { decodeFrame, encodeFrame } from "../../src/protocol/wire-1/frames.ts";
 import { times } from "../room/coin-room.js";
 import { diceOf } from "../simulator/dice.js";
+import { joinOver } from "./chest-room.js";
 
 const gauges = Object.fromEntries(times(30, (i) => [`gauge${i}`, t.int({ volatile: i % 2 === 0 })]));
 const game = defineGame({
@@ -47,13 +48,6 @@ function framesOf(sim, client) {
   return frames;
 }
 
-function joinOver(sim, wire, playerId) {
-  const link = sim.network(playerId);
-  const connect = link.connect.bind(link);
-  link.connect = (_offered, events) => connect([wire], events);
-  return sim.settle(joinThrough(game, link, {})).then((client) => ({ client, link }));
-}
-
 /** What a player may see of every entity, rounded as the wire has it. */
 function shown(room, playerId, team, within = Infinity) {
   const all = [...room.all("beast"), ...room.all("engine")].sort((a, b) => a.id - b.id);
@@ -86,7 +80,7 @@ describe.each([
       const sim = herdRoom({ interest, bytesPerSecond: pick([3000, 262_144]), limits: { unacknowledgedBytes: 4000 } });
       const ids = ["red1", "red2", "loner", "old"];
       const players = [];
-      for (const id of ids) players.push(await joinOver(sim, id === "old" ? "edgeroom.1" : "edgeroom.2", id));
+      for (const id of ids) players.push(await joinOver(sim, id === "old" ? "edgeroom.1" : "edgeroom.2", id, game));
       const speeds = new Map();
       const stir = (room) => {
         if (chance(0.3)) room.spawn(pick(["beast", "beast", "engine"]), {}, { owner: pick([null, ...ids]) });

@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
 import { DIFF, RESET, SET, SPAWN, STEP } from "../../src/protocol/wire-1/records.ts";
-import { act, chestRoom, expectConverged, keyOf, tap, watch } from "./chest-room.js";
+import { act, chestRoom, expectConverged, joinOver, keyOf, tap, watch } from "./chest-room.js";
 
-async function withChest(options) {
+async function withChest(options, wire) {
   const sim = chestRoom(options);
-  const ann = await sim.join("ann");
-  const frames = tap(sim, ann);
+  const { client: ann, link } = wire ? await joinOver(sim, wire, "ann") : { client: await sim.join("ann") };
+  const frames = tap(sim, ann, link);
   const chest = await act(sim, (room) => room.spawn("chest", { x: 1, label: "a", items: ["key"] }));
   const records = () => frames.flatMap((frame) => frame.entities).filter(({ id }) => id === chest.id);
   return { sim, ann, chest, frames, records, lines: watch(ann, "chest") };
@@ -24,7 +24,7 @@ test("RP1: a spawn has every field, and coming back into view is a fresh one", a
 });
 
 test("RP2: a delta has the generation, the changed fields, and the last record sent as its baseline", async () => {
-  const { sim, chest, records, lines } = await withChest();
+  const { sim, chest, records, lines } = await withChest({}, "edgeroom.1");
   sim.run(() => chest.x++);
   await sim.step();
   await act(sim, () => chest.count++);
@@ -40,6 +40,17 @@ test("RP2: a delta has the generation, the changed fields, and the last record s
       .slice(0, -1)
       .map(({ version }) => version),
   );
+  expect(lines).toEqual(["change x", "change count", "change label"]);
+});
+
+test("RP2: in edgeroom.2 steps go in the motion section, and a record builds on them", async () => {
+  const { sim, chest, frames, records, lines } = await withChest();
+  sim.run(() => chest.x++);
+  await sim.step();
+  await act(sim, () => chest.count++);
+  await act(sim, () => Object.assign(chest, { label: "b" }));
+  expect(frames.map(({ motion }) => motion !== undefined)).toEqual([false, true, true, false]);
+  expect(records().map(({ kind }) => kind)).toEqual([SPAWN, SET]);
   expect(lines).toEqual(["change x", "change count", "change label"]);
 });
 

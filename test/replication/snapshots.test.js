@@ -205,11 +205,12 @@ test("FL4, CM5: the events of a long join wait for the game's handlers", async (
 
 test("FL4: a client whose steady traffic takes most of its link gets in and stays in", async () => {
   const movers = [];
-  const onTick = () => {
-    for (const chest of movers) chest.y = (chest.y + 0.5) % 4;
+  // Steps that cannot be predicted.
+  const onTick = (room) => {
+    for (const chest of movers) chest.y = room.random() * 4;
   };
   const { sim, chests } = await crowdedRoom(5000, { onTick });
-  movers.push(...chests.filter(({ x }) => x < 1.5));
+  movers.push(...chests.filter(({ x }) => x < 2.25));
   const client = await sim.settle(startJoin(sim, "ann", { bandwidth: SLOW }).done);
   const { bytesIn } = client.stats;
   await sim.advance(20_000);

@@ -29,7 +29,7 @@ export class LateRecords {
     if (!wanted || untouched.length === 0) return bytes;
     const [id, { generation, version, spawn }] = this.#dice.pick(untouched);
     const late = { id, generation: generation - 1 };
-    // The delta builds on the right version, so that nothing but its generation is wrong.
+    // Unless the entity has moved since its last record, nothing about the delta is wrong but its generation.
     const delta = { ...late, kind: DIFF, rest: varints(frame.tick - version, 0b1, 2) };
     const record = this.#dice.pick([delta, delta, { ...late, kind: SPAWN, rest: spawn }, undefined]);
     if (record) section.records.push(record);
