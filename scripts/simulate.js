@@ -1,6 +1,7 @@
 // Runs the simulator over a range of seeds, and prints those that fail.
 import { Command, InvalidArgumentError } from "commander";
 import { counted, withProgress } from "../src/cli/terminal.ts";
+import { simulateRooms } from "../test/simulator/rooms/story.js";
 import { simulate } from "../test/simulator/story.js";
 
 function whole(text) {
@@ -12,10 +13,12 @@ const program = new Command("npm run simulate --")
   .description("Plays a room under seeded faults, and checks it against a model.")
   .argument("[seeds]", "how many seeds to run", whole, 1000)
   .option("--from <seed>", "the first seed", whole, 1)
+  .option("--rooms", "play several rooms, with mail and travel between them")
   .option("--trace", "print each fault as it happens, and a failure's stack")
   .parse();
 const [count] = program.processedArgs;
-const { from, trace } = program.opts();
+const { from, rooms, trace } = program.opts();
+const play = rooms ? simulateRooms : simulate;
 
 // Most of a run's errors are injected, and their stacks only cost time.
 if (!trace) Error.stackTraceLimit = 0;
@@ -25,7 +28,7 @@ await withProgress("seeds", async (bar) => {
   if (!trace) bar.start(count);
   for (let seed = from; seed < from + count; seed++) {
     try {
-      await simulate(seed, trace ? console.log : undefined);
+      await play(seed, trace ? console.log : undefined);
     } catch (error) {
       failed.push(seed);
       const clearLine = process.stdout.isTTY ? "\r\x1b[K" : "";
@@ -39,6 +42,6 @@ const { user, system } = process.cpuUsage(before);
 const eachMs = ((user + system) / 1000 / count).toFixed(1);
 console.log(`${counted(count, "seed")} from ${from}: ${failed.length} failed, at ${eachMs} ms of CPU each.`);
 if (failed.length > 0) {
-  console.log(`To watch one: npm run simulate -- 1 --from ${failed[0]} --trace`);
+  console.log(`To watch one: npm run simulate -- 1${rooms ? " --rooms" : ""} --from ${failed[0]} --trace`);
   process.exitCode = 1;
 }

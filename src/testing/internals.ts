@@ -110,6 +110,8 @@ export interface LinkControls extends Host {
 export interface RoomLinkControls {
   /** Gives the further delay of each copy of a batch or of its reply that is to arrive: none to lose it without a word. */
   tamper: ((what: "batch" | "reply", batch: unknown) => number[]) | undefined;
+  /** Is shown each copy of a batch just before its receiver is. */
+  onArrival: ((batch: unknown) => void) | undefined;
 }
 
 /** What `testRoom` gives, beyond `TestRoom`. */

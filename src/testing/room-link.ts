@@ -14,6 +14,7 @@ export interface TestRoomLink {
 
 export class RoomLink implements TestRoomLink, RoomLinkControls {
   tamper: RoomLinkControls["tamper"];
+  onArrival: RoomLinkControls["onArrival"];
   #state: "up" | "cut" | "deaf" = "up";
   #delayMs = 0;
   #jitterMs = 0;
@@ -51,6 +52,7 @@ export class RoomLink implements TestRoomLink, RoomLinkControls {
     const arrive = async (copy: unknown) => {
       const object = receiver();
       let reply: Promise<unknown> | undefined;
+      this.onArrival?.(copy);
       object.turn("mail", () => {
         reply = object.lifecycle.deliver(copy);
       });

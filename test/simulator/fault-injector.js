@@ -61,6 +61,9 @@ export class FaultInjector {
     this.#inTurn = true;
     try {
       return run();
+    } catch (error) {
+      // The platform has nobody to tell of an alarm that died.
+      if (entry !== "alarm" || !error.injected) throw error;
     } finally {
       this.afterTurn?.();
       if (this.#cell && this.#aim) this.#strike("end");
@@ -145,6 +148,7 @@ export class FaultInjector {
 function stepOf(query, inCommit) {
   if (query.startsWith("SELECT")) return inCommit ? "fence" : "read";
   return (
-    /^(CREATE|DROP)/.exec(query)?.[1].toLowerCase() ?? /journal|pages|regions|meta|holds|rows|indexes/.exec(query)[0]
+    /^(CREATE|DROP)/.exec(query)?.[1].toLowerCase() ??
+    /journal|pages|regions|meta|holds|rows|indexes|receipts|forwards/.exec(query)[0]
   );
 }
