@@ -92,8 +92,8 @@ export class Seating {
     try {
       const hold = hello.resume ? undefined : (holds.take(playerId) ?? (attachment.matched ? "held" : undefined));
       const seat = seats.get(playerId);
-      // The player has left in this very tick. The next hello is told where to, once that is stored.
-      if (!seat && forwards.noticeFor(playerId, hello)) throw new RoomError("travelled");
+      // The player has left in this very tick, and may be back already. The next hello is told where to, once that is stored.
+      if (forwards.noticeFor(playerId, hello)) throw new RoomError("travelled");
       if (!seat?.profile.departure) metadata.checkOpen();
       const held = decodeHeld(hello.held, "bad_message");
       if (hello.forwarded && !seat) throw expired();

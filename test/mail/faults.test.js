@@ -1,0 +1,22 @@
+// Faults that the simulation of several rooms has found, each as a story.
+import { expect, test } from "vitest";
+import { endings } from "../room/coin-room.js";
+import { realm } from "./realm.js";
+
+test("XR3: a client that reconnects in the very tick in which its player leaves and comes back keeps the seat", async () => {
+  const { rooms, town } = realm({}, { cave: { onArrive: (room, player) => room.transfer(player, "town") } });
+  const ann = await town.join("ann");
+  const { uuid } = ann.avatar;
+  const codes = endings(ann);
+  rooms.link(ann).cut();
+  await rooms.step();
+  rooms.link(ann).stall();
+  await rooms.advance(1000);
+  const link = rooms.link("town", "cave");
+  link.tamper = (what) => (what === "reply" ? [] : [0]);
+  link.onArrival = ({ from }) => from === "cave" && rooms.link(ann).restore();
+  town.run((room) => room.transfer("ann", "cave"));
+  await rooms.advance(3000);
+  expect(codes).not.toContain("seat_expired");
+  expect(ann).toMatchObject({ status: "connected", name: "town", avatar: { uuid } });
+});
