@@ -1,6 +1,7 @@
 // Faults that the simulation of several rooms has found, each as a story.
 import { expect, test } from "vitest";
-import { endings } from "../room/coin-room.js";
+import { microtasks } from "../../src/testing/virtual-platform.ts";
+import { endings, outcome } from "../room/coin-room.js";
 import { realm } from "./realm.js";
 
 test("XR3: a client that reconnects in the very tick in which its player leaves and comes back keeps the seat", async () => {
@@ -19,4 +20,26 @@ test("XR3: a client that reconnects in the very tick in which its player leaves 
   await rooms.advance(3000);
   expect(codes).not.toContain("seat_expired");
   expect(ann).toMatchObject({ status: "connected", name: "town", avatar: { uuid } });
+});
+
+test("ST1, XR3: a client that follows its player is not turned away by a close that is never committed", async () => {
+  const { rooms, town, cave } = realm({}, { cave: { actions: { shut: { run: (room) => room.close() } } } });
+  const ann = await town.join("ann");
+  rooms.link(ann).stall();
+  town.run((room) => room.transfer("ann", "cave"));
+  await rooms.advance(1000);
+  const shutting = outcome(cave.object.lifecycle.act("shut", {}));
+  rooms.link(ann).restore();
+  cave.deliver();
+  await microtasks();
+  cave.deliver();
+  const { sql } = cave.object;
+  sql.beforeExec = (query) => {
+    if (!query.includes("INTO room_journal")) return;
+    sql.beforeExec = undefined;
+    throw new Error("The disk has failed.");
+  };
+  await rooms.advance(5000);
+  expect(await shutting).toBe("restarted");
+  expect({ status: ann.status, name: ann.name }).toEqual({ status: "connected", name: "cave" });
 });

@@ -96,11 +96,12 @@ export class Tick {
   }
 
   private runPhases(): TickOutcome {
-    const { inbox, jobs, persister, replicator, actions, tasks, mailbox, courier, indexes } = this.needs;
+    const { inbox, jobs, persister, seating, replicator, actions, tasks, mailbox, courier, indexes } = this.needs;
     const arrivals = inbox.takeAll();
     const hadJobs = arrivals.length > 0 || !jobs.isEmpty;
     const changes = this.simulate(arrivals);
     const committed = persister.commit(changes);
+    seating.dismissRefused(committed);
     const sending = replicator.publish(committed);
     this.tidyUp();
     actions.answer(committed);

@@ -11,6 +11,7 @@ import type { Hello } from "../../protocol/messages.ts";
 import { checkSomeFields, invalidValue } from "../../schema/values.ts";
 import type { Clock } from "../core/clock.ts";
 import type { Config } from "../core/config.ts";
+import type { Committed } from "../core/durable.ts";
 import type { FairQueue } from "../core/fair-queue.ts";
 import type { RoomLog } from "../core/log.ts";
 import type { RoomMetadata } from "../core/metadata.ts";
@@ -70,6 +71,7 @@ const replaced = () => new RoomError("replaced", "This player has joined again f
 const expired = () => new RoomError("seat_expired", "The seat was not taken back within the grace period.");
 
 export class Seating {
+  private readonly refused = new Map<Socket, RoomError>();
   private readonly needs: Needs;
 
   constructor(needs: Needs) {
@@ -80,7 +82,7 @@ export class Seating {
   admit({ socket, hello, arrivedAtMs }: HelloArrival): void {
     const { instance, clock, log, metadata, handlers, seats, holds, forwards, connections, replicator } = this.needs;
     const attachment = attachmentOf(socket);
-    if (attachment?.stage !== "waiting") return;
+    if (attachment?.stage !== "waiting" || this.refused.has(socket)) return;
     const { identity } = attachment;
     const { playerId } = identity;
     const terms = { protocol: attachment.protocol, predicts: hello.predicts };
@@ -107,8 +109,14 @@ export class Seating {
     } catch (error) {
       const refused = handlers.refusal("onJoin", error);
       log.reject(refused.code);
-      dismiss(socket, refused);
+      this.refused.set(socket, refused);
     }
+  }
+
+  /** A refusal may tell of a close or a kick in its own tick, and is final, so it waits for the commit (ST1). */
+  dismissRefused(_committed: Committed<unknown>): void {
+    for (const [socket, error] of this.refused) dismiss(socket, error);
+    this.refused.clear();
   }
 
   private checkResume(seat: Seat | undefined, { instance, client }: NonNullable<Hello["resume"]>): void {
