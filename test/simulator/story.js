@@ -20,6 +20,7 @@ export async function simulate(seed, log) {
   if (dice.chance(0.2)) await close(run, dice.pick(["onClose", "onLeave", "close", "drop", "free"]));
   await settleAndAudit(run);
   if (dice.chance(0.2)) await desert(run);
+  if (seed % 20 === 0) await stopInAction(run);
   return { reached: run.faults.reached, callsDone: run.calls.done, replicasAudited: run.replicasAudited };
 }
 
@@ -31,6 +32,12 @@ async function stopWhileSettling(run) {
   if (step === "timer" || step === "task") run.act({ kind: step === "timer" ? "wind" : "errand" });
   if (step.startsWith("on") && page) page.link.cut();
   await settleAndAudit(run, aimAt(dice, { step, skip: step === "meta" ? dice.int(0, 7) : 0 }));
+}
+
+/** Actions are so few that a random aim can miss them in hundreds of seeds. */
+async function stopInAction(run) {
+  run.act();
+  await settleAndAudit(run, aimAt(run.dice, { step: "action", skip: 0 }));
 }
 
 async function settleAndAudit(run, aim) {

@@ -58,7 +58,9 @@ export class Roads {
     const { dice, reached, clock } = this.#run;
     if (!dice.chance(mangling)) return [0];
     const laterMs = dice.pick(DELAYS_MS);
-    const [fate, delaysMs] = dice.pick(Object.entries({ lost: [], late: [laterMs], repeated: [0, laterMs] }));
+    // A twin comes before the first copy has a receipt.
+    const fates = { lost: [], late: [laterMs], repeated: [0, laterMs], twinned: [0, 0] };
+    const [fate, delaysMs] = dice.pick(Object.entries(fates));
     reached.add(`${fate} ${what}`);
     this.clearAtMs = Math.max(this.clearAtMs, clock.now() + laterMs + 1000);
     return delaysMs;

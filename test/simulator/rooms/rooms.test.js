@@ -7,7 +7,7 @@ const FIRSTS = Array.from({ length: SEEDS / BATCH }, (_, index) => 1 + index * B
 
 const REFUSALS = ["spoiled", "internal", "not_found", "room_closed", "no_entry", "room_full", "already_seated"];
 const OUTCOMES = [
-  ...["lost", "late", "repeated"].flatMap((fate) => [`${fate} batch`, `${fate} reply`]),
+  ...["lost", "late", "repeated", "twinned"].flatMap((fate) => [`${fate} batch`, `${fate} reply`]),
   ...[...REFUSALS, "too_many_entities"].map((code) => `refused ${code}`),
   ...["failed commit", "hibernation", "created again", "awaited a field", "awaited a version", "job_refused"],
   ...["carried reference", "deepest call", "followed", "forwarded join", "call travelled", "page kicked"],
