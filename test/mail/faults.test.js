@@ -43,3 +43,15 @@ test("ST1, XR3: a client that follows its player is not turned away by a close t
   expect(await shutting).toBe("restarted");
   expect({ status: ann.status, name: ann.name }).toEqual({ status: "connected", name: "cave" });
 });
+
+test("FL6: a letter that kills each room that it creates is refused in the end", async () => {
+  const note = () => cave.object.crash();
+  const { rooms, town, cave, story } = realm({}, { cave: { messages: { note } } });
+  rooms.link("town", "cave").cut();
+  town.run((room) => room.send("cave", "note", { n: 1 }));
+  // By now the tries are so far apart that each unused room is erased before the next.
+  await rooms.advance(120_000);
+  rooms.link("town", "cave").restore();
+  await rooms.advance(1_800_000);
+  expect(story).toEqual(["town undelivered 1 internal"]);
+});

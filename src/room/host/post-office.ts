@@ -28,7 +28,7 @@ export interface Addressee {
   readonly config: Config | undefined;
   exists(): boolean;
   create(settings: unknown): void;
-  open(): { mailbox: Mailbox; epoch: number };
+  open(): { mailbox: Mailbox; instance: string; epoch: number };
 }
 
 export class PostOffice {
@@ -63,8 +63,9 @@ export class PostOffice {
     const problem = hasRoom ? undefined : this.answerWithoutRoom(batch, fresh, room);
     this.commit();
     if (problem === undefined && unanswered().length > 0 && room.config && room.exists()) {
-      const { mailbox, epoch } = room.open();
-      if (batch.suspect) receipts.noteTry(batch, epoch);
+      const { mailbox, instance, epoch } = room.open();
+      // A room that the letter has made is erased after each death, so its epochs repeat.
+      if (batch.suspect) receipts.noteTry(batch, `${instance}.${epoch}`);
       this.commit();
       return mailbox.deliver(batch);
     }

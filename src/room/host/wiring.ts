@@ -248,6 +248,6 @@ export function wire({ config, platform, store, holds, post, endings }: Surround
   return {
     clock, log, work, transaction, metadata, handlers, actions, timers, connections, seating, replicator, persister,
     recovery, parking, room, game, tick, workload, lister, pacer, receiver, inspector, slots, regions, state, guard, progress,
-    caches, tasks, courier, mailbox, travel, epoch,
+    caches, tasks, courier, mailbox, travel, instance, epoch,
   };
 }

@@ -1,7 +1,6 @@
 import * as v from "valibot";
 import type { RoomError } from "../../../base/errors.ts";
 import { PostTable } from "../../../storage/post-table.ts";
-import { countShape } from "../../../storage/shapes.ts";
 import type { Sql } from "../../../storage/sql.ts";
 import { briefly } from "../../core/refusals.ts";
 import { type Batch, type MailReceipt, receiptShape } from "./letters.ts";
@@ -13,7 +12,7 @@ const CARRIED_RECEIPTS = 8;
 const MOST_TRIES = 3;
 
 /** `tries` has the boots in which the letter after `last` was suspect, was lined up, and did not come to an end. */
-const storedShape = v.object({ ...receiptShape.entries, tries: v.array(countShape) });
+const storedShape = v.object({ ...receiptShape.entries, tries: v.array(v.string()) });
 type Stored = v.InferOutput<typeof storedShape>;
 type Sender = Pick<Batch, "from" | "instance" | "floor">;
 
@@ -50,9 +49,9 @@ export class Receipts {
     }
   }
 
-  noteTry(sender: Sender, epoch: number): void {
+  noteTry(sender: Sender, boot: string): void {
     const stored = this.stored(sender);
-    if (!stored.tries.includes(epoch)) this.table.set(keyOf(sender), { ...stored, tries: [...stored.tries, epoch] });
+    if (!stored.tries.includes(boot)) this.table.set(keyOf(sender), { ...stored, tries: [...stored.tries, boot] });
   }
 
   /** The letter did not stop the room, though it has no answer. */
