@@ -149,6 +149,7 @@ export class Site {
   get unrest() {
     const { object, boot, name } = this;
     if (object.loaded && object.loaded.phase !== "parked") return `${name} is ${object.loaded.phase}`;
+    if (this.faults.alarmsOwed > 0) return `${name} is owed an alarm`;
     if (!boot) return undefined;
     if (this.#run.books.rooms.get(name).closing) return `XR4: ${name} has not finished closing`;
     if (readSummary(new Store(object.sql))?.dueAtMs < Infinity) return `XR4: ${name} has parked with work to do`;
