@@ -1,0 +1,57 @@
+// Faults that the simulation of several rooms has found, each as a story.
+import { expect, test } from "vitest";
+import { microtasks } from "../../src/testing/virtual-platform.ts";
+import { endings, outcome } from "../room/coin-room.js";
+import { realm } from "./realm.js";
+
+test("XR3: a client that reconnects in the very tick in which its player leaves and comes back keeps the seat", async () => {
+  const { rooms, town } = realm({}, { cave: { onArrive: (room, player) => room.transfer(player, "town") } });
+  const ann = await town.join("ann");
+  const { uuid } = ann.avatar;
+  const codes = endings(ann);
+  rooms.link(ann).cut();
+  await rooms.step();
+  rooms.link(ann).stall();
+  await rooms.advance(1000);
+  const link = rooms.link("town", "cave");
+  link.tamper = (what) => (what === "reply" ? [] : [0]);
+  link.onArrival = ({ from }) => from === "cave" && rooms.link(ann).restore();
+  town.run((room) => room.transfer("ann", "cave"));
+  await rooms.advance(3000);
+  expect(codes).not.toContain("seat_expired");
+  expect(ann).toMatchObject({ status: "connected", name: "town", avatar: { uuid } });
+});
+
+test("ST1, XR3: a client that follows its player is not turned away by a close that is never committed", async () => {
+  const { rooms, town, cave } = realm({}, { cave: { actions: { shut: { run: (room) => room.close() } } } });
+  const ann = await town.join("ann");
+  rooms.link(ann).stall();
+  town.run((room) => room.transfer("ann", "cave"));
+  await rooms.advance(1000);
+  const shutting = outcome(cave.object.lifecycle.act("shut", {}));
+  rooms.link(ann).restore();
+  cave.deliver();
+  await microtasks();
+  cave.deliver();
+  const { sql } = cave.object;
+  sql.beforeExec = (query) => {
+    if (!query.includes("INTO room_journal")) return;
+    sql.beforeExec = undefined;
+    throw new Error("The disk has failed.");
+  };
+  await rooms.advance(5000);
+  expect(await shutting).toBe("restarted");
+  expect({ status: ann.status, name: ann.name }).toEqual({ status: "connected", name: "cave" });
+});
+
+test("FL6: a letter that kills each room that it creates is refused in the end", async () => {
+  const note = () => cave.object.crash();
+  const { rooms, town, cave, story } = realm({}, { cave: { messages: { note } } });
+  rooms.link("town", "cave").cut();
+  town.run((room) => room.send("cave", "note", { n: 1 }));
+  // By now the tries are so far apart that each unused room is erased before the next.
+  await rooms.advance(120_000);
+  rooms.link("town", "cave").restore();
+  await rooms.advance(1_800_000);
+  expect(story).toEqual(["town undelivered 1 internal"]);
+});
