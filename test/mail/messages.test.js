@@ -128,6 +128,17 @@ describe("exactly once", () => {
     expect(story).toContain("town undelivered 5 internal");
     expect(ran.slice(-3)).toEqual([6, 7, 8]);
   });
+
+  test("FL6: a letter that kills the room that it makes is refused, though that is erased between tries", async () => {
+    const { rooms, town, cave, story } = realm({}, { cave: { messages: { note: () => void cave.object.crash() } } });
+    rooms.link("town", "cave").cut();
+    sendSword(town, "cave");
+    await rooms.advance(600_000);
+    rooms.link("town", "cave").restore();
+    await rooms.advance(2 * 3600_000);
+    expect(story).toEqual(["town undelivered 0 internal"]);
+    expect(countOf(town, "sword")).toBe(1);
+  });
 });
 
 describe("carried entities", () => {

@@ -64,7 +64,7 @@ export class PostOffice {
     this.commit();
     if (problem === undefined && unanswered().length > 0 && room.config && room.exists()) {
       const { mailbox, epoch } = room.open();
-      if (batch.suspect) receipts.noteTry(batch, epoch);
+      if (batch.suspect) receipts.noteTry(batch, epoch, !hasRoom);
       this.commit();
       return mailbox.deliver(batch);
     }

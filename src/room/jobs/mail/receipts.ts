@@ -50,9 +50,11 @@ export class Receipts {
     }
   }
 
-  noteTry(sender: Sender, epoch: number): void {
+  /** A room that the letter has just made counts its boots afresh, since the last one that it made has been erased. */
+  noteTry(sender: Sender, epoch: number, isNewRoom: boolean): void {
     const stored = this.stored(sender);
-    if (!stored.tries.includes(epoch)) this.table.set(keyOf(sender), { ...stored, tries: [...stored.tries, epoch] });
+    if (stored.tries.includes(epoch) && !isNewRoom) return;
+    this.table.set(keyOf(sender), { ...stored, tries: [...stored.tries, epoch] });
   }
 
   /** The letter did not stop the room, though it has no answer. */
