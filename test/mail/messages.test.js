@@ -364,6 +364,20 @@ describe("deploys", () => {
     },
   );
 
+  test("XR1: a letter with a new setting waits for the code that can make its room", async () => {
+    const { rooms, town, cave, story } = realm();
+    const rules = realmRules(story, {}, gameWith({ settings: { ...parts.settings, hard: t.bool() } }));
+    await town.redeploy(rules);
+    town.run((room) => room.send("cave", "note", {}, { settings: { hard: true } }));
+    await rooms.advance(3000);
+    expect(story).toEqual([]);
+    expect(mailOf(town).waiting[0].problem).toMatch(/settings\.hard/);
+    await cave.redeploy(rules);
+    await rooms.advance(10_000);
+    expect(story).toEqual(notes(1));
+    expect(cave.run((room) => room.settings)).toEqual({ level: 1, hard: true });
+  });
+
   test("DP2: a new field at its default holds no letter up", async () => {
     const { rooms, town, story } = realm();
     await town.redeploy(realmRules(story, {}, wider));

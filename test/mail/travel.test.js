@@ -1,8 +1,8 @@
-import { defineGame, RoomError } from "edgeroom";
+import { defineGame, RoomError, t } from "edgeroom";
 import { describe, expect, test } from "vitest";
 import { joinThrough } from "../../src/client/api/room.ts";
 import { endings, heard, outcome, thrown } from "../room/coin-room.js";
-import { countOf, move, parts, realm, tablesOf } from "./realm.js";
+import { countOf, move, parts, realm, realmRules, tablesOf } from "./realm.js";
 
 const transfer = (sim, to, options) => sim.run((room) => room.transfer("ann", to, options));
 const seated = (sim) => sim.run((room) => room.players.map(({ id }) => id));
@@ -341,6 +341,40 @@ describe("a client that is not there to be told", () => {
     await rooms.advance(6000);
     expect(story.at(-1)).toBe("cave leave ann for good");
     expect(codes.at(-1)).toBe("seat_expired");
+  });
+});
+
+describe("join arguments through a deploy", () => {
+  const keyed = defineGame({ ...parts, joinArgs: { ...parts.joinArgs, key: t.int() } });
+
+  async function aheadOfCave(args) {
+    const { rooms, town, cave, story } = realm();
+    cave.run(() => {});
+    await town.redeploy(realmRules(story, {}, keyed));
+    await town.join("ann");
+    transfer(town, "cave", { args });
+    await rooms.advance(3000);
+    return { rooms, cave, story };
+  }
+
+  test("DP3: a new one waits for the destination's upgrade", async () => {
+    const { rooms, cave, story } = await aheadOfCave({ key: 5 });
+    expect(seated(cave)).toEqual([]);
+    await cave.redeploy(realmRules(story, {}, keyed));
+    await rooms.advance(10_000);
+    expect(cave.run((room) => room.player("ann").args)).toEqual({ door: "", key: 5 });
+  });
+
+  test("DP2: a new one that is not given holds nobody up", async () => {
+    const { cave } = await aheadOfCave({ door: "back" });
+    expect(seated(cave)).toEqual(["ann"]);
+  });
+
+  test("DP3: one that a higher version has removed has the transfer refused", async () => {
+    const { rooms, cave, story } = await aheadOfCave({ key: 5 });
+    await cave.redeploy(realmRules(story, { version: 1 }));
+    await rooms.advance(10_000);
+    expect(story).toEqual(["town join ann", "town keep ann invalid_value"]);
   });
 });
 

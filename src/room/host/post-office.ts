@@ -5,12 +5,13 @@ import { RoomError } from "../../base/errors.ts";
 import type { TravelNotice } from "../../protocol/frames.ts";
 import type { Hello } from "../../protocol/messages.ts";
 import { dropAllButPostTables } from "../../storage/post-table.ts";
-import { readPacked } from "../../storage/shapes.ts";
+import { readPacked, valuesShape } from "../../storage/shapes.ts";
 import { holdsUpload } from "../../storage/upload-parts.ts";
 import { CallDepth } from "../core/call-depth.ts";
 import type { Config } from "../core/config.ts";
 import type { Platform } from "../core/platform.ts";
-import { type Batch, batchShape, type Letter, type MailReply } from "../jobs/mail/letters.ts";
+import { fitChosen } from "../jobs/mail/chosen.ts";
+import { type Batch, batchShape, type Letter, type MailReply, Unreadable } from "../jobs/mail/letters.ts";
 import { awaitedUpgrade, type Mailbox } from "../jobs/mail/mailbox.ts";
 import { Receipts } from "../jobs/mail/receipts.ts";
 import { Forwards } from "../players/forwards.ts";
@@ -20,7 +21,7 @@ import { SEAT_ENDED, SeatEndings } from "../players/trail.ts";
 const PRUNED_BY_THE_WAY = 8;
 const PRUNED_BY_ALARM = 10_000;
 
-const settingsShape = v.object({ settings: v.unknown() });
+const settingsShape = v.object({ settings: v.nullish(valuesShape) });
 
 /** The object's room, as mail needs it. */
 export interface Addressee {
@@ -83,8 +84,7 @@ export class PostOffice {
         this.receipts.answer(batch, letter.number, undefined);
       } else if (config?.autoCreate) {
         this.commit();
-        this.create(batch, letter, room);
-        break;
+        return this.create(batch, letter, room, config);
       } else {
         this.receipts.answer(batch, letter.number, new RoomError("not_found", "There is no such room."));
       }
@@ -92,13 +92,17 @@ export class PostOffice {
     return undefined;
   }
 
-  private create(batch: Batch, letter: Letter, room: Addressee): void {
+  /** Gives the reason if the letter has to wait. */
+  private create(batch: Batch, letter: Letter, room: Addressee, { game, version }: Config): string | undefined {
     try {
-      room.create(readPacked(settingsShape, letter.body, "letter").settings ?? undefined);
+      const { settings } = readPacked(settingsShape, letter.body, "letter");
+      room.create(fitChosen(game.settings, settings ?? {}, "settings", letter.version < version));
     } catch (error) {
+      if (error instanceof Unreadable) return error.message;
       if (!(error instanceof RoomError) || error.code === "fenced") throw error;
       this.receipts.answer(batch, letter.number, error);
     }
+    return undefined;
   }
 
   /** What a hello has to be told in place of being seated, if anything. */

@@ -5,8 +5,6 @@ import * as v from "valibot";
 import { Fault, RoomError, show } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { ROOM_CODECS } from "../../protocol/codecs.ts";
-import { carryOrDefault } from "../../schema/compatibility.ts";
-import { flattenMaps } from "../../schema/maps.ts";
 import { checkSomeFields, refTo } from "../../schema/values.ts";
 import { readPacked, valuesShape } from "../../storage/shapes.ts";
 import type { Point } from "../../voxel/types.ts";
@@ -17,6 +15,7 @@ import type { RoomMetadata } from "../core/metadata.ts";
 import type { StateBudget } from "../core/state-budget.ts";
 import type { Handlers } from "../jobs/handlers.ts";
 import { type Cargo, cargoShape, type Unloaded } from "../jobs/mail/cargo.ts";
+import { fitChosen, packChosen } from "../jobs/mail/chosen.ts";
 import type { Letter, LetterKind, SentLetter } from "../jobs/mail/letters.ts";
 import { mailOptions } from "../jobs/mail/messages.ts";
 import { addressOf, type Outbox } from "../jobs/mail/outbox.ts";
@@ -86,7 +85,7 @@ export class Travel implements LetterKind {
     const { name, claims, trail = [] } = profile;
     outbox.add(to, "transfer", {
       ...{ playerId: seat.id, name, claims, trail, settings },
-      args: flattenMaps(goods.relink(joinArgs, checkSomeFields(joinArgs, args, "args"))),
+      args: packChosen(goods.relink(joinArgs, checkSomeFields(joinArgs, args, "args")), args),
       hasAvatar: avatar !== undefined,
       cargo: goods.pack(),
     });
@@ -111,19 +110,16 @@ export class Travel implements LetterKind {
     metadata.checkOpen();
     const { playerId, name, claims, hasAvatar, ...stored } = readPacked(bodyShape, body, "letter");
     const goods = cargo.fit(stored.cargo, version);
+    const { joinArgs } = config.game;
+    const fitted = fitChosen(joinArgs, stored.args, "args", version < config.version);
     if (seats.get(playerId)) throw new RoomError("already_seated", "That player has a seat in that room already.");
     if (seats.size >= config.maxPlayers) throw new RoomError("room_full", `All ${config.maxPlayers} seats are taken.`);
-    const { joinArgs } = config.game;
     const earlier = stored.trail.filter(([room]) => room !== roomName && room !== from);
     const trail = [...earlier, [from, ticketOf(instance, number)] satisfies Hop].slice(-LIMITS.trailRooms);
     handlers.runForCaller({ where: "onArrive", playerId }, () =>
       state.admitting(() => {
         const unloaded = cargo.unload(goods, false);
-        const args = checkSomeFields(
-          joinArgs,
-          unloaded.relink(joinArgs, carryOrDefault(joinArgs, stored.args)),
-          "args",
-        );
+        const args = checkSomeFields(joinArgs, unloaded.relink(joinArgs, fitted), "args");
         const seat = seats.add(playerId, { name, claims, args, follows: true, arrival: "awaited", trail });
         seats.markDisconnected(seat, clock.nowMs + Math.max(config.graceMs, FOLLOW_MS));
         const entities = this.embody(seat, unloaded, hasAvatar);

@@ -1,7 +1,6 @@
 import * as v from "valibot";
 import { isValues, type Values } from "../../../base/data.ts";
 import { Fault, RoomError, show } from "../../../base/errors.ts";
-import { flattenMaps } from "../../../schema/maps.ts";
 import { byName } from "../../../schema/spec.ts";
 import { checkFields, checkSomeFields, invalidValue } from "../../../schema/values.ts";
 import { readPacked, valuesShape } from "../../../storage/shapes.ts";
@@ -11,6 +10,7 @@ import type { Handle } from "../../world/handle.ts";
 import type { Handlers } from "../handlers.ts";
 import type { StoredArguments } from "../stored-arguments.ts";
 import { type Cargo, cargoShape } from "./cargo.ts";
+import { packChosen } from "./chosen.ts";
 import { type Letter, type LetterKind, type SentLetter, Unreadable } from "./letters.ts";
 import { addressOf, type Outbox } from "./outbox.ts";
 
@@ -29,9 +29,7 @@ export function mailOptions(config: Config, given: unknown, known: string[], whe
   if (unknown !== undefined) throw invalidValue(`An option of ${where}`, `one of ${known.join(", ")}`, unknown);
   const { carry = [], settings } = options;
   const checked = checkSomeFields(config.game.settings, settings, "settings");
-  // Only what was given, since the receiver's own defaults may be newer.
-  const chosen = Object.entries(checked).filter(([name]) => isValues(settings) && name in settings);
-  return { ...options, carry, settings: settings === undefined ? null : flattenMaps(Object.fromEntries(chosen)) };
+  return { ...options, carry, settings: settings === undefined ? null : packChosen(checked, settings) };
 }
 
 interface Needs {
