@@ -1,8 +1,10 @@
-// Faults that the simulation of several rooms has found, each as a story.
+// Races and lies between rooms, each as a story.
 import { expect, test } from "vitest";
+import { joinThrough } from "../../src/client/api/room.ts";
+import { decodeWire2Message, encodeWire2Message } from "../../src/protocol/wire-2/messages.ts";
 import { microtasks } from "../../src/testing/virtual-platform.ts";
 import { endings, outcome } from "../room/coin-room.js";
-import { realm } from "./realm.js";
+import { game, realm } from "./realm.js";
 
 test("XR3: a client that reconnects in the very tick in which its player leaves and comes back keeps the seat", async () => {
   const { rooms, town } = realm({}, { cave: { onArrive: (room, player) => room.transfer(player, "town") } });
@@ -54,4 +56,45 @@ test("FL6: a letter that kills each room that it creates is refused in the end",
   rooms.link("town", "cave").restore();
   await rooms.advance(1_800_000);
   expect(story).toEqual(["town undelivered 1 internal"]);
+});
+
+/** A join of the town by a client that says, of a forward that is true, that it leads nowhere. */
+function joinWithLie(town, ticket) {
+  const link = town.network("ann");
+  link.tamperUp = (bytes) => {
+    const message = decodeWire2Message(bytes);
+    const lies = message.kind === "hello" && !message.forwarded && !message.resume;
+    return [{ bytes: lies ? encodeWire2Message({ ...message, staleTicket: ticket }).slice() : bytes }];
+  };
+  return joinThrough(game, link, {});
+}
+
+test.each(["cave", "cave tower"])("XR3: a client's word does not clear a true forward: %s", async (names) => {
+  const { rooms, town, story } = realm();
+  const trail = names.split(" ");
+  const ann = await town.join("ann");
+  for (const to of trail) {
+    rooms.room(ann.name).run((room) => room.transfer("ann", to));
+    await rooms.advance(500);
+  }
+  const { ticket } = town.object.lifecycle.post.forwards.noticeFor("ann", {});
+  const { uuid } = ann.avatar;
+  expect(await rooms.settle(joinWithLie(town, ticket))).toMatchObject({ name: trail.at(-1), avatar: { uuid } });
+  expect(story.filter((line) => line === "town join ann")).toHaveLength(1);
+});
+
+test("XR3: a forward whose end was never reported is cleared once the other room has confirmed it", async () => {
+  const { rooms, town } = realm();
+  const ann = await town.join("ann");
+  town.run((room) => room.transfer("ann", "cave"));
+  await rooms.advance(500);
+  const asked = [];
+  rooms.link("town", "cave").tamper = (what, { about }) => {
+    if (what === "reply" && about) asked.push(about);
+    return about ? [0] : [];
+  };
+  await rooms.settle(ann.leave());
+  await rooms.advance(1000);
+  expect((await town.join("ann")).name).toBe("town");
+  expect(asked).toEqual(["ann"]);
 });

@@ -1,9 +1,10 @@
 import { isValues } from "../../base/data.ts";
 import { messageOf, RoomError } from "../../base/errors.ts";
 import { ROOM_CODECS } from "../../protocol/codecs.ts";
+import type { TravelNotice } from "../../protocol/frames.ts";
 import type { Identity, Subprotocol } from "../../protocol/handshake.ts";
 import { suits, type Tags } from "../../protocol/listing.ts";
-import type { Message } from "../../protocol/messages.ts";
+import type { Hello, Message } from "../../protocol/messages.ts";
 import { defineGame } from "../../schema/game.ts";
 import { refTo } from "../../schema/values.ts";
 import { Store } from "../../storage/store.ts";
@@ -12,7 +13,6 @@ import { defineRoom, type Rules } from "../api/define-room.ts";
 import type { RoomFacade } from "../api/room.ts";
 import type { Config } from "../core/config.ts";
 import type { Listing, Platform, Socket } from "../core/platform.ts";
-import type { MailReply } from "../jobs/mail/letters.ts";
 import { readSummary } from "../persistence/parking.ts";
 import { readStoredRoom } from "../persistence/recovery.ts";
 import type { Summary } from "../persistence/stored.ts";
@@ -53,6 +53,7 @@ export class Lifecycle {
   private readonly hasRules: boolean;
   private readonly platform: Platform;
   private readonly gate: Gate;
+  private readonly disputing = new WeakSet<Socket>();
 
   constructor(rules: Rules | undefined, platform: Platform) {
     this.config = (rules ?? NO_RULES).$;
@@ -91,13 +92,19 @@ export class Lifecycle {
     }
   }
 
-  private greet(socket: Socket, { identity, protocol, matched, outdated = false }: Waiting, hello: Message): void {
+  private greet(socket: Socket, waiting: Waiting, hello: Message): void {
+    const { identity, protocol, matched, outdated = false } = waiting;
     const { autoCreate, wires } = this.config;
     const { schema, fingerprint } = wires[protocol];
     if (hello.kind === "leave") throw new RoomError("left");
     if (hello.kind !== "hello") throw new RoomError("bad_message", "The first message has to be a hello.");
-    const notice = this.post.noticeFor(identity.playerId, hello);
-    if (notice) throw new Travelled(notice);
+    if (this.disputing.has(socket)) throw new RoomError("bad_message", "The hello has not been answered yet.");
+    const notice = this.post.forwards.noticeFor(identity.playerId, hello);
+    if (notice && notice.ticket !== hello.staleTicket) throw new Travelled(notice);
+    if (notice) {
+      this.dispute(socket, waiting, hello, notice);
+      return;
+    }
     this.checkRules();
     if ((hello.fingerprint ?? fingerprint) !== fingerprint) {
       // The client judges whether it can play, before it has a seat or has displaced one that can.
@@ -109,6 +116,24 @@ export class Lifecycle {
     // A match's room that has been erased meanwhile would come back without its tags, and nobody else would find it.
     if (autoCreate && !hello.resume && !matched) this.createIfAbsent({ settings: hello.settings, provisional: true });
     this.open().receiver.hello(socket, hello);
+  }
+
+  /** The client says that a forward has led to no seat. Its hello waits, within its deadline, while the room finds out. */
+  private dispute(socket: Socket, waiting: Waiting, hello: Hello, notice: TravelNotice): void {
+    const goOn = (settle: () => void) => {
+      this.disputing.delete(socket);
+      if (attachmentOf(socket)?.stage !== "waiting") return;
+      try {
+        settle();
+        this.greet(socket, waiting, { ...hello, staleTicket: undefined });
+      } catch (error) {
+        this.drop(socket, this.explain(error));
+      }
+    };
+    this.disputing.add(socket);
+    void this.post
+      .checkForward(waiting.identity.playerId, notice)
+      .then((settle) => this.platform.setTimer(() => goOn(settle), 0));
   }
 
   /** The socket has closed or failed. What it sent before that still takes effect. */
@@ -198,11 +223,12 @@ export class Lifecycle {
     return actions.perform(() => handler(room));
   }
 
-  /** Takes a batch of letters from another room, and replies once the answers are stored (XR1). */
-  deliver(batch: unknown): Promise<MailReply> {
-    return this.post.deliver(batch, {
+  /** Takes a batch of letters from another room, and replies once the answers are stored (XR1). Or tells it where a player is. */
+  deliver(call: unknown): Promise<unknown> {
+    return this.post.receive(call, {
       config: this.hasRules ? this.config : undefined,
       exists: () => this.exists(),
+      listing: () => this.listing(),
       create: (settings) => void this.createIfAbsent({ settings, provisional: true }),
       open: () => this.open(),
     });

@@ -3,24 +3,25 @@
 import * as v from "valibot";
 import { RoomError } from "../../base/errors.ts";
 import type { TravelNotice } from "../../protocol/frames.ts";
-import type { Hello } from "../../protocol/messages.ts";
 import { dropAllButPostTables } from "../../storage/post-table.ts";
 import { readPacked, valuesShape } from "../../storage/shapes.ts";
 import { holdsUpload } from "../../storage/upload-parts.ts";
 import { CallDepth } from "../core/call-depth.ts";
 import type { Config } from "../core/config.ts";
-import type { Platform } from "../core/platform.ts";
+import type { Listing, Platform } from "../core/platform.ts";
 import { fitChosen } from "../jobs/mail/chosen.ts";
 import { type Batch, batchShape, type Letter, type MailReply, Unreadable } from "../jobs/mail/letters.ts";
 import { awaitedUpgrade, type Mailbox } from "../jobs/mail/mailbox.ts";
 import { Receipts } from "../jobs/mail/receipts.ts";
 import { Forwards } from "../players/forwards.ts";
 import { SEAT_ENDED, SeatEndings } from "../players/trail.ts";
+import { inquiryShape, searchSeat, type Whereabouts } from "./seat-search.ts";
 
 /** Expired rows that go with each confirmation, which adds one, and with each alarm. */
 const PRUNED_BY_THE_WAY = 8;
 const PRUNED_BY_ALARM = 10_000;
 
+const callShape = v.union([batchShape, inquiryShape]);
 const settingsShape = v.object({ settings: v.nullish(valuesShape) });
 
 /** The object's room, as mail needs it. */
@@ -28,6 +29,7 @@ export interface Addressee {
   /** Undefined for a name that the Worker has no rules for. */
   readonly config: Config | undefined;
   exists(): boolean;
+  listing(): Listing | undefined;
   create(settings: unknown): void;
   open(): { mailbox: Mailbox; instance: string; epoch: number };
 }
@@ -46,11 +48,15 @@ export class PostOffice {
     this.endings = new SeatEndings(this.forwards);
   }
 
-  /** Throws, and so gives no answer, if the room cannot open or the receipt cannot be stored. */
-  async deliver(given: unknown, room: Addressee): Promise<MailReply> {
+  /** Takes a call from another room. Throws, and so gives no answer, if the room cannot open or a receipt cannot be stored. */
+  async receive(given: unknown, room: Addressee): Promise<MailReply | Whereabouts> {
+    const call = v.parse(callShape, given);
+    this.depth.hear(call.depth);
+    return "about" in call ? this.locate(call.about, room) : this.deliver(call, room);
+  }
+
+  private async deliver(batch: Batch, room: Addressee): Promise<MailReply> {
     const { receipts, platform } = this;
-    const batch = v.parse(batchShape, given);
-    this.depth.hear(batch.depth);
     const unanswered = () => {
       const { last } = receipts.of(batch);
       return batch.letters.filter(({ number }) => number > last);
@@ -106,10 +112,22 @@ export class PostOffice {
     return undefined;
   }
 
-  /** What a hello has to be told in place of being seated, if anything. */
-  noticeFor(playerId: string, hello: Hello): TravelNotice | undefined {
-    if (hello.staleTicket && this.forwards.clear(playerId, hello.staleTicket)) this.commit();
-    return this.forwards.noticeFor(playerId, hello);
+  private locate(playerId: string, room: Addressee): Whereabouts {
+    const onward = this.forwards.noticeFor(playerId, {})?.room;
+    if (onward !== undefined) return { onward };
+    if (!room.config || !room.exists()) return "gone";
+    const listing = room.listing();
+    if (listing && !listing.playerIds.includes(playerId)) return "gone";
+    return listing && !listing.closed ? "seated" : "unsure";
+  }
+
+  /** Asks whether a forward leads to a seat. The function that it gives clears one that does not, and throws if unsure. */
+  async checkForward(playerId: string, { room, ticket }: TravelNotice): Promise<() => void> {
+    const verdict = await searchSeat(this.platform, this.depth, playerId, room);
+    return () => {
+      if (verdict === "unsure") throw new RoomError("timed_out", "It is not known yet where the player's seat is.");
+      if (verdict === "gone" && this.forwards.clear(playerId, ticket)) this.commit();
+    };
   }
 
   /** Inside a transaction. */

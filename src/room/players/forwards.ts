@@ -39,9 +39,9 @@ export class Forwards {
   }
 
   /** What a hello has to be told in place of being seated, if anything. */
-  noticeFor(playerId: string, { resume, forwarded, staleTicket }: Hello): TravelNotice | undefined {
+  noticeFor(playerId: string, { resume, forwarded }: Pick<Hello, "resume" | "forwarded">): TravelNotice | undefined {
     const forward = this.table.get(playerId);
-    if (!forward || forward.ticket === staleTicket) return undefined;
+    if (!forward) return undefined;
     if (!resume && forward.to === this.roomName) return undefined;
     if (forwarded === "follow" && forward.takenOver) throw replaced();
     if (!resume) return noticeOf(forward, []);

@@ -27,7 +27,8 @@ export class Roads {
     road.link.tamper = (what, batch) => {
       if (what === "batch") this.#run.check(() => this.#checkDepth(batch));
       const delaysMs = this.#mangle(what, road);
-      const numbers = batch.letters.map(({ number }) => number);
+      const numbers = batch.letters?.map(({ number }) => number);
+      if (batch.about) this.#run.reached.add("inquiry");
       this.#run.trace?.(what, batch.from, "to", receiverOf(batch), JSON.stringify({ numbers, delaysMs }));
       return delaysMs;
     };

@@ -10,7 +10,7 @@ const OUTCOMES = [
   ...["lost", "late", "repeated", "twinned"].flatMap((fate) => [`${fate} batch`, `${fate} reply`]),
   ...[...REFUSALS, "too_many_entities"].map((code) => `refused ${code}`),
   ...["failed commit", "hibernation", "created again", "awaited a field", "awaited a version", "job_refused"],
-  ...["carried reference", "deepest call", "followed", "forwarded join", "call travelled", "page kicked"],
+  ...["carried reference", "deepest call", "followed", "forwarded join", "inquiry", "call travelled", "page kicked"],
 ];
 
 async function play(seed, log) {
