@@ -128,6 +128,17 @@ describe("exactly once", () => {
     expect(story).toContain("town undelivered 5 internal");
     expect(ran.slice(-3)).toEqual([6, 7, 8]);
   });
+
+  test("FL6: a letter that kills the room that it makes is refused, though that is erased between tries", async () => {
+    const { rooms, town, cave, story } = realm({}, { cave: { messages: { note: () => void cave.object.crash() } } });
+    rooms.link("town", "cave").cut();
+    sendSword(town, "cave");
+    await rooms.advance(600_000);
+    rooms.link("town", "cave").restore();
+    await rooms.advance(2 * 3600_000);
+    expect(story).toEqual(["town undelivered 0 internal"]);
+    expect(countOf(town, "sword")).toBe(1);
+  });
 });
 
 describe("carried entities", () => {
@@ -352,6 +363,20 @@ describe("deploys", () => {
       expect(story).toEqual(notes(2));
     },
   );
+
+  test("XR1: a letter with a new setting waits for the code that can make its room", async () => {
+    const { rooms, town, cave, story } = realm();
+    const rules = realmRules(story, {}, gameWith({ settings: { ...parts.settings, hard: t.bool() } }));
+    await town.redeploy(rules);
+    town.run((room) => room.send("cave", "note", {}, { settings: { hard: true } }));
+    await rooms.advance(3000);
+    expect(story).toEqual([]);
+    expect(mailOf(town).waiting[0].problem).toMatch(/settings\.hard/);
+    await cave.redeploy(rules);
+    await rooms.advance(10_000);
+    expect(story).toEqual(notes(1));
+    expect(cave.run((room) => room.settings)).toEqual({ level: 1, hard: true });
+  });
 
   test("DP2: a new field at its default holds no letter up", async () => {
     const { rooms, town, story } = realm();
