@@ -107,6 +107,8 @@ export class Site {
       books.blaming.add(this.name);
     } else if (AWAITS_DEPLOY.test(message) && this.deploy < this.#run.newestDeploy) {
       reached.add(message.includes("polish") ? "awaited a field" : "awaited a version");
+    } else if (entry.where === "actions.order" && message.endsWith("given to transfer is ending.")) {
+      reached.add("banished too late");
     } else if (entry.code !== "too_many_entities" || this.name !== "cave") {
       this.#run.fail(new Error(`${this.name} logged ${JSON.stringify(entry)}\n${stack ?? ""}`));
     }
