@@ -37,13 +37,19 @@ async function roomWith(rows: number, players: number): Promise<Simulation> {
   return sim;
 }
 
-/** What the loaded room keeps alive. SQLite's own cache is not on the heap. */
-async function heapOf(sim: Simulation): Promise<number> {
-  await sim.hibernate();
+/**
+ * What a woken room keeps alive. SQLite's own cache is not on the heap. The heap's size moves in steps of about 160 kB,
+ * so this is the mean of several boots that are all kept.
+ */
+async function heapOf(sim: Simulation, boots: number): Promise<number> {
+  const kept = [];
   const before = memoryInUse().bytes;
-  sim.object.load();
-  sim.tick();
-  return memoryInUse().bytes - before;
+  while (kept.length < boots) {
+    await sim.hibernate();
+    kept.push(sim.object.load());
+    await sim.step(2);
+  }
+  return (memoryInUse().bytes - before) / kept.length;
 }
 
 export async function tables({ quick }: Options): Promise<Row[]> {
@@ -58,7 +64,7 @@ export async function tables({ quick }: Options): Promise<Row[]> {
         samples[side].tick.push(cpuNs(() => sim.tick()) / 1e6);
         await sim.step(0);
       }
-      if (round % 6 === 0) samples[side].heap.push((await heapOf(sim)) / 1000);
+      if (round % 15 === 0) samples[side].heap.push((await heapOf(sim, quick ? 2 : 16)) / 1000);
       await sim.hibernate();
       samples[side].wake.push(cpuNs(() => sim.object.load() && sim.tick()) / 1e6);
     }
