@@ -59,6 +59,14 @@ describe("MM1: a hold", () => {
     expect(await outcome(room.join("ann", { matched: true })), "a seated player comes back").toBe("ok");
   });
 
+  test("keeps out the player whose match made the room, if others have started the game first", async () => {
+    const room = lobby({ maxPlayers: 4 });
+    expect(["ann", "bob"].map(room.match)).toEqual([true, true]);
+    await room.join("bob", { matched: true });
+    room.run((live) => live.setListing({ open: false }));
+    expect(await outcome(room.join("ann", { matched: true }))).toBe("room_full");
+  });
+
   test("lets in the player whose match made a room that is closed from the start", async () => {
     const room = lobby({ onCreate: (live) => live.setListing({ open: false }) });
     expect(["ann", "bob"].map(room.match)).toEqual([true, false]);

@@ -17,8 +17,6 @@ export class History {
   #heads = new Map();
   #newestBoot;
   #serial = 0;
-  /** The players whose matches have made a room. */
-  makers = new Set();
   #taskIds = new Map();
   #options;
   #isStopped;

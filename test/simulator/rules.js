@@ -79,7 +79,7 @@ export function defineRules(game, drawn, { history, step, kill, watch, sleep }) 
     onBoot: at("onBoot", (room) => history.boot(room)),
     onClose: at("onClose", (room) => void perform(room, { kind: "goodbye" })),
     onJoin: at("onJoin", (room, { id, args }) => {
-      const needsOpen = args.matched && !history.makers.has(id);
+      const needsOpen = args.matched;
       perform(room, {
         kind: "join",
         actor: id,

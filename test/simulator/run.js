@@ -93,7 +93,6 @@ export class Run {
     return this.faults.turn("rpc", () => {
       const { lifecycle } = this.object;
       try {
-        if (!lifecycle.listing()) this.history.makers.add(playerId);
         const held = lifecycle.hold({ playerId, tags: {}, create: {} });
         this.trace?.("match for", playerId, held);
         this.faults.reached.add(held ? "held" : "declined");

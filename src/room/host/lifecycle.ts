@@ -158,7 +158,8 @@ export class Lifecycle {
     if (!this.current && !this.refused) this.attempt(() => this.awaitsUpgrade() && this.open());
     const listing = this.listing();
     if (!listing || listing.closed || !(made || suits(listing.tags, tags))) return false;
-    return listing.playerIds.includes(playerId) || this.holds.grant(playerId, listing, made ? "maker" : "held");
+    const hold = made && !listing.open ? "maker" : "held";
+    return listing.playerIds.includes(playerId) || this.holds.grant(playerId, listing, hold);
   }
 
   private releaseHold(playerId: string): void {

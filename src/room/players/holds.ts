@@ -9,7 +9,7 @@ import type { Listing, Platform } from "../core/platform.ts";
 export const HOLD_MS = 10_000;
 const REFUSAL_MS = 10 * 60_000;
 
-/** `maker` is the hold of the player whose match made the room, who may enter even if its listing is closed. */
+/** `maker` is the hold of the player whose match made a room that began with its listing closed, and who may enter it. */
 const entryShape = v.object({
   playerId: v.string(),
   standing: v.picklist(["held", "maker", "refused"]),
