@@ -201,6 +201,8 @@ export class Page {
         ? this.client.call(target.ref.type, { ...operation, target: target.ref })
         : this.client.call("plain", operation);
     calls.send(calls.draw(this.number, target), send, ({ operation, state }) => {
+      // A client that closes during a snapshot gives the results that it has, and shows nothing more.
+      if (this.client.status === "closed") return;
       const [entity, thing] = [target && this.client.get(target.ref), state.things[operation.target]];
       assert(!entity || entity.stamp >= thing?.stamp, `CM3: ${operation.kind} resolved before its effect was shown`);
     });
