@@ -6,7 +6,7 @@ import { RoomError } from "./errors.ts";
 /** The most bits that move at once, which with a part of a byte still fit in a small integer. */
 export const CHUNK_BITS = 23;
 /** The gamma code of anything below this is one chunk. */
-export const SHORT_GAMMA = 1 << 12;
+const SHORT_GAMMA = 1 << 12;
 const LONGEST_GAMMA_ZEROS = 33;
 
 export interface BitSink {

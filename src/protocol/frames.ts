@@ -73,6 +73,9 @@ export interface Piece {
   bytes: Uint8Array;
 }
 
+/** How many forwards are followed in a row, since those that are out of date could lead in a circle. */
+export const MOST_HOPS = 64;
+
 /** The last message on a socket whose player has gone to another room (XR3). */
 export interface TravelNotice {
   kind: "travel";

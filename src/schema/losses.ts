@@ -113,3 +113,9 @@ function present(spec: Spec): Spec {
 function lostValue(path: string, value: string): string {
   return `The value ${show(value)} of ${path} was removed`;
 }
+
+/** Throws if `values` has something that none of the fields can hold. */
+export function refuseStrayValues(fields: readonly NamedSpec[], values: Values, path: string): void {
+  const stray = findStrayValue({ kind: "struct", fields }, values, path);
+  if (stray) throw new Error(`${stray}.`);
+}

@@ -1,10 +1,8 @@
-import type { TravelNotice } from "../../protocol/frames.ts";
+import { MOST_HOPS, type TravelNotice } from "../../protocol/frames.ts";
 import type { Hello } from "../../protocol/messages.ts";
 
 /** After these, a join that was sent onward has found no seat there. */
 const NO_SEAT = ["seat_expired", "room_closed", "not_found"];
-/** Forwards that are out of date could lead in a circle. */
-const MOST_HOPS = 64;
 
 /** Which room a client's next socket goes to, and why (XR3). */
 export class Journey {

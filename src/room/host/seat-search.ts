@@ -1,11 +1,10 @@
 // A client may say that a forward leads to no seat. To take its word would let it play in two rooms at once, so the
 // room that holds the forward asks along the player's trail itself (XR3).
 import * as v from "valibot";
+import { MOST_HOPS } from "../../protocol/frames.ts";
 import { countShape } from "../../storage/shapes.ts";
 import type { CallDepth } from "../core/call-depth.ts";
 import type { Platform } from "../core/platform.ts";
-
-const MOST_ROOMS = 64;
 
 export const inquiryShape = v.object({ from: v.string(), depth: countShape, about: v.string() });
 
@@ -22,7 +21,7 @@ export async function searchSeat(
   first: string,
 ): Promise<v.InferOutput<typeof verdictShape>> {
   const asked = new Set<string>();
-  for (let room = first; !asked.has(room) && asked.size < MOST_ROOMS && depth.allowsCall; ) {
+  for (let room = first; !asked.has(room) && asked.size < MOST_HOPS && depth.allowsCall; ) {
     asked.add(room);
     const inquiry = { from: platform.name, depth: depth.take(), about: playerId };
     // Where a room cannot be reached, the client's word is all there is. An honest player is not locked out for that.

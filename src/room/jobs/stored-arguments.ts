@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { isValues, type Values } from "../../base/data.ts";
 import { messageOf, RoomError, show } from "../../base/errors.ts";
 import { carryFields } from "../../schema/compatibility.ts";
-import { findStrayValue } from "../../schema/losses.ts";
+import { refuseStrayValues } from "../../schema/losses.ts";
 import { flattenMaps } from "../../schema/maps.ts";
 import { byName, type NamedSpec } from "../../schema/spec.ts";
 import { checkFields, defaultOf, isRequired, sameValue } from "../../schema/values.ts";
@@ -85,8 +85,7 @@ export class StoredArguments {
 
 function carryWhole({ kind, name, fields: values }: StoredData, fields: readonly NamedSpec[] | undefined): Values {
   if (!fields) throw new Error(`They have no such ${kind === "timer" ? "action" : kind}.`);
-  const stray = findStrayValue({ kind: "struct", fields }, values, name);
-  if (stray) throw new Error(`${stray}.`);
+  refuseStrayValues(fields, values, name);
   const unnamed = fields.find((field) => field.kind === "ref" && isRequired(field) && !(field.name in values));
   if (unnamed) throw new Error(`${name}.${unnamed.name} was added, and has no entity to name.`);
   return carryFields(fields, values, name);

@@ -132,7 +132,7 @@ export class Seating {
   private take(identity: Identity, hello: Hello, hold: Hold | undefined, connect: Connect): Connection {
     const { config, log, transaction, metadata, state, handlers, seats, holds, game } = this.needs;
     const { playerId, claims = {} } = identity;
-    if (seats.size >= config.maxPlayers) throw new RoomError("room_full", `All ${config.maxPlayers} seats are taken.`);
+    seats.checkVacancy();
     if (hold === "held" && !metadata.listing.open) {
       throw new RoomError("room_full", "The room stopped taking players after this one was matched.");
     }

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import type { RoomError } from "../../base/errors.ts";
+import { RoomError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import type { Result } from "../../protocol/frames.ts";
 import type { Ref } from "../../schema/spec.ts";
@@ -62,6 +62,11 @@ export class Seats implements DurablePart<SeatsPatch> {
 
   get size(): number {
     return this.byId.size;
+  }
+
+  checkVacancy(): void {
+    const { maxPlayers } = this.needs.config;
+    if (this.size >= maxPlayers) throw new RoomError("room_full", `All ${maxPlayers} seats are taken.`);
   }
 
   get(playerId: string): Seat | undefined {

@@ -113,7 +113,7 @@ export class Travel implements LetterKind {
     const { joinArgs } = config.game;
     const fitted = fitChosen(joinArgs, stored.args, "args", version < config.version);
     if (seats.get(playerId)) throw new RoomError("already_seated", "That player has a seat in that room already.");
-    if (seats.size >= config.maxPlayers) throw new RoomError("room_full", `All ${config.maxPlayers} seats are taken.`);
+    seats.checkVacancy();
     const earlier = stored.trail.filter(([room]) => room !== roomName && room !== from);
     const trail = [...earlier, [from, ticketOf(instance, number)] satisfies Hop].slice(-LIMITS.trailRooms);
     handlers.runForCaller({ where: "onArrive", playerId }, () =>

@@ -4,7 +4,7 @@ import * as v from "valibot";
 import { isValues, trusted, type Values } from "../../../base/data.ts";
 import { messageOf, show } from "../../../base/errors.ts";
 import { carryValue } from "../../../schema/compatibility.ts";
-import { findStrayValue } from "../../../schema/losses.ts";
+import { refuseStrayValues } from "../../../schema/losses.ts";
 import { flattenMaps } from "../../../schema/maps.ts";
 import { byName, holdsKind, type NamedSpec, type Ref } from "../../../schema/spec.ts";
 import { type EntityTags, TAGS } from "../../../schema/tags.ts";
@@ -145,8 +145,7 @@ export class Cargo {
   private carry({ type, fields }: StoredEntity, tags: unknown, mustKeepAll: boolean): Fitted {
     const table = this.entities.slots.tableNamed(type);
     if (!table) throw new Error(`The game has no type ${show(type)}.`);
-    const stray = mustKeepAll && findStrayValue({ kind: "struct", fields: table.fields }, fields, type);
-    if (stray) throw new Error(`${stray}.`);
+    if (mustKeepAll) refuseStrayValues(table.fields, fields, type);
     const given = table.fields.filter(({ name }) => name in fields);
     const values = given.map((field) => [field.name, carryValue(field, fields[field.name], `${type}.${field.name}`)]);
     return { table, values: Object.fromEntries(values), tags: trusted(carryValue(TAGS, tags, "tags")) };

@@ -2,7 +2,7 @@
 import { isValues, type Values } from "../../../base/data.ts";
 import { messageOf, RoomError } from "../../../base/errors.ts";
 import { carryFields } from "../../../schema/compatibility.ts";
-import { findStrayValue } from "../../../schema/losses.ts";
+import { refuseStrayValues } from "../../../schema/losses.ts";
 import { flattenMaps } from "../../../schema/maps.ts";
 import type { NamedSpec } from "../../../schema/spec.ts";
 import { Unreadable } from "./letters.ts";
@@ -14,8 +14,7 @@ export function packChosen(checked: Values, given: unknown): unknown {
 /** Loses no value (DP3). Nothing migrates these, so an older letter that does not fit is refused. Any other waits. */
 export function fitChosen(fields: readonly NamedSpec[], chosen: Values, path: string, isOlder: boolean): Values {
   try {
-    const stray = findStrayValue({ kind: "struct", fields }, chosen, path);
-    if (stray) throw new Error(`${stray}.`);
+    refuseStrayValues(fields, chosen, path);
     return carryFields(fields, chosen, path);
   } catch (cause) {
     const problem = `The letter's ${path} do not fit the rules: ${messageOf(cause)}`;

@@ -38,7 +38,7 @@ export class TableIndex {
   /** A row that lacks the field ranks as its default, and `migrateData` may give any row any value. */
   signature({ migrateData, version }: Config): Uint8Array {
     const { codec, field } = this;
-    const migration = migrateData && [version, codec.fields.map(({ index: _, ...spec }) => spec)];
+    const migration = migrateData && [version, codec.storedFields];
     return pack([codec.name, field.name, rankingOf(field), defaultOf(field), migration]);
   }
 }

@@ -4,7 +4,7 @@ import { isValues, type Values } from "../../../base/data.ts";
 import { Fault, messageOf, show } from "../../../base/errors.ts";
 import { readValue, writeValue } from "../../../schema/codec.ts";
 import { carryFields } from "../../../schema/compatibility.ts";
-import { findLostData, findStrayValue } from "../../../schema/losses.ts";
+import { findLostData, refuseStrayValues } from "../../../schema/losses.ts";
 import { findUnknownKind, type NamedSpec, type RecordSpec } from "../../../schema/spec.ts";
 import { mapFields } from "../../../schema/values.ts";
 import { type KeyRange, rangeOf, type SealedRow, seal, unseal } from "../../../storage/rows.ts";
@@ -38,14 +38,15 @@ export class RowCodec {
     this.catalog = catalog;
   }
 
+  /** The fields as a row's layout has them. Whether one is indexed makes no difference to a row. */
+  get storedFields(): NamedSpec[] {
+    return this.fields.map(({ index: _, ...field }) => field);
+  }
+
   /** Asked for only once the catalog has been loaded. */
   private get layoutId(): number {
     const { name: table, config, catalog } = this;
-    this.currentId ??= catalog.idOf({
-      table,
-      version: config.version,
-      fields: this.fields.map(({ index: _, ...field }) => field),
-    });
+    this.currentId ??= catalog.idOf({ table, version: config.version, fields: this.storedFields });
     return this.currentId;
   }
 
@@ -120,8 +121,7 @@ export class RowCodec {
     if (!isValues(migrated) || migrated instanceof Promise) {
       throw new Error(`migrateData must return the fields or null, not ${show(migrated)}.`);
     }
-    const stray = findStrayValue({ kind: "struct", fields }, migrated, name);
-    if (stray) throw new Error(`${stray}.`);
+    refuseStrayValues(fields, migrated, name);
     return carryFields(fields, migrated, name);
   }
 
