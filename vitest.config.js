@@ -26,8 +26,8 @@ export default defineConfig({
         },
       },
     ],
-    // Many tests spend their time waiting for workerd, so no core is kept spare.
-    maxWorkers: Math.min(availableParallelism(), 8),
+    // Many tests spend their time waiting for workerd, so one more runs than there are cores.
+    maxWorkers: Math.min(availableParallelism() + 1, 8),
     // Tests wait for conditions, so these only bound a hang on a slow machine.
     testTimeout: 120_000,
     hookTimeout: 120_000,
