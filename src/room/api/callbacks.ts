@@ -15,6 +15,7 @@ export interface RoomCallbacks {
   onCreate(): unknown;
   onBoot(): unknown;
   onTick(dt: number): unknown;
+  onPark(): unknown;
   onClose(): unknown;
 }
 
@@ -43,6 +44,7 @@ export function bindCallbacks(
     onCreate: () => hooks.onCreate?.(room()),
     onBoot: () => hooks.onBoot?.(room()),
     onTick: (dt) => hooks.onTick?.(room(), dt),
+    onPark: () => hooks.onPark?.(room()),
     onClose: () => hooks.onClose?.(room()),
     onJoin: seatHook("onJoin"),
     onDisconnect: seatHook("onDisconnect"),

@@ -260,6 +260,8 @@ export type RoomOptions<G extends Game, M, A, T, V, B, R = NoInfer<Room<G, M, A,
   onCreate?(room: R): Nothing;
   /** Runs whenever the room is loaded, after `onCreate` the first time. */
   onBoot?(room: R): Nothing;
+  /** The room may now leave memory, so free what `memory` holds outside the heap. It may also tick again with no `onBoot`. This hook cannot write. */
+  onPark?(room: R): Nothing;
   onClose?(room: R): Nothing;
   onTick?(room: R, dt: number): Nothing;
   /** Throw a `RoomError` to refuse the player. */

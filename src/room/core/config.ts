@@ -11,6 +11,7 @@ export type Hook = (...args: unknown[]) => unknown;
 export const HOOKS = [
   "onCreate",
   "onBoot",
+  "onPark",
   "onClose",
   "onTick",
   "onJoin",

@@ -76,7 +76,7 @@ type Access = "all" | "volatile" | "none" | "late" | "gone";
 
 const REFUSALS = {
   volatile: "move may write only volatile fields: do the rest in onTick or a command.",
-  none: "A visible rule may not change the room.",
+  none: "Neither a visible rule nor onPark may change the room.",
   late: "The room cannot be changed after an await or from a callback: a tick is synchronous. Use a task.",
   gone: "This belongs to an earlier boot of the room. Look it up again.",
 };

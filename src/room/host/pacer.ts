@@ -192,7 +192,7 @@ export class Pacer {
 
   /** Stores all that a later boot needs to go on as if the room had never left memory (HB2). */
   park(): void {
-    const { clock, workload, parking, progress, lister } = this.needs;
+    const { clock, tick, workload, parking, progress, lister } = this.needs;
     this.cancelTimer?.();
     progress.check();
     parking.park({
@@ -203,13 +203,16 @@ export class Pacer {
       listing: lister.listing,
     });
     this.current = "parked";
+    tick.runOnPark();
     this.setAlarm();
   }
 
   /** Stops for good, without writing. */
   stop(): void {
+    const wasParked = this.current === "parked";
     this.current = "gone";
     this.cancelTimer?.();
+    if (!wasParked) this.needs.tick.runOnPark();
   }
 
   private setAlarm(): void {

@@ -221,6 +221,12 @@ export class Tick {
     transaction.turn(() => handlers.runHook("onBoot", game.onBoot));
   }
 
+  /** Nothing may be written, since no commit follows. */
+  runOnPark(): void {
+    const { transaction, handlers, game } = this.needs;
+    transaction.restricted("none", () => handlers.runHook("onPark", game.onPark));
+  }
+
   /** Runs a handler between ticks. Its changes are committed and sent by the next. */
   runBetween<T>(handler: () => T): T {
     const { transaction, handlers } = this.needs;
