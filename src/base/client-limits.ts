@@ -10,6 +10,7 @@ export const CLIENT_LIMITS = {
   fieldsPerType: 64,
   fieldDepth: 8,
   entityTypes: 1000,
+  motionTypes: 64,
   valueLength: MiB,
   /** A player's id or a team, in characters. Refused with `invalid_value`. */
   idLength: 128,
@@ -51,6 +52,8 @@ export const CLIENT_LIMITS = {
   rememberedChanges: 16_384,
   /** A key of a map or a table, in characters. Refused with `invalid_value`. */
   keyLength: 512,
+  /** The attachments between an entity and its root. `attach` throws `too_large`. */
+  attachmentDepth: 16,
   /** Edits of one field in one record. A connection that has missed more is sent the whole value. */
   chainedEdits: 32,
 } as const;

@@ -115,6 +115,11 @@ export const LIMITS = {
   waitingActions: 1024,
   /** Inputs that wait for their step: the oldest takes effect early. */
   waitingInputs: 64,
+  /** The spawns of one predicted command that become their guesses' objects. The rest come as new objects. */
+  predictedSpawns: 64,
+  /** Entities that one player's `move` writes, and reads, whose numbers are sent exactly. The rest are sent rounded. */
+  exactWritten: 32,
+  exactRead: 4,
   /** Timers that are lined up in one tick, and chunks generated for streaming in one. The rest wait for the next. */
   timersPerTick: 1000,
   generatedPerTick: 64,

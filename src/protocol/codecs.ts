@@ -1,6 +1,7 @@
 // Each version of the wire, as each end needs it. A socket keeps the version that was negotiated when it opened.
 import type { ByteWriter } from "../base/bytes.ts";
-import type { Schema } from "../schema/spec.ts";
+import type { NamedSpec, Schema } from "../schema/spec.ts";
+import { FIRST_TAGS, TAGS } from "../schema/tags.ts";
 import type { Frame, Piece, SchemaOffer, TravelNotice } from "./frames.ts";
 import { FIRST_SUBPROTOCOL, negotiate, type Subprotocol } from "./handshake.ts";
 import type { Message, ReceivedMessage } from "./messages.ts";
@@ -10,12 +11,15 @@ import { decodeWire2Frame } from "./wire-2/frames.ts";
 import { decodeWire2Message, encodeWire2Message } from "./wire-2/messages.ts";
 
 export interface ClientCodec {
+  /** The field that follows an entity's own. */
+  tags: NamedSpec;
   encodeMessage(message: Message, writer?: ByteWriter): Uint8Array;
   decodeFrame(bytes: Uint8Array): Frame | SchemaOffer | Piece | TravelNotice;
 }
 
 /** Frames are not here: they come from a `FrameEncoder`, which needs a tick's published values. */
 interface RoomCodec {
+  tags: NamedSpec;
   /** Whether a snapshot can come over several frames, and a long frame in pieces (FL4). */
   streams: boolean;
   /** Whether a list or a map can be sent as its changes (DT2). */
@@ -24,13 +28,15 @@ interface RoomCodec {
   hasMotion: boolean;
   /** Whether a client can be sent to another room (XR3). */
   travels: boolean;
+  /** Whether `own` can have other entities than the avatar (PR2). */
+  hasExactOthers: boolean;
   decodeMessage(bytes: Uint8Array, mostCommands: number): ReceivedMessage;
   encodeSchemaOffer(schema: Schema, fingerprint: number, outdated: boolean): Uint8Array;
 }
 
 const CLIENT_CODECS: Record<Subprotocol, ClientCodec> = {
-  "edgeroom.1": { encodeMessage, decodeFrame },
-  "edgeroom.2": { encodeMessage: encodeWire2Message, decodeFrame: decodeWire2Frame },
+  "edgeroom.1": { tags: FIRST_TAGS, encodeMessage, decodeFrame },
+  "edgeroom.2": { tags: TAGS, encodeMessage: encodeWire2Message, decodeFrame: decodeWire2Frame },
 };
 
 /** For the subprotocol that a room chose, or for a socket that has not opened yet. */
@@ -39,12 +45,23 @@ export function clientCodecFor(chosen?: string): ClientCodec {
 }
 
 export const ROOM_CODECS: Record<Subprotocol, RoomCodec> = {
-  "edgeroom.1": { streams: false, hasEdits: false, hasMotion: false, travels: false, decodeMessage, encodeSchemaOffer },
+  "edgeroom.1": {
+    tags: FIRST_TAGS,
+    streams: false,
+    hasEdits: false,
+    hasMotion: false,
+    travels: false,
+    hasExactOthers: false,
+    decodeMessage,
+    encodeSchemaOffer,
+  },
   "edgeroom.2": {
+    tags: TAGS,
     streams: true,
     hasEdits: true,
     hasMotion: true,
     travels: true,
+    hasExactOthers: true,
     decodeMessage: decodeWire2Message,
     encodeSchemaOffer,
   },

@@ -4,12 +4,18 @@ import { RoomError } from "../base/errors.ts";
 import type { Schema } from "../schema/spec.ts";
 import type { Box, Material } from "../voxel/types.ts";
 
-/** A command's outcome: its value when `code` is null, and otherwise the error's message. */
-export type Result = [sequence: number, code: string | null, value: unknown];
+/**
+ * A command's outcome: its value when `code` is null, and otherwise the error's message. That of a predicted command has
+ * the keys of what it spawned and its caller may see, in order.
+ */
+export type Result = [sequence: number, code: string | null, value: unknown, spawned?: SpawnedKey[]];
+export type SpawnedKey = [type: string, id: number, generation: number];
 /** A volatile event has the sequence 0. */
 export type SentEvent = [sequence: number, name: string, payload: unknown];
 /** The client's step that this tick ran, and the avatar's rounded fields again as exact numbers. */
-export type Own = [step: number, exact: number[]];
+export type Own = [step: number, exact: number[], others?: ExactEntity[]];
+/** The same numbers, for another entity that the player's `move` has worked with. Only in `edgeroom.2`. */
+export type ExactEntity = [id: number, generation: number, exact: number[]];
 
 /** What a snapshot says of the room and of this client's place in it. */
 export interface Welcome {

@@ -29,7 +29,9 @@ export interface Hello {
   name?: string;
   args?: unknown;
   settings?: unknown;
+  /** Whether the client runs `move`; and the types whose `motion` it runs. */
   predicts: boolean;
+  ahead?: readonly string[];
   clockMs: number;
   /** The chunks that the client holds. */
   held?: Uint8Array;
@@ -39,7 +41,8 @@ export interface Hello {
 export type StampedInput = [step: number, values: Values];
 /** `viewTick` is the fractional tick at which the client was drawing other entities. */
 export type Press = [sequence: number, trigger: string, step: number, viewTick: number];
-export type Command<Args = unknown> = [sequence: number, name: string, args: Args, viewTick: number];
+/** A command that the client has predicted has the step in which it did. */
+export type Command<Args = unknown> = [sequence: number, name: string, args: Args, viewTick: number, step?: number];
 
 /** Cumulative acknowledgements, with whatever the client has to say. */
 export interface Update<Args = unknown> {

@@ -11,7 +11,7 @@ import { trusted, type Values } from "../base/data.ts";
 import { type CollectionSpec, collectionOf, type Precision, readItems, readValue } from "./codec.ts";
 import { itemsOf, withParts } from "./maps.ts";
 import { holdsKind, type Spec } from "./spec.ts";
-import { TAGS } from "./tags.ts";
+import { FIRST_TAGS, TAGS } from "./tags.ts";
 import { sameValue } from "./values.ts";
 
 export const REMOVE = 0;
@@ -20,7 +20,7 @@ export const CHANGE = 2;
 export const RUN_KINDS = 3;
 
 export function isEditable(field: Spec): boolean {
-  return field !== TAGS && holdsKind(field, "list", "map");
+  return field !== TAGS && field !== FIRST_TAGS && holdsKind(field, "list", "map");
 }
 
 /** Gives a new value, which shares with `before` all that the edit leaves alone. An edit that does not fit fails the reader. */

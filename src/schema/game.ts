@@ -1,10 +1,9 @@
 import { CLIENT_LIMITS } from "../base/client-limits.ts";
-import { isText, isValues, trusted, type Values } from "../base/data.ts";
+import { isText, isValues, trusted } from "../base/data.ts";
 import { show } from "../base/errors.ts";
 import { defineMaterials } from "../voxel/materials.ts";
-import type { ReadonlyWorld } from "../voxel/types.ts";
 import { demand, demandKeys, namedSpecs, specOf } from "./fields.ts";
-import type { Checked, Definition, Game, Input, MaterialName, Mover, Nothing, TypeName } from "./infer.ts";
+import type { Checked, Definition, Game, TypeName } from "./infer.ts";
 import { byName, type CommandSpec, type NamedSpec, type RecordSpec, type Spec, walkSpec } from "./spec.ts";
 
 const PARTS = "name entities avatar input commands events messages materials settings joinArgs".split(" ");
@@ -100,27 +99,4 @@ function checkSpec(field: Spec, where: string, types: string[]): void {
     if (spec.kind === "ref")
       demand(types.includes(spec.type), `${path} refers to the unknown type ${show(spec.type)}.`);
   }
-}
-
-export interface MoveContext<M extends string = string> {
-  /** The length of a tick in seconds. */
-  readonly dt: number;
-  readonly tick: number;
-  readonly world: ReadonlyWorld<M>;
-}
-
-/** One step of an avatar. It must be deterministic, since the room and the player's client both run it. */
-export type Move<G extends Game> = (
-  avatar: Mover<G>,
-  input: Input<G>,
-  context: MoveContext<MaterialName<G>>,
-) => Nothing;
-export type AnyMove = (avatar: object, input: Values, context: MoveContext) => void;
-
-/** Defines how an avatar moves: once a tick in the room, and ahead of it on that player's client. */
-export function defineMove<G extends Game>(game: G, move: Move<G>): Move<G> {
-  demandGame(game, "defineMove");
-  demand(game.$.avatar !== undefined, "defineMove needs a game that names its avatar type.");
-  demand(typeof move === "function", `defineMove needs a function, not ${show(move)}.`);
-  return move;
 }

@@ -118,8 +118,13 @@ export type ClientEntity<G extends Game = Game, T extends TypeName<G> = TypeName
   : never;
 type Disclosed<F> = Flat<ReadAll<Omit<F, ServerKeys<F> | PrivateKeys<F>>> & Partial<ReadAll<Omit<F, ServerKeys<F>>>>>;
 
-/** The avatar as `move` has it: only volatile fields are writable, and there are no `server` fields. */
-export type Mover<G extends Game> = EntityBase<AvatarName<G>> & Movable<FieldsOf<G, AvatarName<G>>>;
+/** An entity as `move` has it: only volatile fields are writable, and there are no `server` fields. */
+export type Mover<G extends Game, T extends TypeName<G> = AvatarName<G>> = T extends unknown
+  ? EntityBase<T> & Movable<FieldsOf<G, T>>
+  : never;
+/** The same, with only the fields that everyone is sent. */
+export type PublicMover<G extends Game, T extends TypeName<G>> = EntityBase<T> &
+  Movable<Omit<FieldsOf<G, T>, PrivateKeys<FieldsOf<G, T>>>>;
 type Movable<F> = Flat<
   Writable<Omit<Pick<F, KeysWith<F, { volatile: true }>>, ServerKeys<F>>> &
     ReadAll<Omit<F, ServerKeys<F> | KeysWith<F, { volatile: true }>>>
@@ -149,6 +154,15 @@ type Resolved<G extends Game, V, Gone> = V extends null
         : V extends object
           ? { readonly [K in keyof V]: Resolved<G, V[K], Gone> }
           : V;
+
+/** A handler for each of a game's commands, which is given a room `R` and a player `P`. */
+export type CommandHandlers<G extends Game, R, P, C = PartOf<G, "commands">> = {
+  [K in keyof C]: (
+    room: R,
+    player: P,
+    args: Live<G, Part<C[K], "args">>,
+  ) => C[K] extends { returns: infer F } ? Accepted<Read<F>> : Nothing;
+};
 
 type Reserved = "type" | "id" | "generation" | "alive" | "owner" | "ownerId" | "team" | "toJSON" | `$${string}`;
 

@@ -40,6 +40,11 @@ export class Scale {
     this.narrow = bounded || this.spareBits > 0 || this.labels !== undefined;
   }
 
+  /** The least difference that the wire can show. 0 unless it is `lossy`. */
+  get precision(): number {
+    return this.lossy ? 1 / this.stepsPerUnit : 0;
+  }
+
   toNumber(value: unknown): number {
     return this.labels ? this.labels.indexOf(value) : Number(value);
   }

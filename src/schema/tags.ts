@@ -1,5 +1,12 @@
-import type { Box } from "../voxel/types.ts";
+import type { Box, Point } from "../voxel/types.ts";
 import type { NamedSpec, Spec } from "./spec.ts";
+
+/** An entity's parent, and its place as seen from there. */
+export interface ParentLink {
+  readonly id: number;
+  readonly generation: number;
+  readonly offset: Point;
+}
 
 /**
  * What any entity has beside its game's fields. It is kept as one more field after them, so it is rolled back,
@@ -11,9 +18,16 @@ export interface EntityTags {
   readonly team: string | undefined;
   readonly ownTeam: boolean;
   readonly overlay: { readonly material: string; readonly boxes: readonly Box[] } | undefined;
+  readonly attachment: ParentLink | undefined;
 }
 
-export const NO_TAGS: EntityTags = { ownerId: undefined, team: undefined, ownTeam: false, overlay: undefined };
+export const NO_TAGS: EntityTags = {
+  ownerId: undefined,
+  team: undefined,
+  ownTeam: false,
+  overlay: undefined,
+  attachment: undefined,
+};
 
 const optional = (of: Spec): Spec => ({ kind: "optional", of });
 const struct = (fields: Record<string, Spec>): Spec => ({
@@ -25,7 +39,17 @@ const point: Spec = { kind: "list", max: 3, of: { kind: "int", min: -(2 ** 31), 
 const boxes: Spec = { kind: "list", max: 65_536, of: struct({ min: point, max: point }) };
 const overlay = optional(struct({ material: text, boxes }));
 
-export const TAGS: NamedSpec = {
-  name: "$tags",
-  ...optional(struct({ ownerId: optional(text), team: optional(text), ownTeam: { kind: "bool" }, overlay })),
-};
+const keyPart: Spec = { kind: "int", min: 0, max: 2 ** 32 };
+const offset: Spec = { kind: "list", max: 3, of: { kind: "float" } };
+const attachment = optional(struct({ id: keyPart, generation: keyPart, offset }));
+const firstMembers = { ownerId: optional(text), team: optional(text), ownTeam: { kind: "bool" }, overlay } as const;
+
+export const TAGS: NamedSpec = { name: "$tags", ...optional(struct({ ...firstMembers, attachment })) };
+/** As storage format 1 and `edgeroom.1` have them. */
+export const FIRST_TAGS: NamedSpec = { name: TAGS.name, ...optional(struct(firstMembers)) };
+
+/** Where an attached entity is. Its offset turns about the vertical, so that a `yaw` of a quarter turn takes +z to +x. */
+export function placeOn([x, y, z]: Point, yaw: number, [dx, dy, dz]: Point): Point {
+  const [sin, cos] = [Math.sin(yaw), Math.cos(yaw)];
+  return [x + dx * cos + dz * sin, y + dy, z + dz * cos - dx * sin];
+}

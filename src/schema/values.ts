@@ -12,8 +12,11 @@ export function invalidValue(path: string, expected: string, value: unknown): Ro
   return new Fault("invalid_value", `${path} must be ${expected}, not ${show(value)}.`);
 }
 
-/** The value as a field holds it, a frozen copy where it is not a primitive. Otherwise throws `invalid_value`. */
-export function checkValue(spec: Spec, value: unknown, path: string): unknown {
+/**
+ * The value as a field holds it, a frozen copy where it is not a primitive. Otherwise throws `invalid_value`.
+ * `refers` says what counts as a reference.
+ */
+export function checkValue(spec: Spec, value: unknown, path: string, refers = isRef): unknown {
   switch (spec.kind) {
     case "bool":
     case "trigger":
@@ -44,18 +47,18 @@ export function checkValue(spec: Spec, value: unknown, path: string): unknown {
       throw invalidValue(path, "a UUID", value);
     case "ref":
       if (value === null) return null;
-      if (isRef(value) && value.type === spec.type) return refTo(value);
+      if (refers(value) && value.type === spec.type) return refTo(value);
       throw invalidValue(path, `a reference to a ${spec.type}`, value);
     case "list":
       if (!Array.isArray(value) || value.length > spec.max)
         throw invalidValue(path, `a list of at most ${spec.max}`, value);
-      return Object.freeze(Array.from(value, (item, index) => checkValue(spec.of, item, `${path}[${index}]`)));
+      return Object.freeze(Array.from(value, (item, index) => checkValue(spec.of, item, `${path}[${index}]`, refers)));
     case "map":
-      return checkMap(spec, value, path, checkValue);
+      return checkMap(spec, value, path, (of, item, at) => checkValue(of, item, at, refers));
     case "struct":
-      return checkFields(spec.fields, value, path);
+      return checkFields(spec.fields, value, path, refers);
     case "optional":
-      return value === undefined || value === null ? undefined : checkValue(spec.of, value, path);
+      return value === undefined || value === null ? undefined : checkValue(spec.of, value, path, refers);
     default:
       return unknownKind(spec);
   }
@@ -91,6 +94,11 @@ export function isRef(value: unknown): value is Ref {
   return isValues(value) && typeof value.type === "string" && isKeyPart(value.id) && isKeyPart(value.generation);
 }
 
+/** On a client, what a predicted command has spawned has a negative id until the room answers (PR1). */
+export function isRefOrGuess(value: unknown): value is Ref {
+  return isRef(isValues(value) && Number(value.id) < 0 ? { ...value, id: -Number(value.id) } : value);
+}
+
 /** A reference can come from a client's input, and a larger number could be written but not read back. */
 function isKeyPart(value: unknown): boolean {
   return isCount(value) && value < 2 ** 32;
@@ -105,11 +113,11 @@ export function isRequired(spec: Spec): boolean {
 }
 
 /** Checks an object that must have every field which is neither optional nor has a default, and no others. */
-export function checkFields(fields: readonly NamedSpec[], value: unknown, path: string): Values {
+export function checkFields(fields: readonly NamedSpec[], value: unknown, path: string, refers = isRef): Values {
   const given = checkKeys(fields, value, path);
   return mapFields(fields, (field) => {
     const missing = given[field.name] === undefined && !isRequired(field);
-    return missing ? defaultOf(field) : checkValue(field, given[field.name], `${path}.${field.name}`);
+    return missing ? defaultOf(field) : checkValue(field, given[field.name], `${path}.${field.name}`, refers);
   });
 }
 

@@ -56,3 +56,8 @@ export function checkBounds(bounds: Box): Box {
   const { min, max } = cellBox(bounds);
   return Object.freeze({ min: Object.freeze(min), max: Object.freeze(max) });
 }
+
+export function checkSphere(centre: Point, radius: number): void {
+  checkPoint(centre, "The point given to near");
+  if (!(typeof radius === "number" && radius >= 0)) throw invalid("The radius given to near", "at least 0", radius);
+}

@@ -37,6 +37,12 @@ export class Overlay {
     return this.byChunk.get(key) ?? NO_LAYERS;
   }
 
+  /** What an entity has laid. Undefined if nothing. */
+  of({ id, generation }: Occupant): { boxes: Box[]; name: string } | undefined {
+    const layers = [...(this.byEntity.get(`${id}:${generation}`)?.values() ?? [])];
+    return layers[0] && { boxes: [...new Set(layers.flatMap(({ boxes }) => boxes))], name: layers[0].name };
+  }
+
   /** Replaces an entity's boxes. `changing` is told of each chunk whose layers differ, before they do. */
   replace(
     { id, generation, type }: Occupant,

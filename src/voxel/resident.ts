@@ -36,7 +36,7 @@ export class ResidentWorld<M extends string = string> extends View<M> {
   readonly readers = new Readers();
   protected readonly source: ChunkSource;
   private readonly chunks = new ChunkTable();
-  private readonly overlay = new Overlay();
+  protected readonly overlay = new Overlay();
   protected readonly window = new BlockWindow(this.bounds !== undefined);
   private readonly meter = { bytes: 0, window: this.window };
   private readonly limitBytes: number;

@@ -2,7 +2,7 @@ import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
 import { expect, test } from "vitest";
 
-test("edgeroom/client, with prediction, is at most 45 KB gzipped and holds no room code", async () => {
+test("edgeroom/client, with prediction, is at most 55 KB gzipped and holds no room code", async () => {
   const { outputFiles, metafile } = await build({
     entryPoints: ["src/client/index.ts"],
     bundle: true,
@@ -14,7 +14,7 @@ test("edgeroom/client, with prediction, is at most 45 KB gzipped and holds no ro
   const sources = Object.keys(metafile.inputs);
   expect(sources).toContain("src/client/prediction/prediction.ts");
   expect(sources.filter((path) => /^src\/(room|storage|worker|auth)\//.test(path))).toEqual([]);
-  expect(gzipSync(outputFiles[0].contents, { level: 9 }).length).toBeLessThanOrEqual(45_000);
+  expect(gzipSync(outputFiles[0].contents, { level: 9 }).length).toBeLessThanOrEqual(55_000);
 });
 
 test("a page that defines its game takes no room code from edgeroom", async () => {

@@ -2,10 +2,11 @@ import { trusted } from "../../base/data.ts";
 import { demandKeys } from "../../schema/fields.ts";
 import { demandGame } from "../../schema/game.ts";
 import type { Game } from "../../schema/infer.ts";
+import { checkFunctions, checkMotion } from "../../schema/prediction.ts";
 import { checkSomeFields, invalidValue } from "../../schema/values.ts";
 import type { JoinOptions } from "./types.ts";
 
-const OPTIONS = ["name", "token", "guestKey", "args", "settings", "move", "signal", "onProgress"];
+const OPTIONS = ["name", "token", "guestKey", "args", "settings", "move", "motion", "predict", "signal", "onProgress"];
 
 /** Throws for a mistake in a call, before anything is asked of a server. */
 export function checkJoinOptions<G extends Game>(game: G, options: JoinOptions<G>): void {
@@ -16,6 +17,8 @@ export function checkJoinOptions<G extends Game>(game: G, options: JoinOptions<G
   }
   const { onProgress } = options;
   if (onProgress && typeof onProgress !== "function") throw invalidValue("onProgress", "a function", onProgress);
+  checkMotion(game.$, options.motion ?? {});
+  checkFunctions(options.predict ?? {}, game.$.schema.commands, "predict");
   checkSignal(options.signal);
   checkSomeFields(game.$.joinArgs, options.args, "args");
   checkSomeFields(game.$.settings, options.settings, "settings");

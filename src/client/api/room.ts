@@ -1,21 +1,20 @@
 import { trusted } from "../../base/data.ts";
-import { RoomError, show } from "../../base/errors.ts";
 import type { Game } from "../../schema/infer.ts";
-import { byName, type Ref } from "../../schema/spec.ts";
-import { invalidValue, isRef } from "../../schema/values.ts";
+import type { Ref } from "../../schema/spec.ts";
+import { invalidValue, isRefOrGuess } from "../../schema/values.ts";
 import { chunkAt } from "../../voxel/keys.ts";
 import type { ReadonlyWorld } from "../../voxel/types.ts";
 import { throwIfAborted } from "../connection/abort.ts";
 import type { Host } from "../connection/host.ts";
 import { Session, type Stats } from "../connection/session.ts";
 import type { Presenter } from "../prediction/presenter.ts";
-import type { EntityObject, ReplicaEntity } from "../replica/entity.ts";
+import { type EntityObject, numbersOf } from "../replica/entity.ts";
 import type { Replica } from "../replica/replica.ts";
 import type { Status } from "../replica/signals.ts";
 import { checkJoinOptions } from "./options.ts";
 import type { ClientRoom, JoinOptions } from "./types.ts";
 
-const SIGNALS = ["spawn", "change", "despawn", "chunk", "frame", "travel", "status", "error"];
+const SIGNALS = ["spawn", "change", "despawn", "chunk", "frame", "travel", "correction", "status", "error"];
 
 /** Joins through a host, and resolves when the first snapshot is whole. */
 export async function joinThrough<G extends Game>(
@@ -55,8 +54,7 @@ class ClientRoomFacade {
   }
 
   get avatar(): EntityObject | undefined {
-    const object = this.#presenter.avatar?.object;
-    return object?.alive ? object : undefined;
+    return this.#presenter.avatar;
   }
 
   get epoch(): number {
@@ -84,21 +82,21 @@ class ClientRoomFacade {
   }
 
   all(type: string): EntityObject[] {
-    return [...this.#objects(type)];
+    return [...this.#presenter.objects(type)];
   }
 
   first(type: string): EntityObject | undefined {
-    return this.#objects(type).values().next().value;
+    return this.#presenter.objects(type).next().value;
   }
 
   get(ref: Ref | null | undefined): EntityObject | undefined {
-    return ref ? this.#entity(ref)?.object : undefined;
+    return ref ? this.#object(ref) : undefined;
   }
 
   on(name: string, handler: (...args: never[]) => void): () => void {
     const { announcer, entities, terrain } = this.#replica;
     if (!SIGNALS.includes(name)) throw invalidValue("The name given to on", `one of ${SIGNALS.join(", ")}`, name);
-    const objects = name === "spawn" ? entities.types.flatMap((type) => [...type.objects]) : [];
+    const objects = name === "spawn" ? entities.types.flatMap(({ name, known }) => (known ? this.all(name) : [])) : [];
     return announcer.on(name, handler, name === "chunk" ? Array.from(terrain.versions.keys(), chunkAt) : objects);
   }
 
@@ -119,31 +117,17 @@ class ClientRoomFacade {
   }
 
   pose(object: EntityObject): Record<string, number> {
-    const entity = this.#entity(object);
-    return entity ? this.#presenter.pose(entity) : lastNumbers(object);
+    const live = this.#object(object);
+    // An entity that has despawned is drawn where it last was.
+    return live ? this.#presenter.pose(live) : numbersOf(object);
   }
 
   leave(): Promise<void> {
     return this.#session.leave();
   }
 
-  #objects(name: string): ReadonlySet<EntityObject> {
-    const type = byName(this.#replica.entities.types, name);
-    if (!type?.known) throw new RoomError("unknown_type", `The game has no entity type ${show(name)}.`);
-    return type.objects;
+  #object(ref: unknown): EntityObject | undefined {
+    if (!isRefOrGuess(ref)) throw invalidValue("An entity", "an entity or a reference", ref);
+    return this.#presenter.objectOf(ref);
   }
-
-  #entity(ref: unknown): ReplicaEntity | undefined {
-    if (!isRef(ref)) throw invalidValue("An entity", "an entity or a reference", ref);
-    const { entities } = this.#replica;
-    const entity = entities.isLeftBehind(ref) ? undefined : entities.shownAt(ref.id);
-    return entity?.generation === ref.generation && entity.type.name === ref.type && entity.type.known
-      ? entity
-      : undefined;
-  }
-}
-
-/** An entity that has despawned is drawn where it last was. */
-function lastNumbers({ id: _id, generation: _generation, ...fields }: EntityObject): Record<string, number> {
-  return trusted(Object.fromEntries(Object.entries(fields).filter(([, value]) => typeof value === "number")));
 }

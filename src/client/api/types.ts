@@ -1,5 +1,4 @@
 // The types of what a game's client is written against. Nothing here exists at run time.
-import type { Move } from "../../schema/game.ts";
 import type {
   AcceptedAll,
   AvatarName,
@@ -14,6 +13,7 @@ import type {
   Returned,
   TypeName,
 } from "../../schema/infer.ts";
+import type { Motion, Move, SharedCommands } from "../../schema/prediction.ts";
 import type { Ref } from "../../schema/spec.ts";
 import type { ReadonlyWorld } from "../../voxel/types.ts";
 import type { Stats } from "../connection/session.ts";
@@ -31,6 +31,10 @@ export interface JoinOptions<G extends Game = Game> {
   settings?: Partial<AcceptedAll<PartOf<G, "settings">>>;
   /** The room's own `move`. With it, `pose` predicts the avatar. */
   move?: Move<G>;
+  /** The room's own `motion`. With it, `pose` gives the entities of those types on the avatar's timeline. */
+  motion?: Motion<G>;
+  /** Commands from `defineCommands`. A call of one shows its effects at once, until the room answers. */
+  predict?: Partial<SharedCommands<G>>;
   /**
    * Cancels the join, which then rejects with the signal's reason and keeps no seat. Once the join has resolved, an abort
    * leaves the room, unless it is a timeout's.
@@ -74,7 +78,7 @@ export interface ClientRoom<G extends Game = Game> {
   ): Promise<Returned<PartOf<G, "commands">[K]>>;
   /** Merges into the input, which holds until it is changed. A trigger set to true is one press. */
   setInput(values: Partial<AcceptedAll<PartOf<G, "input">>>): void;
-  /** An entity's numbers for drawing now: predicted for the avatar, and interpolated for the rest. */
+  /** An entity's numbers for drawing now: predicted for the avatar, what it steers and what has a `motion`, and interpolated for the rest. */
   pose<E extends Ref>(entity: E): Pose<E>;
   /** Gives up the seat. It resolves when the room has ended the seat, or after 5 s if the room does not answer. */
   leave(): Promise<void>;

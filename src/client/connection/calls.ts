@@ -5,13 +5,16 @@ import type { Result, Welcome } from "../../protocol/frames.ts";
 import { type Command, messageTooLarge } from "../../protocol/messages.ts";
 import { ENVELOPE_BYTES } from "../../protocol/wire-1/messages.ts";
 import { carryValue } from "../../schema/compatibility.ts";
-import { byName, type Schema, type Spec } from "../../schema/spec.ts";
-import { checkFields } from "../../schema/values.ts";
+import { byName, type Ref, type Schema, type Spec } from "../../schema/spec.ts";
+import { checkFields, isRefOrGuess, replaceRefs } from "../../schema/values.ts";
 
 interface Call {
-  command: Command;
+  command: Command<Values>;
   bytes: number;
-  oversized?: RoomError;
+  /** The guessed entities in its arguments, by id. It waits until they have keys (PR1). */
+  guessedIds: Set<number>;
+  /** Why it cannot be sent. */
+  refusal?: RoomError;
   resolve(value: unknown): void;
   reject(error: RoomError): void;
 }
@@ -23,6 +26,18 @@ export function received(spec: Spec, value: unknown): unknown {
   } catch {
     return value;
   }
+}
+
+/** When a call is made. `step` is given for one that is predicted. */
+interface Circumstances {
+  viewTick: number;
+  step: number | undefined;
+  /** Whether a negative id is that of an unanswered guess. */
+  isGuessed(id: number): boolean;
+}
+
+function vanished(path: string): RoomError {
+  return new RoomError("stale_entity", `${path} refers to a predicted entity that the room has not spawned.`);
 }
 
 function travelled(): RoomError {
@@ -45,23 +60,52 @@ export class Calls {
   }
 
   get hasUnsent(): boolean {
-    return this.sent < Math.min(this.waiting.length, this.window);
+    return this.sent < Math.min(this.waiting.length, this.window) && this.waiting[this.sent].guessedIds.size === 0;
   }
 
+  /** Gives the command too, whose arguments follow the keys of the guesses in them. */
   add(
     name: string,
     given: unknown,
-    viewTick: number,
+    { viewTick, step, isGuessed }: Circumstances,
     { messageBytes, unansweredCommands }: Welcome["limits"],
-  ): Promise<unknown> {
+  ): { command: Command<Values>; answer: Promise<unknown> } {
     const spec = byName(this.schema.commands, name);
     if (!spec) throw new RoomError("unknown_command", `The game has no command ${show(name)}.`);
-    const args: Values = checkFields(spec.args, given ?? {}, name);
-    const command: Command = [this.answered + this.waiting.length + 1, name, args, viewTick];
+    const guessedIds = new Set<number>();
+    const args = replaceRefs(spec.args, checkFields(spec.args, given ?? {}, name, isRefOrGuess), name, (ref, path) => {
+      if (ref && ref.id < 0 && !isGuessed(ref.id)) throw vanished(path);
+      if (ref && ref.id < 0) guessedIds.add(ref.id);
+      return ref;
+    });
+    const command: Command<Values> = [this.answered + this.waiting.length + 1, name, args, viewTick];
+    if (step !== undefined) command[4] = step;
     const bytes = packPlain(command).length;
     if (bytes + ENVELOPE_BYTES > messageBytes) throw messageTooLarge(messageBytes);
     this.checkRoomFor(unansweredCommands);
-    return new Promise((resolve, reject) => this.waiting.push({ command, bytes, resolve, reject }));
+    const answer = new Promise((resolve, reject) => this.waiting.push({ command, bytes, guessedIds, resolve, reject }));
+    return { command, answer };
+  }
+
+  /** Gives guessed entities the keys that the room has for them. A call that names one without a key is refused. */
+  renameGuesses(keys: ReadonlyMap<number, Ref | undefined>, { messageBytes }: Welcome["limits"]): void {
+    for (const call of this.waiting) {
+      const { command, guessedIds } = call;
+      if (guessedIds.size === 0) continue;
+      command[2] = replaceRefs(
+        byName(this.schema.commands, command[1])?.args ?? [],
+        command[2],
+        command[1],
+        (ref, path) => {
+          if (!ref || !keys.has(ref.id)) return ref;
+          guessedIds.delete(ref.id);
+          if (!keys.get(ref.id)) call.refusal = vanished(path);
+          return keys.get(ref.id) ?? ref;
+        },
+      );
+      call.bytes = packPlain(command).length;
+      if (call.bytes + ENVELOPE_BYTES > messageBytes) call.refusal = messageTooLarge(messageBytes);
+    }
   }
 
   /** As many as fit in one message. */
@@ -70,16 +114,16 @@ export class Calls {
     for (let bytes = ENVELOPE_BYTES; this.hasUnsent; this.sent++) {
       bytes += this.waiting[this.sent].bytes;
       if (bytes > messageBytes && commands.length > 0) break;
-      const { command, oversized } = this.waiting[this.sent];
-      commands.push(oversized ? [command[0], "", null, 0] : command);
+      // One that cannot be sent keeps its number but loses its name, so the room gives its stored result or refuses it.
+      const { command, refusal } = this.waiting[this.sent];
+      commands.push(refusal ? [command[0], "", null, 0] : command);
     }
     return commands;
   }
 
-  /** A call that no longer fits keeps its number but loses its name, so the room gives its stored result or refuses it. */
   sendAgain({ messageBytes, unansweredCommands }: Welcome["limits"]): void {
     for (const call of this.waiting) {
-      if (call.bytes + ENVELOPE_BYTES > messageBytes) call.oversized = messageTooLarge(messageBytes);
+      if (call.bytes + ENVELOPE_BYTES > messageBytes) call.refusal = messageTooLarge(messageBytes);
     }
     this.window = unansweredCommands;
     this.sent = 0;
@@ -98,7 +142,7 @@ export class Calls {
       this.sent = Math.max(0, this.sent - 1);
       const answer = () => {
         if (code === null) call.resolve(returns ? received(returns, value) : undefined);
-        else call.reject((code === "unknown_command" && call.oversized) || new RoomError(code, String(value)));
+        else call.reject((code === "unknown_command" && call.refusal) || new RoomError(code, String(value)));
       };
       if (this.withheld.length > 0 || (early && code === null)) this.withheld.push(answer);
       else answer();

@@ -42,14 +42,14 @@ export class Greeter {
     return encodeHeld(terrain.versions, (welcome?.limits.messageBytes ?? 0) / 2);
   }
 
-  hello(journey: Journey, predicts: boolean, clockMs: number): Hello {
+  hello(journey: Journey, predicted: Pick<Hello, "predicts" | "ahead">, clockMs: number): Hello {
     const { welcome } = this.replica;
     const { name, args, settings } = this.introduction;
     const who =
       welcome && !journey.isUnderway
         ? { resume: { instance: welcome.instance, client: welcome.client }, held: this.heldChunks() }
         : { args, settings, ...journey.greeting };
-    return { kind: "hello", fingerprint: this.fingerprint, name, ...who, predicts, clockMs: Math.floor(clockMs) };
+    return { kind: "hello", fingerprint: this.fingerprint, name, ...who, ...predicted, clockMs: Math.floor(clockMs) };
   }
 
   /** Returns whether the room waits for another hello. Throws `schema_mismatch` or `room_outdated` (DP1). */

@@ -5,13 +5,15 @@ import { isValues } from "../../base/data.ts";
 import { deferred } from "../../base/deferred.ts";
 import { RoomError, show } from "../../base/errors.ts";
 import type { Frame, TravelNotice, Welcome } from "../../protocol/frames.ts";
-import type { AnyMove } from "../../schema/game.ts";
+import type { Hello } from "../../protocol/messages.ts";
 import type { Game } from "../../schema/infer.ts";
+import { type AnyMove, checkFunctions, checkMotion } from "../../schema/prediction.ts";
 import { byName, publicSchema, type Schema } from "../../schema/spec.ts";
+import type { SharedHandler } from "../prediction/guess.ts";
 import { InputHistory } from "../prediction/input-history.ts";
 import { PlaybackClock } from "../prediction/playback-clock.ts";
-import { stepAt } from "../prediction/prediction.ts";
 import { Presenter } from "../prediction/presenter.ts";
+import { stepAt } from "../prediction/steps.ts";
 import { Replica } from "../replica/replica.ts";
 import type { Status } from "../replica/signals.ts";
 import { afterAbandoned, noteAbandoned } from "./abandoned-joins.ts";
@@ -35,6 +37,8 @@ const HELLO_MS = 10_000;
 /** `JoinOptions`, without a game's types. */
 interface SessionOptions extends Introduction {
   move?: AnyMove;
+  motion?: unknown;
+  predict?: unknown;
   signal?: AbortSignal;
   onProgress?(share: number): void;
 }
@@ -76,21 +80,25 @@ export class Session {
   private readonly firstSnapshot = deferred();
   private readonly host: Host;
   private readonly schema: Schema;
-  private readonly predicts: boolean;
+  private readonly predicted: Pick<Hello, "predicts" | "ahead">;
   private readonly onProgress: (share: number) => void;
   private readonly clockMs: () => number;
   private readonly stopWatching: ((() => void) | undefined)[];
 
   constructor({ $: game }: Game, host: Host, options: SessionOptions) {
     const startedAtMs = host.now();
+    const { move } = options;
+    const motion = checkMotion(game, options.motion ?? {});
+    const commands = checkFunctions<SharedHandler>(options.predict ?? {}, game.schema.commands, "predict");
     this.host = host;
-    this.predicts = !!options.move;
+    this.predicted = { predicts: !!move, ...(motion.size > 0 && { ahead: [...motion.keys()] }) };
     this.onProgress = onlyRising(options.onProgress);
     this.clockMs = () => host.now() - startedAtMs;
     this.schema = publicSchema(game.schema);
     this.inputs = new InputHistory(this.schema.input);
     this.calls = new Calls(this.schema);
     this.replica = new Replica(this.schema, game.materials, {
+      applying: (frame) => this.applying(frame),
       applied: (frame) => this.applied(frame),
       resync: () => this.transport.send({ kind: "resync", held: this.greeter.heldChunks() }),
       drawnTick: () => this.playback.drawnTick,
@@ -104,8 +112,8 @@ export class Session {
     const credentials = () => this.greeter.credentials(this.journey.room ?? host.roomName ?? "");
     this.transport = new Transport(host, credentials, {
       room: () => this.journey.room,
-      open: () => {
-        this.connectionEpoch = this.replica.connect();
+      open: (tags) => {
+        this.connectionEpoch = this.replica.connect(tags);
         this.clockKeeper.socketOpened();
         this.sayHello();
       },
@@ -115,16 +123,10 @@ export class Session {
       survived: () => this.clockKeeper.socketSurvived(this.current === "connected"),
     });
     const { replica, playback, inputs, calls, events, transport, clockMs } = this;
-    this.presenter = new Presenter({
-      replica,
-      playback,
-      inputs,
-      move: options.move,
-      localMs: () => host.now(),
-      clockMs,
-    });
+    const shared = { schema: game.schema, move, motion, commands };
+    this.presenter = new Presenter({ ...shared, replica, playback, inputs, localMs: () => host.now(), clockMs });
     this.sender = new UpdateSender({ host, clockMs, replica, playback, inputs, calls, events, transport });
-    this.clockKeeper = new ClockKeeper({ playback, sender: this.sender, replica, predicts: this.predicts });
+    this.clockKeeper = new ClockKeeper({ playback, sender: this.sender, replica, predicts: !!move || motion.size > 0 });
     this.stopWatching = [
       onAbort(options.signal, (reason) => this.abort(reason)),
       host.onHidden?.(() => this.setInput(inputs.defaults)),
@@ -148,7 +150,7 @@ export class Session {
   get stats(): Stats {
     const { transport, playback, snapshots, presenter, replica } = this;
     const { bytesIn, bytesOut } = transport;
-    const { corrections } = presenter;
+    const corrections = presenter.prediction?.corrections ?? 0;
     return { bytesIn, bytesOut, rttMs: playback.rttMs, snapshots, corrections, rejected: { ...replica.rejected } };
   }
 
@@ -160,8 +162,18 @@ export class Session {
     if (this.replica.entities.isLeftBehind(args)) {
       throw new RoomError("stale_entity", `The arguments of ${show(name)} have an entity of a room that was left.`);
     }
-    const answer = this.calls.add(name, args, this.playback.viewTick(this.host.now()), welcome.limits);
+    const { prediction } = this.presenter;
+    const viewTick = this.playback.viewTick(this.host.now());
+    const isGuessed = (id: number) => prediction?.hasSpawned(id) === true;
+    const { command, answer } = this.calls.add(
+      name,
+      args,
+      { viewTick, step: prediction?.stepOf(name), isGuessed },
+      welcome.limits,
+    );
     this.sender.flush();
+    prediction?.guess(command);
+    this.replica.announcer.flushUnlessBusy();
     return answer;
   }
 
@@ -209,7 +221,7 @@ export class Session {
     const { connectionEpoch, greeter, transport } = this;
     const send = () => {
       if (connectionEpoch === this.connectionEpoch)
-        transport.send(greeter.hello(this.journey, this.predicts, this.clockMs()));
+        transport.send(greeter.hello(this.journey, this.predicted, this.clockMs()));
     };
     if (this.replica.welcome) send();
     else afterAbandoned(this.address, send);
@@ -240,6 +252,7 @@ export class Session {
       this.calls.leaveRoom(notice.results, welcome.schema);
       this.events.leaveRoom();
       this.inputs.leaveRoom();
+      this.presenter.prediction?.abandon("travelled");
       this.hasTravelled = true;
     }
     if (welcome) replica.expect(notice.room);
@@ -255,6 +268,12 @@ export class Session {
       replica.expire(host.now());
       this.watchExpiry();
     }, replica.deadlineMs - host.now());
+  }
+
+  private applying(frame: Frame): void {
+    const { welcome } = this.replica;
+    const keys = this.presenter.prediction?.beforeFrame(frame);
+    if (welcome && keys?.size) this.calls.renameGuesses(keys, welcome.limits);
   }
 
   /** The replica shows the frame by now, so callbacks, events and results all find its entities (CM3, CM5). */
@@ -343,6 +362,7 @@ export class Session {
     for (const stop of this.stopWatching) stop?.();
     this.calls.abandon(this.closeReason);
     this.firstSnapshot.reject(this.closeReason);
+    this.presenter.prediction?.abandon("mispredicted");
     if (error?.code === "room_closed") entities.despawnAll("room_closed");
     announcer.queue("status", "closed", error);
     announcer.flush();

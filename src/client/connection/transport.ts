@@ -8,6 +8,7 @@ import { type Credentials, offerProtocols, PING, PONG } from "../../protocol/han
 import type { Message } from "../../protocol/messages.ts";
 import { decodeFrame } from "../../protocol/wire-1/frames.ts";
 import { PieceJoiner } from "../../protocol/wire-2/frames.ts";
+import type { NamedSpec } from "../../schema/spec.ts";
 import { Heartbeat } from "./heartbeat.ts";
 import type { Host, Link } from "./host.ts";
 
@@ -19,7 +20,8 @@ const FIRST_RETRY_MS = 250;
 const RECEIPT_MS = 500;
 
 export interface TransportEvents {
-  open(): void;
+  /** `tags` are those of the wire that the room has chosen. */
+  open(tags: NamedSpec): void;
   message(bytes: Uint8Array): void;
   /** The socket is gone. Nothing more comes from it. */
   lost(error: RoomError): void;
@@ -95,7 +97,7 @@ export class Transport {
           this.receiptAtMs = -Infinity;
           this.state = "open";
           this.heartbeat.start();
-          events.open();
+          events.open(this.codec.tags);
         },
         message: (data) => attempt === this.attempt && this.hear(data),
         close: (code, reason) => {

@@ -3,7 +3,7 @@ import { TokenBucket } from "../../base/token-bucket.ts";
 import { ACKNOWLEDGE_MS, type Frame, type Welcome } from "../../protocol/frames.ts";
 import type { InputHistory } from "../prediction/input-history.ts";
 import type { PlaybackClock } from "../prediction/playback-clock.ts";
-import { stepAt } from "../prediction/prediction.ts";
+import { stepAt } from "../prediction/steps.ts";
 import type { Replica } from "../replica/replica.ts";
 import type { Calls } from "./calls.ts";
 import type { EventQueue } from "./event-queue.ts";

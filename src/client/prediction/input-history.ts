@@ -12,8 +12,6 @@ const KEPT_STEPS = 256;
 
 /** The player's input over the client's own steps: what to send, and what each step is to be predicted with. */
 export class InputHistory {
-  /** Goes up whenever a step's input may have changed. */
-  revision = 0;
   readonly defaults: Values;
   /** Each change and the step from which it holds, oldest first. There is always one. */
   private changes: StampedInput[];
@@ -52,7 +50,6 @@ export class InputHistory {
       if (lastStep >= step && changes.length > 1) changes.pop();
       this.sentChanges = Math.min(this.sentChanges, changes.length);
       changes.push([step, values]);
-      this.revision++;
     }
     for (const { name } of pressed) this.press(name, step, viewTick);
     this.forget(step - KEPT_STEPS);
@@ -63,7 +60,6 @@ export class InputHistory {
     const step = Math.max(earliest, this.presses.at(-1)?.[2] ?? 0);
     const taken = this.presses.some((press) => press[1] === name && press[2] === step);
     this.presses.push([++this.made, name, taken ? step + 1 : step, viewTick]);
-    this.revision++;
   }
 
   private forget(step: number): void {
@@ -84,14 +80,12 @@ export class InputHistory {
   confirm(pressed: number): void {
     this.spent = Math.max(this.spent, Math.min(pressed, this.made));
     this.presses = this.presses.filter(([sequence]) => sequence > this.spent);
-    this.revision++;
   }
 
   /** What is held goes on in the next room. Presses do not, and are numbered afresh. */
   leaveRoom(): void {
     this.presses = [];
     this.made = this.sent = this.spent = 0;
-    this.revision++;
   }
 
   /** After a snapshot the room may have nothing: the input goes again, with the presses that have not taken effect. */

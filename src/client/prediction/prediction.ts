@@ -1,142 +1,232 @@
-// Client-side prediction, with reconciliation. The room says which of the client's steps its last tick ran, and gives
-// the avatar exactly as that step left it. The client runs the game's `move` from there through the input of every
-// later step, and draws the result. When a new word from the room changes that result, the difference is not shown at
-// once: it is added back to the pose and fades out.
+// Client-side prediction, with reconciliation. Each frame leaves the replica as the room was after one of the client's
+// steps. From there a `Timeline` runs what the room has yet to: the unanswered predicted commands, `motion`, and `move`
+// with the input of every later step. It works on copies, so the replica stays the room's word. What the commands have
+// changed is then laid over the game's objects (`ShownGuesses`), and what the steps have moved is what `pose` gives.
+// The next frame throws that run away and starts another. Where the two differ on screen, the difference fades out.
 import type { Values } from "../../base/data.ts";
-import type { AnyMove, MoveContext } from "../../schema/game.ts";
-import type { ReplicaEntity } from "../replica/entity.ts";
-import type { InputHistory } from "./input-history.ts";
+import type { Frame, Result } from "../../protocol/frames.ts";
+import type { Command } from "../../protocol/messages.ts";
+import { byName, type Ref } from "../../schema/spec.ts";
+import { type EntityObject, numbersOf, type ReplicaEntity, type WireType } from "../replica/entity.ts";
+import type { DespawnReason } from "../replica/signals.ts";
+import { disagreements } from "./corrections.ts";
+import { Guess, type SharedHandler } from "./guess.ts";
+import type { PlaybackClock } from "./playback-clock.ts";
+import { type LastShown, ShownGuesses } from "./shown-guesses.ts";
+import { type Numbers, Smoothing } from "./smoothing.ts";
+import { stepAt } from "./steps.ts";
+import { type Base, Timeline, type TimelineNeeds } from "./timeline.ts";
 
-/** A correction is spread out so that it halves in this time. */
-const HALF_LIFE_MS = 60;
-/** Below this, two results of the same arithmetic count as agreeing. */
-const TOLERANCE = 1e-9;
 /** How long past the round trip the room's silence is taken to mean that a frame is on its way. */
 const PATIENCE_MS = 600;
 
-export interface Timeline {
-  /** The client's own clock. */
+export interface PredictionNeeds extends TimelineNeeds {
+  commands: ReadonlyMap<string, SharedHandler>;
+  playback: PlaybackClock;
+  /** The session's own clock, which steps are counted on. */
+  clockMs(): number;
+}
+
+interface Needs extends PredictionNeeds {
+  /** Where an entity is drawn when it is not predicted; and where it is drawn now, whatever it is. */
+  interpolated(object: EntityObject): Numbers;
+  drawn(object: EntityObject): Numbers;
+}
+
+/** What things were like just before a frame. */
+interface Before {
+  seen: LastShown;
   clockMs: number;
-  tickRate: number;
-  tickMs: number;
-  rttMs: number;
-  world: MoveContext["world"];
+  drawn: Map<EntityObject, { pose: Numbers; resets: number }>;
 }
 
-/** The step that is being drawn at a time. It runs from one tick's length before its own number. */
-export function stepAt(clockMs: number, tickMs: number): number {
-  return Math.ceil(clockMs / tickMs - 1e-6);
-}
-
-/** Runs the avatar ahead of the room: from its last confirmed state, through the input of every step since. */
 export class Prediction {
   corrections = 0;
-  private entity: ReplicaEntity | undefined;
-  private resets = 0;
-  private base = { step: 0, tick: 0, values: {} };
-  /** The state before and after one step, and what they were worked out from. */
-  private replayed: { step: number; revision: number; before: Values; after: Values } | undefined;
-  /** What is added to the pose so that a correction does not show as a jump, as of `offsetAtMs`. */
-  private offsets = new Map<string, number>();
-  private offsetAtMs = 0;
-  private readonly move: AnyMove;
-  private readonly inputs: InputHistory;
-  private readonly onError: (error: unknown) => void;
+  readonly shown: ShownGuesses;
+  private base: Base | undefined;
+  private avatar: EntityObject | undefined;
+  private guesses: Guess[] = [];
+  private lastGuessId = 0;
+  private timeline: Timeline | undefined;
+  /** What `move` has steered, with its version then. Drawing it in the past again would take it back along its way. */
+  private readonly resting = new Map<ReplicaEntity, number>();
+  private before: Before | undefined;
+  private readonly smoothing = new Smoothing();
+  private readonly needs: Needs;
 
-  constructor(move: AnyMove, inputs: InputHistory, onError: (error: unknown) => void) {
-    this.move = move;
-    this.inputs = inputs;
-    this.onError = onError;
+  constructor(needs: Needs) {
+    this.needs = needs;
+    this.shown = new ShownGuesses(needs.replica);
   }
 
-  predicts(entity: ReplicaEntity): boolean {
-    return entity === this.entity;
+  /** The step that a call made now runs in, as input does. Undefined if the command is not predicted. */
+  stepOf(command: string): number | undefined {
+    return this.needs.commands.has(command) ? this.present(this.needs.clockMs()) + 1 : undefined;
   }
 
-  /** Takes the room's word for the avatar after one of the client's steps. */
-  reconcile(entity: ReplicaEntity, step: number, tick: number, timeline: Timeline): void {
-    const continues = entity === this.entity && entity.resets === this.resets;
-    const believed = continues ? this.predicted(entity, timeline) : undefined;
-    this.entity = entity;
-    this.resets = entity.resets;
-    this.base = { step, tick, values: { ...entity.object } };
-    this.replayed = undefined;
-    const offsets = continues ? this.offsetsAt(timeline.clockMs) : new Map<string, number>();
-    const corrected = this.predicted(entity, timeline);
-    let differs = false;
-    for (const { name, scale, spec } of entity.type.fields) {
-      if (!believed || !scale?.continuous || !spec.volatile) continue;
-      const error = scale.shortWay(believed[name] - corrected[name]);
-      if (!(Math.abs(error) > TOLERANCE)) continue;
-      offsets.set(name, (offsets.get(name) ?? 0) + error);
-      differs = true;
+  private present(clockMs: number): number {
+    return stepAt(clockMs, this.needs.playback.tickMs);
+  }
+
+  /** Whether an unanswered guess has spawned the object with this negative id. */
+  hasSpawned(id: number): boolean {
+    return this.guesses.some((guess) => guess.hasSpawned(id));
+  }
+
+  /** Shows a predicted call's effects. */
+  guess(command: Command<Values>): void {
+    const { timeline, shown } = this;
+    const { commands, replica, clockMs } = this.needs;
+    const handler = commands.get(command[1]);
+    if (!handler || !timeline) return;
+    const guess = new Guess(command, handler, () => --this.lastGuessId);
+    this.guesses.push(guess);
+    timeline.advance(guess.step - 1);
+    const seen = shown.lift(replica.tick);
+    timeline.runGuess(guess, guess.step - 1);
+    shown.lay(timeline.effects, seen);
+    const nowMs = clockMs();
+    for (const object of timeline.effects.keys()) {
+      // It is first drawn where it was spawned.
+      if (guess.hasSpawned(object.id)) this.smooth(object, numbersOf(object), nowMs);
     }
-    if (differs) this.corrections++;
-    this.offsets = offsets;
-    this.offsetAtMs = timeline.clockMs;
   }
 
-  pose(entity: ReplicaEntity, timeline: Timeline): Record<string, number> {
-    const pose = this.predicted(entity, timeline);
-    for (const [name, offset] of this.offsetsAt(timeline.clockMs)) pose[name] += offset;
-    return pose;
-  }
-
-  private offsetsAt(clockMs: number): Map<string, number> {
-    const left = 0.5 ** ((clockMs - this.offsetAtMs) / HALF_LIFE_MS);
-    return new Map(
-      [...this.offsets]
-        .map(([name, offset]) => [name, offset * left] as const)
-        .filter(([, offset]) => Math.abs(offset) > 1e-6),
-    );
-  }
-
-  private predicted(entity: ReplicaEntity, timeline: Timeline): Record<string, number> {
-    const step = stepAt(timeline.clockMs, timeline.tickMs);
-    const { revision } = this.inputs;
-    if (this.replayed?.step !== step || this.replayed.revision !== revision) {
-      this.replayed = { step, revision, ...this.replay(step, timeline) };
+  /** Takes all guesses off the replica. Gives the key that the frame has for each guessed id that it answers, if any. */
+  beforeFrame({ tick, results }: Frame): Map<number, Ref | undefined> {
+    const { replica, clockMs, drawn } = this.needs;
+    const before: Before["drawn"] = new Map();
+    const nowMs = clockMs();
+    this.timeline?.advance(this.present(nowMs));
+    for (const object of this.timeline?.drawnAhead() ?? []) {
+      before.set(object, { pose: drawn(object), resets: replica.entities.shownAs(object)?.resets ?? 0 });
     }
-    const { before, after } = this.replayed;
-    const behind = Math.max(0, step - timeline.clockMs / timeline.tickMs);
-    const pose: Record<string, number> = {};
-    for (const { name, scale } of entity.type.fields) {
-      const [from, to] = [before[name], after[name]];
+    this.before = { seen: this.shown.lift(tick), clockMs: nowMs, drawn: before };
+    replica.terrain.world.takeBackGuesses();
+    return this.answer(results ?? []);
+  }
+
+  private answer(results: readonly Result[]): Map<number, Ref | undefined> {
+    const { entities } = this.needs.replica;
+    const keys = new Map<number, Ref | undefined>();
+    for (const [sequence, , , spawned = []] of results) {
+      const guess = this.guesses[0]?.command[0] === sequence ? this.guesses.shift() : undefined;
+      for (const [object, key] of guess?.match(spawned) ?? []) {
+        keys.set(object.id, key);
+        if (key && !entities.shownAs(key)) entities.expect(Object.assign(object, key));
+      }
+    }
+    return keys;
+  }
+
+  /** Starts again from the replica as the frame has left it. */
+  afterFrame({ kind, tick, own }: Frame, avatar: ReplicaEntity | undefined): void {
+    const { before, timeline: earlier } = this;
+    const { entities } = this.needs.replica;
+    if (!before) return;
+    if (kind === "snapshot") this.base = undefined;
+    this.avatar = avatar?.object;
+    if (own) {
+      const [step, exact, others = []] = own;
+      this.base = { step, tick };
+      if (avatar && this.needs.move) entities.refine(avatar, exact);
+      for (const [id, generation, numbers] of others) {
+        const entity = entities.at(id);
+        if (entity?.generation === generation) entities.refine(entity, numbers);
+      }
+      if (earlier) this.checkAgainst(earlier, this.base, before);
+    }
+    this.keepResting(earlier?.steered ?? []);
+    this.restart(before.seen, before.clockMs);
+    for (const [object, { pose, resets }] of before.drawn) {
+      if (object.alive && resets === (entities.shownAs(object)?.resets ?? 0)) this.smooth(object, pose, before.clockMs);
+      else this.smoothing.cancel(object);
+    }
+    this.before = undefined;
+  }
+
+  /** Forgets all guesses, since their calls will have no answer here. */
+  abandon(reason: DespawnReason): void {
+    const { replica, clockMs } = this.needs;
+    if (this.guesses.length === 0 && this.shown.isEmpty) return;
+    const seen = this.shown.lift(replica.tick);
+    replica.terrain.world.takeBackGuesses();
+    replica.entities.stopExpecting();
+    this.guesses = [];
+    this.restart({ ...seen, effects: new Map() }, clockMs(), reason);
+  }
+
+  private restart(seen: LastShown, clockMs: number, vanished?: DespawnReason): void {
+    const { base, avatar, timeline: earlier } = this;
+    const { tickMs, rttMs } = this.needs.playback;
+    const horizon = Math.ceil((Math.min(rttMs, 2000) + PATIENCE_MS) / tickMs);
+    const resting = [...this.resting.keys()].map(({ object }) => object);
+    this.timeline = new Timeline(this.needs, { base, avatar, resting, horizon });
+    this.timeline.catchUp(this.present(clockMs), this.guesses, earlier);
+    this.shown.lay(this.timeline.effects, seen, vanished);
+  }
+
+  private keepResting(steered: Iterable<EntityObject>): void {
+    const { resting } = this;
+    const { entities, welcome } = this.needs.replica;
+    for (const object of steered) {
+      const entity = entities.shownAs(object);
+      if (entity) resting.set(entity, entity.version);
+    }
+    for (const [entity, version] of resting) {
+      const { alive, ownerId } = entity.object;
+      if (entity.version !== version || !alive || ownerId !== welcome?.playerId) resting.delete(entity);
+    }
+  }
+
+  /** Only the player's own entities can be corrected. That others change is news, and an attached one has no say (PR3). */
+  private checkAgainst(earlier: Timeline, { step, tick }: Base, { drawn }: Before): void {
+    const { entities, announcer, welcome } = this.needs.replica;
+    for (const [object, predicted] of earlier.statesAt(step) ?? []) {
+      const isAvatar = object === this.avatar;
+      const entity = isAvatar || object.ownerId === welcome?.playerId ? entities.shownAs(object) : undefined;
+      if (entity?.object !== object || entity.resets !== drawn.get(object)?.resets || entity.tags?.attachment) continue;
+      const rounded = !isAvatar || earlier.hasLookedAround || !this.needs.move;
+      const fields = disagreements(entity, predicted, earlier.statesAt(-Infinity)?.get(object) ?? predicted, rounded);
+      if (!fields) continue;
+      this.corrections++;
+      announcer.queue("correction", { tick, entity: object, fields });
+    }
+  }
+
+  private smooth(object: EntityObject, from: Numbers, clockMs: number): void {
+    const type = this.typeOf(object);
+    if (type) this.smoothing.begin(object, type, from, this.unsmoothed(object, clockMs), clockMs);
+  }
+
+  private typeOf(object: EntityObject): WireType | undefined {
+    return byName(this.needs.replica.entities.types, object.type);
+  }
+
+  /** A live entity's numbers for drawing now, but for its attachment. */
+  pose(object: EntityObject): Numbers {
+    const clockMs = this.before?.clockMs ?? this.needs.clockMs();
+    this.timeline?.advance(this.present(clockMs));
+    return this.smoothing.apply(object, this.unsmoothed(object, clockMs), clockMs);
+  }
+
+  private unsmoothed(object: EntityObject, clockMs: number): Numbers {
+    const { timeline } = this;
+    const { playback, interpolated } = this.needs;
+    const states = timeline?.lastStepOf(object);
+    if (!timeline || !states) {
+      const pose = interpolated(object);
+      for (const name of this.shown.fieldsAhead(object, playback.drawnTick))
+        if (name in pose) pose[name] = Number(object[name]);
+      return pose;
+    }
+    const behind = Math.min(Math.max(timeline.step - clockMs / playback.tickMs, 0), 1);
+    const pose: Numbers = {};
+    for (const { name, scale, spec } of this.typeOf(object)?.fields ?? []) {
+      const [from, to] = spec.volatile ? [states[0][name], states[1][name]] : [object[name], object[name]];
       if (!scale || typeof to !== "number") continue;
       pose[name] = scale.continuous && typeof from === "number" ? to - scale.shortWay(to - from) * behind : to;
     }
     return pose;
-  }
-
-  /**
-   * The room sends nothing while the avatar is unchanged, so an old base is as good as one from a round trip ago. That
-   * also bounds the work after a long silence, and stops the avatar when the link has stalled.
-   */
-  private replay(target: number, timeline: Timeline): { before: Values; after: Values } {
-    const { tickMs, rttMs } = timeline;
-    const { base } = this;
-    const horizon = Math.ceil((Math.min(rttMs, 2000) + PATIENCE_MS) / tickMs);
-    const stateAfter = (last: number) => {
-      const values: Values = { ...base.values };
-      for (let step = Math.max(base.step, last - horizon) + 1; step <= last; step++) this.step(values, step, timeline);
-      return values;
-    };
-    const before = stateAfter(target - 1);
-    if (target - horizon > base.step) return { before, after: stateAfter(target) };
-    const after = { ...before };
-    if (target > base.step) this.step(after, target, timeline);
-    return { before, after };
-  }
-
-  private step(values: Values, step: number, { tickRate, world }: Timeline): void {
-    try {
-      this.move(values, this.inputs.at(step), {
-        dt: 1 / tickRate,
-        tick: this.base.tick + step - this.base.step,
-        world,
-      });
-    } catch (error) {
-      this.onError(error);
-    }
   }
 }

@@ -1,39 +1,36 @@
+import { RoomError, show } from "../../base/errors.ts";
 import type { Frame } from "../../protocol/frames.ts";
-import type { AnyMove } from "../../schema/game.ts";
-import type { ReplicaEntity } from "../replica/entity.ts";
-import type { Replica } from "../replica/replica.ts";
-import type { InputHistory } from "./input-history.ts";
-import type { PlaybackClock } from "./playback-clock.ts";
-import { Prediction, type Timeline } from "./prediction.ts";
+import { byName, type Ref } from "../../schema/spec.ts";
+import { type EntityObject, numbersOf, type ReplicaEntity } from "../replica/entity.ts";
+import { attachedPlace } from "./attachments.ts";
+import { Prediction, type PredictionNeeds } from "./prediction.ts";
+import type { Numbers } from "./smoothing.ts";
 
-interface Needs {
-  replica: Replica;
-  playback: PlaybackClock;
-  inputs: InputHistory;
-  move: AnyMove | undefined;
-  /** The host's clock, and the session's own, which input is stamped with. */
+interface Needs extends PredictionNeeds {
+  /** The host's clock. */
   localMs(): number;
-  clockMs(): number;
 }
 
-/** Decides where each entity is drawn: the avatar ahead of the room, by prediction, and the rest behind it, by interpolation. */
+/**
+ * Decides what the game is shown, and where: what is predicted ahead of the room, what is attached on its parent, and the
+ * rest behind the room, by interpolation.
+ */
 export class Presenter {
+  /** Undefined for a client that predicts nothing. */
+  readonly prediction: Prediction | undefined;
   private ownEntity: ReplicaEntity | undefined;
-  private readonly prediction: Prediction | undefined;
   private readonly needs: Needs;
 
   constructor(needs: Needs) {
-    const { move, inputs, replica } = needs;
+    const { move, motion, commands } = needs;
+    const poses = { interpolated: this.interpolated.bind(this), drawn: this.poseOf.bind(this) };
     this.needs = needs;
-    this.prediction = move && new Prediction(move, inputs, (error) => replica.announcer.report(error));
+    this.prediction = move || motion.size + commands.size > 0 ? new Prediction({ ...needs, ...poses }) : undefined;
   }
 
-  get avatar(): ReplicaEntity | undefined {
-    return this.ownEntity;
-  }
-
-  get corrections(): number {
-    return this.prediction?.corrections ?? 0;
+  get avatar(): EntityObject | undefined {
+    const object = this.ownEntity?.object;
+    return object?.alive ? object : undefined;
   }
 
   /** The room's clock, in Unix milliseconds. */
@@ -42,43 +39,59 @@ export class Presenter {
   }
 
   /** Follows a frame that the replica has applied. */
-  follow({ kind, tick, notes, own }: Frame, tickRate: number): void {
+  follow(frame: Frame, tickRate: number): void {
     const { replica, playback, inputs, localMs } = this.needs;
-    const { entities } = replica;
+    const { kind, tick, notes } = frame;
     if (kind === "snapshot") playback.restart(tickRate, tick, notes?.originMs, localMs());
     else playback.hear(tick, notes?.originMs, localMs());
-    if (notes?.avatar !== undefined) this.ownEntity = notes.avatar ? entities.at(notes.avatar[0]) : undefined;
-    if (own && this.ownEntity && this.prediction) {
-      const [step, exact] = own;
-      entities.refine(this.ownEntity, exact);
-      this.prediction.reconcile(this.ownEntity, step, tick, this.timeline());
-    }
+    if (notes?.avatar !== undefined) this.ownEntity = notes.avatar ? replica.entities.at(notes.avatar[0]) : undefined;
     if (notes?.pressed !== undefined) inputs.confirm(notes.pressed);
+    this.prediction?.afterFrame(frame, this.ownEntity);
   }
 
-  pose(entity: ReplicaEntity): Record<string, number> {
+  /** The live objects of a type, guesses included. */
+  *objects(name: string): Generator<EntityObject> {
+    const type = byName(this.needs.replica.entities.types, name);
+    if (!type?.known) throw new RoomError("unknown_type", `The game has no entity type ${show(name)}.`);
+    for (const object of type.objects) if (object.alive) yield object;
+    for (const object of this.prediction?.shown.spawned ?? []) if (object.type === name) yield object;
+  }
+
+  /** The live object with a key. */
+  objectOf(ref: Ref): EntityObject | undefined {
+    const { entities } = this.needs.replica;
+    if (entities.isLeftBehind(ref)) return undefined;
+    const isGuess = ({ id, generation }: Ref) => id === ref.id && generation === ref.generation;
+    const object = entities.shownAs(ref)?.object ?? this.prediction?.shown.spawned.find(isGuess);
+    return object?.alive && object.type === ref.type ? object : undefined;
+  }
+
+  /** A live object's numbers for drawing now. */
+  pose(object: EntityObject): Numbers {
+    this.needs.playback.draw(this.needs.localMs());
+    return this.poseOf(object);
+  }
+
+  private poseOf(object: EntityObject): Numbers {
+    const { entities } = this.needs.replica;
+    const unattached = (each: EntityObject) => this.prediction?.pose(each) ?? this.interpolated(each);
+    const entity = entities.shownAs(object);
+    return Object.assign(
+      unattached(object),
+      entity && attachedPlace(entities, entity, (parent) => unattached(parent.object)),
+    );
+  }
+
+  private interpolated(object: EntityObject): Numbers {
     const { replica, playback, localMs } = this.needs;
-    const tick = playback.draw(localMs());
-    if (entity === this.avatar && this.prediction?.predicts(entity))
-      return this.prediction.pose(entity, this.timeline());
-    const rounded = replica.entities.numbersAt(entity, tick);
-    const pose: Record<string, number> = {};
+    const entity = replica.entities.shownAs(object);
+    if (!entity) return numbersOf(object);
+    const rounded = replica.entities.numbersAt(entity, playback.viewTick(localMs()));
+    const pose: Numbers = {};
     for (const [index, { name, scale, known }] of entity.type.fields.entries()) {
       if (known && scale && !scale.labels && !Number.isNaN(rounded[index]))
         pose[name] = scale.shortWay(scale.unround(rounded[index]));
     }
     return pose;
-  }
-
-  private timeline(): Timeline {
-    const { replica, playback, clockMs } = this.needs;
-    const { tickMs, rttMs } = playback;
-    return {
-      clockMs: clockMs(),
-      tickRate: replica.welcome?.tickRate ?? 1,
-      tickMs,
-      rttMs,
-      world: replica.terrain.world,
-    };
   }
 }

@@ -8,6 +8,7 @@ import {
 } from "../../protocol/wire-1/record-reader.ts";
 import { LATE, RESET, SET, SPAWN, WHOLE } from "../../protocol/wire-1/records.ts";
 import { keepUnchanged } from "../../schema/edits.ts";
+import type { Ref } from "../../schema/spec.ts";
 import { type EntityTags, TAGS } from "../../schema/tags.ts";
 import { isRef, sameValue } from "../../schema/values.ts";
 import { type EntityObject, ReplicaEntity, type WireType } from "./entity.ts";
@@ -40,6 +41,8 @@ export class ReplicaEntities {
   /** How many rooms have been left, and for each object that has despawned, how many had been then. */
   private roomsLeft = 0;
   private readonly despawnedIn = new WeakMap<object, number>();
+  /** By id, the objects of guesses that the room has given keys to, until their spawns come (PR1). */
+  private readonly expected = new Map<number, EntityObject>();
   private readonly history = new MotionHistory();
   private readonly announcer: Announcer<EntityObject>;
   private readonly needs: Needs;
@@ -71,6 +74,12 @@ export class ReplicaEntities {
   /** The entity that the game sees, which may be unconfirmed. */
   shownAt(id: number): ReplicaEntity | undefined {
     return this.byId.get(id) ?? this.unconfirmed.get(id);
+  }
+
+  /** The same, if it has this very key. */
+  shownAs({ id, generation }: Omit<Ref, "type">): ReplicaEntity | undefined {
+    const entity = this.shownAt(id);
+    return entity?.generation === generation && entity.type.known ? entity : undefined;
   }
 
   /** 0 if none is known. */
@@ -113,7 +122,7 @@ export class ReplicaEntities {
     const unconfirmed = this.unconfirmed.delete(record.id);
     const same = old?.generation === record.generation && old.type.name === type.name;
     if (old && !same) this.despawn(old, unconfirmed || old.generation === record.generation ? "resync" : "destroyed");
-    const entity = same ? old : new ReplicaEntity(type, record.id, record.generation);
+    const entity = same ? old : new ReplicaEntity(type, record.id, record.generation, this.takeExpected(type, record));
     if (entity.type !== type) entity.followType(type);
     this.byId.set(entity.id, entity);
     this.order.follow(entity.id);
@@ -122,6 +131,26 @@ export class ReplicaEntities {
     if (!type.known) return;
     if (!same) this.announcer.queue("spawn", entity.object);
     else if (changed.length > 0) this.announcer.queue("change", entity.object, changed);
+  }
+
+  /** The spawn of this object's key is to keep the object. */
+  expect(object: EntityObject): void {
+    this.expected.set(object.id, object);
+  }
+
+  private takeExpected({ name }: WireType, { id, generation }: EntityRecord): EntityObject | undefined {
+    const object = this.expected.get(id);
+    this.expected.delete(id);
+    return object?.type === name && object.generation === generation ? object : undefined;
+  }
+
+  /** Whether a snapshot that is still coming in has yet to say what has become of an object. */
+  awaits(object: EntityObject): boolean {
+    return this.unconfirmed.get(object.id)?.object === object || this.expected.get(object.id) === object;
+  }
+
+  stopExpecting(): void {
+    if (this.expected.size > 0) this.expected.clear();
   }
 
   update(entity: ReplicaEntity, record: EntityRecord, values: FieldValues | undefined): void {
@@ -175,7 +204,7 @@ export class ReplicaEntities {
         value = keepUnchanged(entity.collections.get(index), value);
         entity.collections.set(index, value);
       }
-      if (spec === TAGS) this.setTags(entity, trusted(value), changed);
+      if (spec.name === TAGS.name) this.setTags(entity, trusted(value), changed);
       if (!known || (sent === name in object && sameValue(object[name], value))) continue;
       if (sent) object[name] = value;
       else delete object[name];

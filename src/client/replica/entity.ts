@@ -1,9 +1,9 @@
-import type { Values } from "../../base/data.ts";
+import { trusted, type Values } from "../../base/data.ts";
 import { moves } from "../../protocol/wire-2/motion.ts";
 import { isEditable } from "../../schema/edits.ts";
 import { type Scale, scaleOf } from "../../schema/scale.ts";
 import { byName, type NamedSpec, type Ref, type Schema } from "../../schema/spec.ts";
-import { type EntityTags, TAGS } from "../../schema/tags.ts";
+import type { EntityTags } from "../../schema/tags.ts";
 
 /** What a game's client code holds: a plain object with the key and the fields. */
 export type EntityObject = Values & Ref & { alive: boolean; ownerId: string | null; team: string | null };
@@ -29,7 +29,7 @@ export interface WireType {
 }
 
 /** A type keeps the objects that it had under an `earlier` schema, until a snapshot says what has become of them. */
-export function wireTypes(room: Schema, own: Schema, earlier: readonly WireType[]): WireType[] {
+export function wireTypes(room: Schema, own: Schema, tags: NamedSpec, earlier: readonly WireType[]): WireType[] {
   return room.entities.map(({ name, fields }) => {
     const mine = byName(own.entities, name);
     const wireField = (spec: NamedSpec) => ({
@@ -42,8 +42,18 @@ export function wireTypes(room: Schema, own: Schema, earlier: readonly WireType[
     });
     const objects = byName(earlier, name)?.objects ?? new Set();
     const movingFields = fields.flatMap((spec, place) => (moves(spec, scaleOf(spec)) ? place : []));
-    return { name, known: mine !== undefined, fields: [...fields, TAGS].map(wireField), movingFields, objects };
+    return { name, known: mine !== undefined, fields: [...fields, tags].map(wireField), movingFields, objects };
   });
+}
+
+/** One with no fields yet, which is not alive. */
+export function newObject(type: string, id: number, generation: number): EntityObject {
+  return { type, id, generation, alive: false, ownerId: null, team: null };
+}
+
+/** The fields of an object that are numbers. */
+export function numbersOf({ id: _id, generation: _generation, ...fields }: EntityObject): Record<string, number> {
+  return trusted(Object.fromEntries(Object.entries(fields).filter(([, value]) => typeof value === "number")));
 }
 
 /** What the replica knows of one life of one entity. */
@@ -68,12 +78,14 @@ export class ReplicaEntity {
   /** Counts its resets, so that prediction can tell a jump from an error. */
   resets = 0;
 
-  constructor(type: WireType, id: number, generation: number) {
+  /** `guessed` is the object that the game already holds for this life. */
+  constructor(type: WireType, id: number, generation: number, guessed?: EntityObject) {
     this.id = id;
     this.generation = generation;
     this.type = type;
     this.rounded = new Array(type.fields.length).fill(Number.NaN);
-    this.object = { type: type.name, id, generation, alive: true, ownerId: null, team: null };
+    this.object = guessed ?? newObject(type.name, id, generation);
+    this.object.alive = true;
   }
 
   /** A snapshot has its own types, in which a deploy may have changed or moved the fields. */

@@ -5,6 +5,7 @@ import { decodeHeld } from "../../protocol/held-chunks.ts";
 import type { ChunkChange } from "../../protocol/wire-1/chunks.ts";
 import { checkCompatible } from "../../schema/compatibility.ts";
 import type { Schema } from "../../schema/spec.ts";
+import { FIRST_TAGS } from "../../schema/tags.ts";
 import { checkBounds } from "../../voxel/boxes.ts";
 import type { Material } from "../../voxel/types.ts";
 import { ReplicaEntities } from "./entities.ts";
@@ -16,6 +17,8 @@ import { Announcer } from "./signals.ts";
 import { ReplicaTerrain } from "./terrain.ts";
 
 export interface ReplicaEvents {
+  /** A frame has passed its checks, and is about to be applied. */
+  applying?(frame: Frame): void;
   /** A frame has been applied, and its callbacks are queued. */
   applied(frame: Frame): void;
   /** Only a snapshot can mend the replica. */
@@ -39,6 +42,8 @@ export class Replica {
   readonly entities: ReplicaEntities;
   /** Counts sockets. Frames of any but the newest are dropped. */
   private connectionEpoch = 0;
+  /** The tags of the newest socket's wire. */
+  private tags = FIRST_TAGS;
   private order = new FrameOrder();
   /** The room whose snapshot is to replace all this. */
   private destination: string | undefined;
@@ -75,7 +80,8 @@ export class Replica {
   }
 
   /** Starts on a new socket, and returns its connection epoch. */
-  connect(): number {
+  connect(tags = this.tags): number {
+    this.tags = tags;
     this.order.restart();
     this.records.dropEarly();
     return ++this.connectionEpoch;
@@ -140,8 +146,10 @@ export class Replica {
       return;
     }
     this.order.pass(frame);
+    this.events.applying?.(frame);
     this.tick = frame.tick;
     apply();
+    if (!this.streaming) this.entities.stopExpecting();
     try {
       this.records.releaseEarly();
     } catch (error) {
@@ -162,7 +170,8 @@ export class Replica {
     if (!welcome) throw badFrame("A snapshot has no welcome.");
     const known = welcome.fingerprint === this.welcome?.fingerprint;
     if (!known) checkCompatible(this.schema, welcome.schema);
-    const types = known ? entities.types : wireTypes(welcome.schema, this.schema, entities.types);
+    const sameTypes = known && entities.types[0]?.fields.at(-1)?.spec === this.tags;
+    const types = sameTypes ? entities.types : wireTypes(welcome.schema, this.schema, this.tags, entities.types);
     const bounds = welcome.bounds ? checkBounds(welcome.bounds) : undefined;
     const held = decodeHeld(welcome.held, "bad_frame");
     for (const [key, version] of held) if (terrain.versions.get(key) !== version) throw outOfStep("chunk_version");

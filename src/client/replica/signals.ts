@@ -3,7 +3,15 @@ import { messageOf, type RoomError } from "../../base/errors.ts";
 import type { Point } from "../../voxel/types.ts";
 
 export type Status = "connected" | "reconnecting" | "closed";
-export type DespawnReason = "destroyed" | "out_of_range" | "hidden" | "room_closed" | "resync" | "travelled";
+export type DespawnReason =
+  "destroyed" | "out_of_range" | "hidden" | "room_closed" | "resync" | "travelled" | "mispredicted";
+
+/** How the room has disagreed with a prediction, in the tick where it did. */
+export interface Correction<E> {
+  tick: number;
+  entity: E;
+  fields: Record<string, { predicted: unknown; actual: unknown }>;
+}
 
 export interface Signals<E> {
   spawn: [entity: E];
@@ -15,11 +23,13 @@ export interface Signals<E> {
   frame: [];
   /** The player has been transferred, and the new room's view is whole. */
   travel: [roomName: string];
+  correction: [correction: Correction<E>];
   status: [status: Status, error?: RoomError];
   /** One of the game's callbacks has thrown. */
   error: [error: Error];
 }
 
+export type Announcement = [name: string, args: unknown[]];
 type Handler = (...args: never[]) => void;
 
 /** Handlers by name. One that throws harms neither the others nor the caller (RP9). */
@@ -61,7 +71,7 @@ export class Listeners {
 export class Announcer<E> {
   private readonly handlers = new Listeners((error) => this.report(error));
   private hasChangeHandler = false;
-  private readonly queued: [name: string, args: unknown[]][] = [];
+  private readonly queued: Announcement[] = [];
   private flushed = 0;
   private reporting = false;
 
@@ -85,6 +95,23 @@ export class Announcer<E> {
 
   queue<K extends keyof Signals<E>>(name: K, ...args: Signals<E>[K]): void {
     if (this.handlers.has(name)) this.queued.push([name, args]);
+  }
+
+  /** Where the next announcement goes in the queue. */
+  get end(): number {
+    return this.queued.length;
+  }
+
+  /** Takes some of the announcements from a place on out of the queue, and gives them. */
+  withdraw(start: number, matches: (announcement: Announcement) => boolean): Announcement[] {
+    const withdrawn: Announcement[] = [];
+    for (const each of this.queued.splice(start)) (matches(each) ? withdrawn : this.queued).push(each);
+    return withdrawn;
+  }
+
+  /** Inside a callback, what is queued waits for the callbacks before it. */
+  flushUnlessBusy(): void {
+    if (this.flushed === 0) this.flush();
   }
 
   flush(): void {

@@ -19,7 +19,7 @@ export class ReplicaTerrain {
   private createWorld(materials: readonly Material[], bounds: Box | undefined): ReplicaWorld {
     const load = (cx: number, cy: number, cz: number) =>
       this.corrupt.has(chunkKey(cx, cy, cz)) ? "corrupt" : "loading";
-    return new ReplicaWorld(materials, bounds, { load }, Infinity);
+    return new ReplicaWorld(materials, bounds, load);
   }
 
   /** Keeps only the chunks that a snapshot vouches for. New bounds make a new world. */
@@ -39,7 +39,8 @@ export class ReplicaTerrain {
   /** Decodes a chunk section and changes nothing. Undefined when a patch is for a version that is not here. */
   read(bytes: Uint8Array, materialCount: number): ChunkChange[] | undefined {
     return readChunkSection(bytes, materialCount, (key, version) => {
-      const block = this.versions.get(key) === version ? this.world.block(...chunkAt(key)) : undefined;
+      if (this.versions.get(key) !== version) return undefined;
+      const block = this.world.beneathGuesses.get(key) ?? this.world.block(...chunkAt(key));
       return typeof block === "string" ? undefined : block;
     });
   }

@@ -5,6 +5,7 @@ import { pack, packBriefly } from "../../base/msgpack.ts";
 import { unpackPlain } from "../../base/msgpack-reader.ts";
 import { writeArrayHead, writePackedBytes, writePackedNumber } from "../../base/msgpack-writer.ts";
 import type { Schema } from "../../schema/spec.ts";
+import { isRef } from "../../schema/values.ts";
 import { badFrame, type Frame, type SchemaOffer } from "../frames.ts";
 
 const SNAPSHOT = 0;
@@ -64,8 +65,8 @@ export function frameOf(parts: unknown): Frame | SchemaOffer {
     motion,
     records: part(parts[4], isBytes),
     own: part(parts[5], isOwn),
-    results: part(parts[6], isSequenced),
-    events: part(parts[7], isSequenced),
+    results: part(parts[6], isResults),
+    events: part(parts[7], isEvents),
     chunks: part(parts[8], isBytes),
     notes: part(parts[9], isNotes),
   };
@@ -78,10 +79,18 @@ function part<T>(value: unknown, fits: (value: unknown) => boolean): T | undefin
 }
 
 const isBytes = (value: unknown) => value instanceof Uint8Array;
+const isExact = (value: unknown) => Array.isArray(value) && value.every(Number.isFinite);
+const isRows = (value: unknown, fits: (row: unknown[]) => boolean) =>
+  value === undefined || (Array.isArray(value) && value.every((row) => Array.isArray(row) && fits(row)));
 const isOwn = (value: unknown) =>
-  Array.isArray(value) && Number.isSafeInteger(value[0]) && Array.isArray(value[1]) && value[1].every(Number.isFinite);
-export const isSequenced = (value: unknown) =>
-  Array.isArray(value) && value.every((row) => Array.isArray(row) && isCount(row[0]));
+  Array.isArray(value) &&
+  Number.isSafeInteger(value[0]) &&
+  isExact(value[1]) &&
+  isRows(value[2], ([, , exact]) => isExact(exact));
+const isEvents = (value: unknown) => isRows(value, ([sequence]) => isCount(sequence));
+const isKey = ([type, id, generation]: unknown[]) => isRef({ type, id, generation });
+export const isResults = (value: unknown) =>
+  Array.isArray(value) && isRows(value, ([sequence, , , spawned]) => isCount(sequence) && isRows(spawned, isKey));
 const isPositive = (value: unknown) => isFiniteNumber(value) && value > 0;
 const isMaterial = (value: unknown) => isValues(value) && typeof value.name === "string";
 

@@ -83,6 +83,7 @@ function hello(fields: Values): Hello {
     args: fields.args,
     settings: fields.settings,
     predicts: fields.predicts === true,
+    ahead: Array.isArray(fields.ahead) ? fields.ahead.slice(0, LIMITS.motionTypes).map(text) : undefined,
     clockMs: optional(fields.clockMs, count) ?? 0,
     held: optional(fields.held, binary),
   };
@@ -123,7 +124,9 @@ function press(row: PackedList): Press {
 }
 
 function command(row: PackedList): ReceivedCommand {
-  return [count(row.value()), text(row.value()), row.packed(), number(row.value())];
+  const command: ReceivedCommand = [count(row.value()), text(row.value()), row.packed(), number(row.value())];
+  if (row.left > 0) command[4] = optional(row.value(), count);
+  return command;
 }
 
 function reader<T>(expected: string, is: (value: unknown) => value is T): (value: unknown) => T {

@@ -5,7 +5,7 @@ import { isCount, trusted } from "../../base/data.ts";
 import { unpackPlain } from "../../base/msgpack-reader.ts";
 import { packPlain } from "../../base/msgpack-writer.ts";
 import { badFrame, type Frame, type Piece, type SchemaOffer, type TravelNotice } from "../frames.ts";
-import { frameOf, isSequenced } from "../wire-1/frames.ts";
+import { frameOf, isResults } from "../wire-1/frames.ts";
 
 const PIECE = 3;
 const TRAVEL = 4;
@@ -26,7 +26,7 @@ export function encodeTravelNotice({ room, ticket, results }: TravelNotice): Uin
 }
 
 function travelNoticeOf([, room, ticket, results]: unknown[]): TravelNotice {
-  if (typeof room !== "string" || typeof ticket !== "string" || !isSequenced(results)) {
+  if (typeof room !== "string" || typeof ticket !== "string" || !isResults(results)) {
     throw badFrame("A travel notice does not have its room, ticket and results.");
   }
   return { kind: "travel", room, ticket, results: trusted(results) };

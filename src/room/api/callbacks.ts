@@ -1,3 +1,4 @@
+import type { Lookups } from "../../schema/prediction.ts";
 import type { Config } from "../core/config.ts";
 import type { Transaction } from "../core/transaction.ts";
 import type { ActionCallbacks } from "../jobs/actions.ts";
@@ -8,6 +9,7 @@ import type { Seat } from "../players/seat.ts";
 import type { SeatCallbacks } from "../players/seating.ts";
 import type { TravelCallbacks } from "../players/travel.ts";
 import type { VisibilityCallbacks } from "../replication/interest.ts";
+import type { Handle } from "../world/handle.ts";
 import type { PlayerHandles } from "./player.ts";
 import type { RoomFacade } from "./room.ts";
 
@@ -22,6 +24,7 @@ export interface RoomCallbacks {
 type Callbacks = RoomCallbacks &
   SeatCallbacks &
   CommandCallbacks &
+  Lookups<Handle> &
   ActionCallbacks &
   TaskCallbacks &
   MessageCallbacks &
@@ -46,6 +49,8 @@ export function bindCallbacks(
     onTick: (dt) => hooks.onTick?.(room(), dt),
     onPark: () => hooks.onPark?.(room()),
     onClose: () => hooks.onClose?.(room()),
+    get: (ref) => room().get(ref),
+    near: (point, radius, type) => room().near(point, radius, type),
     onJoin: seatHook("onJoin"),
     onDisconnect: seatHook("onDisconnect"),
     onReconnect: seatHook("onReconnect"),

@@ -6,6 +6,7 @@ import { withoutMaps } from "../../protocol/wire-1/schema.ts";
 import { demand, demandKeys, namedSpecs } from "../../schema/fields.ts";
 import { demandGame, mapNamed, messageFields, resultSpec } from "../../schema/game.ts";
 import type { Fields, Game } from "../../schema/infer.ts";
+import { checkMotion, checkSynchronous } from "../../schema/prediction.ts";
 import { type CommandSpec, type NamedSpec, publicSchema, type RecordSpec, type Schema } from "../../schema/spec.ts";
 import { checkBounds } from "../../voxel/world.ts";
 import { type Config, HOOKS, type Hook, type TaskRule } from "../core/config.ts";
@@ -15,7 +16,7 @@ import type { Room, RoomOptions } from "./types.ts";
 const OPTIONS = [
   ...["tickRate", "maxPlayers", "graceMs", "idleMs", "autoCreate", "limits", "interest", "visible", "priority"],
   ...["bytesPerSecond", "maxRewindMs", "world", "move", "memory", "commands", "actions", "tasks", "version", "migrate"],
-  ...["migrateData", "tables", "messages", "partial", ...HOOKS],
+  ...["migrateData", "motion", "tables", "messages", "partial", ...HOOKS],
 ];
 
 /** What `defineRoom` returns. `$types` only carries types. */
@@ -70,6 +71,7 @@ function configure(game: Game["$"], options: unknown): Config {
     priority: perName(options.priority, "priority", types, (value, where) => number(value, where, 1e-6, 1e6)),
     world: options.world === undefined ? undefined : worldRule(options.world, interest?.radius),
     move: optionalHook(options.move, "move"),
+    motion: checkMotion(game, options.motion ?? {}),
     memory: optionalHook(options.memory, "memory"),
     hooks: Object.fromEntries(HOOKS.map((name) => [name, optionalHook(options[name], name)])),
     commands: commands(options.commands ?? {}, schema.commands, options.partial === true),
@@ -103,11 +105,7 @@ function whole(value: unknown, where: string, min: number, max = Number.MAX_SAFE
   return number(value, where, min, max);
 }
 
-function hook(value: unknown, where: string): Hook {
-  demand(typeof value === "function", `${where} must be a function, not ${show(value)}.`);
-  demand(value.constructor.name !== "AsyncFunction", `${where} cannot be async: a tick is synchronous. Use a task.`);
-  return trusted(value);
-}
+const hook = checkSynchronous<Hook>;
 
 function optionalHook(value: unknown, where: string): Hook | undefined {
   return value === undefined ? undefined : hook(value, where);

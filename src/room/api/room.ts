@@ -1,10 +1,11 @@
 import type { Values } from "../../base/data.ts";
 import { Fault, RoomError, show } from "../../base/errors.ts";
+import { LIMITS } from "../../base/limits.ts";
 import { WORK, type WorkMeter } from "../../base/work.ts";
 import { checkTags } from "../../protocol/listing.ts";
 import { lend } from "../../schema/lend.ts";
 import { invalidValue } from "../../schema/values.ts";
-import { checkPoint } from "../../voxel/boxes.ts";
+import { checkPoint, checkSphere } from "../../voxel/boxes.ts";
 import type { Point, World } from "../../voxel/types.ts";
 import type { Clock } from "../core/clock.ts";
 import type { RoomIdentity, RoomMetadata } from "../core/metadata.ts";
@@ -146,9 +147,7 @@ export class RoomFacade {
 
   near(point: Point, radius: number, type?: string): Handle[] {
     const { entities } = this.#needs;
-    checkPoint(point, "The point given to near");
-    if (!(typeof radius === "number" && radius >= 0))
-      throw invalidValue("The radius given to near", "at least 0", radius);
+    checkSphere(point, radius);
     const tables = type === undefined ? entities.slots.tables : [this.#table(type)];
     return this.#counted(entities.near(tables, point, radius), WORK.entityFound);
   }
@@ -178,6 +177,25 @@ export class RoomFacade {
   reset(entity: unknown): void {
     const { entities } = this.#needs;
     entities.markJumped(entities.require(entity, "reset"));
+  }
+
+  attach(child: unknown, parent: unknown, offset: Point = [0, 0, 0]): void {
+    const { entities } = this.#needs;
+    checkPoint(offset, "The offset given to attach");
+    if (offset.some((part) => Math.abs(part) > LIMITS.coordinate)) {
+      throw invalidValue("The offset given to attach", `at most ${LIMITS.coordinate} on each axis`, offset);
+    }
+    entities.attach(entities.require(child, "attach"), entities.require(parent, "attach"), [
+      offset[0],
+      offset[1],
+      offset[2],
+    ]);
+  }
+
+  detach(child: unknown): void {
+    const { entities } = this.#needs;
+    const handle = entities.find(child, "detach");
+    if (handle) entities.detach(handle);
   }
 
   setOwner(entity: unknown, owner: unknown): void {

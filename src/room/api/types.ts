@@ -1,11 +1,11 @@
 // The types of what a game's rules are written against. Nothing here exists at run time.
 import type { RoomError } from "../../base/errors.ts";
 import type { Limits } from "../../base/limits.ts";
-import type { Move } from "../../schema/game.ts";
 import type {
   Accepted,
   AcceptedAll,
   AvatarName,
+  CommandHandlers,
   Entity,
   Fields,
   FieldsOf,
@@ -16,7 +16,6 @@ import type {
   Live,
   MaterialName,
   Nothing,
-  Part,
   PartOf,
   Pose,
   Read,
@@ -25,6 +24,7 @@ import type {
   TypeName,
   Writable,
 } from "../../schema/infer.ts";
+import type { Motion, Move } from "../../schema/prediction.ts";
 import type { Ref } from "../../schema/spec.ts";
 import type { ChunkDraft } from "../../voxel/generate.ts";
 import type { Box, Point, World } from "../../voxel/types.ts";
@@ -158,6 +158,10 @@ export interface Room<G extends Game = Game, M = unknown, A = unknown, T = unkno
   teleport(entity: Ref, to: Point): void;
   /** Stores an entity as it is, and has clients snap to it: for a respawn or a change of form. */
   reset(entity: Ref): void;
+  /** Keeps an entity at an offset from another, which turns with the parent's `yaw`. Writes to its position are then ignored. */
+  attach(child: Ref, parent: Ref, offset?: Point): void;
+  /** Leaves it where it is. Destroying or sending away its parent does the same. */
+  detach(child: Ref): void;
   setOwner(entity: Ref, owner: Player<G> | string | null): void;
   /** With null, the entity follows its owner's team. */
   setTeam(entity: Ref, team: string | null): void;
@@ -199,13 +203,6 @@ export interface Room<G extends Game = Game, M = unknown, A = unknown, T = unkno
 }
 
 type CommandsOf<G extends Game> = PartOf<G, "commands">;
-type Commands<G extends Game, R> = {
-  [K in keyof CommandsOf<G>]: (
-    room: R,
-    player: Player<G>,
-    args: Live<G, Part<CommandsOf<G>[K], "args">>,
-  ) => CommandsOf<G>[K] extends { returns: infer F } ? Accepted<Read<F>> : Nothing;
-};
 
 type Actions<G extends Game, A, R> = {
   [K in keyof A]: { args: A[K] & Fields; run(room: R, args: Live<G, NoInfer<A[K]>>): unknown };
@@ -256,6 +253,7 @@ export type RoomOptions<G extends Game, M, A, T, V, B, R = NoInfer<Room<G, M, A,
     generate?(chunk: ChunkDraft<MaterialName<G>, ReadAll<PartOf<G, "settings">>>): void;
   };
   move?: Move<G>;
+  motion?: Motion<G>;
   memory?: () => M;
   onCreate?(room: R): Nothing;
   /** Runs whenever the room is loaded, after `onCreate` the first time. */
@@ -290,7 +288,7 @@ export type RoomOptions<G extends Game, M, A, T, V, B, R = NoInfer<Room<G, M, A,
   migrateData?(data: StoredData, fromVersion: number): Record<string, unknown> | null;
 } & (keyof CommandsOf<G> extends never
   ? { commands?: Record<string, never>; partial?: boolean }
-  : { commands?: Partial<Commands<G, R>> } & (
+  : { commands?: Partial<CommandHandlers<G, R, Player<G>>> } & (
       | { partial?: false; commands: Record<keyof CommandsOf<G>, unknown> }
       | PartialRules
     ));

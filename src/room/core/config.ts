@@ -1,7 +1,7 @@
 import type { Limits } from "../../base/limits.ts";
 import type { Subprotocol } from "../../protocol/handshake.ts";
-import type { AnyMove } from "../../schema/game.ts";
 import type { Game } from "../../schema/infer.ts";
+import type { AnyMotion, AnyMove } from "../../schema/prediction.ts";
 import type { CommandSpec, NamedSpec, RecordSpec, Schema, Spec } from "../../schema/spec.ts";
 import type { Box } from "../../voxel/types.ts";
 
@@ -67,6 +67,8 @@ export interface Config {
   priority: Map<string, number>;
   world: { bounds: Box; viewRadius: number; version: number; generate?: Hook } | undefined;
   move: AnyMove | undefined;
+  /** By type, in the game's order of types. */
+  motion: Map<string, AnyMotion>;
   memory: Hook | undefined;
   hooks: Partial<Record<HookName, Hook>>;
   commands: Map<string, CommandSpec & { run: Hook }>;

@@ -24,7 +24,8 @@ export const MOVED = 8;
 export const SPAWNED = 16;
 /** It was teleported or reset in this tick. */
 export const JUMPED = 32;
-/** No row has this, so a write that needs it always comes to `touch`, which refuses it. */
+/** No row has these, so a write that needs one always comes to `touch`, which asks the guard or refuses it. */
+export const GUARDED = 64;
 const REFUSED = 128;
 
 /** What a transaction needs of an entity. `$row` is -1 once it is destroyed. */
@@ -43,6 +44,8 @@ export interface Row {
 export interface RunningHandler<R extends Row = Row> {
   /** One may be here more than once. */
   readonly rows: readonly R[];
+  /** In order, with those that it has destroyed again. */
+  readonly spawned: readonly R[];
   /** The keys of the chunks. */
   readonly chunks: ReadonlySet<number>;
   readonly budget: HandlerBudget;
@@ -63,19 +66,25 @@ export interface RowChanges {
   readonly costlyField: string | undefined;
 }
 
+export interface WriteGuard<R> {
+  /** May throw. */
+  beforeWrite(entity: R): void;
+}
+
 interface Scope<R extends Row> extends RunningHandler<R> {
   readonly rows: R[];
+  readonly spawned: R[];
   readonly chunks: Set<number>;
   readonly undo: (() => void)[];
   /** How many of `rows` have had their `SAVED` mark cleared. */
   unmarked: number;
 }
 
-/** What may be written: anything, as `move` may, nothing, nothing until the next tick, or nothing ever again. */
+/** What may be written: anything, volatile fields, nothing, nothing until the next tick, or nothing ever again. */
 type Access = "all" | "volatile" | "none" | "late" | "gone";
 
 const REFUSALS = {
-  volatile: "move may write only volatile fields: do the rest in onTick or a command.",
+  volatile: "move and motion may write only volatile fields: do the rest in onTick or a command.",
   none: "Neither a visible rule nor onPark may change the room.",
   late: "The room cannot be changed after an await or from a callback: a tick is synchronous. Use a task.",
   gone: "This belongs to an earlier boot of the room. Look it up again.",
@@ -91,6 +100,7 @@ export class Transaction<R extends Row = Row> {
   private access: Access = "all";
   /** What may be written while the room is running none of its own code. */
   private outside: "all" | "late" | "gone" = "all";
+  private guard: WriteGuard<R> | undefined;
   private durable = false;
   private costlyField: string | undefined;
   private readonly touched: R[] = [];
@@ -151,6 +161,7 @@ export class Transaction<R extends Row = Row> {
   /** Comes before a write to a live entity. `field` is the path of the field, if it is one. */
   touch(entity: R, marks = this.durableMarks, field?: string): void {
     if (marks & REFUSED) this.checkWritable();
+    if (marks & GUARDED) this.guard?.beforeWrite(entity);
     const { $table: table, $row: row } = entity;
     const missing = marks & ~table.marks[row];
     if (missing & TOUCHED) {
@@ -158,12 +169,13 @@ export class Transaction<R extends Row = Row> {
       this.touched.push(entity);
     }
     if (missing & SAVED) this.save(entity);
+    if (missing & SPAWNED) this.running?.spawned.push(entity);
     if (missing & MOVED) table.markMoved(row);
     if (marks & DURABLE) {
       this.durable = true;
       if (!this.running) this.costlyField = field ?? this.costlyField;
     }
-    table.marks[row] |= marks;
+    table.marks[row] |= marks & ~GUARDED;
   }
 
   private save(entity: R): void {
@@ -184,7 +196,15 @@ export class Transaction<R extends Row = Row> {
   atomically<T>(handler: (running: RunningHandler<R>) => T): T {
     const { durable, access, running: outer } = this;
     const budget = outer?.budget ?? new HandlerBudget(this.limits, this.meter);
-    const scope: Scope<R> = { rows: [], chunks: new Set(), budget, isNested: !!outer, undo: [], unmarked: 0 };
+    const scope: Scope<R> = {
+      rows: [],
+      spawned: [],
+      chunks: new Set(),
+      budget,
+      isNested: !!outer,
+      undo: [],
+      unmarked: 0,
+    };
     if (outer) unmarkSaved(outer);
     this.running = scope;
     this.era++;
@@ -239,6 +259,12 @@ export class Transaction<R extends Row = Row> {
     }
   }
 
+  /** Until the next call, each write to a volatile field is first shown to `guard`. */
+  guardWrites(guard: WriteGuard<R> | undefined): void {
+    this.guard = guard;
+    this.allow(this.access);
+  }
+
   /** Refuses every later write, since the game may have kept entities of a boot that has ended. */
   retire(): void {
     this.outside = "gone";
@@ -248,7 +274,8 @@ export class Transaction<R extends Row = Row> {
   private allow(access: Access): void {
     this.access = access;
     const handlerMarks = this.running ? DURABLE | SAVED : 0;
-    this.volatileMarks = TOUCHED | handlerMarks | (access === "all" || access === "volatile" ? 0 : REFUSED);
+    const volatile = access === "all" || access === "volatile" ? 0 : REFUSED;
+    this.volatileMarks = TOUCHED | handlerMarks | volatile | (this.guard ? GUARDED : 0);
     this.durableMarks = TOUCHED | DURABLE | handlerMarks | (access === "all" ? 0 : REFUSED);
   }
 
@@ -286,6 +313,7 @@ function unmarkSaved<R extends Row>(scope: Scope<R>): void {
 
 function handOver<R extends Row>(inner: Scope<R>, outer: Scope<R>): void {
   for (const row of inner.rows) outer.rows.push(row);
+  for (const row of inner.spawned) outer.spawned.push(row);
   for (const key of inner.chunks) outer.chunks.add(key);
   outer.undo.push(() => {
     for (const undo of inner.undo.reverse()) undo();

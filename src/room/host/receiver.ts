@@ -122,6 +122,7 @@ export class Receiver {
     // A client can claim answers that it was never sent, and so move its window on while its commands still wait.
     if (connection.waiting.size > 2 * limit) throw tooManyCommands(limit);
     if (this.holdsTooMuch(connection)) throw new RoomError("rate_limited", "Too many bytes of commands are waiting.");
+    for (const [, , , , step] of fresh) if (step !== undefined) connection.input.hearCommandStep(step);
     inbox.post({ kind: "commands", connection, commands: fresh });
   }
 

@@ -141,8 +141,9 @@ export class Tick {
 
   /** What has arrived and the timers that are due, as far as the budget goes. The rest waits for later ticks (FL5). */
   private runJobs(arrivals: readonly Arrival[]): void {
-    const { clock, budget, jobs, timers, replicator } = this.needs;
+    const { clock, budget, jobs, timers, commands, replicator } = this.needs;
     budget.beginTick(clock.nowMs);
+    commands.submitDue();
     for (const arrival of arrivals) this.handle(arrival);
     replicator.dropStalled();
     timers.submitDue();
@@ -152,6 +153,7 @@ export class Tick {
   private runHooks(): void {
     const { tickRate, metadata, handlers, movement, game } = this.needs;
     if (metadata.closing) return;
+    movement.moveEntities();
     movement.moveAvatars();
     handlers.runHook("onTick", () => game.onTick(1 / tickRate));
   }
@@ -167,6 +169,7 @@ export class Tick {
         break;
       case "leave":
       case "disconnect":
+        commands.submitEarly(arrival.connection);
         seating.submitDeparture(arrival);
         break;
       case "task_succeeded":
@@ -217,8 +220,11 @@ export class Tick {
 
   /** Ends a boot. */
   runOnBoot(): void {
-    const { transaction, handlers, game } = this.needs;
-    transaction.turn(() => handlers.runHook("onBoot", game.onBoot));
+    const { transaction, entities, handlers, game } = this.needs;
+    transaction.turn(() => {
+      entities.mendAttachments();
+      handlers.runHook("onBoot", game.onBoot);
+    });
   }
 
   /** Nothing may be written, since no commit follows. */

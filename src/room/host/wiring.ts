@@ -46,6 +46,7 @@ import { Seats } from "../players/seats.ts";
 import { SEAT_ENDED } from "../players/trail.ts";
 import { Travel } from "../players/travel.ts";
 import { Replicator } from "../replication/replicator.ts";
+import { Attachments } from "../world/attachments.ts";
 import { Entities } from "../world/entities.ts";
 import type { Handle } from "../world/handle.ts";
 import { MaterialList } from "../world/material-list.ts";
@@ -97,7 +98,8 @@ export function wire({ config, platform, store, holds, post, endings }: Surround
   const overlays: Overlays = new Overlays(() => world);
   const random = () => platform.random();
   const teamOf = (playerId: string): string | undefined => seats.get(playerId)?.team ?? undefined;
-  const entities = new Entities({ config, epoch, clock, transaction, state, overlays, random, teamOf });
+  const attachments: Attachments = new Attachments(transaction, (key) => slots.get(key));
+  const entities = new Entities({ config, epoch, clock, transaction, state, overlays, attachments, random, teamOf });
   const { slots } = entities;
   const regions = new Regions(store);
   const readSaved = (key: number) => regions.chunk(key);
@@ -140,10 +142,21 @@ export function wire({ config, platform, store, holds, post, endings }: Surround
   });
   // biome-ignore format: as above
   const commands = new Commands({
-    config, log, transaction, metadata, work, jobs, handlers, seats, connections, replicator, game,
+    config, clock, log, transaction, metadata, work, jobs, handlers, seats, connections, replicator, game,
   });
   const events = new Events({ config, transaction, work, budget, slots, seats, connections, replicator });
-  const movement = new Movement({ config, clock, log, transaction, world, seats, connections, replicator });
+  const movement = new Movement({
+    config,
+    clock,
+    log,
+    transaction,
+    slots,
+    world,
+    seats,
+    connections,
+    replicator,
+    game,
+  });
   // biome-ignore format: as above
   const travel = new Travel({
     config, roomName, instance, clock, log, metadata, state, handlers, outbox, cargo, seats, connections, forwards,
@@ -226,6 +239,7 @@ export function wire({ config, platform, store, holds, post, endings }: Surround
     tasks,
     holds,
     connections,
+    commands,
     seating,
     closing,
     replicator,

@@ -4,6 +4,7 @@ import type { RoomMetadata } from "../core/metadata.ts";
 import type { Courier } from "../jobs/mail/courier.ts";
 import type { Tasks } from "../jobs/tasks.ts";
 import type { Timers } from "../jobs/timers.ts";
+import type { Commands } from "../players/commands.ts";
 import type { Connections } from "../players/connections.ts";
 import type { Holds } from "../players/holds.ts";
 import type { Seating } from "../players/seating.ts";
@@ -20,6 +21,7 @@ interface Needs {
   courier: Courier;
   holds: Holds;
   connections: Connections;
+  commands: Pick<Commands, "anyEarly">;
   seating: Seating;
   closing: Closing;
   replicator: Replicator;
@@ -44,14 +46,14 @@ export class Workload {
 
   /** Whether anything has arrived for the next tick, or is left over from the last. */
   get hasJobs(): boolean {
-    const { inbox, jobs, indexes } = this.needs;
-    return inbox.size > 0 || !jobs.isEmpty || indexes.areBuilding;
+    const { inbox, jobs, commands, indexes } = this.needs;
+    return inbox.size > 0 || !jobs.isEmpty || commands.anyEarly || indexes.areBuilding;
   }
 
   /** Whether any of those would be lost with the room's memory. A timer stays stored until it has run. */
   get hasUnstoredJobs(): boolean {
-    const { inbox, jobs, timers } = this.needs;
-    return inbox.size > 0 || jobs.size > timers.linedUp;
+    const { inbox, jobs, commands, timers } = this.needs;
+    return inbox.size > 0 || commands.anyEarly || jobs.size > timers.linedUp;
   }
 
   /** Whether the next tick's input would differ from the last one's. */

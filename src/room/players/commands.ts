@@ -4,15 +4,17 @@
 
 import type { Values } from "../../base/data.ts";
 import { RoomError, show } from "../../base/errors.ts";
+import { LIMITS } from "../../base/limits.ts";
 import { packBriefly } from "../../base/msgpack.ts";
 import type { Packed } from "../../base/unpack.ts";
 import { WORK, type WorkMeter } from "../../base/work.ts";
-import type { Result } from "../../protocol/frames.ts";
+import type { Result, SpawnedKey } from "../../protocol/frames.ts";
 import type { ReceivedCommand } from "../../protocol/messages.ts";
 import { showAs } from "../../protocol/wire-1/schema.ts";
 import { flattenMaps } from "../../schema/maps.ts";
 import { byName } from "../../schema/spec.ts";
 import { checkValue } from "../../schema/values.ts";
+import type { Clock } from "../core/clock.ts";
 import type { Config } from "../core/config.ts";
 import type { FairQueue, Job } from "../core/fair-queue.ts";
 import type { RoomLog } from "../core/log.ts";
@@ -23,6 +25,7 @@ import type { Handlers } from "../jobs/handlers.ts";
 import type { Handle } from "../world/handle.ts";
 import type { Connection } from "./connection.ts";
 import type { Connections } from "./connections.ts";
+import { EarlyCommands } from "./early-commands.ts";
 import type { ReplicationPort } from "./replication-port.ts";
 import type { Seat } from "./seat.ts";
 import type { Seats } from "./seats.ts";
@@ -39,6 +42,7 @@ export interface CommandCallbacks {
 
 interface Needs {
   config: Config;
+  clock: Clock;
   log: RoomLog;
   transaction: Transaction;
   metadata: RoomMetadata;
@@ -53,13 +57,40 @@ interface Needs {
 
 export class Commands {
   private readonly resultBytes = new WeakMap<Result, number>();
+  private readonly early = new EarlyCommands();
   private readonly needs: Needs;
 
   constructor(needs: Needs) {
     this.needs = needs;
   }
 
+  /** Whether any command is waiting for its step. */
+  get anyEarly(): boolean {
+    return !this.early.isEmpty;
+  }
+
   submit({ connection, commands }: CommandsArrival): void {
+    const { nowMs } = this.needs.clock;
+    this.lineUp(
+      connection,
+      commands.filter((command) => !this.early.keep(connection, command, nowMs)),
+    );
+  }
+
+  /** Submits the commands whose step has come. */
+  submitDue(): void {
+    const { early } = this;
+    if (early.isEmpty) return;
+    for (const connection of early.connections())
+      this.lineUp(connection, early.takeDue(connection, this.needs.clock.nowMs));
+  }
+
+  /** Before a departure, which has to come after all that its client sent. */
+  submitEarly(connection: Connection): void {
+    this.lineUp(connection, this.early.takeDue(connection, Infinity));
+  }
+
+  private lineUp(connection: Connection, commands: readonly ReceivedCommand[]): void {
     for (const command of commands) this.needs.jobs.submit(connection.line, this.jobFor(connection, command));
   }
 
@@ -129,15 +160,22 @@ export class Commands {
     }
   }
 
-  private answer(connection: Connection, [sequence, name, given, drawnTick]: ReceivedCommand): Result {
+  private answer(connection: Connection, [sequence, name, given, drawnTick, step]: ReceivedCommand): Result {
     try {
-      return [sequence, null, connection.asOfTick(drawnTick, () => this.call(connection, name, given))];
+      const { value, spawned } = connection.asOfTick(drawnTick, () => this.call(connection, name, given));
+      const keys = step === undefined ? [] : this.keysShown(connection.seat, spawned);
+      return keys.length > 0 ? [sequence, null, value, keys] : [sequence, null, value];
     } catch (error) {
       return [sequence, ...briefly(this.needs.handlers.refusal(`commands.${name}`, error))];
     }
   }
 
-  private call(connection: Connection, name: string, given: Packed): unknown {
+  private keysShown(seat: Seat, spawned: readonly Handle[]): SpawnedKey[] {
+    const shown = spawned.values().filter((handle) => handle.alive && this.needs.replicator.discloses(seat, handle));
+    return Array.from(shown.take(LIMITS.predictedSpawns), ({ type, id, generation }) => [type, id, generation]);
+  }
+
+  private call(connection: Connection, name: string, given: Packed): { value: unknown; spawned: readonly Handle[] } {
     const { config, transaction, metadata, work, handlers, replicator, game } = this.needs;
     const { seat } = connection;
     const rule = config.commands.get(name);
@@ -163,6 +201,6 @@ export class Commands {
     // The result was worked out from the named entities as they are now, so the caller is shown them too (CM3).
     const ids = [...named, ...written.rows].map(({ id }) => id);
     replicator.viewerOf(connection).promise(ids, written.chunks);
-    return value;
+    return { value, spawned: written.spawned };
   }
 }

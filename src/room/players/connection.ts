@@ -1,6 +1,7 @@
 import type { RoomError } from "../../base/errors.ts";
 import type { Subprotocol } from "../../protocol/handshake.ts";
 import type { Socket } from "../core/platform.ts";
+import type { Handle } from "../world/handle.ts";
 import type { InputQueue } from "./input-queue.ts";
 import type { Seat } from "./seat.ts";
 import { WaitingCommands } from "./waiting-commands.ts";
@@ -10,6 +11,14 @@ export interface ConnectionTerms {
   readonly protocol: Subprotocol;
   /** Whether the client predicts its avatar. */
   readonly predicts: boolean;
+  /** The types whose `motion` the client runs. */
+  readonly ahead?: readonly string[];
+}
+
+/** The entities other than the avatar that a player's `move` has written, and those that it has only been given. */
+export interface Steered {
+  readonly written: ReadonlySet<Handle>;
+  readonly read: ReadonlySet<Handle>;
 }
 
 /** One socket of a seated player, and what its client has said. What the client has been sent is in its `Viewer`. */
@@ -18,25 +27,35 @@ export class Connection implements ConnectionTerms {
   readonly seat: Seat;
   readonly protocol: Subprotocol;
   readonly predicts: boolean;
+  readonly ahead: readonly string[];
   readonly input: InputQueue;
   readonly waiting = new WaitingCommands();
+  /** As of the last `move`. Undefined if that looked at no other entity. */
+  steered: Steered | undefined;
   private departing: "leave" | "disconnect" | undefined;
   private reasonToClose: RoomError | undefined;
   /** How many ticks behind the client draws other entities, and the tick that it drew for the command that is running. */
   private lagTicks = 0;
   private commandTick: number | undefined;
 
-  constructor(socket: Socket, seat: Seat, { protocol, predicts }: ConnectionTerms, input: InputQueue) {
+  constructor(socket: Socket, seat: Seat, { protocol, predicts, ahead = [] }: ConnectionTerms, input: InputQueue) {
     this.socket = socket;
     this.seat = seat;
     this.protocol = protocol;
     this.predicts = predicts;
+    this.ahead = ahead;
     this.input = input;
   }
 
   /** The line in which its commands and its departure wait, behind those of the seat's earlier connections. */
   get line(): string {
     return `commands ${this.seat.id}`;
+  }
+
+  /** Whether the client draws an entity in the present, and not in the past (PR2). */
+  drawsAhead(entity: Handle): boolean {
+    const moved = entity === this.seat.avatar || this.steered?.written.has(entity) === true;
+    return (this.predicts && moved) || this.ahead.includes(entity.type);
   }
 
   /** Set while its departure waits behind its commands. The client is no longer reading. */

@@ -50,7 +50,11 @@ export class Connections {
   }
 
   add(socket: Socket, seat: Seat, terms: ConnectionTerms): Connection {
-    const input = new InputQueue(this.defaultInput, this.tickMs, terms.predicts);
+    const input = new InputQueue(
+      this.defaultInput,
+      this.tickMs,
+      terms.ahead?.length ? "steady" : terms.predicts ? "stamped" : "prompt",
+    );
     const connection = new Connection(socket, seat, terms, input);
     this.transaction.onRollback(() => this.remove(connection));
     this.bySocket.set(socket, connection);

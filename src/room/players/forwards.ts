@@ -9,6 +9,7 @@ import { countShape } from "../../storage/shapes.ts";
 import type { Sql } from "../../storage/sql.ts";
 import { RECEIPT_MS } from "../jobs/mail/receipts.ts";
 import type { Seat } from "./seat.ts";
+import { resultShape } from "./seat-patches.ts";
 import { replaced } from "./sockets.ts";
 
 /** With more than this, the results would not fit a row. */
@@ -24,7 +25,7 @@ const forwardShape = v.object({
   /** The client that was left behind, and the results that it had not acknowledged. */
   instance: v.string(),
   client: countShape,
-  results: v.array(v.strictTuple([countShape, v.nullable(v.string()), v.unknown()])),
+  results: v.array(resultShape),
 });
 type Forward = v.InferOutput<typeof forwardShape>;
 

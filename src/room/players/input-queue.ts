@@ -5,8 +5,16 @@ import type { Press } from "../../protocol/messages.ts";
 /** The most that the room holds input back to ride out jitter. */
 const CUSHION_MS = 150;
 /** However it is stamped, input takes effect within this time. */
-const PATIENCE_MS = 1000;
+export const PATIENCE_MS = 1000;
 const TRANSIT_SAMPLES = 8;
+/** How much longer a `steady` connection's input is held, so that jitter seldom makes the room repeat a step. */
+const MARGIN_MS = 50;
+
+/**
+ * When input takes effect. Without prediction there is nothing to agree with, so it is `prompt`: in the next tick.
+ * Otherwise it is `stamped` with its step. It is `steady` too where a repeated step would jolt all that has a `motion`.
+ */
+type Timing = "prompt" | "stamped" | "steady";
 
 interface Waiting<T> {
   step: number;
@@ -35,13 +43,16 @@ export class InputQueue {
   private readonly presses: Waiting<Press>[] = [];
   private readonly defaults: Values;
   private readonly tickMs: number;
-  /** Without prediction there is nothing to agree with, and input takes effect in the next tick. */
   private readonly stamped: boolean;
+  private readonly marginMs: number;
+  /** The step of the oldest predicted command that has come since the last tick. */
+  private commandStep = Infinity;
 
-  constructor(defaults: Values, tickMs: number, stamped: boolean) {
+  constructor(defaults: Values, tickMs: number, timing: Timing) {
     this.current = this.latest = this.defaults = defaults;
     this.tickMs = tickMs;
-    this.stamped = stamped;
+    this.stamped = timing !== "prompt";
+    this.marginMs = timing === "steady" ? MARGIN_MS : 0;
   }
 
   get waiting(): boolean {
@@ -68,6 +79,15 @@ export class InputQueue {
     this.inputs.push({ step, item, dueByMs: this.stamped ? nowMs + PATIENCE_MS : 0 });
   }
 
+  hearCommandStep(step: number): void {
+    if (this.marginMs > 0) this.commandStep = Math.min(this.commandStep, step);
+  }
+
+  /** Whether a step is one that the room has yet to run. */
+  isAhead(step: number): boolean {
+    return this.stamped && step > this.step;
+  }
+
   /** Returns false when too many are waiting. */
   addPress(item: Press, pressed: number, nowMs: number): boolean {
     if (item[0] <= (this.presses.at(-1)?.item[0] ?? pressed)) return true;
@@ -79,6 +99,7 @@ export class InputQueue {
   /** Moves on to the next tick. `still` says that the avatar did not change in the last, and `lapsed` that acks stopped. */
   advance(tickAtMs: number, still: boolean, lapsed: boolean): void {
     if (this.stamped && this.transits.length > 0) this.step = this.nextStep(tickAtMs, still);
+    this.commandStep = Infinity;
     this.applied = false;
     this.press = undefined;
     while (this.isDue(this.inputs[0], tickAtMs)) {
@@ -102,12 +123,12 @@ export class InputQueue {
   /** Skipping or repeating a step costs a moving avatar a correction, so it is done freely only while it is still. */
   private nextStep(tickAtMs: number, still: boolean): number {
     const transitMs = Math.min(Math.max(...this.transits), Math.min(...this.transits) + CUSHION_MS);
-    const arrived = Math.ceil((tickAtMs - transitMs) / this.tickMs - 1e-3);
+    const arrived = Math.ceil((tickAtMs - transitMs - this.marginMs) / this.tickMs - 1e-3);
     const slack = Math.ceil(CUSHION_MS / this.tickMs);
     const next = this.step + 1;
     const step = still || next < arrived - slack || next > arrived + 2 * slack ? arrived : next;
     // Going back to an input that came a little late keeps the length of what follows it.
-    const oldest = Math.min(this.inputs[0]?.step ?? step, this.presses[0]?.step ?? step);
+    const oldest = Math.min(this.inputs[0]?.step ?? step, this.presses[0]?.step ?? step, this.commandStep);
     return oldest < step && oldest >= step - slack ? oldest : step;
   }
 }

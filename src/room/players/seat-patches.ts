@@ -4,6 +4,7 @@
 import * as v from "valibot";
 import { trusted } from "../../base/data.ts";
 import { RoomError } from "../../base/errors.ts";
+import type { Result } from "../../protocol/frames.ts";
 import { carryOrDefault } from "../../schema/compatibility.ts";
 import { flattenMaps } from "../../schema/maps.ts";
 import type { NamedSpec, Ref } from "../../schema/spec.ts";
@@ -39,6 +40,13 @@ const profileShape = v.object({
   departure: absent(v.object({ to: v.string(), pinned: v.boolean(), ending: absent(pairShape) })),
 });
 
+const resultParts = [countShape, v.nullable(v.string()), v.unknown()] as const;
+const spawnedShape = v.array(v.strictTuple([v.string(), countShape, countShape]));
+export const resultShape: v.GenericSchema<unknown, Result> = v.union([
+  v.strictTuple(resultParts),
+  v.strictTuple([...resultParts, spawnedShape]),
+]);
+
 const seatShape = v.strictTuple([
   /* id */ v.string(),
   /* profile, unless it is unchanged */
@@ -52,7 +60,7 @@ const seatShape = v.strictTuple([
   /* pressed */ countShape,
   /* sequence */ countShape,
   /* the last result acknowledged */ countShape,
-  /* new results */ v.array(v.strictTuple([countShape, v.nullable(v.string()), v.unknown()])),
+  /* new results */ v.array(resultShape),
   /* the last event acknowledged */ countShape,
   /* new events: in a patch their places in its list, and in a page each one's key less the one before */
   v.array(v.pipe(v.number(), v.safeInteger())),

@@ -84,7 +84,8 @@ export class Seating {
     if (attachment?.stage !== "waiting" || this.refused.has(socket)) return;
     const { identity } = attachment;
     const { playerId } = identity;
-    const terms = { protocol: attachment.protocol, predicts: hello.predicts };
+    const ahead = [...this.needs.config.motion.keys()].filter((type) => hello.ahead?.includes(type));
+    const terms = { protocol: attachment.protocol, predicts: hello.predicts, ahead };
     const connect = (seat: Seat) => {
       seats.markConnected(seat);
       seats.setProfile(seat, { ...seat.profile, follows: ROOM_CODECS[terms.protocol].travels });

@@ -19,7 +19,14 @@ export interface JoinTerms {
 /** It outlives deploys, as what is in storage does, so its keys keep their names. */
 export type Attachment = { openedAtMs: number; protocol: Subprotocol } & (
   | ({ stage: "waiting"; identity: Identity } & JoinTerms)
-  | { stage: "seated"; instance: string; playerId: string; connectionEpoch: number; predicts: boolean }
+  | {
+      stage: "seated";
+      instance: string;
+      playerId: string;
+      connectionEpoch: number;
+      predicts: boolean;
+      ahead?: readonly string[];
+    }
 );
 
 export type Waiting = Extract<Attachment, { stage: "waiting" }>;

@@ -1,6 +1,6 @@
 import type { ReadonlyIntList } from "../../base/int-list.ts";
 import { ROOM_CODECS } from "../../protocol/codecs.ts";
-import { ACKNOWLEDGE_MS, type Own, type SentEvent, type Welcome } from "../../protocol/frames.ts";
+import { ACKNOWLEDGE_MS, type SentEvent, type Welcome } from "../../protocol/frames.ts";
 import { encodeHeld } from "../../protocol/held-chunks.ts";
 import { showAs } from "../../protocol/wire-1/schema.ts";
 import { byName } from "../../schema/spec.ts";
@@ -11,12 +11,12 @@ import type { RoomIdentity } from "../core/metadata.ts";
 import type { RoomEvent } from "../players/event-log.ts";
 import type { VolatileEvents } from "../players/events.ts";
 import type { WorldChanges } from "../world/changes.ts";
-import type { Handle } from "../world/handle.ts";
 import { LIVE, type ReadonlySlots } from "../world/slots.ts";
 import type { Terrain } from "../world/terrain.ts";
 import { acknowledgementInterval } from "./flow.ts";
 import type { EntitySection, FrameEncoder, FramePlan } from "./frame-encoder.ts";
 import type { Interest } from "./interest.ts";
+import { OwnState } from "./own-state.ts";
 import type { PublishedTable } from "./published.ts";
 import { chooseRecords } from "./record-priority.ts";
 import type { SnapshotBudget } from "./snapshot-budget.ts";
@@ -55,11 +55,13 @@ interface TakenRecords {
 export class FramePlanner {
   /** By type. */
   private readonly priorities: number[];
+  private readonly own: OwnState;
   private acknowledgeMs = ACKNOWLEDGE_MS;
   private readonly needs: Needs;
 
   constructor(needs: Needs) {
     this.needs = needs;
+    this.own = new OwnState(needs);
     this.priorities = needs.slots.tables.map(({ name }) => needs.config.priority.get(name) ?? 1);
   }
 
@@ -87,9 +89,12 @@ export class FramePlanner {
     const { sent } = viewer;
     // Events come first, since the entities that they name have to go with them.
     const events = this.asShown(viewer, takeEvents(viewer, news.volatileEvents.get(connection)));
+    const predicts = (connection.predicts && avatar !== undefined) || connection.ahead.length > 0;
+    const others = this.own.othersOf(viewer);
+    if (others.length > 0) viewer.promise(others.map(({ id }) => id));
     const taken = "count" in owed ? this.takeRecords(viewer, owed, needsSnapshot, encoder) : takeShared(viewer, owed);
     const { records, motion, obstacle = "bytesPerSecond", remaining } = taken;
-    const predicted = connection.predicts && avatar ? this.takeOwn(viewer, avatar) : undefined;
+    const predicted = predicts ? this.own.take(viewer, others, needsSnapshot || !!(motion || records)) : undefined;
     const plan: FramePlan = {
       kind: needsSnapshot ? "snapshot" : "changes",
       epoch,
@@ -182,25 +187,6 @@ export class FramePlanner {
     view.markSent(places, clock.tick);
     queue.dropEmptyLines();
     return { records, obstacle, remaining: snapshot || stream?.remaining !== before ? stream?.remaining : undefined };
-  }
-
-  /** What a predicting client reconciles with: sent when its avatar or its input changed, and silence means neither did. */
-  private takeOwn(viewer: Viewer, avatar: Handle): { own: Own | undefined; still: boolean } {
-    const { types, interest, clock } = this.needs;
-    const { input } = viewer.connection;
-    const type = types[avatar.$table.index];
-    const row = avatar.$row;
-    const audience = interest.audienceOf(viewer.viewpoint, type, row, true);
-    const exact: number[] = [];
-    let published = false;
-    for (const column of type.columns) {
-      if (column.audience > audience) continue;
-      published ||= column.changedAt[row] === clock.tick;
-      if (column.scale?.lossy) exact.push(column.source.exact[row]);
-    }
-    const changed = viewer.sent.takeAvatarNumbers(exact) || published;
-    const unseen = viewer.wasSkipped || !viewer.sent.knowsAvatar(avatar) || type.resetAt[row] === clock.tick;
-    return { own: changed || input.applied || unseen ? [input.step, exact] : undefined, still: !changed };
   }
 }
 

@@ -16,8 +16,7 @@ import {
   writeDespawns,
 } from "../../protocol/wire-1/records.ts";
 import { writeNumber, writeValue } from "../../schema/codec.ts";
-import type { Schema, Spec } from "../../schema/spec.ts";
-import { TAGS } from "../../schema/tags.ts";
+import type { NamedSpec, Schema, Spec } from "../../schema/spec.ts";
 import { EVERYONE, SERVER } from "../world/columns.ts";
 import { LIVE, type ReadonlySlots } from "../world/slots.ts";
 import { editsSince } from "./edit-log.ts";
@@ -37,9 +36,9 @@ export interface RecordLayout {
 }
 
 /** `schema` is the one that clients of that version are told. */
-export function wireFields(types: readonly PublishedTable[], schema: Schema): RecordLayout["fields"] {
+export function wireFields(types: readonly PublishedTable[], schema: Schema, tags: NamedSpec): RecordLayout["fields"] {
   return types.map(({ columns, table }) => {
-    const shown = [...schema.entities[table.index].fields, TAGS];
+    const shown = [...schema.entities[table.index].fields, tags];
     return columns.map(({ source }) => {
       const index = shown.findIndex(({ name }) => name === source.spec.name);
       return index < 0 ? undefined : { index, spec: shown[index] };

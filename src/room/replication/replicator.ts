@@ -17,6 +17,7 @@ import { LIMITS } from "../../base/limits.ts";
 import { ROOM_CODECS } from "../../protocol/codecs.ts";
 import type { Subprotocol } from "../../protocol/handshake.ts";
 import { cutIntoPieces } from "../../protocol/wire-2/frames.ts";
+import { placeOn, TAGS } from "../../schema/tags.ts";
 import type { Clock } from "../core/clock.ts";
 import type { Config } from "../core/config.ts";
 import type { Committed } from "../core/durable.ts";
@@ -98,9 +99,9 @@ export class Replicator implements ReplicationPort {
     this.publisher = new Publisher(config, slots);
     const { types } = this.publisher;
     const layoutOf = (wire: Subprotocol) => {
-      const { hasEdits, hasMotion } = ROOM_CODECS[wire];
+      const { hasEdits, hasMotion, tags } = ROOM_CODECS[wire];
       const motion = hasMotion ? new MotionEncoder(slots, types) : undefined;
-      return { fields: wireFields(types, config.wires[wire].schema), hasEdits, motion };
+      return { fields: wireFields(types, config.wires[wire].schema, tags), hasEdits, motion };
     };
     this.common = new CommonView(slots, types);
     this.layouts = { "edgeroom.1": layoutOf("edgeroom.1"), "edgeroom.2": layoutOf("edgeroom.2") };
@@ -295,6 +296,22 @@ export class Replicator implements ReplicationPort {
     const connection = seat && connections.of(seat);
     const oldestTick = Math.max(tick - config.maxRewindMs / config.tickMs, 0);
     const drawnTick = Math.min(tick, Math.max(connection?.drawnTick(tick) ?? tick, oldestTick));
-    return rewind(this.publisher, handle, drawnTick, connection?.predicts === true && seat?.avatar === handle);
+    return this.drawnBy(connection, handle, drawnTick);
+  }
+
+  /** A client draws an attached entity on its parent, if it has that and its wire has attachments (PR3). */
+  private drawnBy(
+    connection: Connection | undefined,
+    handle: Handle,
+    tick: number,
+  ): Record<string, number> | undefined {
+    const numbers = rewind(this.publisher, handle, tick, connection?.drawsAhead(handle) === true);
+    const attachment = handle.$tags?.attachment;
+    const parent = attachment && this.needs.entities.slots.get(attachment);
+    if (!numbers || !parent || !connection || ROOM_CODECS[connection.protocol].tags !== TAGS) return numbers;
+    const on = this.viewerOf(connection).shown.has(parent.id) ? this.drawnBy(connection, parent, tick) : undefined;
+    if (!on) return numbers;
+    const [x, y, z] = placeOn([on.x, on.y, on.z], parent.$table.position?.yaw ? on.yaw : 0, attachment.offset);
+    return { ...numbers, x, y, z };
   }
 }

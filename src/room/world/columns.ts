@@ -187,7 +187,12 @@ export class ValueColumn extends BaseColumn {
   }
 
   decode(reader: ByteReader, row: number): void {
-    this.values[row] = readValue(reader, this.spec, "exact");
+    this.load(row, readValue(reader, this.spec, "exact"));
+  }
+
+  /** Sets a value that storage has. */
+  load(row: number, value: unknown): void {
+    this.values[row] = value;
     this.unstored[row] = 0;
   }
 }

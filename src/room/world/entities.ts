@@ -10,6 +10,7 @@ import type { Clock } from "../core/clock.ts";
 import type { Config } from "../core/config.ts";
 import type { StateBudget } from "../core/state-budget.ts";
 import { JUMPED, type RowChanges, SPAWNED, type Transaction } from "../core/transaction.ts";
+import type { Attachments } from "./attachments.ts";
 import type { Column } from "./columns.ts";
 import type { EntityTable } from "./entity-table.ts";
 import { type Handle, staleEntity } from "./handle.ts";
@@ -35,6 +36,7 @@ interface Needs {
   transaction: Transaction<Handle>;
   state: StateBudget;
   overlays: Overlays;
+  attachments: Attachments;
   random(): number;
   /** The team of a seated player, which that player's entities follow. */
   teamOf(playerId: string): string | undefined;
@@ -133,7 +135,10 @@ export class Entities {
     return this.needs.state.exempt(work);
   }
 
+  /** What it carries is detached, and stays where it is. */
   destroy(handle: Handle): void {
+    const { attachments } = this.needs;
+    if (attachments.any) for (const child of attachments.childrenOf(handle)) this.detach(child);
     this.needs.transaction.record(() => {
       this.ownSlots.revive(handle);
       this.destroyed.pop();
@@ -146,8 +151,30 @@ export class Entities {
 
   /** Stores an entity as it is, and has clients snap to it. */
   markJumped(handle: Handle): void {
-    const { transaction } = this.needs;
+    const { transaction, attachments } = this.needs;
     transaction.touch(handle, transaction.durableMarks | JUMPED);
+    for (const child of attachments.childrenOf(handle)) this.markJumped(child);
+  }
+
+  attach(child: Handle, parent: Handle, offset: Point): void {
+    const { attachments } = this.needs;
+    attachments.check(child, parent);
+    this.setTags(child, { attachment: { id: parent.id, generation: parent.generation, offset } });
+    attachments.place(child, parent);
+  }
+
+  detach(child: Handle): void {
+    this.setTags(child, { attachment: undefined });
+  }
+
+  /** At boot. A crash may have stored a child and its parent at different moments, and `migrate` may have changed either. */
+  mendAttachments(): void {
+    const { attachments } = this.needs;
+    for (const child of attachments.allChildren()) {
+      const parent = attachments.parentOf(child);
+      if (parent?.$table.position && child.$table.position) attachments.place(child, parent);
+      else this.detach(child);
+    }
   }
 
   /** Changes some of a live entity's tags. Unless it has a team of its own, it takes its owner's. */
@@ -172,13 +199,14 @@ export class Entities {
     for (const handle of this.ownedBy(playerId) ?? []) this.setTags(handle, {});
   }
 
-  /** Moves an entity between the indexes of owners and overlays, and back again on a rollback. */
+  /** Moves an entity between the indexes of owners, overlays and attachments, and back again on a rollback. */
   private reindex(handle: Handle, before: EntityTags | undefined, after: EntityTags | undefined): void {
     if (before === after) return;
-    const { transaction, overlays } = this.needs;
+    const { transaction, overlays, attachments } = this.needs;
     transaction.onRollback(() => this.reindex(handle, after, before));
     this.ownership.move(handle, before?.ownerId, after?.ownerId);
     if (before?.overlay !== after?.overlay) overlays.set(handle, after?.overlay);
+    if (before?.attachment !== after?.attachment) attachments.reindex(handle, before?.attachment, after?.attachment);
   }
 
   /** Once nothing of the tick can be rolled back: leaves a tombstone for each destroy, and gives those destroys. */

@@ -5,12 +5,21 @@ import type { IntList } from "../../base/int-list.ts";
 import type { RecordSpec } from "../../schema/spec.ts";
 import { type EntityTags, TAGS } from "../../schema/tags.ts";
 import { MOVED } from "../core/transaction.ts";
-import { type Column, createColumn, NumberColumn, ValueColumn } from "./columns.ts";
+import { type Column, createColumn, EVERYONE, NumberColumn, ValueColumn } from "./columns.ts";
 import { SpatialGrid } from "./spatial-grid.ts";
 
 /** The memory of an entity's slot, place in the grid, versions and handle; and of a field, exact and published. */
 const ROW_BYTES = 128;
 const FIELD_BYTES = 21;
+
+interface Position {
+  x: NumberColumn;
+  y: NumberColumn;
+  z: NumberColumn;
+  /** What the offsets of attached entities turn with. */
+  yaw: NumberColumn | undefined;
+  grid: SpatialGrid;
+}
 
 /** The entities of one type, as rows of columns. A destroyed entity keeps its row until the end of the tick. */
 export class EntityTable {
@@ -19,7 +28,7 @@ export class EntityTable {
   readonly fields: RecordSpec["fields"];
   /** The game's fields, and then the tags. */
   readonly columns: Column[];
-  readonly position: { x: NumberColumn; y: NumberColumn; z: NumberColumn; grid: SpatialGrid } | undefined;
+  readonly position: Position | undefined;
   readonly tagsColumn: ValueColumn;
   readonly tags: readonly (EntityTags | undefined)[];
   /** Live entities, and rows ever used. */
@@ -41,10 +50,12 @@ export class EntityTable {
     this.tagsColumn = new ValueColumn(name, TAGS);
     this.tags = trusted(this.tagsColumn.values);
     this.columns = [...own, this.tagsColumn];
-    const [x, y, z] = ["x", "y", "z"].map((axis) => own.find((column) => column.spec.name === axis));
-    const numbers = x instanceof NumberColumn && y instanceof NumberColumn && z instanceof NumberColumn;
-    const spatial = numbers && fields.some((field) => field.position);
-    this.position = spatial ? { x, y, z, grid: new SpatialGrid(gridCellSize) } : undefined;
+    const numbers = own.filter((column) => column instanceof NumberColumn);
+    const [x, y, z, yaw] = ["x", "y", "z", "yaw"].map((axis) => numbers.find(({ spec }) => spec.name === axis));
+    const spatial = x && y && z && fields.some((field) => field.position);
+    // A child's place would give away a yaw that not everyone may see (DS2).
+    const turning = yaw?.audience === EVERYONE && !yaw.scale.labels ? yaw : undefined;
+    this.position = spatial ? { x, y, z, yaw: turning, grid: new SpatialGrid(gridCellSize) } : undefined;
   }
 
   get capacity(): number {

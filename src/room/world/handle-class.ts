@@ -20,8 +20,9 @@ export function handleClass({ name, fields, columns, position }: EntityTable): t
   if (known) return known;
   const accessors = fields.map((spec, place) => {
     const { scale } = columns[place];
-    const placesRow = position !== undefined && (spec.name === "x" || spec.name === "z");
-    return scale && !scale.labels ? numberAccessors(spec, scale, place, placesRow) : valueAccessors(spec, place);
+    return scale && !scale.labels
+      ? numberAccessors(spec, scale, place, position !== undefined)
+      : valueAccessors(spec, place);
   });
   const made = classWith(name, fields, accessors);
   classes.set(fields, made);
@@ -42,10 +43,12 @@ function classWith(type: string, fields: readonly NamedSpec[], pairs: PropertyDe
 }
 
 /** The hot path of a game's own code. A write is a range check, a look at the row's marks and the stores. */
-function numberAccessors(spec: NamedSpec, { min, max }: Scale, place: number, placesRow: boolean): PropertyDescriptor {
+function numberAccessors(spec: NamedSpec, { min, max }: Scale, place: number, spatial: boolean): PropertyDescriptor {
   const whole = spec.kind === "int";
   const volatile = spec.volatile === true;
-  const moves = placesRow ? MOVED : 0;
+  const isAxis = spatial && ["x", "y", "z"].includes(spec.name);
+  const carries = isAxis || (spatial && spec.name === "yaw");
+  const moves = isAxis && spec.name !== "y" ? MOVED : 0;
   return {
     get(this: Handle) {
       const row = this.$row;
@@ -53,18 +56,20 @@ function numberAccessors(spec: NamedSpec, { min, max }: Scale, place: number, pl
     },
     set(this: Handle, value: number) {
       const { $row: row, $table: table } = this;
-      const { transaction } = this.$writing;
+      const { transaction, attachments } = this.$writing;
       const column = trusted<NumberColumn>(table.columns[place]);
       if (row < 0) throw staleEntity(`A write to ${column.path}`);
       if (!(typeof value === "number" && value >= min && value <= max) || (whole && !Number.isInteger(value))) {
         column.check(value);
       }
       if (column.exact[row] === value && !transaction.handler) return;
+      if (isAxis && attachments.any && table.tags[row]?.attachment) return;
       const marks = (volatile ? transaction.volatileMarks : transaction.durableMarks) | moves;
       if ((table.marks[row] & marks) !== marks) transaction.touch(this, marks, column.path);
       column.exact[row] = value + 0;
       column.unstored[row] = UNSTORED;
       column.assigned = true;
+      if (carries && attachments.any) attachments.carry(this);
     },
   };
 }

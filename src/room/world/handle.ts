@@ -71,6 +71,7 @@ export function staleEntity(what: string): RoomError {
 export interface Writing {
   readonly transaction: Transaction<Handle>;
   readonly state: StateBudget;
+  readonly attachments: { readonly any: boolean; carry(parent: Handle): void };
 }
 
 /** Some of a class's accessors, to be made enumerable properties of its instances. */

@@ -49,11 +49,21 @@ export class Consignment {
   /** Checked values, with their references as a letter has them. */
   relink(fields: readonly NamedSpec[], values: Values): Values {
     return replaceRefs(fields, values, "", (ref) => {
-      const place = ref ? (this.places.get(ref.id) ?? -1) : -1;
-      return ref && this.handles[place]?.generation === ref.generation
-        ? { type: ref.type, id: place, generation: 0 }
-        : null;
+      const key = ref && this.keyOf(ref);
+      return key ? { type: ref.type, ...key } : null;
     });
+  }
+
+  private keyOf({ id, generation }: Omit<Ref, "type">): Omit<Ref, "type"> | undefined {
+    const place = this.places.get(id) ?? -1;
+    return this.handles[place]?.generation === generation ? { id: place, generation: 0 } : undefined;
+  }
+
+  /** An attachment goes along only if the parent does. */
+  private tagsOf({ $tags: tags }: Handle): EntityTags | undefined {
+    if (!tags?.attachment) return tags;
+    const key = this.keyOf(tags.attachment);
+    return { ...tags, attachment: key && { ...tags.attachment, ...key } };
   }
 
   pack(): Carried[] {
@@ -65,7 +75,7 @@ export class Consignment {
         type: handle.type,
         fields: flattenMaps(values),
         defaulted: defaulted.map(({ name }) => name),
-        tags: handle.$tags,
+        tags: this.tagsOf(handle),
       };
     });
   }
@@ -161,13 +171,18 @@ export class Cargo {
         if (!fitted) return undefined;
         const { table, values, tags } = fitted;
         const handle = entities.spawn(table, { ...values, ...replaceRefs(linking(fitted), values, "", () => null) });
-        if (tags) entities.setTags(handle, returning ? tags : { ownerId: tags.ownerId });
+        if (tags) entities.setTags(handle, returning ? { ...tags, attachment: undefined } : { ownerId: tags.ownerId });
         return handle;
       }),
     );
     for (const [place, fitted] of cargo.entries()) {
       const handle = unloaded.byPlace[place];
       if (fitted && handle) Object.assign(handle, unloaded.relink(linking(fitted), fitted.values));
+      const attachment = fitted?.tags?.attachment;
+      const parent = attachment && unloaded.byPlace[attachment.id];
+      if (attachment && handle?.$table.position && parent?.$table.position) {
+        entities.attach(handle, parent, attachment.offset);
+      }
     }
     return unloaded;
   }

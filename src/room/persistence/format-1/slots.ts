@@ -3,9 +3,10 @@
 //   id, generation, content, length, and then for a tombstone its version, epoch and time,
 //   or for an entity each field's exact value and then its tags.
 import { ByteReader, joinBytes } from "../../../base/bytes.ts";
+import { trusted } from "../../../base/data.ts";
 import { readValue } from "../../../schema/codec.ts";
 import type { RecordSpec } from "../../../schema/spec.ts";
-import { TAGS } from "../../../schema/tags.ts";
+import { type EntityTags, FIRST_TAGS, NO_TAGS } from "../../../schema/tags.ts";
 import type { SlotLoader } from "../../world/entities.ts";
 import type { EntityTable } from "../../world/entity-table.ts";
 import type { EntityUpgrader } from "../stored.ts";
@@ -26,7 +27,8 @@ export function directReader(loader: SlotLoader, tables: readonly EntityTable[])
   return (reader, id, type) => {
     const table = tables[type] ?? reader.fail("An entity has an unknown type");
     const row = loader.entity(id, table);
-    for (const column of table.columns) column.decode(reader, row);
+    for (const column of table.columns) if (column !== table.tagsColumn) column.decode(reader, row);
+    table.tagsColumn.load(row, readTags(reader));
   };
 }
 
@@ -34,8 +36,13 @@ export function upgradingReader(types: readonly RecordSpec[], upgrade: EntityUpg
   return (reader, id, type) => {
     const { name, fields } = types[type] ?? reader.fail("An entity has an unknown type");
     const values = Object.fromEntries(fields.map((field) => [field.name, readValue(reader, field, "exact")]));
-    upgrade(id, { type: name, fields: values }, readValue(reader, TAGS, "exact"));
+    upgrade(id, { type: name, fields: values }, readTags(reader));
   };
+}
+
+function readTags(reader: ByteReader): EntityTags | undefined {
+  const tags = trusted<Partial<EntityTags> | undefined>(readValue(reader, FIRST_TAGS, "exact"));
+  return tags && { ...NO_TAGS, ...tags };
 }
 
 /** Four varints. */
