@@ -43,6 +43,11 @@ export interface Agent {
   readonly jumpHeight?: number;
   /** For `walk`: cells a second squared. Default 25. */
   readonly gravity?: number;
+  /**
+   * For `walk`: how fast the velocity returns to the steered one, in cells a second squared. With it a body has inertia,
+   * and can be knocked back. Without it the body goes at once as it is steered.
+   */
+  readonly friction?: number;
 }
 
 /** Cells to `paste`, as read from a file. */

@@ -1,10 +1,11 @@
 import { CLIENT_LIMITS } from "../base/client-limits.ts";
-import { invalid } from "./boxes.ts";
+import { checkPoint, invalid } from "./boxes.ts";
 import { Grid } from "./grid.ts";
 import { FLUID, SOLID, UNKNOWN } from "./materials.ts";
+import { Momentum } from "./momentum.ts";
 import { checkRange, profileOf } from "./profile.ts";
 import { firstCell, lastCell, obstacleIn, SKIN } from "./sweep.ts";
-import type { Agent, Occupant, ReadonlyWorld } from "./types.ts";
+import type { Agent, Occupant, Point, ReadonlyWorld } from "./types.ts";
 
 /** The fields of `t.body()` that `walk` moves. The position is the centre of the feet. */
 export interface Body {
@@ -27,9 +28,16 @@ export interface Steering {
   readonly jump?: boolean;
   /** Up or down while swimming or flying. Without it a swimmer sinks and a flyer hovers. */
   readonly dy?: number;
+  /** A change of velocity in this step, in cells per second. It carries on sideways only if the agent has `friction`. */
+  readonly impulse?: Point;
 }
 
 const FALL_SPEED = 60;
+/** Bounds the cells that one step has to look at. */
+const TOP_SPEED = 1000;
+const NO_IMPULSE: Point = [0, 0, 0];
+/** How near an obstacle has to be for a body to lean on it. */
+const LEANING = 1 / 1024;
 /** Shares of the agent's speed in a fluid. */
 const SWIMMING = 0.6;
 const SINKING = 0.4;
@@ -119,6 +127,17 @@ class Mover {
     return obstacle === 0;
   }
 
+  /** Whether the body can get nowhere along an axis in the direction of `sign`, even by climbing to `top`. */
+  leans(grid: Grid, axis: number, sign: number, top: number): boolean {
+    const { at } = this;
+    const start = at[axis];
+    const level = at[1];
+    const free = axis === 1 ? this.slide(grid, 1, sign * LEANING) === 0 : this.stride(grid, axis, sign * LEANING, top);
+    at[axis] = start;
+    at[1] = level;
+    return !free;
+  }
+
   /** Moves a body that overlaps something to the nearest free place, and gives whether there is one. */
   escape(grid: Grid): boolean {
     const { at } = this;
@@ -171,13 +190,27 @@ class Mover {
 }
 
 const mover = new Mover();
+const momentum = new Momentum();
 
 function share(value: number | undefined, what: string): number {
   return checkRange(value ?? 0, -1e9, 1e9, what);
 }
 
+function capped(speed: number): number {
+  return Math.max(-TOP_SPEED, Math.min(speed, TOP_SPEED));
+}
+
+/** Steering into a wall or a floor would use up friction for ever, and a slide along it would never quite end. */
+function dropBlockedSteering(grid: Grid, top: number): void {
+  const { velocity, wanted } = momentum;
+  for (let axis = 0; axis < 3; axis++) {
+    if (velocity[axis] !== 0 || wanted[axis] === 0) continue;
+    if (mover.leans(grid, axis, Math.sign(wanted[axis]), top)) wanted[axis] = 0;
+  }
+}
+
 /**
- * The stock character movement for one step of `dt` seconds: gravity, jumping, stepping up, swimming and flying.
+ * The stock character movement for one step of `dt` seconds: gravity, jumping, stepping up, swimming, flying and knockback.
  * It gives the same bits on every machine, waits before a chunk that is not known, and leaves a body at rest unchanged.
  */
 export function walk(world: ReadonlyWorld, agent: Agent, body: Body, input: Steering, dt: number): void {
@@ -186,10 +219,16 @@ export function walk(world: ReadonlyWorld, agent: Agent, body: Body, input: Stee
   const speed = checkRange(agent.speed ?? 5, 0, 1000, "An agent's speed");
   const gravity = checkRange(agent.gravity ?? 25, 0, 1000, "An agent's gravity");
   const jumpHeight = checkRange(agent.jumpHeight ?? 1.25, 0, 1000, "An agent's jumpHeight");
+  const hasInertia = agent.friction !== undefined;
+  const friction = hasInertia ? checkRange(agent.friction, 0, 1e6, "An agent's friction") : 0;
+  const impulse = input.impulse ?? NO_IMPULSE;
+  checkPoint(impulse, "walk's impulse");
   const dx = share(input.dx, "dx");
   const dz = share(input.dz, "dz");
   const dy = Math.max(-1, Math.min(share(input.jump ? 1 : input.dy, "dy"), 1));
-  let vy = Math.max(-1000, Math.min(share(body.vy, "A body's vy"), 1000));
+  const lastVx = hasInertia ? share(body.vx, "A body's vx") : 0;
+  const lastVy = share(body.vy, "A body's vy");
+  const lastVz = hasInertia ? share(body.vz, "A body's vz") : 0;
   checkRange(dt, 0, 10, "dt, in seconds,");
   mover.load(agent, body);
 
@@ -197,23 +236,41 @@ export function walk(world: ReadonlyWorld, agent: Agent, body: Body, input: Stee
   if (overlap === UNKNOWN || (overlap === SOLID && !mover.escape(world))) return;
   const wet = mover.isWet(world);
   const afloat = fly || (wet && swim);
-  const standing = vy <= 0 && mover.footing(world) === SOLID;
-
-  const pace = (speed * (wet ? SWIMMING : 1)) / Math.max(Math.sqrt(dx * dx + dz * dz), 1);
+  // A grounded body that is rising has been knocked since its last step, and may still jump, as with an impulse.
+  const standing = (lastVy <= 0 || (hasInertia && body.grounded)) && mover.footing(world) === SOLID;
   const top = mover.at[1] + (!fly && (standing || afloat) ? step : 0);
-  const vx = mover.stride(world, 0, dx * pace * dt, top) ? dx * pace : 0;
-  const vz = mover.stride(world, 2, dz * pace * dt, top) ? dz * pace : 0;
 
-  let before = vy;
-  if (afloat) {
-    const sinks = !fly && !input.jump && input.dy === undefined;
-    vy = before = speed * (sinks ? -SINKING : wet ? dy * SWIMMING : dy);
+  const { velocity, wanted, travel } = momentum;
+  const pace = (speed * (wet ? SWIMMING : 1)) / Math.max(Math.sqrt(dx * dx + dz * dz), 1);
+  const sinks = !fly && !input.jump && input.dy === undefined;
+  const fastestFall = wet ? -Math.max(speed * SINKING, 1) : -FALL_SPEED;
+  let rise = capped(lastVy + impulse[1]);
+  if (standing && !afloat) rise = Math.max(rise, 0) + (input.jump ? Math.sqrt(2 * gravity * jumpHeight) : 0);
+  // Gravity has the vertical to itself, unless there is friction to brake a body that is going down faster than it falls.
+  const falls = !afloat && !(hasInertia && rise < fastestFall);
+  wanted[0] = dx * pace;
+  wanted[1] = afloat ? speed * (sinks ? -SINKING : wet ? dy * SWIMMING : dy) : falls ? rise : fastestFall;
+  wanted[2] = dz * pace;
+
+  if (hasInertia) {
+    velocity[0] = capped(lastVx + impulse[0]);
+    velocity[1] = rise;
+    velocity[2] = capped(lastVz + impulse[2]);
+    dropBlockedSteering(world, top);
+    momentum.approach(friction, dt);
   } else {
-    if (standing) before = input.jump ? Math.sqrt(2 * gravity * jumpHeight) : 0;
-    vy = Math.max(before - gravity * dt, wet ? -Math.max(speed * SINKING, 1) : -FALL_SPEED);
+    for (let axis = 0; axis < 3; axis++) velocity[axis] = wanted[axis] + capped(impulse[axis]);
+    momentum.hold(dt);
   }
-  // The mean of the two speeds follows the parabola exactly, so a jump is as high at any tick rate.
-  if (mover.slide(world, 1, ((before + vy) / 2) * dt) !== 0) vy = 0;
+  if (falls) {
+    velocity[1] = Math.max(rise - gravity * dt, fastestFall);
+    // The mean of the two speeds follows the parabola exactly, so a jump is as high at any tick rate.
+    travel[1] = ((rise + velocity[1]) / 2) * dt;
+  }
+
+  const vx = mover.stride(world, 0, travel[0], top) ? velocity[0] : 0;
+  const vz = mover.stride(world, 2, travel[2], top) ? velocity[2] : 0;
+  const vy = mover.slide(world, 1, travel[1]) === 0 ? velocity[1] : 0;
   const footing = vy <= 0 ? mover.footing(world) : 0;
 
   body.x = mover.at[0];
