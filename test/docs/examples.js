@@ -13,15 +13,16 @@ export const pages = ["README.md", "CONTRIBUTING.md", ...manual.map((name) => `d
 }));
 
 /** A block that starts with `// name.ts` gets that name. */
+export function extractPage({ path: page, text }, home) {
+  return [...text.matchAll(/^```ts\n(.*?)^```$/gms)].map(([, code], index) => {
+    const name = code.match(/^\/\/ ([\w.-]+\.ts)/)?.[1] ?? `example-${index + 1}.ts`;
+    mkdirSync(home, { recursive: true });
+    writeFileSync(join(home, name), code);
+    return { page, name, home, code, file: join(home, name) };
+  });
+}
+
 export function extractExamples() {
   rmSync(folder, { recursive: true, force: true });
-  return pages.flatMap(({ path: page, text }) => {
-    const home = join(folder, basename(page, ".md"));
-    return [...text.matchAll(/^```ts\n(.*?)^```$/gms)].map(([, code], index) => {
-      const name = code.match(/^\/\/ ([\w.-]+\.ts)/)?.[1] ?? `example-${index + 1}.ts`;
-      mkdirSync(home, { recursive: true });
-      writeFileSync(join(home, name), code);
-      return { page, name, home, code, file: join(home, name) };
-    });
-  });
+  return pages.flatMap((page) => extractPage(page, join(folder, basename(page.path, ".md"))));
 }

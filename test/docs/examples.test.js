@@ -7,6 +7,8 @@ import { startWorker } from "../workerd/harness.js";
 import { extractExamples, folder, pages, root } from "./examples.js";
 
 const examples = extractExamples();
+// Rapier's wasm loads only as wrangler bundles it, so physics.test.js runs that page.
+const runnable = examples.filter(({ page }) => page !== "docs/physics.md");
 const isTest = ({ name }) => name.endsWith(".test.ts");
 const isWorker = ({ code }) => code.includes('"edgeroom/worker"');
 const isPlayer = ({ code }) => code.includes("localhost:8787");
@@ -25,7 +27,7 @@ test("every example type-checks", () => {
 
 for (const { page, file } of examples.filter(isTest)) describe(page, () => import(file));
 
-test.each(examples.filter((example) => ![isTest, isWorker, isPlayer].some((is) => is(example))))(
+test.each(runnable.filter((example) => ![isTest, isWorker, isPlayer].some((is) => is(example))))(
   "$page: $name runs",
   async ({ file, home }) => {
     writeFileSync(join(home, "house.schem"), schem(schemTags([1, 1, 1], { "minecraft:stone": 0 }, [0])));
@@ -35,7 +37,7 @@ test.each(examples.filter((example) => ![isTest, isWorker, isPlayer].some((is) =
   },
 );
 
-test.each(examples.filter(isWorker))(
+test.each(runnable.filter(isWorker))(
   "$page: $name serves on workerd, and its client plays",
   async ({ page, file, code }) => {
     const objects = { ROOMS: "Room", ...(code.includes("Directory") && { DIRECTORY: "Directory" }) };
