@@ -103,8 +103,7 @@ test("onPark can read tables as the room parks", async () => {
   expect(await readInOnPark(letPark, readRows)).toEqual([[["ann", { points: 3 }]]]);
 });
 
-// A known fault: storage is erased before the hook runs, so the read throws an SQLite error.
-test.fails("onPark can read tables as the room closes", async () => {
+test("onPark can read tables as the room closes", async () => {
   expect(await readInOnPark(closeRoom, readRows)).toEqual([[["ann", { points: 3 }]]]);
 });
 

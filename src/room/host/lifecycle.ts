@@ -327,6 +327,8 @@ export class Lifecycle {
   }
 
   private erase(store: Store): void {
+    // `onPark` may still read the tables.
+    this.current?.pacer.stop();
     store.erase();
     this.holds.clear();
     const unused = this.current?.metadata.isProvisional;

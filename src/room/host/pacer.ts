@@ -209,10 +209,10 @@ export class Pacer {
 
   /** Stops for good, without writing. */
   stop(): void {
-    const wasParked = this.current === "parked";
+    const wasTold = this.current === "parked" || this.current === "gone";
     this.current = "gone";
     this.cancelTimer?.();
-    if (!wasParked) this.needs.tick.runOnPark();
+    if (!wasTold) this.needs.tick.runOnPark();
   }
 
   private setAlarm(): void {
