@@ -8,17 +8,25 @@ export interface Options {
   data?: string;
 }
 
+/** One figure of one run. */
 export interface Row {
+  /** Rows of one group share a table, which has this as its title. */
+  group?: string;
   name: string;
   unit: string;
   ours: number;
   peer?: number;
   peerName?: string;
-  better: "lower" | "higher";
-  /** The ratio by which ours should beat the peer. */
-  target?: number;
-  /** The figure that ours should reach, whatever the peer does. */
-  goal?: number;
+  /** Figures by the titles of their columns, where the table has more sides than Edgeroom and one peer. */
+  columns?: Record<string, number>;
+}
+
+export function row(name: string, unit: string, ours: number, peer?: number, peerName?: string): Row {
+  return peer === undefined ? { name, unit, ours } : { name, unit, ours, peer, peerName };
+}
+
+export function grouped(group: string, rows: Row[]): Row[] {
+  return rows.map((each) => ({ ...each, group }));
 }
 
 /** One side of a race. `run` gives a digest of its answers, and `prepare` is not timed. */
@@ -31,6 +39,11 @@ const WARM_UP_ROUNDS = 2;
 
 export function percentile(values: readonly number[], share: number): number {
   return values.toSorted((a, b) => a - b)[Math.floor(share * (values.length - 1))];
+}
+
+export function median(values: readonly number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
 export function cpuNs(work: () => void): number {
@@ -57,14 +70,21 @@ export function race(name: string, rounds: number, runners: readonly Runner[]): 
       throw new Error(`${name}: the answers differ: ${answers.join(", ")}`);
     }
   }
-  return times.map((side) => percentile(side, 0.5));
+  return times.map((side) => median(side));
+}
+
+setFlagsFromString("--expose-gc");
+const collect: () => void = runInNewContext("gc");
+let collections = 3;
+
+/** For the quick pass, which would spend half of its time collecting garbage for figures that nobody reads. */
+export function skipCollections(): void {
+  collections = 0;
 }
 
 /** The heap and the array buffers that are in use, after collecting the garbage. Compiled code is left out. */
 export function memoryInUse(): { bytes: number; bufferBytes: number } {
-  setFlagsFromString("--expose-gc");
-  const collect: () => void = runInNewContext("gc");
-  for (let i = 0; i < 3; i++) collect();
+  for (let i = 0; i < collections; i++) collect();
   const { arrayBuffers } = process.memoryUsage();
   const spaces = getHeapSpaceStatistics().filter(({ space_name }) => !/code|trusted/.test(space_name));
   const heapUsed = spaces.reduce((sum, space) => sum + space.space_used_size, 0);
@@ -80,7 +100,7 @@ export function retainedBytes(build: () => unknown): number {
     kept.push(build());
     return used() - before;
   });
-  return percentile(sizes, 0.5);
+  return median(sizes);
 }
 
 /** Seeded numbers in [0, 1), from the Lehmer generator. */

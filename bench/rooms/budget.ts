@@ -1,5 +1,5 @@
 // What a tick costs when its budget is spent in full, for each kind of work. It shows whether the prices are right.
-import { trusted } from "../../src/base/data.ts";
+import { trusted, type Values } from "../../src/base/data.ts";
 import { DEFAULT_LIMITS } from "../../src/base/limits.ts";
 import { type TestRoom, testRoom } from "../../src/testing/index.ts";
 import type { RoomControls } from "../../src/testing/internals.ts";
@@ -9,7 +9,7 @@ import { FLOODS, floodRules } from "./flood-game.ts";
 /** One client cannot spend the part of the budget that is kept for the others. */
 const FLOODERS = 4;
 
-async function tickMs(command: string, args: object | undefined, ticks: number): Promise<number> {
+async function tickMs(command: string, args: Values | undefined, ticks: number): Promise<number> {
   const sim = trusted<TestRoom & RoomControls>(testRoom(floodRules));
   sim.object.onLog = (entry) => entry.level === "error" && console.error(entry);
   const flooders = [];
@@ -33,7 +33,7 @@ async function tickMs(command: string, args: object | undefined, ticks: number):
 export async function budget({ quick }: Options): Promise<Row[]> {
   const rows: Row[] = [];
   for (const [name, [command, args]] of Object.entries(FLOODS)) {
-    rows.push({ name, unit: "ms", ours: await tickMs(command, args, quick ? 1 : 25), better: "lower" });
+    rows.push({ name, unit: "ms", ours: await tickMs(command, args, quick ? 1 : 25) });
   }
   return rows;
 }

@@ -1,21 +1,28 @@
 import { defineGame, defineRoom, type Entity, t } from "../../src/index.ts";
-import { Plane, type Workload } from "./plane.ts";
+import { LARGEST_STAT, Plane, STATS, type Workload } from "./plane.ts";
 
 /** Positions and yaw are volatile. `hp`, spawns and destroys are durable, so every tick commits a row. */
-export const game = defineGame({
-  name: "plane",
-  entities: {
-    unit: { ...t.position(), yaw: t.angle({ bits: 8, volatile: true }), hp: t.int({ min: 0, max: 255 }) },
-  },
-});
+const fields = { ...t.position(), yaw: t.angle({ bits: 8, volatile: true }), hp: t.int({ min: 0, max: 255 }) };
+
+export const game = defineGame({ name: "plane", entities: { unit: fields } });
+
+/** A wide game's further fields are durable too. They are reached by name, so its type leaves them out. */
+export function gameFor({ wide }: Workload): typeof game {
+  if (!wide) return game;
+  const stats: object = Object.fromEntries(STATS.map((name) => [name, t.int({ min: 0, max: LARGEST_STAT })]));
+  return defineGame({ name: "plane", entities: { unit: { ...fields, ...stats } } });
+}
 
 type Unit = Entity<typeof game, "unit">;
 
 /** A player's name is the number of the mover that it follows. The action `freeze` stops the plane. */
 export function planeRules(workload: Workload, { graceMs = 30_000 } = {}) {
-  const { radius, clients } = workload;
-  const valuesOf = ({ x, z, yaw, hp }: Plane, i: number) => ({ x: x[i], z: z[i], yaw: yaw[i], hp: hp[i] });
-  return defineRoom(game, {
+  const { radius, clients, wide } = workload;
+  const valuesOf = (plane: Plane, i: number) => {
+    const values = { x: plane.x[i], z: plane.z[i], yaw: plane.yaw[i], hp: plane.hp[i] };
+    return wide ? { ...values, ...plane.statsOf(i) } : values;
+  };
+  return defineRoom(gameFor(workload), {
     maxPlayers: Math.max(1, clients),
     graceMs,
     idleMs: Infinity,
@@ -38,6 +45,7 @@ export function planeRules(workload: Workload, { graceMs = 30_000 } = {}) {
         units[i] = room.spawn("unit", valuesOf(plane, i));
       }
       for (const i of plane.hurt) units[i].hp = plane.hp[i];
+      plane.assignStats(units);
       const { x, z, yaw, movers } = plane;
       for (let i = 0; i < movers; i++) {
         const unit = units[i];

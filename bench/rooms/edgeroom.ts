@@ -8,10 +8,11 @@ import type { RoomEnd } from "../../src/testing/internals.ts";
 import { RealWork } from "../../src/testing/real-work.ts";
 import { CLIENT, ROOM, Scheduler } from "../../src/testing/scheduler.ts";
 import { VirtualObject } from "../../src/testing/virtual-object.ts";
+import { LightClient } from "../light-client.ts";
 import { seeded } from "../measure.ts";
-import { game, planeRules } from "./edgeroom-game.ts";
+import { type game, gameFor, planeRules } from "./edgeroom-game.ts";
 import { type Plane, TICK_MS, type Workload } from "./plane.ts";
-import { BATCH_TICKS, type Side, Wire } from "./side.ts";
+import { ROUND_TICKS, type Side, Wire } from "./side.ts";
 
 /** A client's host. It has a clock of its own, since it lives through each batch of ticks after the room has. */
 class Seat implements Host {
@@ -74,17 +75,25 @@ class Seat implements Host {
 
 const CLIENTS = [CLIENT];
 const ROOMS = [ROOM];
+const JOINS_AT_ONCE = 100;
 
 export class EdgeroomSide implements Side {
   readonly object: VirtualObject;
   readonly wires: Wire[] = [];
+  readonly decoders: number;
   readonly clients: ClientRoom<typeof game>[] = [];
+  private readonly lightClients: LightClient[] = [];
+  private readonly game: typeof game;
   private readonly clock = new Scheduler();
+  /** Since all the clients joined. */
+  private ticks = 0;
   private readonly seats: Seat[] = [];
   /** The messages that reach the room before each of the next ticks: its clients' acknowledgements. */
   private readonly arrivals: { socket: RoomEnd; bytes: Uint8Array }[][] = [];
 
   private constructor(workload: Workload, options?: { graceMs: number }) {
+    this.decoders = workload.decoders ?? workload.clients;
+    this.game = gameFor(workload);
     const needs = { scheduler: this.clock, realWork: new RealWork(), random: seeded(1), env: {} };
     this.object = new VirtualObject("test", trusted(planeRules(workload, options)), needs);
     // The warning that `hp` costs a row a tick is expected.
@@ -93,12 +102,17 @@ export class EdgeroomSide implements Side {
 
   static async start(workload: Workload, options?: { graceMs: number }): Promise<EdgeroomSide> {
     const side = new EdgeroomSide(workload, options);
-    for (let i = 0; i < workload.clients; i++) side.join(i);
-    for (let ticks = 0; side.clients.filter(Boolean).length < workload.clients; ticks++) {
-      if (ticks > BATCH_TICKS) throw new Error("The clients did not join.");
-      await new Promise(setImmediate);
-      side.step();
+    for (let from = 0; from < workload.clients; from += JOINS_AT_ONCE) {
+      const to = Math.min(workload.clients, from + JOINS_AT_ONCE);
+      for (let i = from; i < to; i++) side.join(i);
+      for (let ticks = 0; side.clients.filter(Boolean).length + side.lightClients.length < to; ticks++) {
+        if (ticks > ROUND_TICKS) throw new Error("The clients did not join.");
+        await new Promise(setImmediate);
+        side.step();
+      }
     }
+    for (const light of side.lightClients) light.frames = 0;
+    side.ticks = 0;
     return side;
   }
 
@@ -108,7 +122,12 @@ export class EdgeroomSide implements Side {
     this.wires.push(seat.wire);
     this.object.sockets.add(seat.socket);
     this.object.lifecycle.accept(seat.socket, { playerId: `player ${client}` }, SUBPROTOCOLS[0]);
-    void joinThrough(game, seat, { name: String(client) }).then((room) => {
+    const options = { name: String(client) };
+    if (client >= this.decoders) {
+      void LightClient.join(this.game, seat, options).then((light) => this.lightClients.push(light));
+      return;
+    }
+    void joinThrough(this.game, seat, options).then((room) => {
       this.clients[client] = room;
     });
   }
@@ -120,6 +139,7 @@ export class EdgeroomSide implements Side {
   }
 
   tick(): void {
+    this.ticks++;
     for (const { socket, bytes } of this.arrivals.shift() ?? []) this.object.lifecycle.message(socket, bytes);
     const untilMs = this.clock.nowMs + TICK_MS;
     while (this.clock.runNext(untilMs, ROOMS) !== undefined);
@@ -147,5 +167,8 @@ export class EdgeroomSide implements Side {
       const rejected = Object.keys(room.stats.rejected);
       if (rejected.length > 0) throw new Error(`Edgeroom: client ${client} rejected frames: ${rejected}`);
     }
+    // A room saves work by skipping a client that is behind, which would flatter it here.
+    const fewest = Math.min(...this.lightClients.map(({ frames }) => frames));
+    if (fewest < this.ticks) throw new Error(`Edgeroom: a light client got ${fewest} frames in ${this.ticks} ticks.`);
   }
 }

@@ -76,7 +76,7 @@ export const floodRules = defineRoom(game, {
 });
 
 /** Each flood's command and arguments, by what it does. */
-export const FLOODS: Record<string, [command: string, args?: object]> = {
+export const FLOODS: Record<string, [command: string, args?: Record<string, unknown>]> = {
   "a list of 10,000 items as an argument": ["longList", { items: times(10_000, () => ({ n: 1 })) }],
   "writing 2,000 entities": ["writeEntities"],
   "spawning and destroying 100 entities": ["spawnAndDestroy"],

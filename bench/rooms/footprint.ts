@@ -1,17 +1,13 @@
 // What a room holds, and what it costs to give a client all of it again or to load it again.
-import { cpuNs, memoryInUse, type Options, percentile, type Row, retainedBytes } from "../measure.ts";
+import { cpuNs, memoryInUse, type Options, percentile, type Row, retainedBytes, row } from "../measure.ts";
 import { EdgeroomSide } from "./edgeroom.ts";
 import { Plane, TICK_MS, WORKLOADS, type Workload } from "./plane.ts";
 import { shrunk } from "./replication.ts";
-import { play, playRound, ROUND_TICKS, type Side } from "./side.ts";
+import { bytesSent, play, playRound, ROUND_TICKS, type Side } from "./side.ts";
 
 const MB = 1e6;
 /** Enough ticks to fill the history that `rewind` reads. */
 const FILLING_TICKS = 12;
-
-function row(name: string, unit: string, ours: number, goal?: number): Row {
-  return { name, unit, ours, goal, better: "lower" };
-}
 
 function atDensity(entities: number): Workload {
   return { entities, side: 8 * Math.sqrt(entities), clients: 1, radius: 48 };
@@ -38,9 +34,9 @@ async function bytesPerEntity<S extends Side>(entities: number, start: (workload
 
 export async function memory({ quick }: Options): Promise<Row[]> {
   const [some, many] = quick ? [1000, 5000] : [10_000, 100_000];
-  const peer = quick ? undefined : await import("./colyseus.js");
+  const peer = quick ? undefined : await import("./colyseus.ts");
   // The first room would be charged for the code that is compiled while it runs.
-  await bytesPerEntity(some, EdgeroomSide.start);
+  if (!quick) await bytesPerEntity(some, EdgeroomSide.start);
   if (peer) await bytesPerEntity(some, (workload) => new peer.ColyseusSide(workload));
   const ours = await bytesPerEntity(some, EdgeroomSide.start);
   const theirs = peer && (await bytesPerEntity(some, (workload) => new peer.ColyseusSide(workload)));
@@ -53,14 +49,11 @@ export async function memory({ quick }: Options): Promise<Row[]> {
   const buried = memoryInUse().bytes - before;
   side.check();
   return [
-    {
-      ...row("a live entity, of 10,000", "B", ours.each, 300),
-      ...(theirs && { peer: theirs.each, peerName: "Colyseus" }),
-    },
-    row("a live entity, of 100,000", "B", each, 300),
-    row("a tombstone, of 50,000", "B", buried / (many / 2), 48),
-    row("100,000 live entities (bare keys and pointers: 2.4)", "MB", bytes / MB),
-    row("50,000 tombstones (bare: 1.2)", "MB", buried / MB),
+    row("one live entity, of 10,000", "B", ours.each, theirs?.each, "Colyseus"),
+    row("one live entity, of 100,000", "B", each),
+    row("one tombstone, of 50,000", "B", buried / (many / 2)),
+    row("100,000 live entities", "MB", bytes / MB),
+    row("50,000 tombstones", "MB", buried / MB),
   ];
 }
 
@@ -75,19 +68,18 @@ async function retaining(workload: Workload, seconds: number): Promise<Row[]> {
     row(`${seconds} s window: tombstones standing`, "", side.object.load().status().tombstones),
     row(`${seconds} s window: typed arrays, room and clients`, "kB", held / 1000),
     row(`${seconds} s window: a checkpoint`, "kB", Number(stored) / 1000),
-    row(`${seconds} s window: bytes a client a tick`, "B", bytes),
+    row(`${seconds} s window: bytes per client per tick`, "B", bytes),
   ];
 }
 
 async function resyncing(workload: Workload, rounds: number): Promise<Row[]> {
   const side = await EdgeroomSide.start(workload);
-  const sent = () => side.wires.reduce((sum, wire) => sum + wire.bytesSent, 0);
   const samples = Array.from({ length: rounds }, () => {
     const { roomMs } = playRound(side);
     side.object.load().resyncAll();
-    const before = sent();
+    const before = bytesSent(side);
     const roomNs = cpuNs(() => side.tick()) - roomMs * 1e6;
-    const bytes = sent() - before;
+    const bytes = bytesSent(side) - before;
     const clientNs = cpuNs(() => {
       for (const [client, wire] of side.wires.entries()) side.receive(client, wire.take(), 1);
     });
@@ -134,7 +126,7 @@ export async function waking({ quick }: Options): Promise<Row[]> {
     return time / 1e6;
   });
   return [
-    row("10,000 entities and 100 sockets: the first wake in a process", "ms", times[0], 50),
-    row("10,000 entities and 100 sockets: later wakes", "ms", percentile(times.slice(1), 0.5), 50),
+    row("10,000 entities and 100 sockets: the first wake in a process", "ms", times[0]),
+    row("10,000 entities and 100 sockets: later wakes", "ms", percentile(times.slice(1), 0.5)),
   ];
 }

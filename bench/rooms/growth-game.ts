@@ -1,9 +1,11 @@
 // Rooms that are large in one way each. Their players keep no replica, so all the memory in use is the room's.
+
 import { trusted } from "../../src/base/data.ts";
 import { defineGame, defineRoom, t } from "../../src/index.ts";
 import { offerProtocols } from "../../src/protocol/handshake.ts";
 import { decodeFrame } from "../../src/protocol/wire-1/frames.ts";
 import { encodeWire2Message } from "../../src/protocol/wire-2/messages.ts";
+import type { Platform } from "../../src/room/core/platform.ts";
 import { restoreRoom } from "../../src/room/host/admin/restore.ts";
 import { readUnfolded } from "../../src/room/persistence/readers.ts";
 import { Backup } from "../../src/storage/backup.ts";
@@ -189,9 +191,12 @@ export const LARGEST: Record<string, Scene> = {
       if (sim === source) await sim.hibernate();
     }
     const backup = new Backup(from.sql, readUnfolded(new Store(from.sql)));
-    const { lifecycle } = to;
+    const { lifecycle, rules } = to;
+    if (!rules) throw new Error("The room to restore has no rules.");
     const read = async () => backup.next();
-    await target.settle(restoreRoom(to.rules.$, Object(lifecycle).platform, trusted(lifecycle), read, () => {}));
+    await target.settle(
+      restoreRoom(rules.$, trusted<{ platform: Platform }>(lifecycle).platform, trusted(lifecycle), read, () => {}),
+    );
   },
 };
 

@@ -1,7 +1,7 @@
 // How a room's cost grows with its size, and its memory at the limits. Each run is a process with a heap of 128 MB.
 import { execFileSync } from "node:child_process";
 import type { Simulation } from "../../src/testing/simulation.ts";
-import { memoryInUse, type Options, type Row } from "../measure.ts";
+import { memoryInUse, type Options, type Row, row } from "../measure.ts";
 import { GROWING, LARGEST, playScene } from "./growth-game.ts";
 
 const MB = 1e6;
@@ -40,18 +40,20 @@ function measureApart(name: string, scale: number): Cost {
   return JSON.parse(execFileSync(process.execPath, command, { encoding: "utf8" }));
 }
 
-export function growth({ quick }: Options): Row[] {
+export async function growth({ quick }: Options): Promise<Row[]> {
+  const costOf = quick ? measure : measureApart;
   const rows: Row[] = [];
-  const add = (name: string, unit: string, ours: number, goal: number) =>
-    rows.push({ name, unit, ours, goal, better: "lower" });
   for (const name of Object.keys(GROWING).slice(0, quick ? 1 : undefined)) {
-    const [usual, tenfold] = (quick ? [0.01, 0.1] : [1, 10]).map((scale) => measureApart(name, scale));
-    add(`ten times ${name}: CPU`, "×", tenfold.cpuMs / usual.cpuMs, 10);
-    add(`ten times ${name}: memory`, "×", tenfold.peakBytes / usual.peakBytes, 10);
-    add(`ten times ${name}: bytes written`, "×", tenfold.writtenBytes / usual.writtenBytes, 10);
+    const usual = await costOf(name, quick ? 0.01 : 1);
+    const tenfold = await costOf(name, quick ? 0.1 : 10);
+    rows.push(
+      row(`ten times ${name}: CPU`, "×", tenfold.cpuMs / usual.cpuMs),
+      row(`ten times ${name}: memory`, "×", tenfold.peakBytes / usual.peakBytes),
+      row(`ten times ${name}: bytes written`, "×", tenfold.writtenBytes / usual.writtenBytes),
+    );
   }
   for (const name of Object.keys(LARGEST).slice(quick ? -1 : 0)) {
-    add(name, "MB", measureApart(name, quick ? 0.05 : 1).peakBytes / MB, 128);
+    rows.push(row(name, "MB", (await costOf(name, quick ? 0.05 : 1)).peakBytes / MB));
   }
   return rows;
 }

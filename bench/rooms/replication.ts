@@ -1,39 +1,44 @@
-import type { Options, Row } from "../measure.ts";
+import { grouped, type Options, type Row, row } from "../measure.ts";
 import { EdgeroomSide } from "./edgeroom.ts";
 import { WORKLOADS, type Workload } from "./plane.ts";
 import { type Figures, play, type Side } from "./side.ts";
 
-/** By how much each figure should beat Colyseus's. */
-const TARGETS: Record<string, Partial<Figures>> = {
-  swarm: { roomMs: 3, bytes: 1 / 0.6, decodeUs: 3 },
-  large: { roomMs: 10 },
-  open: { bytes: 1 / 0.6 },
-};
-
-const MEASURES = [
-  ["roomMs", "room CPU a tick", "ms"],
-  ["bytes", "bytes a client a tick", "B"],
-  ["decodeUs", "client CPU a tick", "µs"],
-] as const;
+/** The rounds that warm each workload up, and those that are then measured. */
+const ROUNDS: Record<string, [warmUp: number, measured: number]> = { large: [1, 2], open: [4, 3] };
 
 /** A tenth of a workload at the same density, for the quick pass. */
-export function shrunk({ entities, side, clients, radius, active }: Workload): Workload {
-  return { entities: entities / 10, side: side / 3, clients: clients / 10, radius, active: active && active / 10 };
+export function shrunk(workload: Workload): Workload {
+  const { entities, side, clients, active, decoders } = workload;
+  return {
+    ...workload,
+    entities: entities / 10,
+    side: side / 3,
+    clients: Math.min(10, clients / 10),
+    active: active && active / 10,
+    decoders: decoders && decoders / 10,
+  };
 }
 
 export async function replication({ quick }: Options): Promise<Row[]> {
-  const peer = quick ? undefined : await import("./colyseus.js");
-  const rows: Row[] = [];
+  const peer = quick ? undefined : await import("./colyseus.ts");
+  const results: { name: string; ours: Figures; theirs?: Figures }[] = [];
   for (const [name, workload] of Object.entries(WORKLOADS)) {
     const sides: Side[] = [await EdgeroomSide.start(quick ? shrunk(workload) : workload)];
     if (peer) sides.push(new peer.ColyseusSide(workload));
-    const [ours, theirs] = quick ? play(sides, 1, 0) : name === "large" ? play(sides, 3, 1) : play(sides, 7, 4);
-    for (const [figure, measure, unit] of MEASURES) {
-      const against = theirs && { peer: theirs[figure], peerName: "Colyseus", target: TARGETS[name][figure] };
-      rows.push({ name: `${name}: ${measure}`, unit, ours: ours[figure], better: "lower", ...against });
-    }
+    const [warmUp, measured] = quick ? [0, 1] : (ROUNDS[name] ?? [2, 3]);
+    const [ours, theirs] = play(sides, measured, warmUp);
+    results.push({ name, ours, theirs });
   }
-  return rows;
+  const table = (title: string, unit: string, figure: keyof Figures) =>
+    grouped(
+      title,
+      results.map(({ name, ours, theirs }) => row(name, unit, ours[figure], theirs?.[figure], "Colyseus")),
+    );
+  return [
+    ...table("room CPU per tick", "ms", "roomMs"),
+    ...table("bytes per client per tick", "B", "bytes"),
+    ...table("client CPU per tick", "µs", "decodeUs"),
+  ];
 }
 
 export async function scaling({ quick }: Options): Promise<Row[]> {
@@ -47,18 +52,15 @@ export async function scaling({ quick }: Options): Promise<Row[]> {
   ];
   const sides: Side[] = [];
   for (const workload of workloads) sides.push(await EdgeroomSide.start(quick ? shrunk(workload) : workload));
-  const [base, tenfold, padded, still, stillTenfold] = (quick ? play(sides, 1, 0) : play(sides, 7)).map(
+  const [base, tenfold, padded, still, stillTenfold] = (quick ? play(sides, 1, 0) : play(sides, 3)).map(
     ({ roomMs }) => roomMs,
   );
-  const row = (name: string, unit: string, ours: number, goal?: number): Row => {
-    return { name, unit, ours, goal, better: "lower" };
-  };
   return [
-    row("swarm: room CPU a tick", "ms", base),
+    row("swarm: room CPU per tick", "ms", base),
     row("10,000 entities at the same density", "ms", tenfold),
     row("swarm, and 49,000 entities at rest out of sight", "ms", padded),
     row("1,000 entities and their viewers at rest", "ms", still),
     row("10,000 on the same plane, at rest", "ms", stillTenfold),
-    row("CPU for ten times the entities", "×", tenfold / base, 12),
+    row("CPU for ten times the entities", "×", tenfold / base),
   ];
 }

@@ -1,7 +1,10 @@
-import { cpuNs, percentile } from "../measure.ts";
+import { cpuNs, median } from "../measure.ts";
 
-/** The room runs this many ticks, and then each client catches up, so that neither is timed in the other's cache. */
-export const BATCH_TICKS = 20;
+/**
+ * The room runs this many ticks, and then each client catches up, so that neither is timed in the other's cache. To the
+ * room this is a round trip of half a second. At a whole second it would take every link for a slow one, and pace it.
+ */
+export const BATCH_TICKS = 10;
 /** A round holds one of Edgeroom's checkpoints. */
 export const ROUND_TICKS = 100;
 
@@ -20,6 +23,10 @@ export class Wire {
     }
     this.buffer.set(bytes, start);
     this.ends.push(start + bytes.length);
+    this.count(bytes);
+  }
+
+  count(bytes: Uint8Array): void {
     this.bytesSent += bytes.length;
   }
 
@@ -31,11 +38,13 @@ export class Wire {
 /** A room and its clients, in this process. */
 export interface Side {
   readonly wires: Wire[];
+  /** How many of the clients, from the first, decode entities. */
+  readonly decoders: number;
   /** The game's step, and all that the room does to tell its clients. */
   tick(): void;
   /** Has one client apply the frames of the last so many ticks. */
   receive(client: number, frames: Uint8Array[], ticks: number): void;
-  /** Throws unless every client equals the room. */
+  /** Throws unless every client that decodes equals the room. */
   check(): void;
 }
 
@@ -46,20 +55,30 @@ export interface Figures {
   bytes: number;
 }
 
+export function bytesSent({ wires }: Side): number {
+  return wires.reduce((sum, wire) => sum + wire.bytesSent, 0);
+}
+
 export function playRound(side: Side): Figures {
-  let [roomNs, decodeNs, bytes] = [0, 0, 0];
+  const { wires, decoders } = side;
+  const sentBefore = bytesSent(side);
+  let [roomNs, decodeNs] = [0, 0];
   for (let ticks = 0; ticks < ROUND_TICKS; ticks += BATCH_TICKS) {
     roomNs += cpuNs(() => {
       for (let i = 0; i < BATCH_TICKS; i++) side.tick();
     });
-    const frames = side.wires.map((wire) => wire.take());
-    for (const frame of frames.flat()) bytes += frame.length;
-    decodeNs += cpuNs(() => {
-      for (const [client, some] of frames.entries()) side.receive(client, some, BATCH_TICKS);
-    });
+    const frames = wires.map((wire) => wire.take());
+    const receive = (from: number, to: number) => {
+      for (let client = from; client < to; client++) side.receive(client, frames[client], BATCH_TICKS);
+    };
+    decodeNs += cpuNs(() => receive(0, decoders));
+    receive(decoders, wires.length);
   }
-  const frames = ROUND_TICKS * side.wires.length;
-  return { roomMs: roomNs / 1e6 / ROUND_TICKS, decodeUs: decodeNs / 1e3 / frames, bytes: bytes / frames };
+  return {
+    roomMs: roomNs / 1e6 / ROUND_TICKS,
+    decodeUs: decodeNs / 1e3 / ROUND_TICKS / decoders,
+    bytes: (bytesSent(side) - sentBefore) / ROUND_TICKS / wires.length,
+  };
 }
 
 /** Plays the sides in turn, checks their clients, and gives each one's medians over the rounds after the warm-up. */
@@ -67,11 +86,7 @@ export function play(sides: Side[], rounds: number, warmUp = 2): Figures[] {
   const played = Array.from({ length: warmUp + rounds }, () => sides.map(playRound)).slice(warmUp);
   return sides.map((side, place) => {
     side.check();
-    const median = (figure: keyof Figures) =>
-      percentile(
-        played.map((round) => round[place][figure]),
-        0.5,
-      );
-    return { roomMs: median("roomMs"), decodeUs: median("decodeUs"), bytes: median("bytes") };
+    const middle = (figure: keyof Figures) => median(played.map((round) => round[place][figure]));
+    return { roomMs: middle("roomMs"), decodeUs: middle("decodeUs"), bytes: middle("bytes") };
   });
 }

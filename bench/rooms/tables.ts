@@ -71,7 +71,7 @@ export async function tables({ quick }: Options): Promise<Row[]> {
   }
   const beside = (name: string, unit: string, figure: "tick" | "wake" | "heap"): Row => {
     const [ours, peer] = samples.map((sample) => percentile(sample[figure], 0.5));
-    return { name, unit, ours, peer, peerName: "no rows", better: "lower", target: 1 / 1.1 };
+    return { name, unit, ours, peer, peerName: "Edgeroom with no rows" };
   };
   const [full] = sims;
   const { sql } = full.object;
@@ -92,13 +92,12 @@ export async function tables({ quick }: Options): Promise<Row[]> {
     beside("100,000 rows: CPU per tick", "ms", "tick"),
     beside("100,000 rows: a wake", "ms", "wake"),
     beside("100,000 rows: the room's heap", "kB", "heap"),
-    { name: "a top ten", unit: "µs", ours: topTenNs / 1000, better: "lower" },
-    { name: "a top ten: rows and index entries read", unit: "", ours: topTenRows, better: "lower" },
+    { name: "a top ten", unit: "µs", ours: topTenNs / 1000 },
+    { name: "a top ten: rows and index entries read", unit: "", ours: topTenRows },
     {
       name: "changing a row's indexed field, with its commit",
       unit: "µs",
       ours: (changeNs - idleNs) / 1e5,
-      better: "lower",
     },
   ];
 }

@@ -1,16 +1,9 @@
 import { deflateRawSync } from "node:zlib";
 import type { Point } from "../../src/voxel/index.ts";
-import { type Options, percentile, type Row, race, seeded } from "../measure.ts";
+import { type Options, percentile, type Row, race, row, seeded } from "../measure.ts";
 import { Octree } from "./octree.ts";
 import { house, islands, randomCells, randomDirection, type Scene, terrain } from "./scenes.ts";
 import { Bitmaps, Dense, Paletted, RawChunks, type Store } from "./stores.ts";
-
-/** `ours` is the shipped layout and `peer` the best of the others that hold as much. `layouts` has them all. */
-export interface LayoutRow extends Row {
-  world: string;
-  measure: string;
-  layouts: Record<string, number>;
-}
 
 type Workloads = typeof import("./workloads.ts");
 type Side = { store: Store; work: Workloads };
@@ -203,16 +196,15 @@ async function measureChanges(count: number, rounds: number, report: Report): Pr
   }
 }
 
-/** The same worlds held five ways. */
-export async function layouts({ quick, data }: Options): Promise<LayoutRow[]> {
-  const rows: LayoutRow[] = [];
+/** The same worlds held five ways. The chart sets the shipped layout against the best of the others that hold as much. */
+export async function layouts({ quick, data }: Options): Promise<Row[]> {
+  const rows: Row[] = [];
   const reporter =
     (world: string): Report =>
     (measure, unit, values) => {
       const peer = Math.min(...values.slice(1, BITMAP));
-      const all = Object.fromEntries(LAYOUTS.map(([name], i) => [name, values[i]]));
-      const figures = { ours: values[0], peer, peerName: LAYOUTS[values.indexOf(peer, 1)][0], layouts: all };
-      rows.push({ name: `${world}: ${measure}`, world, measure, unit, better: "lower", ...figures });
+      const columns = Object.fromEntries(LAYOUTS.map(([name], i) => [name, values[i]]));
+      rows.push({ ...row(measure, unit, values[0], peer, "the best of the others"), group: world, columns });
     };
   const rounds = quick ? 1 : 7;
   const scenes = quick ? [terrain(48), islands(256)] : [terrain(256), islands(1024)];
@@ -233,17 +225,4 @@ export async function layouts({ quick, data }: Options): Promise<LayoutRow[]> {
   }
   await measureChanges(quick ? 16 : 512, rounds, reporter("one edit that changes a chunk's form"));
   return rows;
-}
-
-/** The rows of `layouts` as Markdown, a table for each world. */
-export function layoutTables(rows: readonly LayoutRow[]): string {
-  const line = (cells: string[]) => `| ${cells.join(" | ")} |`;
-  const figure = (value: number) => Number(value.toPrecision(3)).toLocaleString("en-US");
-  const names = LAYOUTS.map(([name]) => name);
-  const tables = [...Map.groupBy(rows, (row) => row.world)].map(([world, some]) => [
-    line([world, ...names]),
-    line(["---", ...names.map(() => "---:")]),
-    ...some.map((row) => line([`${row.measure} (${row.unit})`, ...names.map((name) => figure(row.layouts[name]))])),
-  ]);
-  return tables.map((table) => table.join("\n")).join("\n\n");
 }

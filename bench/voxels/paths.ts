@@ -1,10 +1,10 @@
-import { createRequire } from "node:module";
 import { join } from "node:path";
+import type { Node } from "ngraph.graph";
 import { FLYER, mapFiles, readMap, type Scenario, TOLERANCE } from "../../scripts/check-paths.ts";
 import { Grid } from "../../src/voxel/grid.ts";
 import type { Point, World } from "../../src/voxel/index.ts";
 import { Search } from "../../src/voxel/path.ts";
-import { cpuNs, type Options, type Row, race, seeded } from "../measure.ts";
+import { cpuNs, type Options, type Row, race, row, seeded } from "../measure.ts";
 import { PlainSearch } from "./plain-astar.ts";
 import { terrain, worldOf } from "./scenes.ts";
 
@@ -12,19 +12,14 @@ const WALKER = { radius: 0.3, height: 1.8, step: 1, drop: 3 };
 /** Past this many cells, a map is too large for the plain search's arrays. */
 const PLAIN_CELLS = 16_000_000;
 
-interface GraphNode {
-  id: number;
-  data: Point;
-}
-
 const idOf = ([x, y, z]: Point) => x | (z << 10) | (y << 20);
 const apart = (a: Point, b: Point) => Math.hypot(a[0] - b[0], a[1] - b[1], a[2] - b[2]);
 
 /** ngraph's A* on every move that the walker can make from these cells on, with the estimate that `findPath` uses. */
-function graphSearch(world: World, starts: Point[]): (from: Point, to: Point) => number {
-  const require = createRequire(import.meta.url);
-  const module = require("ngraph.graph");
-  const graph = (module.default ?? module)();
+async function graphSearch(world: World, starts: Point[]): Promise<(from: Point, to: Point) => number> {
+  const { default: createGraph } = await import("ngraph.graph");
+  const { aStar } = await import("ngraph.path");
+  const graph = createGraph<Point, number>();
   const queue = [...starts];
   for (const cell of queue) graph.addNode(idOf(cell), cell);
   for (const from of queue) {
@@ -39,10 +34,10 @@ function graphSearch(world: World, starts: Point[]): (from: Point, to: Point) =>
       graph.addLink(idOf(from), idOf(to), apart(from, to));
     }
   }
-  const finder = require("ngraph.path").aStar(graph, {
+  const finder = aStar(graph, {
     oriented: true,
-    distance: (_from: GraphNode, _to: GraphNode, link: { data: number }) => link.data,
-    heuristic({ data: a }: GraphNode, { data: b }: GraphNode) {
+    distance: (_from, _to, link) => link.data,
+    heuristic({ data: a }, { data: b }) {
       const x = Math.abs(a[0] - b[0]);
       const z = Math.abs(a[2] - b[2]);
       const level = Math.max(x, z) + (Math.SQRT2 - 1) * Math.min(x, z);
@@ -50,7 +45,7 @@ function graphSearch(world: World, starts: Point[]): (from: Point, to: Point) =>
     },
   });
   return (from, to) => {
-    const nodes: GraphNode[] = finder.find(idOf(from), idOf(to));
+    const nodes: Node<Point>[] = finder.find(idOf(from), idOf(to));
     return nodes.reduce((sum, node, i) => sum + (i > 0 ? apart(node.data, nodes[i - 1].data) : 0), 0);
   };
 }
@@ -72,7 +67,7 @@ function trips(world: World, side: number, distance: number, count: number): [Po
   return pairs;
 }
 
-function walking(quick: boolean): Row[] {
+async function walking(quick: boolean): Promise<Row[]> {
   const side = quick ? 64 : 256;
   const world = worldOf(terrain(side));
   const sets = (quick ? [32] : [32, 100, 220]).map((distance) => ({
@@ -81,7 +76,7 @@ function walking(quick: boolean): Row[] {
   }));
   const peer = quick
     ? undefined
-    : graphSearch(
+    : await graphSearch(
         world,
         sets.flatMap(({ pairs }) => pairs.map(([from]) => from)),
       );
@@ -89,8 +84,7 @@ function walking(quick: boolean): Row[] {
   return sets.map(({ distance, pairs }) => {
     const runners = searches.map((search) => ({ run: () => pairs.reduce((sum, pair) => sum + search(...pair), 0) }));
     const [ours, theirs] = race("walking", quick ? 1 : 7, runners).map((ns) => ns / pairs.length / 1e6);
-    const against = peer && { peer: theirs, peerName: "ngraph.path A* on a graph built beforehand", target: 2 };
-    return { name: `walking path, about ${distance} cells apart`, unit: "ms", ours, better: "lower", ...against };
+    return row(`walking path, about ${distance} cells apart`, "ms", ours, theirs, "ngraph.path");
   });
 }
 
@@ -132,43 +126,20 @@ function flying(folder: string, file: string): Row[] {
   const eager = fly(world, scenarios, 1.5);
   const found = eager.filter((result) => result.found);
   const excess = (100 * sum(found.map(({ length, optimal }) => length / optimal - 1))) / found.length;
-  const peer = plain && { peer: times[1] / scenarios.length / 1e6, peerName: "plain A* on arrays as large as the map" };
+  const [oursMs, plainMs] = times.map((ns) => ns / scenarios.length / 1e6);
+  const matched = results.filter((result) => result.found).length;
   return [
-    {
-      name: `flying, ${name}: expansions`,
-      unit: "M/s",
-      ours: rate,
-      peer: 1,
-      peerName: "a fixed goal",
-      better: "higher",
-      target: 1,
-    },
-    {
-      name: `flying, ${name}: one search`,
-      unit: "ms",
-      ours: times[0] / scenarios.length / 1e6,
-      better: "lower",
-      ...peer,
-    },
-    {
-      name: `flying, ${name}: lengths matched, the rest partial`,
-      unit: `of ${scenarios.length}`,
-      ours: results.filter((result) => result.found).length,
-      better: "higher",
-    },
-    {
-      name: `flying, ${name}: found at weight 1.5`,
-      unit: `of ${scenarios.length}`,
-      ours: found.length,
-      better: "higher",
-    },
-    { name: `flying, ${name}: extra length at weight 1.5`, unit: "%", ours: excess, better: "lower" },
+    row(`flying, ${name}: expansions`, "M/s", rate),
+    row(`flying, ${name}: one search`, "ms", oursMs, plainMs, "plain A*"),
+    row(`flying, ${name}: lengths matched, the rest partial`, `of ${scenarios.length}`, matched),
+    row(`flying, ${name}: found at weight 1.5`, `of ${scenarios.length}`, found.length),
+    row(`flying, ${name}: extra length at weight 1.5`, "%", excess),
   ];
 }
 
 /** Walking paths on the noise terrain, and flying ones on the Moving AI maps. */
 export async function paths({ quick, data }: Options): Promise<Row[]> {
-  const rows = walking(quick);
+  const rows = await walking(quick);
   if (quick || !data) return rows;
   const folder = join(data, "movingai");
   return rows.concat(mapFiles(folder).flatMap((file) => flying(folder, file)));

@@ -1,22 +1,14 @@
 import peerRay from "fast-voxel-raycast";
 import peerSweep from "voxel-aabb-sweep";
 import type { Point, World } from "../../src/voxel/index.ts";
-import { type Options, type Row, race, retainedBytes, seeded } from "../measure.ts";
+import { type Options, type Row, race, retainedBytes, row, seeded } from "../measure.ts";
 import { Prismarine } from "./prismarine.ts";
 import { NAMES, randomCells, randomDirection, terrain, worldOf } from "./scenes.ts";
 
 type Terrain = ReturnType<typeof terrain>;
 
-function row(name: string, [ours, peer]: number[], count: number, peerName: string, target?: number): Row {
-  return {
-    name,
-    unit: "ns",
-    ours: ours / count,
-    peer: peer && peer / count,
-    peerName: peer ? peerName : undefined,
-    better: "lower",
-    target: peer && target,
-  };
+function timeRow(name: string, [ours, peer]: number[], count: number, peerName: string): Row {
+  return row(name, "ns", ours / count, peer && peer / count, peerName);
 }
 
 function reading(world: World, peer: Prismarine | undefined, cells: Int32Array, rounds: number): Row {
@@ -32,7 +24,7 @@ function reading(world: World, peer: Prismarine | undefined, cells: Int32Array, 
     return solid;
   };
   const times = race("get", rounds, [{ run: ours }, ...(peer ? [{ run: () => theirs(peer) }] : [])]);
-  return row("random get", times, cells.length / 3, "prismarine-chunk", 2);
+  return timeRow("random get", times, cells.length / 3, "prismarine-chunk");
 }
 
 /** Every round writes another of the terrain's six materials to each cell. */
@@ -54,7 +46,7 @@ function writing(world: World, peer: Prismarine | undefined, cells: Int32Array, 
     const cell: Point = [cells[i], cells[i + 1], cells[i + 2]];
     if (world.get(...cell)?.name !== NAMES[peer.get(...cell)]) throw new Error(`set: the worlds differ at [${cell}]`);
   }
-  return row("random set", times, cells.length / 3, "prismarine-chunk", 2);
+  return timeRow("random set", times, cells.length / 3, "prismarine-chunk");
 }
 
 /** Builds the terrain from nothing, a cell at a time, with its chunks and palettes growing on the way. */
@@ -89,7 +81,7 @@ function building(scene: Terrain, withPeer: boolean): Row {
     },
   };
   const times = race("building", withPeer ? 7 : 1, withPeer ? [ours, theirs] : [ours]);
-  return row("set, building the terrain", times, cells.filter((id) => id !== 0).length, "prismarine-chunk", 2);
+  return timeRow("set, building the terrain", times, cells.filter((id) => id !== 0).length, "prismarine-chunk");
 }
 
 /** Points with room for a body: anywhere in the air and the caves, or just above the ground. */
@@ -132,7 +124,7 @@ function casting(world: World, { size, cells }: Terrain, starts: Point[], place:
     return total;
   };
   const times = race("rays", rounds, [{ run: ours }, { run: theirs }]);
-  return row(`ray up to 64 long, ${place}`, times, starts.length, "fast-voxel-raycast on a flat array", 1);
+  return timeRow(`ray up to 64 long, ${place}`, times, starts.length, "fast-voxel-raycast on a flat array");
 }
 
 function sweeping(world: World, { size, cells }: Terrain, starts: Point[], place: string, rounds: number): Row {
@@ -158,7 +150,7 @@ function sweeping(world: World, { size, cells }: Terrain, starts: Point[], place
     return total;
   };
   const times = race("sweeps", rounds, [{ run: ours }, { run: theirs }]);
-  return row(`box sweep up to 8 long, ${place}`, times, starts.length, "voxel-aabb-sweep on a flat array", 1);
+  return timeRow(`box sweep up to 8 long, ${place}`, times, starts.length, "voxel-aabb-sweep on a flat array");
 }
 
 /** Reads, writes, memory, rays and sweeps on the noise terrain, through the public API. */
@@ -183,15 +175,7 @@ export async function voxels({ quick }: Options): Promise<Row[]> {
     const [ours, theirs] = [() => worldOf(scene), () => new Prismarine(scene)].map(
       (build) => retainedBytes(build) / 2 ** 20,
     );
-    rows.push({
-      name: "memory, noise terrain",
-      unit: "MiB",
-      ours,
-      peer: theirs,
-      peerName: "prismarine-chunk",
-      better: "lower",
-      target: 1,
-    });
+    rows.push(row("memory, noise terrain", "MiB", ours, theirs, "prismarine-chunk"));
   }
   return rows;
 }

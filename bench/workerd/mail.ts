@@ -1,10 +1,13 @@
 // Transfers and messages between rooms on workerd, timed by real clients in this process.
 import { setTimeout as sleep } from "node:timers/promises";
-import { join } from "../../src/client/index.ts";
-import { startWorker, until } from "../../test/workerd/harness.js";
-import { percentile } from "../measure.ts";
-import { game, TICK_RATE } from "./portal.js";
-import { cpuMs } from "./process.js";
+import { type ClientRoom, join } from "../../src/client/index.ts";
+import { type Server, startWorker, until } from "../../test/workerd/harness.js";
+import { median, type Row, row } from "../measure.ts";
+import { game, TICK_RATE } from "./portal.ts";
+import { cpuMs } from "./process.ts";
+
+type Client = ClientRoom<typeof game>;
+type Enter = (room: string) => Promise<Client>;
 
 const TICK_MS = 1000 / TICK_RATE;
 const WARM_UP_TRANSFERS = 5;
@@ -13,10 +16,10 @@ const WARM_UP_MESSAGES = 5000;
 const MESSAGES = 40_000;
 
 /** From the command until the client has the new room's first frame. */
-async function transferMs(traveller, to) {
+async function transferMs(traveller: Client, to: string): Promise<number> {
   // It starts at any moment of a tick, and after the rooms have finished with the last transfer.
   await sleep(TICK_MS * (4 + Math.random()));
-  const arrival = Promise.withResolvers();
+  const arrival = Promise.withResolvers<number>();
   const stopListening = traveller.on("travel", () => arrival.resolve(performance.now()));
   const timer = setTimeout(() => arrival.reject(new Error(`The traveller has not reached ${to}.`)), 30_000);
   const startMs = performance.now();
@@ -30,8 +33,8 @@ async function transferMs(traveller, to) {
   return endMs - startMs;
 }
 
-async function timeTrips(traveller, destinations) {
-  const times = [];
+async function timeTrips(traveller: Client, destinations: string[]): Promise<number[]> {
+  const times: number[] = [];
   for (const to of destinations) {
     times.push(await transferMs(traveller, to));
     await transferMs(traveller, "hub");
@@ -39,36 +42,36 @@ async function timeTrips(traveller, destinations) {
   return times;
 }
 
-async function hibernated(server, name) {
+async function hibernated(server: Server, name: string): Promise<void> {
   await server.admin(name, "/create", {});
   await until(async () => (await server.admin(name)).phase === "parked" || sleep(500));
   await server.hibernate(name);
 }
 
-async function transfers(server, enter) {
-  const namesOf = (kind) => Array.from({ length: TRANSFERS }, (_, i) => `${kind} ${i}`);
+async function transfers(server: Server, enter: Enter): Promise<Row[]> {
+  const namesOf = (kind: string) => Array.from({ length: TRANSFERS }, (_, i) => `${kind} ${i}`);
   await Promise.all(namesOf("asleep").map((name) => hibernated(server, name)));
   // A room ticks while someone is in it.
   const [traveller] = await Promise.all(["hub", "hub", "busy"].map(enter));
-  await timeTrips(traveller, Array(WARM_UP_TRANSFERS).fill("busy"));
-  const kinds = { ticking: Array(TRANSFERS).fill("busy"), hibernated: namesOf("asleep"), new: namesOf("new") };
-  const rows = [];
+  await timeTrips(traveller, Array<string>(WARM_UP_TRANSFERS).fill("busy"));
+  const kinds = { ticking: Array<string>(TRANSFERS).fill("busy"), hibernated: namesOf("asleep"), new: namesOf("new") };
+  const rows: Row[] = [];
   for (const [kind, destinations] of Object.entries(kinds)) {
     const times = await timeTrips(traveller, destinations);
-    const [name, medianMs] = [`a transfer to a ${kind} room`, percentile(times, 0.5)];
+    const name = `a transfer to a ${kind} room`;
     rows.push(
-      { name: `${name}: median`, unit: "ms", ours: medianMs },
-      { name: `${name}: median, in ticks`, unit: "ticks", ours: medianMs / TICK_MS, goal: 5 },
-      { name: `${name}: slowest of ${TRANSFERS}`, unit: "ms", ours: Math.max(...times) },
+      row(`${name}: median`, "ms", median(times)),
+      row(`${name}: slowest of ${TRANSFERS}`, "ms", Math.max(...times)),
     );
   }
-  return rows.map((row) => ({ ...row, better: "lower" }));
+  return rows;
 }
 
-async function messages(server, enter) {
+async function messages(server: Server, enter: Enter): Promise<Row[]> {
   const [sender, watcher] = await Promise.all(["source", "sink"].map(enter));
-  const stream = async (count) => {
+  const stream = async (count: number) => {
     const counter = watcher.first("counter");
+    if (!counter) throw new Error("The watcher sees no counter.");
     const [total, startMs, usedMs] = [counter.received + count, performance.now(), cpuMs(server.pid)];
     await sender.call("stream", { count });
     await until(() => counter.received >= total, 300_000);
@@ -77,14 +80,14 @@ async function messages(server, enter) {
   await stream(WARM_UP_MESSAGES);
   const { seconds, usedMs } = await stream(MESSAGES);
   return [
-    { name: "messages per second between two rooms", unit: "", ours: MESSAGES / seconds, better: "higher", goal: 2000 },
-    { name: "server CPU per message, both rooms", unit: "µs", ours: (1000 * usedMs) / MESSAGES, better: "lower" },
+    row("messages per second between two rooms", "", MESSAGES / seconds),
+    row("server CPU per message, both rooms", "µs", (1000 * usedMs) / MESSAGES),
   ];
 }
 
-async function onOwnServer(measure) {
-  const server = await startWorker({ entry: new URL("portal-worker.js", import.meta.url) });
-  const clients = [];
+async function onOwnServer(measure: (server: Server, enter: Enter) => Promise<Row[]>): Promise<Row[]> {
+  const server = await startWorker({ entry: new URL("portal-worker.ts", import.meta.url) });
+  const clients: Client[] = [];
   try {
     const rows = await measure(server, async (room) => {
       const client = await join(game, server.roomUrl(room));
@@ -100,6 +103,6 @@ async function onOwnServer(measure) {
   }
 }
 
-export async function mail() {
+export async function mail(): Promise<Row[]> {
   return [...(await onOwnServer(transfers)), ...(await onOwnServer(messages))];
 }

@@ -1,19 +1,25 @@
 // The arena as a Durable Object room is usually written: JSON messages, and a row for each entity that changed.
-import { routePartykitRequest, Server } from "partyserver";
+import { type Connection, routePartykitRequest, Server } from "partyserver";
 import { Plane, TICK_MS } from "../rooms/plane.ts";
-import { CREATURES, move, SIDE } from "./arena.js";
+import { CREATURES, type Input, SIDE, walk } from "./arena.ts";
+
+interface Walker {
+  hero: { id: number; x: number; z: number; yaw: number };
+  input: Input;
+}
 
 export class Room extends Server {
-  static options = { hibernate: true };
+  static override options = { hibernate: true };
   plane = new Plane(CREATURES);
-  heroes = new Map();
+  heroes = new Map<string, Walker>();
+  timer: ReturnType<typeof setInterval> | undefined;
   counts = { tick: 0, rowsWritten: 0, messagesReceived: 0 };
 
-  onStart() {
+  override onStart() {
     this.ctx.storage.sql.exec("CREATE TABLE IF NOT EXISTS entities (id INTEGER PRIMARY KEY, x, z, yaw)");
   }
 
-  onConnect({ id }) {
+  override onConnect({ id }: Connection) {
     const hero = {
       id: CREATURES.entities + this.heroes.size,
       x: Math.random() * SIDE,
@@ -24,12 +30,13 @@ export class Room extends Server {
     this.timer ??= setInterval(() => this.tick(), TICK_MS);
   }
 
-  onMessage({ id }, message) {
+  override onMessage({ id }: Connection, message: string) {
     this.counts.messagesReceived++;
-    this.heroes.get(id).input = JSON.parse(message);
+    const walker = this.heroes.get(id);
+    if (walker) walker.input = JSON.parse(message);
   }
 
-  onRequest() {
+  override onRequest() {
     return Response.json({ ...this.counts, now: Date.now() });
   }
 
@@ -38,7 +45,7 @@ export class Room extends Server {
     plane.step();
     const changed = Array.from({ length: plane.movers }, (_, i) => [i, plane.x[i], plane.z[i], plane.yaw[i]]);
     for (const { hero, input } of this.heroes.values()) {
-      move(hero, input, { dt: TICK_MS / 1000 });
+      walk(hero, input, TICK_MS / 1000);
       changed.push([hero.id, hero.x, hero.z, hero.yaw]);
     }
     for (const row of changed) {
@@ -52,4 +59,4 @@ export class Room extends Server {
   }
 }
 
-export default { fetch: (request, env) => routePartykitRequest(request, env) };
+export default { fetch: (request: Request, env: Record<string, unknown>) => routePartykitRequest(request, env) };

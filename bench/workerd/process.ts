@@ -1,9 +1,10 @@
 // What a server process has used, from Linux's /proc and from DevTools.
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
+import type { Server } from "../../test/workerd/harness.js";
 
 /** CPU time over all of its threads. */
-export function cpuMs(pid) {
+export function cpuMs(pid: number): number {
   const threads = readdirSync(`/proc/${pid}/task`);
   const nanoseconds = threads.map((thread) =>
     Number.parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, "utf8"), 10),
@@ -12,16 +13,16 @@ export function cpuMs(pid) {
 }
 
 /** Resident memory, which includes SQLite, compiled code and garbage. */
-export function residentMb(pid) {
-  const [, kibibytes] = readFileSync(`/proc/${pid}/status`, "utf8").match(/VmRSS:\s*(\d+)/);
-  return (kibibytes * 1024) / 1e6;
+export function residentMb(pid: number): number {
+  const [, kibibytes] = readFileSync(`/proc/${pid}/status`, "utf8").match(/VmRSS:\s*(\d+)/) ?? [];
+  return (Number(kibibytes) * 1024) / 1e6;
 }
 
 /** The Worker's own heap and array buffers, with whatever garbage is not yet collected. */
-export async function isolateMb({ miniflare }) {
+export async function isolateMb({ miniflare }: Server): Promise<number> {
   const socket = new WebSocket(new URL("/core:user:game", await miniflare.getInspectorURL()));
   await once(socket, "open");
-  const answer = new Promise((resolve) => {
+  const answer = new Promise<{ usedSize: number; backingStorageSize: number }>((resolve) => {
     socket.addEventListener("message", ({ data }) => {
       const { id, result } = JSON.parse(data);
       if (id === 1) resolve(result);

@@ -1,5 +1,5 @@
 // Rooms with nothing in them but what a transfer and a stream of messages need.
-import { defineGame, defineRoom, t } from "../../src/index.ts";
+import { defineGame, defineRoom, type Room, RoomError, t } from "../../src/index.ts";
 
 export const TICK_RATE = 20;
 /** More than the mail carries in a tick, so that the sender is never what limits it. */
@@ -17,14 +17,20 @@ export const game = defineGame({
   messages: { chat: { place: t.int(), text: t.string() } },
 });
 
-function sendSome(room) {
+function counterOf(room: Room<typeof game>) {
   const counter = room.first("counter");
+  if (!counter) throw new Error("The room has no counter.");
+  return counter;
+}
+
+function sendSome(room: Room<typeof game>): void {
+  const counter = counterOf(room);
   const last = Math.min(counter.wanted, counter.sent + SENT_PER_TICK);
   try {
     for (; counter.sent < last; counter.sent++)
       room.send("sink", "chat", { place: counter.sent, text: "x".repeat(64) });
   } catch (error) {
-    if (error.code !== "too_large") throw error;
+    if (!(error instanceof RoomError) || error.code !== "too_large") throw error;
   }
 }
 
@@ -40,12 +46,12 @@ export const rules = defineRoom(game, {
   commands: {
     go: (room, player, { to }) => room.transfer(player, to, { carry: room.owned(player.id, "item") }),
     stream(room, _player, { count }) {
-      room.first("counter").wanted += count;
+      counterOf(room).wanted += count;
     },
   },
   messages: {
     chat(room, { place }) {
-      if (place !== room.first("counter").received++) throw new Error(`Message ${place} is out of order.`);
+      if (place !== counterOf(room).received++) throw new Error(`Message ${place} is out of order.`);
     },
   },
 });

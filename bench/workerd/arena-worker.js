@@ -1,5 +1,0 @@
-import { createApp, roomObject } from "edgeroom/worker";
-import { rules } from "./arena.js";
-
-export const Room = roomObject(rules);
-export default createApp({ binding: "ROOMS", guests: true });
