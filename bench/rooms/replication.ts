@@ -4,7 +4,7 @@ import { WORKLOADS, type Workload } from "./plane.ts";
 import { type Figures, play, type Side } from "./side.ts";
 
 /** The rounds that warm each workload up, and those that are then measured. */
-const ROUNDS: Record<string, [warmUp: number, measured: number]> = { large: [1, 2], open: [4, 3] };
+const ROUNDS: Record<string, [warmUp: number, measured: number]> = { large: [1, 3] };
 
 /** A tenth of a workload at the same density, for the quick pass. */
 export function shrunk(workload: Workload): Workload {
@@ -25,7 +25,7 @@ export async function replication({ quick }: Options): Promise<Row[]> {
   for (const [name, workload] of Object.entries(WORKLOADS)) {
     const sides: Side[] = [await EdgeroomSide.start(quick ? shrunk(workload) : workload)];
     if (peer) sides.push(new peer.ColyseusSide(workload));
-    const [warmUp, measured] = quick ? [0, 1] : (ROUNDS[name] ?? [2, 3]);
+    const [warmUp, measured] = quick ? [0, 1] : (ROUNDS[name] ?? [4, 5]);
     const [ours, theirs] = play(sides, measured, warmUp);
     results.push({ name, ours, theirs });
   }
@@ -52,7 +52,7 @@ export async function scaling({ quick }: Options): Promise<Row[]> {
   ];
   const sides: Side[] = [];
   for (const workload of workloads) sides.push(await EdgeroomSide.start(quick ? shrunk(workload) : workload));
-  const [base, tenfold, padded, still, stillTenfold] = (quick ? play(sides, 1, 0) : play(sides, 3)).map(
+  const [base, tenfold, padded, still, stillTenfold] = (quick ? play(sides, 1, 0) : play(sides, 7)).map(
     ({ roomMs }) => roomMs,
   );
   return [
