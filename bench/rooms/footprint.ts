@@ -5,7 +5,6 @@ import { Plane, TICK_MS, WORKLOADS, type Workload } from "./plane.ts";
 import { shrunk } from "./replication.ts";
 import { bytesSent, play, playRound, ROUND_TICKS, type Side } from "./side.ts";
 
-const MB = 1e6;
 /** Enough ticks to fill the history that `rewind` reads. */
 const FILLING_TICKS = 12;
 
@@ -29,7 +28,7 @@ async function bytesPerEntity<S extends Side>(entities: number, start: (workload
   };
   const rooms = [await measure(few), await measure(few), await measure(entities)];
   const { side, bytes } = rooms[2];
-  return { side, bytes, each: (bytes - rooms[1].bytes) / (entities - few) };
+  return { side, each: (bytes - rooms[1].bytes) / (entities - few) };
 }
 
 export async function memory({ quick }: Options): Promise<Row[]> {
@@ -40,7 +39,7 @@ export async function memory({ quick }: Options): Promise<Row[]> {
   if (peer) await bytesPerEntity(some, (workload) => new peer.ColyseusSide(workload));
   const ours = await bytesPerEntity(some, EdgeroomSide.start);
   const theirs = peer && (await bytesPerEntity(some, (workload) => new peer.ColyseusSide(workload)));
-  const { side, bytes, each } = await bytesPerEntity(many, EdgeroomSide.start);
+  const { side, each } = await bytesPerEntity(many, EdgeroomSide.start);
   await side.act("freeze", {});
   const renew = () => side.act("renew", { count: many / 200 });
   for (let i = 0; i < 2 * FILLING_TICKS; i++) await renew();
@@ -52,8 +51,6 @@ export async function memory({ quick }: Options): Promise<Row[]> {
     row("one live entity, of 10,000", "B", ours.each, theirs?.each, "Colyseus"),
     row("one live entity, of 100,000", "B", each),
     row("one tombstone, of 50,000", "B", buried / (many / 2)),
-    row("100,000 live entities", "MB", bytes / MB),
-    row("50,000 tombstones", "MB", buried / MB),
   ];
 }
 

@@ -56,11 +56,9 @@ export async function scaling({ quick }: Options): Promise<Row[]> {
     ({ roomMs }) => roomMs,
   );
   return [
-    row("swarm: room CPU per tick", "ms", base),
-    row("10,000 entities at the same density", "ms", tenfold),
-    row("swarm, and 49,000 entities at rest out of sight", "ms", padded),
+    row("10,000 entities at the same density, against swarm", "×", tenfold / base),
+    row("49,000 more at rest out of sight, against swarm", "×", padded / base),
     row("1,000 entities and their viewers at rest", "ms", still),
     row("10,000 on the same plane, at rest", "ms", stillTenfold),
-    row("CPU for ten times the entities", "×", tenfold / base),
   ];
 }
