@@ -10,7 +10,7 @@ import { Transport } from "../src/client/connection/transport.ts";
 import { UpdateSender } from "../src/client/connection/update-sender.ts";
 import { InputHistory } from "../src/client/prediction/input-history.ts";
 import { PlaybackClock } from "../src/client/prediction/playback-clock.ts";
-import { stepAt } from "../src/client/prediction/prediction.ts";
+import { stepAt } from "../src/client/prediction/steps.ts";
 import type { Game } from "../src/index.ts";
 import { type Frame, fingerprintOf } from "../src/protocol/frames.ts";
 import type { Hello } from "../src/protocol/messages.ts";
