@@ -13,10 +13,15 @@ export interface BitSink {
   write(bits: number, count: number): void;
 }
 
+/** The code of a small number that has `zeros` digits after its first. */
+export function shortGamma(number: number, zeros: number): number {
+  return (((number ^ (1 << zeros)) << 1) | 1) << zeros;
+}
+
 export function writeGamma(sink: BitSink, number: number): void {
   if (number < SHORT_GAMMA) {
     const zeros = 31 - Math.clz32(number);
-    sink.write((((number ^ (1 << zeros)) << 1) | 1) << zeros, 2 * zeros + 1);
+    sink.write(shortGamma(number, zeros), 2 * zeros + 1);
     return;
   }
   const zeros = number.toString(2).length - 1;
@@ -30,6 +35,9 @@ export function writeGamma(sink: BitSink, number: number): void {
 /** Is meant to be reused. */
 export class BitWriter implements BitSink {
   private buffer = new Uint8Array(256);
+  private data = new DataView(this.buffer.buffer);
+  /** The last place with room for four bytes. */
+  private lastStart = this.buffer.length - 4;
   private whole = 0;
   private pending = 0;
   private pendingCount = 0;
@@ -44,18 +52,21 @@ export class BitWriter implements BitSink {
   }
 
   write(bits: number, count: number): void {
-    if (this.whole + 4 > this.buffer.length) this.buffer = grown(this.buffer, nextCapacity(2 * this.whole));
-    const { buffer, whole } = this;
+    const { whole } = this;
+    if (whole > this.lastStart) this.grow();
     const pending = this.pending | (bits << this.pendingCount);
     const total = this.pendingCount + count;
     // All the bytes that it may reach are stored, which costs less than deciding how many it does.
-    buffer[whole] = pending;
-    buffer[whole + 1] = pending >> 8;
-    buffer[whole + 2] = pending >> 16;
-    buffer[whole + 3] = pending >> 24;
+    this.data.setInt32(whole, pending, true);
     this.whole = whole + (total >> 3);
     this.pending = pending >> (total & ~7);
     this.pendingCount = total & 7;
+  }
+
+  private grow(): void {
+    this.buffer = grown(this.buffer, nextCapacity(2 * this.whole));
+    this.data = new DataView(this.buffer.buffer);
+    this.lastStart = this.buffer.length - 4;
   }
 
   /** With zeros. */

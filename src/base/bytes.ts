@@ -68,6 +68,20 @@ export class ByteWriter {
     else this.longVarint(value);
   }
 
+  /** The same, where one byte and two are both common, so that a branch between them would often be guessed wrong. */
+  shortVarint(value: number): void {
+    if (value >= 0x4000) {
+      this.longVarint(value);
+      return;
+    }
+    this.reserve(2);
+    const { buffer, length } = this;
+    const more = (0x7f - value) >>> 31;
+    buffer[length] = (value & 0x7f) | (more << 7);
+    buffer[length + 1] = value >> 7;
+    this.length = length + 1 + more;
+  }
+
   private longVarint(value: number): void {
     this.reserve(8);
     const { buffer } = this;

@@ -19,6 +19,11 @@ export class IntList implements ReadonlyIntList {
     if (total > this.items.length) this.items = grown(this.items, nextCapacity(total));
   }
 
+  push(item: number): void {
+    if (this.count === this.items.length) this.reserve(this.count + 1);
+    this.items[this.count++] = item;
+  }
+
   /** Empties the list, with room for `total` items. Memory that one large use took is let go once the uses are small. */
   reset(total: number): void {
     if (this.items.length > KEPT_ITEMS && total < this.items.length / 8) this.items = new Int32Array(0);

@@ -153,11 +153,13 @@ export class BlobTable {
 
   /** A checksum covers the blob's place too, so that a sound row in the wrong place is found out. */
   private placeChecksum(index: number): number {
-    return crc32(encoder.encode(`${this.kind} ${index}`));
+    const { written } = encoder.encodeInto(`${this.kind} ${index}`, placeBytes);
+    return crc32(placeBytes.subarray(0, written));
   }
 }
 
 const encoder = new TextEncoder();
+const placeBytes = new Uint8Array(64);
 
 function bytesOf({ data }: Record<string, unknown>): Uint8Array {
   return bytesIn(data);

@@ -69,7 +69,8 @@ export class BodyWriter {
 
 /** Writes a whole body of differences: one for each field, from `start` on, each within ±2^30 and 0 for no change. */
 export function writeDifferences(writer: ByteWriter, differences: Int32Array, start: number, fields: number): void {
-  writer.reserve(6 * fields);
+  writer.reserve(6 * fields + 1);
+  if (fields <= GROUP_FIELDS && writeSmallDifferences(writer, differences, start, fields)) return;
   const { buffer } = writer;
   let maskAt = writer.length;
   let end = maskAt + 1;
@@ -89,6 +90,27 @@ export function writeDifferences(writer: ByteWriter, differences: Int32Array, st
   }
   buffer[maskAt] = mask;
   writer.length = end;
+}
+
+/** The usual body, of one group with a byte for each difference, without a branch on which are 0. Returns whether it was one. */
+function writeSmallDifferences(writer: ByteWriter, differences: Int32Array, start: number, fields: number): boolean {
+  const { buffer, length } = writer;
+  let end = length + 1;
+  let mask = 0;
+  let all = 0;
+  for (let field = 0; field < fields; field++) {
+    const difference = differences[start + field];
+    const zigzag = (difference << 1) ^ (difference >> 31);
+    const changed = (0 - zigzag) >>> 31;
+    buffer[end] = zigzag;
+    end += changed;
+    mask |= changed << field;
+    all |= zigzag;
+  }
+  if (all >= 0x80) return false;
+  buffer[length] = mask;
+  writer.length = end;
+  return true;
 }
 
 /** Reads a body's masks. The caller reads each field's value before asking for the next. */

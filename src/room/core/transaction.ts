@@ -32,12 +32,18 @@ const REFUSED = 128;
 export interface Row {
   readonly id: number;
   readonly $row: number;
-  readonly $table: {
-    readonly marks: Uint8Array;
-    /** Returns the way to put a row back as it is now. */
-    save(row: number): () => void;
-    markMoved(row: number): void;
-  };
+  readonly $table: MarkedTable;
+}
+
+interface MarkedTable {
+  readonly ids: Uint32Array;
+  readonly alive: Uint8Array;
+  readonly marks: Uint8Array;
+  /** The rows that this tick has touched. Only the transaction uses it. */
+  readonly touched: IntList;
+  /** Returns the way to put a row back as it is now. */
+  save(row: number): () => void;
+  markMoved(row: number): void;
 }
 
 /** The handler that is running, and what it has written so far. */
@@ -103,7 +109,7 @@ export class Transaction<R extends Row = Row> {
   private guard: WriteGuard<R> | undefined;
   private durable = false;
   private costlyField: string | undefined;
-  private readonly touched: R[] = [];
+  private touchedTables: MarkedTable[] = [];
   private readonly ids = new IntList();
   private marks = new Uint8Array(0);
   private readonly limits: Limits;
@@ -125,7 +131,7 @@ export class Transaction<R extends Row = Row> {
 
   /** Whether anything has changed since the last `finish`. */
   get hasChanges(): boolean {
-    return this.durable || this.touched.length > 0;
+    return this.durable || this.touchedTables.length > 0;
   }
 
   /** Comes before every change that is neither to a field nor durable. Throws if nothing may be changed now. */
@@ -165,8 +171,8 @@ export class Transaction<R extends Row = Row> {
     const { $table: table, $row: row } = entity;
     const missing = marks & ~table.marks[row];
     if (missing & TOUCHED) {
-      if (this.touched.length === 0) this.onChange();
-      this.touched.push(entity);
+      if (table.touched.count === 0) this.touchTable(table);
+      table.touched.push(row);
     }
     if (missing & SAVED) this.save(entity);
     if (missing & SPAWNED) this.running?.spawned.push(entity);
@@ -176,6 +182,11 @@ export class Transaction<R extends Row = Row> {
       if (!this.running) this.costlyField = field ?? this.costlyField;
     }
     table.marks[row] |= marks & ~GUARDED;
+  }
+
+  private touchTable(table: MarkedTable): void {
+    if (this.touchedTables.length === 0) this.onChange();
+    this.touchedTables.push(table);
   }
 
   private save(entity: R): void {
@@ -281,21 +292,22 @@ export class Transaction<R extends Row = Row> {
 
   /** Ends the tick's writing: gives what it changed, and clears the marks for the next. */
   finish(): RowChanges {
-    const { touched, ids, durable, costlyField, hasChanges } = this;
-    ids.reset(touched.length);
+    const { touchedTables, ids, durable, costlyField, hasChanges } = this;
+    ids.reset(touchedTables.reduce((sum, { touched }) => sum + touched.count, 0));
     if (this.marks.length !== ids.items.length) this.marks = new Uint8Array(ids.items.length);
     const { marks } = this;
-    const { items } = ids;
-    let count = 0;
-    for (const { id, $table, $row } of touched) {
-      if ($row < 0) continue;
-      const rowMarks = $table.marks;
-      items[count] = id;
-      marks[count++] = rowMarks[$row];
-      rowMarks[$row] &= MOVED;
+    for (const { touched, alive, ids: rowIds, marks: rowMarks } of touchedTables) {
+      for (let i = 0; i < touched.count; i++) {
+        const row = touched.items[i];
+        // A row is listed again if a spawn that was rolled back has left it to another.
+        if (alive[row] === 0 || (rowMarks[row] & TOUCHED) === 0) continue;
+        marks[ids.count] = rowMarks[row];
+        ids.items[ids.count++] = rowIds[row];
+        rowMarks[row] &= MOVED;
+      }
+      touched.reset(touched.count);
     }
-    ids.count = count;
-    touched.length = 0;
+    this.touchedTables = [];
     this.era++;
     this.durable = false;
     this.costlyField = undefined;

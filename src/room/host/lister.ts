@@ -15,6 +15,8 @@ interface Needs {
 /** Tells the directory about a room, once for each boot and then when something that it lists has changed. */
 export class Lister {
   private listed = "";
+  /** What that was worked out from. */
+  private sources: unknown[] = [];
   private readonly needs: Needs;
 
   constructor(needs: Needs) {
@@ -34,7 +36,11 @@ export class Lister {
   }
 
   update(): void {
-    const { platform, metadata, holds } = this.needs;
+    const { platform, metadata, seats, holds } = this.needs;
+    // Most durable ticks come here, and a full room's list of players is long.
+    const sources = [metadata.listing, metadata.closing, seats.version, holds.version];
+    if (sources.every((source, place) => source === this.sources[place])) return;
+    this.sources = sources;
     const listing = platform.list && this.listing;
     const listed = JSON.stringify([metadata.listing, listing, holds.version]);
     if (listing && listed !== this.listed) platform.list?.(listing);

@@ -44,6 +44,7 @@ export class Seats implements DurablePart<SeatsPatch> {
   readonly kicksPart: DurablePart<unknown>;
   private readonly kicks;
   private readonly byId = new Map<string, SeatState>();
+  private comingsAndGoings = 0;
   private readonly changed = new Set<Seat>();
   private readonly ended: Seat[] = [];
   private readonly eventLog: EventLog;
@@ -92,6 +93,11 @@ export class Seats implements DurablePart<SeatsPatch> {
     return this.kicks.value.find((kick) => kick.client === client)?.reason;
   }
 
+  /** Goes up whenever who is seated may have changed. */
+  get version(): number {
+    return this.comingsAndGoings;
+  }
+
   add(playerId: string, who: Omit<SeatProfile, "firstClient">): Seat {
     const { transaction, serials, entities } = this.needs;
     const seat = new SeatState(playerId, { ...who, firstClient: serials.next() }, entities.slots, this.eventLog);
@@ -100,6 +106,7 @@ export class Seats implements DurablePart<SeatsPatch> {
       this.changed.delete(seat);
     });
     this.byId.set(playerId, seat);
+    this.comingsAndGoings++;
     this.changed.add(seat);
     return seat;
   }
@@ -138,6 +145,7 @@ export class Seats implements DurablePart<SeatsPatch> {
     this.note(seat, { team: null });
     this.byId.get(seat.id)?.events.close();
     this.byId.delete(seat.id);
+    this.comingsAndGoings++;
     this.ended.push(seat);
     if (reason.code === "kicked") {
       this.kicks.set(

@@ -3,6 +3,7 @@ import { ACKNOWLEDGE_MS } from "../../protocol/frames.ts";
 import type { Receipt } from "../../protocol/messages.ts";
 import { PIECE_BYTES } from "../../protocol/wire-2/frames.ts";
 import type { Config } from "../core/config.ts";
+import type { Socket } from "../core/platform.ts";
 import { LEAST_WINDOW_BYTES, LinkWindow } from "./link-window.ts";
 
 /** A connection is skipped while a frame has been in flight this long. With no sign of reading, its input lapses too. */
@@ -48,6 +49,7 @@ export class Flow {
   private bytes = 0;
   /** When the client last showed that it had read further, and its last receipt. */
   private progressAtMs = -Infinity;
+  private hasNewClaim = false;
   private receipt: Receipt | undefined;
   /** The interval that the client has been asked to acknowledge at, and the frame that asked. */
   private asked = { intervalMs: ACKNOWLEDGE_MS, frame: 0 };
@@ -139,9 +141,14 @@ export class Flow {
     this.saveAtMost(Math.max(0, this.window.bytesAt(nowMs) - this.bytes));
   }
 
-  /** Frame numbers can be guessed, so a client could acknowledge without reading, and let its socket's queue grow. */
-  overclaims(queuedBytes: number): boolean {
-    return queuedBytes > this.bytes + LIMITS.unreadBytes;
+  /**
+   * Frame numbers can be guessed, so a client could acknowledge without reading, and let its socket's queue grow. Only an
+   * acknowledgement can make this true, so the socket is asked only after one.
+   */
+  overclaims(socket: Pick<Socket, "queuedBytes">): boolean {
+    if (!this.hasNewClaim) return false;
+    this.hasNewClaim = false;
+    return (socket.queuedBytes?.() ?? 0) > this.bytes + LIMITS.unreadBytes;
   }
 
   /** Adds one tick's share to the budget. */
@@ -209,6 +216,7 @@ export class Flow {
     this.window.hearEcho(times[count - 1], nowMs);
     this.window.hearDelivery(bytes, times[0], nowMs);
     this.bytes -= bytes;
+    this.hasNewClaim = true;
     this.progressAtMs = nowMs;
   }
 

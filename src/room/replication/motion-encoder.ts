@@ -1,4 +1,4 @@
-import { BitWriter, writeGamma } from "../../base/bits.ts";
+import { BitWriter, CHUNK_BITS, shortGamma, writeGamma } from "../../base/bits.ts";
 import { IntList, type ReadonlyIntList } from "../../base/int-list.ts";
 import { CHECK_BYTES, checkWith, writeOthers } from "../../protocol/wire-2/motion.ts";
 import { EVERYONE } from "../world/columns.ts";
@@ -7,6 +7,10 @@ import type { PublishedTable } from "./published.ts";
 import type { PublishedTick } from "./publisher.ts";
 import { readStep } from "./tick-deltas.ts";
 import { AUDIENCE, BASELINE, ENTRY_BITS, type EntityView, NEVER, PUBLIC } from "./view.ts";
+
+/** A gap below this takes at most 7 bits, which leaves the rest of a chunk to a code. */
+const SHORT_GAP = 16;
+const SHORT_CODE_BITS = CHUNK_BITS - 7 + 1;
 
 /** Writes the motion section of a frame that has all that its view is owed. Its results are good until the next call. */
 export class MotionEncoder {
@@ -56,19 +60,23 @@ export class MotionEncoder {
       }
       for (; despawned[nextDespawned] < id; nextDespawned++) shift++;
       const held = (place >> ENTRY_BITS) + shift;
-      writeGamma(writer, held - lastPlace);
+      const gap = held - lastPlace;
       lastPlace = held;
       check = checkWith(check, id, generations[id]);
       while (unpredicted !== undefined && unpredicted[nextUnpredicted] < id) nextUnpredicted++;
       const code = codes[id];
-      if (unpredicted === undefined || unpredicted[nextUnpredicted] === id) {
-        this.writeUnpredicted(id, published);
-      } else if (code < 0) {
-        stepCodes.copyLongCode(code, writer);
-      } else {
+      const isPredicted = unpredicted !== undefined && unpredicted[nextUnpredicted] !== id;
+      if (isPredicted && gap < SHORT_GAP && code >>> SHORT_CODE_BITS === 0) {
+        // Nearly every step: its gap and its code go out as one chunk.
+        const zeros = 31 - Math.clz32(gap);
         const bits = 31 - Math.clz32(code);
-        writer.write(code ^ (1 << bits), bits);
+        const gapBits = 2 * zeros + 1;
+        writer.write(shortGamma(gap, zeros) | ((code ^ (1 << bits)) << gapBits), gapBits + bits);
+        continue;
       }
+      writeGamma(writer, gap);
+      if (isPredicted) stepCodes.copyCode(code, writer);
+      else this.writeUnpredicted(id, published);
     }
     return lastPlace < 0 ? undefined : this.finish(check);
   }

@@ -6,6 +6,7 @@ import type { WorldChanges } from "../world/changes.ts";
 import { EVERYONE } from "../world/columns.ts";
 import { LIVE, type ReadonlySlots } from "../world/slots.ts";
 import { EditLog } from "./edit-log.ts";
+import { IdSet } from "./id-set.ts";
 import { type PublishedColumn, type PublishedNumbers, PublishedTable } from "./published.ts";
 import { StepCodes } from "./step-codes.ts";
 import { TickDeltas } from "./tick-deltas.ts";
@@ -22,6 +23,9 @@ const UNTOLD = 2;
 /** The written rows of one table that wait to be encoded. */
 class Batch {
   readonly type: PublishedTable;
+  readonly written = new IdSet();
+  anyWritten = false;
+  /** The next of them. */
   readonly rows = new Int32Array(BATCH_ROWS);
   readonly outcomes = new Uint8Array(BATCH_ROWS);
   count = 0;
@@ -50,6 +54,7 @@ export class Publisher {
   /** The last few ticks, in a ring. Keeping bytes that were encoded anyway is all that `rewind` costs until it is used. */
   readonly history: readonly TickDeltas[];
   private readonly changedIds = new IntList();
+  private readonly writtenRows = new IntList();
   private stepAt = new Uint32Array(0);
   private stepLength = new Uint16Array(0);
   private readonly stepCodes = new StepCodes();
@@ -85,15 +90,23 @@ export class Publisher {
     this.editLog.trim();
     this.forgetSteps();
     this.listChanged(changes);
-    for (const type of types) type.fit();
+    for (const { type, written } of batches) {
+      type.fit();
+      written.fit(type.table.capacity);
+    }
     for (const { handle, row } of changes.destroyed) types[handle.$table.index].forget(row);
     for (let i = 0; i < ids.count; i++) {
       const id = ids.items[i];
       const batch = batches[contents[id] - LIVE];
-      if (marks[i] & SPAWNED) batch.type.publishNew(rows[id], tick);
-      else this.add(batch, rows[id], (marks[i] & JUMPED) !== 0, deltas);
+      if (marks[i] & SPAWNED) {
+        batch.type.publishNew(rows[id], tick);
+        continue;
+      }
+      if (marks[i] & JUMPED) batch.type.resetAt[rows[id]] = tick;
+      batch.written.add(rows[id]);
+      batch.anyWritten = true;
     }
-    for (const batch of batches) if (batch.count > 0) this.encode(batch, deltas);
+    for (const batch of batches) if (batch.anyWritten) this.encodeWritten(batch, deltas);
     const { changedIds, stepAt, stepLength, stepCodes } = this;
     return { tick, changedIds, steps: deltas.bytes, stepAt, stepLength, stepCodes };
   }
@@ -118,11 +131,22 @@ export class Publisher {
     for (const { handle } of destroyed) items[changedIds.count++] = handle.id;
   }
 
-  private add(batch: Batch, row: number, jumped: boolean, deltas: TickDeltas): void {
-    if (jumped) batch.type.resetAt[row] = deltas.tick;
-    batch.rows[batch.count] = row;
-    batch.outcomes[batch.count] = jumped ? CHANGED | UNTOLD : 0;
-    if (++batch.count === BATCH_ROWS) this.encode(batch, deltas);
+  /** In order of row, so that each column is read from front to back. */
+  private encodeWritten(batch: Batch, deltas: TickDeltas): void {
+    const { writtenRows } = this;
+    const { resetAt } = batch.type;
+    batch.written.drainInto(writtenRows);
+    batch.anyWritten = false;
+    const { items, count } = writtenRows;
+    for (let first = 0; first < count; first += BATCH_ROWS) {
+      batch.count = Math.min(BATCH_ROWS, count - first);
+      for (let i = 0; i < batch.count; i++) {
+        const row = items[first + i];
+        batch.rows[i] = row;
+        batch.outcomes[i] = resetAt[row] === deltas.tick ? CHANGED | UNTOLD : 0;
+      }
+      this.encode(batch, deltas);
+    }
   }
 
   private encode(batch: Batch, deltas: TickDeltas): void {
@@ -134,19 +158,25 @@ export class Publisher {
       else this.publishOthers(batch, column, deltas);
     }
     this.writeSteps(batch, deltas);
-    batch.count = 0;
   }
 
+  /** Which rows have changed follows no pattern, so this is written with masks in place of branches. */
   private publishSteps(batch: Batch, column: PublishedNumbers, deltas: TickDeltas): void {
     const { rows, outcomes, count } = batch;
     const { differences } = this;
     const { tick } = deltas;
+    const { scale, rounded, changedAt } = column;
+    const { exact } = column.source;
     const fields = batch.type.columns.length;
-    for (let i = 0; i < count; i++) {
-      const difference = column.publish(rows[i], tick);
-      if (difference === 0) continue;
-      outcomes[i] |= CHANGED;
-      if (Math.abs(difference) < LARGEST_DIFFERENCE) differences[i * fields + column.index] = difference;
+    for (let i = 0, at = column.index; i < count; i++, at += fields) {
+      const row = rows[i];
+      const now = scale.round(exact[row]);
+      const difference = scale.wrap(now - rounded[row]);
+      const changed = +(difference !== 0);
+      rounded[row] = now;
+      changedAt[row] ^= (changedAt[row] ^ tick) & -changed;
+      outcomes[i] |= changed * CHANGED;
+      if (Math.abs(difference) < LARGEST_DIFFERENCE) differences[at] = difference;
       else this.noteOther(batch, i, column, difference, deltas);
     }
   }

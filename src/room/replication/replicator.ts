@@ -202,7 +202,8 @@ export class Replicator implements ReplicationPort {
       this.skipped.push(viewer);
       return true;
     }
-    if (shared) viewer.viewpoint.follow();
+    // Only chunks depend on where a viewer is who sees every entity.
+    if (shared && this.needs.terrain.world.bounds) viewer.viewpoint.follow();
     const owed = shared ?? this.disclosure.update(viewer, published, quota);
     const encoder = encoders[connection.protocol];
     const plan = this.planner.plan(viewer, owed, news, encoder);
@@ -251,7 +252,7 @@ export class Replicator implements ReplicationPort {
     for (const connection of connections.all()) {
       const { flow } = this.viewerOf(connection);
       if (connection.departure) continue;
-      if (flow.deadlineMs > clock.nowMs && !flow.overclaims(connection.socket.queuedBytes?.() ?? 0)) continue;
+      if (flow.deadlineMs > clock.nowMs && !flow.overclaims(connection.socket)) continue;
       log.reject("too_slow");
       log.limitMet("stallMs", connection.seat.id);
       connections.remove(connection, new RoomError("too_slow", "The client stopped reading frames."));

@@ -1,11 +1,15 @@
 import { grown } from "../../base/arrays.ts";
-import { type BitSink, CHUNK_BITS, writeGamma } from "../../base/bits.ts";
+import { type BitSink, CHUNK_BITS, shortGamma, writeGamma } from "../../base/bits.ts";
 import { IntList } from "../../base/int-list.ts";
 import { writeOthers, zigzagOf } from "../../protocol/wire-2/motion.ts";
 import type { PublishedTable } from "./published.ts";
 
 /** In place of a baseline, for an entity that has not stepped. No baseline is as high. */
 const NO_STEP = 0xffffffff;
+
+/** An error up to this size takes at most so many bits. */
+const SHORT_ERROR = 15;
+const SHORT_ERROR_BITS = 9;
 
 /**
  * This tick's steps as the motion section has them, coded once for all the connections that saw the tick before. A code
@@ -39,24 +43,37 @@ export class StepCodes implements BitSink {
   /** Codes a row's step, from a difference for each field, which it overwrites. `priorAt` has to be up to date. */
   add(type: PublishedTable, row: number, tick: number, differences: Int32Array, first: number): void {
     const { movingFields, lastSteps } = type;
-    const { chunks } = this;
     const baseline = type.priorAt[row];
-    const follows = baseline === tick - 1;
-    const start = chunks.count;
+    const id = type.table.ids[row];
+    if (baseline !== tick - 1) type.forgetStep(row);
+    this.baselines[id] = baseline || 1;
     this.bits = this.count = 0;
+    const start = this.chunks.count;
+    // Most codes are a few short errors and an end, and are put together here without a branch on any value.
+    let bits = 0;
+    let count = 0;
     for (let i = 0, at = row * movingFields.length; i < movingFields.length; i++, at++) {
       const place = first + movingFields[i];
-      const predicted = follows ? lastSteps[at] : 0;
+      const predicted = lastSteps[at];
       const difference = differences[place];
+      const error = difference - predicted;
+      const isPredicted = (predicted | (0 - predicted)) >> 31;
       lastSteps[at] = difference;
-      if (predicted === 0) continue;
-      writeGamma(this, 1 + zigzagOf(difference - predicted));
-      differences[place] = 0;
+      differences[place] = difference & ~isPredicted;
+      if (count + SHORT_ERROR_BITS <= CHUNK_BITS && ((error + SHORT_ERROR) & isPredicted) >>> 0 <= 2 * SHORT_ERROR) {
+        const number = (1 + ((error << 1) ^ (error >> 31))) | 0;
+        const zeros = 31 - Math.clz32(number);
+        bits |= (shortGamma(number, zeros) & isPredicted) << count;
+        count += (2 * zeros + 1) & isPredicted;
+      } else if (isPredicted !== 0) {
+        this.write(bits, count);
+        bits = count = 0;
+        writeGamma(this, 1 + zigzagOf(error));
+      }
     }
+    this.write(bits, count);
     writeOthers(this, differences, first, type.columns.length);
-    const id = type.table.ids[row];
-    this.baselines[id] = baseline || 1;
-    this.codes[id] = chunks.count === start ? this.bits | (1 << this.count) : this.endLongCode(start);
+    this.codes[id] = this.chunks.count === start ? this.bits | (1 << this.count) : this.endLongCode(start);
   }
 
   write(bits: number, count: number): void {
@@ -78,11 +95,14 @@ export class StepCodes implements BitSink {
     return ~start;
   }
 
-  copyLongCode(code: number, sink: BitSink): void {
+  copyCode(code: number, sink: BitSink): void {
     const { items } = this.chunks;
-    for (let at = ~code; items[at] !== 0; at++) {
-      const count = 31 - Math.clz32(items[at]);
-      sink.write(items[at] ^ (1 << count), count);
-    }
+    if (code >= 0) copyChunk(code, sink);
+    else for (let at = ~code; items[at] !== 0; at++) copyChunk(items[at], sink);
   }
+}
+
+function copyChunk(chunk: number, sink: BitSink): void {
+  const count = 31 - Math.clz32(chunk);
+  sink.write(chunk ^ (1 << count), count);
 }

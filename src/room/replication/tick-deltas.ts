@@ -28,7 +28,8 @@ export class TickDeltas {
   /** Adds an entity's record, from one difference for each field. Returns where in `bytes` it starts. */
   addStep(id: number, generation: number, differences: Int32Array, first: number, fields: number): number {
     const { bytes } = this;
-    bytes.zigzag(id - this.lastId);
+    const gap = id - this.lastId;
+    bytes.shortVarint((gap << 1) ^ (gap >> 31));
     this.lastId = id;
     const start = bytes.length;
     bytes.varint(generation * KINDS + STEP);

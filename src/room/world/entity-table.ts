@@ -1,7 +1,7 @@
 import { grown, nextCapacity } from "../../base/arrays.ts";
 import { trusted } from "../../base/data.ts";
 import { heapBytes } from "../../base/heap-bytes.ts";
-import type { IntList } from "../../base/int-list.ts";
+import { IntList } from "../../base/int-list.ts";
 import type { RecordSpec } from "../../schema/spec.ts";
 import { type EntityTags, TAGS } from "../../schema/tags.ts";
 import { MOVED } from "../core/transaction.ts";
@@ -38,9 +38,10 @@ export class EntityTable {
   ids = new Uint32Array(0);
   alive = new Uint8Array(0);
   marks = new Uint8Array(0);
+  readonly touched = new IntList();
   private readonly freeRows: number[] = [];
   /** The rows marked `MOVED`, whose place in the grid may be out of date. */
-  private readonly moved: number[] = [];
+  private readonly moved = new IntList();
 
   constructor({ name, fields }: RecordSpec, index: number, gridCellSize: number) {
     const own = fields.map((spec) => createColumn(name, spec));
@@ -156,7 +157,7 @@ export class EntityTable {
   /** Fills `found` with the rows within `radius` of a point, horizontally. */
   findNear(x: number, z: number, radius: number, found: IntList): void {
     const { position } = this;
-    if (this.moved.length > 0) this.updateGrid();
+    if (this.moved.count > 0) this.updateGrid();
     if (position) position.grid.search(x, z, radius, position.x.exact, position.z.exact, found);
     else found.count = 0;
   }
@@ -164,10 +165,12 @@ export class EntityTable {
   /** The grid is brought up to date when it is needed and at the end of a tick, so that an assignment stays cheap. */
   updateGrid(): void {
     const { position, marks, alive } = this;
-    for (const row of this.moved) {
+    const { items, count } = this.moved;
+    for (let i = 0; i < count; i++) {
+      const row = items[i];
       marks[row] &= ~MOVED;
       if (position && alive[row] !== 0) position.grid.place(row, position.x.exact[row], position.z.exact[row]);
     }
-    this.moved.length = 0;
+    this.moved.reset(count);
   }
 }

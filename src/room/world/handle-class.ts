@@ -58,9 +58,11 @@ function numberAccessors(spec: NamedSpec, { min, max }: Scale, place: number, sp
       const { $row: row, $table: table } = this;
       const { transaction, attachments } = this.$writing;
       const column = trusted<NumberColumn>(table.columns[place]);
-      if (row < 0) throw staleEntity(`A write to ${column.path}`);
-      if (!(typeof value === "number" && value >= min && value <= max) || (whole && !Number.isInteger(value))) {
-        column.check(value);
+      if (
+        !(row >= 0 && typeof value === "number" && value >= min && value <= max) ||
+        (whole && !Number.isInteger(value))
+      ) {
+        refuseWrite(column, row, value);
       }
       if (column.exact[row] === value && !transaction.handler) return;
       if (isAxis && attachments.any && table.tags[row]?.attachment) return;
@@ -72,6 +74,12 @@ function numberAccessors(spec: NamedSpec, { min, max }: Scale, place: number, sp
       if (carries && attachments.any) attachments.carry(this);
     },
   };
+}
+
+/** Apart from the setter, which is inlined into a game's loops only while it is short. */
+function refuseWrite(column: NumberColumn, row: number, value: unknown): void {
+  if (row < 0) throw staleEntity(`A write to ${column.path}`);
+  column.check(value);
 }
 
 function valueAccessors(spec: NamedSpec, place: number): PropertyDescriptor {
