@@ -142,6 +142,14 @@ export const LIMITS = {
   pageItems: 1000,
   /** The characters of JSON in a page of entities. The page ends early. */
   pageLength: MiB,
+  /** What is read for one page of history. The page ends early. */
+  historyPageSegments: 512,
+  historyPageBytes: 2 * MiB,
+  /** A replay, and the `stateBytes` of a room that one is made of. Refused with `too_large`. */
+  replayBytes: 16 * MiB,
+  replayStateBytes: 32 * MiB,
+  /** What a migration may add to history. Past it, a replay cannot reach back before the migration. */
+  migrationHistoryBytes: 8 * MiB,
   /** Matches that wait in one directory shard: refused with `overloaded`. Rooms tried for one: a new room is made. */
   waitingMatches: 1024,
   matchCandidates: 16,

@@ -13,10 +13,10 @@ import { counted, type Progress, type Report, withProgress } from "./terminal.ts
 /** A larger backup is uploaded in parts of this size. */
 const PART_BYTES = 4 * 1024 * 1024;
 
-export async function backup(room: AdminRoom, path: string): Promise<Report> {
+export async function backup(room: AdminRoom, path: string, { history }: { history?: boolean }): Promise<Report> {
   const bytes = await replaceFile(path, (file) =>
     withProgress("bytes", async (bar) => {
-      const response = await room.download("/backup");
+      const response = await room.download(history ? "/backup?history=true" : "/backup");
       const total = Number(response.headers.get("Edgeroom-Bytes"));
       const reader = response.body?.getReader();
       if (!(total > 0) || !reader) throw new RoomError("bad_answer", "The answer is not an Edgeroom backup.");

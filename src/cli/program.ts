@@ -5,6 +5,7 @@ import { LIMITS } from "../base/limits.ts";
 import { AdminRoom, type Cell, status } from "./admin.ts";
 import { backup, restore } from "./backup.ts";
 import { exportWorld } from "./export.ts";
+import { history, saveReplay } from "./history.ts";
 import { importModel } from "./import.ts";
 import { init } from "./init.ts";
 import { manifest } from "./own-package.ts";
@@ -30,6 +31,25 @@ function wholeNumber(min: number, max: number): (text: string) => number {
     if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
     throw new InvalidArgumentError(`Give a whole number from ${min} to ${max}.`);
   };
+}
+
+const UNITS_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+
+/** In Unix milliseconds. */
+function time(text: string): number {
+  const [, amount, unit] = text.match(/^(\d+(?:\.\d+)?)([smhd])$/) ?? [];
+  if (unit) return Math.max(0, Math.round(Date.now() - Number(amount) * UNITS_MS[unit]));
+  const ms = /^\d{12,15}$/.test(text) ? Number(text) : /^\d{4}-\d\d-\d\d/.test(text) ? Date.parse(text) : Number.NaN;
+  if (ms >= 0) return ms;
+  throw new InvalidArgumentError(
+    "Give how long ago, such as 90s, 15m, 2h or 1d; a date, such as 2026-03-01T18:00Z; or Unix milliseconds.",
+  );
+}
+
+function withSpan(added: Command): Command {
+  return added
+    .option("--since <time>", "from this time: how long ago, such as 2h, or a date", time)
+    .option("--until <time>", "up to this time", time);
 }
 
 function jsonObject(text: string): Values {
@@ -116,9 +136,35 @@ adminCommand("export", "save a room's world as a .vox file", (room, given) =>
   .addOption(new Option("--all", "the whole world").conflicts(["min", "max"]))
   .addHelpText("after", "With no box and no --all, it exports the chunks that the room has stored.");
 
-adminCommand("backup", "save a whole room to a file, while it is played", (room, { args }) => backup(room, args[1]))
+adminCommand("backup", "save a whole room to a file, while it is played", (room, given) =>
+  backup(room, given.args[1], given.opts()),
+)
   .argument("<url>", URL_HELP)
-  .argument("<file>", "the backup to write");
+  .argument("<file>", "the backup to write")
+  .option("--history", "also save the room's history");
+
+withSpan(
+  adminCommand("history", "show what has changed in a room, and why, oldest first", (room, given) => {
+    const { player, type, id, generation, since, until, limit } = given.opts();
+    return history(room, { playerId: player, type, id, generation, sinceMs: since, untilMs: until }, limit);
+  }),
+)
+  .argument("<url>", URL_HELP)
+  .option("--player <id>", "what this player did, and what happened to what the player owns")
+  .option("--type <type>", "only entities of this type")
+  .option("--id <id>", "only the entities with this id", wholeNumber(0, 2 ** 32))
+  .option("--generation <generation>", "only this life of that id", wholeNumber(0, 2 ** 32))
+  .option("--limit <entries>", "the most entries to show", wholeNumber(1, 100_000), 1000);
+
+withSpan(
+  adminCommand("replay", "save a span of a room's history as a replay", (room, given) => {
+    const { since, until, allFields } = given.opts();
+    return saveReplay(room, given.args[1], { sinceMs: since, untilMs: until, allFields });
+  }),
+)
+  .argument("<url>", URL_HELP)
+  .argument("<file>", "the replay to write")
+  .option("--all-fields", "also save what players may not see");
 
 adminCommand("restore", "replace a room with a backup, or make one from it", (room, { args }) => restore(args[0], room))
   .argument("<file>", "a file from `edgeroom backup`")

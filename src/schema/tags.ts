@@ -48,6 +48,15 @@ export const TAGS: NamedSpec = { name: "$tags", ...optional(struct({ ...firstMem
 /** As storage format 1 and `edgeroom.1` have them. */
 export const FIRST_TAGS: NamedSpec = { name: TAGS.name, ...optional(struct(firstMembers)) };
 
+/** Whether offsets turn with a parent's `yaw`. A child's place would give away one that not everyone may see (DS2). */
+export function turnsWith(yaw: Spec | undefined): boolean {
+  return (
+    yaw !== undefined &&
+    (yaw.visibleTo ?? "everyone") === "everyone" &&
+    ["angle", "fixed", "float", "int"].includes(yaw.kind)
+  );
+}
+
 /** Where an attached entity is. Its offset turns about the vertical, so that a `yaw` of a quarter turn takes +z to +x. */
 export function placeOn([x, y, z]: Point, yaw: number, [dx, dy, dz]: Point): Point {
   const [sin, cos] = [Math.sin(yaw), Math.cos(yaw)];

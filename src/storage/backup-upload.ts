@@ -70,7 +70,8 @@ export class StagedBackup {
     for (const table of this.tables) {
       const current = new BlobTable(this.sql, "room", table.kind);
       current.drop();
-      this.sql.exec(`ALTER TABLE ${table.name} RENAME TO ${current.name}`);
+      if (table.kind === "history" && !table.span(0)) table.drop();
+      else this.sql.exec(`ALTER TABLE ${table.name} RENAME TO ${current.name}`);
     }
     const rows = new RowTable(this.sql, "room");
     rows.drop();

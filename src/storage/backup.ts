@@ -19,7 +19,7 @@ export const BACKUP_VERSION = 2;
 export const HEADER_BYTES = 9;
 export const ROW_HEADER_BYTES = 13;
 /** The tables, by the byte that names them. */
-export const BACKUP_TABLES: readonly BlobKind[] = ["meta", "journal", "pages", "regions"];
+export const BACKUP_TABLES: readonly BlobKind[] = ["meta", "journal", "pages", "regions", "history"];
 export const GAME_ROWS = BACKUP_TABLES.length;
 
 /** Small blobs are gathered into pieces of about this size. */
@@ -47,11 +47,12 @@ export class Backup {
   private readonly pieces = this.cutPieces();
 
   /** `journal` has the indexes of the journal's blobs that the room still needs. */
-  constructor(sql: Sql, journal: ReadonlySet<number>) {
+  constructor(sql: Sql, journal: ReadonlySet<number>, withHistory = false) {
     let rows = 0;
     for (const kind of BACKUP_TABLES) {
       const source: Source = { table: new BlobTable(sql, "room", kind), unsent: new Map() };
       this.sources.push(source);
+      if (kind === "history" && !(withHistory && source.table.exists)) continue;
       for (const row of sql.exec(`SELECT key, length(data) AS bytes FROM ${source.table.name} ORDER BY key`)) {
         const index = Math.floor(Number(row.key) / PARTS);
         if (kind === "journal" && !journal.has(index)) continue;

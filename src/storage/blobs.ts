@@ -2,7 +2,7 @@ import { ByteReader, joinBytes } from "../base/bytes.ts";
 import { crc32 } from "../base/checksum.ts";
 import { RoomError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
-import { bytesIn, type Sql } from "./sql.ts";
+import { bytesIn, hasTable, type Sql } from "./sql.ts";
 
 /** The formats that can be read, oldest first. A blob keeps its format until it is replaced. */
 const FORMATS = [1, 2] as const;
@@ -32,7 +32,7 @@ const HEADER_BYTES = 5;
 /** A row's key is its blob's index times this, plus the number of its part. */
 export const PARTS = 64;
 
-export type BlobKind = "meta" | "journal" | "pages" | "regions";
+export type BlobKind = "meta" | "journal" | "pages" | "regions" | "history";
 
 /** Checksummed blobs under integer indexes, each in as many rows of one table as it needs. */
 export class BlobTable {
@@ -52,6 +52,19 @@ export class BlobTable {
 
   drop(): void {
     this.sql.exec(`DROP TABLE IF EXISTS ${this.name}`);
+  }
+
+  get exists(): boolean {
+    return hasTable(this.sql, this.name);
+  }
+
+  /** The lowest and the highest index from `start` on. Undefined if there is none. */
+  span(start: number): { first: number; last: number } | undefined {
+    const [first, last] = ["ASC", "DESC"].map(
+      (order) =>
+        this.sql.exec(`SELECT key FROM ${this.name} WHERE key >= ? ORDER BY key ${order} LIMIT 1`, start * PARTS)[0],
+    );
+    return first && { first: Math.floor(Number(first.key) / PARTS), last: Math.floor(Number(last.key) / PARTS) };
   }
 
   /** The indexes that hold a blob, in order. */

@@ -7,7 +7,7 @@ import { Journal } from "./journal.ts";
 import { RowIndexes } from "./row-indexes.ts";
 import { RowTable } from "./rows.ts";
 import { countShape, readPacked } from "./shapes.ts";
-import { hasTable, type Sql } from "./sql.ts";
+import type { Sql } from "./sql.ts";
 
 /** The indexes in the `meta` table. */
 export const BOOT = 0;
@@ -48,6 +48,8 @@ export class Store {
   readonly pages: BlobTable;
   readonly regions: BlobTable;
   readonly journal: Journal;
+  /** Made only for a room that keeps history. */
+  readonly history: BlobTable;
   readonly tables: readonly BlobTable[];
   readonly rows: RowTable;
   readonly indexes: RowIndexes;
@@ -64,6 +66,7 @@ export class Store {
     this.meta = table("meta");
     this.pages = table("pages");
     this.regions = table("regions");
+    this.history = table("history");
     this.tables = [this.meta, ring, this.pages, this.regions];
     this.rows = new RowTable(sql, prefix);
     this.indexes = new RowIndexes(sql, prefix);
@@ -93,7 +96,7 @@ export class Store {
   /** Removes the room. */
   erase(): void {
     this.commit(() => {
-      for (const table of [...this.tables, this.rows]) table.drop();
+      for (const table of [...this.tables, this.history, this.rows]) table.drop();
       this.indexes.dropAll();
     });
     this.boot = undefined;
@@ -107,6 +110,6 @@ export class Store {
   }
 
   private hasTables(): boolean {
-    return hasTable(this.sql, this.meta.name);
+    return this.meta.exists;
   }
 }

@@ -6,6 +6,7 @@ import type { Rules } from "../room/api/define-room.ts";
 import type { RoomFacade } from "../room/api/room.ts";
 import type { LogEntry, Socket } from "../room/core/platform.ts";
 import type { Lifecycle } from "../room/host/lifecycle.ts";
+import type { History } from "../room/persistence/history/history.ts";
 import type { JoinTerms } from "../room/players/sockets.ts";
 import type { EncodedChunk } from "../room/world/terrain.ts";
 import type { Tombstone } from "../room/world/tombstones.ts";
@@ -30,6 +31,7 @@ export type EntryPoints = Pick<
 
 /** One boot of a room, from the inside. Looking wakes nothing. */
 export interface RoomProbe {
+  readonly history: Pick<History, "page" | "replayNow">;
   /** As the rules are handed it. */
   readonly room: RoomFacade;
   readonly phase: string;

@@ -6,6 +6,7 @@ export function probeOf(wired: WiredRoom): RoomProbe {
   const { room, transaction, metadata, slots, regions, timers, replicator, workload, pacer, inspector } = wired;
   return {
     room,
+    history: wired.history,
     get phase() {
       return pacer.phase;
     },

@@ -1,6 +1,7 @@
 import { trusted } from "../base/data.ts";
 import { joinThrough } from "../client/api/room.ts";
 import type { ClientRoom, JoinOptions } from "../client/api/types.ts";
+import type { HistoryEntry, HistoryFilter, ReplayOptions } from "../protocol/history.ts";
 import type { Rules } from "../room/api/define-room.ts";
 import type { ArgsFor, Names, Room } from "../room/api/types.ts";
 import { NO_RULES } from "../room/host/lifecycle.ts";
@@ -49,6 +50,10 @@ export interface TestRoom<G extends Game = Game, R = Room<G>, A = unknown> {
   /** Hibernates, and has the next wake run other rules. */
   redeploy(rules: Rules): Promise<void>;
   link(client: object): TestLink;
+  /** Of rules with `history`: what has been committed, oldest first. */
+  history(filter?: HistoryFilter): HistoryEntry[];
+  /** The bytes that `openReplay` takes. */
+  replay(options?: ReplayOptions): Uint8Array;
   /** What the room has logged as errors, oldest first. */
   readonly errors: readonly LoggedError[];
   readonly stats: {
@@ -146,6 +151,23 @@ export class Simulation implements TestRoom, RoomControls {
       return this.settle(this.object.lifecycle.act(name, args ?? {}));
     };
     return this.#errors.explain(act, ({ where }) => where === `actions.${name}`);
+  }
+
+  history(filter?: HistoryFilter): HistoryEntry[] {
+    const { history } = this.#open();
+    const pages = [history.page(filter, 0, Infinity)];
+    for (let { cursor } = pages[0]; cursor; { cursor } = pages[pages.length - 1])
+      pages.push(history.page(filter, Number(cursor), Infinity));
+    return pages.flatMap(({ entries }) => entries);
+  }
+
+  replay(options?: ReplayOptions): Uint8Array {
+    return this.#open().history.replayNow(options);
+  }
+
+  #open() {
+    this.#beginByItself();
+    return this.object.load();
   }
 
   link(client: object): VirtualNetwork {

@@ -25,8 +25,8 @@ export class Downloads implements Cache {
   }
 
   /** `journal` has the indexes of the journal's blobs that the room still needs. */
-  start(journal: ReadonlySet<number>): Response {
-    const backup = new Backup(this.platform.sql, journal);
+  start(journal: ReadonlySet<number>, withHistory: boolean): Response {
+    const backup = new Backup(this.platform.sql, journal, withHistory);
     // Read before answering, so that damage near the front gets an error status rather than a cut.
     let first = backup.next();
     let cancelStall = () => {};

@@ -12,6 +12,7 @@ const STATUSES = new Map([
   ["not_found", 404],
   ["admin_disabled", 404],
   ["no_directory", 404],
+  ["no_history", 404],
   ["room_closed", 409],
   ["busy", 409],
   ["wrong_offset", 409],
@@ -96,6 +97,12 @@ export function integerParameter(query: URLSearchParams, name: string, min: numb
   if (text === null) return undefined;
   if (/^-?\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
   throw new RoomError("invalid_value", `${name} must be an integer from ${min} to ${max}, not ${show(text)}.`);
+}
+
+export function flagParameter(query: URLSearchParams, name: string): boolean {
+  const text = query.get(name) || "false";
+  if (text === "true" || text === "false") return text === "true";
+  throw new RoomError("invalid_value", `${name} must be true or false, not ${show(text)}.`);
 }
 
 export function pageLimit(query: URLSearchParams): number {

@@ -17,7 +17,7 @@ import { Store } from "../storage/store.ts";
 import type { Box, Point } from "../voxel/types.ts";
 import type { RoomStub } from "./bindings.ts";
 import { Downloads } from "./downloads.ts";
-import { errorResponse, integerParameter, optionalText, pageLimit, readBody, readJson } from "./http.ts";
+import { errorResponse, flagParameter, integerParameter, optionalText, pageLimit, readBody, readJson } from "./http.ts";
 import { Restores } from "./restores.ts";
 import { shardKeys } from "./shards.ts";
 
@@ -48,6 +48,7 @@ export class RoomAdmin {
       .route("/", this.readRoutes())
       .route("/", this.writeRoutes())
       .route("/", this.backupRoutes())
+      .route("/", this.historyRoutes())
       .notFound((c) => noRoute(c.req.raw))
       .onError(errorResponse);
     return this.routes.fetch(request);
@@ -86,15 +87,34 @@ export class RoomAdmin {
       });
   }
 
+  private historyRoutes(): Hono {
+    const { lifecycle } = this;
+    const whole = (c: Context, name: string) => integerParameter(queryOf(c), name, 0, Number.MAX_SAFE_INTEGER);
+    const spanOf = (c: Context) => ({ sinceMs: whole(c, "sinceMs"), untilMs: whole(c, "untilMs") });
+    return new Hono()
+      .get("/history", (c) => {
+        const [playerId, type] = ["playerId", "type"].map((name) => queryOf(c).get(name) ?? undefined);
+        const filter = { playerId, type, id: whole(c, "id"), generation: whole(c, "generation"), ...spanOf(c) };
+        return jsonWithBytes(lifecycle.open().history.page(filter, cursorOf(c), pageLimit(queryOf(c))));
+      })
+      .get("/replay", async (c) => {
+        const options = { ...spanOf(c), allFields: flagParameter(queryOf(c), "allFields") };
+        return c.body(await lifecycle.open().history.replay(options), 200, {
+          "Content-Type": "application/octet-stream",
+        });
+      });
+  }
+
   private backupRoutes(): Hono {
     const { lifecycle, restores } = this;
     const methods = ["POST", "PUT"];
     return new Hono()
-      .get("/backup", async () => {
+      .get("/backup", async (c) => {
+        const withHistory = flagParameter(queryOf(c), "history");
         await lifecycle.storeEverything();
         const store = new Store(this.platform.sql);
         if (!store.boot) throw new RoomError("not_found", "There is no such room.");
-        return this.downloads.start(readUnfolded(store));
+        return this.downloads.start(readUnfolded(store), withHistory);
       })
       .get("/uploads/:id", (c) => c.json({ bytes: restores.upload(c.req.param("id")).bytes }))
       .on(methods, "/uploads/:id", async (c) => {
@@ -117,7 +137,7 @@ export class RoomAdmin {
     return new Hono()
       .on(methods, "/chunks", async (c) => {
         const batch = decodeChunkBatch(await readBody(c.req.raw, LIMITS.transferBytes));
-        const cells = await lifecycle.perform((room) => importChunks(room.world, batch));
+        const cells = await lifecycle.perform("import", (room) => importChunks(room.world, batch));
         return c.json({ chunks: batch.chunks.length, cells });
       })
       .on(methods, "/create", async (c) => {
@@ -131,19 +151,19 @@ export class RoomAdmin {
       })
       .on(methods, "/close", async (c) => {
         const reason = optionalText(await bodyOf(c), "reason");
-        await lifecycle.perform((room) => room.close(reason));
+        await lifecycle.perform("close", (room) => room.close(reason));
         return c.json({ closed: true });
       })
       .on(methods, "/reset", async (c) => c.json(await this.reset(optionalText(await bodyOf(c), "instance"))))
       .on(methods, "/actions/:name", async (c) => {
-        const result = await lifecycle.act(c.req.param("name"), await bodyOf(c));
+        const result = await lifecycle.act(c.req.param("name"), await bodyOf(c), "admin");
         return jsonWithBytes({ result: result ?? null });
       });
   }
 
   private async kick(playerId: string | undefined, reason: string | undefined): Promise<object> {
     if (playerId === undefined) throw new RoomError("invalid_value", "Say whom to kick, as { playerId }.");
-    await this.lifecycle.perform((room) => {
+    await this.lifecycle.perform("kick", (room) => {
       if (!room.player(playerId)) throw new RoomError("not_found", `No player ${show(playerId)} is seated.`);
       room.kick(playerId, reason);
     });
@@ -187,13 +207,8 @@ function cursorOf(c: Context): number {
 }
 
 function rowQueryOf(query: URLSearchParams): RowQuery {
-  const [prefix, by, cursor, descending = "false"] = ["prefix", "by", "cursor", "descending"].map(
-    (name) => query.get(name) || undefined,
-  );
-  if (descending !== "true" && descending !== "false") {
-    throw new RoomError("invalid_value", `descending must be true or false, not ${show(descending)}.`);
-  }
-  return { prefix, by, cursor, descending: descending === "true", limit: pageLimit(query) };
+  const [prefix, by, cursor] = ["prefix", "by", "cursor"].map((name) => query.get(name) || undefined);
+  return { prefix, by, cursor, descending: flagParameter(query, "descending"), limit: pageLimit(query) };
 }
 
 function areaOf(query: URLSearchParams): Area {

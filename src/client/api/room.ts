@@ -10,11 +10,9 @@ import { Session, type Stats } from "../connection/session.ts";
 import type { Presenter } from "../prediction/presenter.ts";
 import { type EntityObject, numbersOf } from "../replica/entity.ts";
 import type { Replica } from "../replica/replica.ts";
-import type { Status } from "../replica/signals.ts";
+import { checkSignalName, type Status } from "../replica/signals.ts";
 import { checkJoinOptions } from "./options.ts";
 import type { ClientRoom, JoinOptions } from "./types.ts";
-
-const SIGNALS = ["spawn", "change", "despawn", "chunk", "frame", "travel", "correction", "status", "error"];
 
 /** Joins through a host, and resolves when the first snapshot is whole. */
 export async function joinThrough<G extends Game>(
@@ -95,7 +93,7 @@ class ClientRoomFacade {
 
   on(name: string, handler: (...args: never[]) => void): () => void {
     const { announcer, entities, terrain } = this.#replica;
-    if (!SIGNALS.includes(name)) throw invalidValue("The name given to on", `one of ${SIGNALS.join(", ")}`, name);
+    checkSignalName(name);
     const objects = name === "spawn" ? entities.types.flatMap(({ name, known }) => (known ? this.all(name) : [])) : [];
     return announcer.on(name, handler, name === "chunk" ? Array.from(terrain.versions.keys(), chunkAt) : objects);
   }

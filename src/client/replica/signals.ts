@@ -1,5 +1,6 @@
 import { trusted } from "../../base/data.ts";
 import { messageOf, type RoomError } from "../../base/errors.ts";
+import { invalidValue } from "../../schema/values.ts";
 import type { Point } from "../../voxel/types.ts";
 
 export type Status = "connected" | "reconnecting" | "closed";
@@ -27,6 +28,13 @@ export interface Signals<E> {
   status: [status: Status, error?: RoomError];
   /** One of the game's callbacks has thrown. */
   error: [error: Error];
+}
+
+const SIGNAL_NAMES = ["spawn", "change", "despawn", "chunk", "frame", "travel", "correction", "status", "error"];
+
+export function checkSignalName(name: string): void {
+  if (!SIGNAL_NAMES.includes(name))
+    throw invalidValue("The name given to on", `one of ${SIGNAL_NAMES.join(", ")}`, name);
 }
 
 export type Announcement = [name: string, args: unknown[]];

@@ -16,7 +16,7 @@ import type { Room, RoomOptions } from "./types.ts";
 const OPTIONS = [
   ...["tickRate", "maxPlayers", "graceMs", "idleMs", "autoCreate", "limits", "interest", "visible", "priority"],
   ...["bytesPerSecond", "maxRewindMs", "world", "move", "memory", "commands", "actions", "tasks", "version", "migrate"],
-  ...["migrateData", "motion", "tables", "messages", "partial", ...HOOKS],
+  ...["migrateData", "motion", "history", "tables", "messages", "partial", ...HOOKS],
 ];
 
 /** What `defineRoom` returns. `$types` only carries types. */
@@ -84,6 +84,7 @@ function configure(game: Game["$"], options: unknown): Config {
     actions: new Map(mapNamed(options.actions ?? {}, "actions", (name, rule) => [name, action(name, rule, types)])),
     tasks: new Map(mapNamed(options.tasks ?? {}, "tasks", (name, rule) => [name, task(name, rule, types)])),
     tables: tables(options.tables ?? {}, types),
+    history: options.history === undefined ? undefined : historyRule(options.history),
     version: whole(options.version ?? 0, "version", 0),
     migrate: optionalHook(options.migrate, "migrate"),
     migrateData: optionalHook(options.migrateData, "migrateData"),
@@ -136,6 +137,16 @@ function worldRule(given: unknown, interestRadius = 64): Config["world"] {
     viewRadius: number(viewRadius, "world.viewRadius", 0, LIMITS.viewRadius),
     version: whole(given.version ?? 0, "world.version", 0),
     generate: optionalHook(given.generate, "world.generate"),
+  };
+}
+
+function historyRule(given: unknown): Config["history"] {
+  demandKeys(given, ["keepMs", "maxBytes", "motion"], "history");
+  demand(typeof (given.motion ?? false) === "boolean", "history.motion must be true or false.");
+  return {
+    keepMs: number(given.keepMs ?? 7 * 24 * 3_600_000, "history.keepMs", 1, LIMITS.delayMs),
+    maxBytes: whole(given.maxBytes ?? 256 * 2 ** 20, "history.maxBytes", 1024, LIMITS.uploadBytes),
+    motion: given.motion === true,
   };
 }
 

@@ -1,6 +1,7 @@
 // The types of what a game's rules are written against. Nothing here exists at run time.
 import type { RoomError } from "../../base/errors.ts";
 import type { Limits } from "../../base/limits.ts";
+import type { ReplayOptions } from "../../protocol/history.ts";
 import type {
   Accepted,
   AcceptedAll,
@@ -215,7 +216,12 @@ type Tasks<T, V, R> = {
     /** Runs outside the room, at least once. `id` is the same for every attempt, and `signal` aborts when one is given up. */
     run(
       args: ReadAll<NoInfer<T[K]>>,
-      context: { env: Record<string, unknown>; id: string; signal: AbortSignal },
+      context: {
+        env: Record<string, unknown>;
+        id: string;
+        signal: AbortSignal;
+        replay(options?: ReplayOptions): Promise<Uint8Array<ArrayBuffer>>;
+      },
     ): Promise<NoInfer<Accepted<TaskResult<V, K>>>>;
     done?(room: R, result: NoInfer<TaskResult<V, K>>, args: ReadAll<NoInfer<T[K]>>): Nothing;
     failed?(room: R, error: Error, args: ReadAll<NoInfer<T[K]>>): Nothing;
@@ -280,6 +286,8 @@ export type RoomOptions<G extends Game, M, A, T, V, B, R = NoInfer<Room<G, M, A,
   tables?: B;
   actions?: Actions<G, A, R>;
   tasks?: Tasks<T, V, R>;
+  /** Keeps every durable change, for 7 days or up to 256 MiB. With `motion`, a replay also has each tick's volatile fields. */
+  history?: { keepMs?: number; maxBytes?: number; motion?: boolean };
   /** The version of the stored state: 0. Raising it has `migrate` and `migrateData` called. */
   version?: number;
   /** Gives a stored entity's new type and fields, or null to destroy it. */

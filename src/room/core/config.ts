@@ -37,6 +37,12 @@ export interface StoredData {
   fields: Record<string, unknown>;
 }
 
+export interface HistorySettings {
+  keepMs: number;
+  maxBytes: number;
+  motion: boolean;
+}
+
 export interface TaskRule {
   args: readonly NamedSpec[];
   returns: Spec | undefined;
@@ -77,6 +83,7 @@ export interface Config {
   actions: Map<string, { args: readonly NamedSpec[]; run: Hook }>;
   tasks: Map<string, TaskRule>;
   tables: readonly RecordSpec[];
+  history: HistorySettings | undefined;
   version: number;
   migrate: ((entity: StoredEntity, fromVersion: number) => unknown) | undefined;
   migrateData: ((data: StoredData, fromVersion: number) => unknown) | undefined;

@@ -8,8 +8,10 @@ import { Fault } from "../../base/errors.ts";
 import { IntList, type ReadonlyIntList } from "../../base/int-list.ts";
 import type { Limits } from "../../base/limits.ts";
 import { WORK, type WorkMeter } from "../../base/work.ts";
+import type { Cause } from "../../protocol/history.ts";
 import { HandlerBudget } from "./handler-budget.ts";
 import type { RoomLog } from "./log.ts";
+import type { Witness } from "./witness.ts";
 
 // A row's marks, which last until the end of the tick.
 /** It is among the touched rows. */
@@ -24,7 +26,7 @@ export const MOVED = 8;
 export const SPAWNED = 16;
 /** It was teleported or reset in this tick. */
 export const JUMPED = 32;
-/** No row has these, so a write that needs one always comes to `touch`, which asks the guard or refuses it. */
+/** No row has these, so a write that needs one always comes to `touch`, which shows it to the guard and the witness, or refuses it. */
 export const GUARDED = 64;
 const REFUSED = 128;
 
@@ -100,8 +102,9 @@ export class Transaction<R extends Row = Row> {
   /** The marks that a write to a volatile field and to a durable one have to find, or else go through `touch`. */
   volatileMarks = TOUCHED;
   durableMarks = TOUCHED | DURABLE;
-  /** Goes up whenever the values of now may be kept: as a handler begins or ends, and as a tick does. */
+  /** Goes up whenever the values of now may be kept: as a handler or a cause begins or ends, and as a tick does. */
   era = 0;
+  private currentWitness: Witness<R> | undefined;
   private running: Scope<R> | undefined;
   private access: Access = "all";
   /** What may be written while the room is running none of its own code. */
@@ -129,6 +132,31 @@ export class Transaction<R extends Row = Row> {
     return this.running;
   }
 
+  /** Undefined unless the room keeps history. */
+  get witness(): Witness<R> | undefined {
+    return this.currentWitness;
+  }
+
+  /** Once, as the room is wired. */
+  showChangesTo(witness: Witness<R>): void {
+    this.currentWitness = witness;
+    this.allow(this.access);
+  }
+
+  /** Runs code whose changes have a cause. Inside a handler they keep that one's, since they may be taken back with it. */
+  because<T>(cause: Cause, run: () => T): T {
+    const { witness } = this;
+    if (!witness || this.running) return run();
+    const outer = witness.switchTo(cause);
+    this.era++;
+    try {
+      return run();
+    } finally {
+      witness.switchTo(outer);
+      this.era++;
+    }
+  }
+
   /** Whether anything has changed since the last `finish`. */
   get hasChanges(): boolean {
     return this.durable || this.touchedTables.length > 0;
@@ -141,9 +169,14 @@ export class Transaction<R extends Row = Row> {
     this.onChange();
   }
 
+  /** Whether its boot has ended. */
+  get isRetired(): boolean {
+    return this.outside === "gone";
+  }
+
   /** Comes before a read of storage, which a later boot may have taken over. */
   checkCurrent(): void {
-    if (this.outside === "gone") throw new Fault("stale_entity", REFUSALS.gone);
+    if (this.isRetired) throw new Fault("stale_entity", REFUSALS.gone);
   }
 
   /** Comes before a durable change that is not to a field. Only one that no handler can make may leave `undo` out. */
@@ -168,6 +201,7 @@ export class Transaction<R extends Row = Row> {
   touch(entity: R, marks = this.durableMarks, field?: string): void {
     if (marks & REFUSED) this.checkWritable();
     if (marks & GUARDED) this.guard?.beforeWrite(entity);
+    if (marks & DURABLE) this.currentWitness?.beforeWrite(entity, marks);
     const { $table: table, $row: row } = entity;
     const missing = marks & ~table.marks[row];
     if (missing & TOUCHED) {
@@ -284,10 +318,11 @@ export class Transaction<R extends Row = Row> {
 
   private allow(access: Access): void {
     this.access = access;
-    const handlerMarks = this.running ? DURABLE | SAVED : 0;
+    const witnessed = this.currentWitness ? GUARDED : 0;
+    const handlerMarks = this.running ? DURABLE | SAVED | witnessed : 0;
     const volatile = access === "all" || access === "volatile" ? 0 : REFUSED;
     this.volatileMarks = TOUCHED | handlerMarks | volatile | (this.guard ? GUARDED : 0);
-    this.durableMarks = TOUCHED | DURABLE | handlerMarks | (access === "all" ? 0 : REFUSED);
+    this.durableMarks = TOUCHED | DURABLE | witnessed | handlerMarks | (access === "all" ? 0 : REFUSED);
   }
 
   /** Ends the tick's writing: gives what it changed, and clears the marks for the next. */

@@ -78,6 +78,7 @@ export function loadRoom(surroundings: Surroundings): WiredRoom {
   const lastTick = summary?.tick ?? storedTick;
   clock.resumeAt(lastTick > LATE_TICK && !parked?.size ? 0 : lastTick);
   replicator.publishAll();
+  wired.recorder?.start(!last.parked);
   persister.begin(boot, outdated);
   log.write("info", "boot", { clean: last.parked, upgraded });
   wired.state.start();

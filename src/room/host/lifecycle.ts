@@ -214,14 +214,14 @@ export class Lifecycle {
   }
 
   /** Runs one of the rules' actions in the next tick, and settles after that tick's commit. */
-  async act(name: string, args: unknown): Promise<unknown> {
-    return this.open().actions.act(name, args, plain);
+  async act(name: string, args: unknown, by: "action" | "admin" = "action"): Promise<unknown> {
+    return this.open().actions.act(name, args, plain, by);
   }
 
   /** The same, for the admin API's own handlers. */
-  async perform<T>(handler: (room: RoomFacade) => T): Promise<T> {
+  async perform<T>(name: string, handler: (room: RoomFacade) => T): Promise<T> {
     const { actions, room } = this.open();
-    return actions.perform(() => handler(room));
+    return actions.perform(() => handler(room), name);
   }
 
   /** Takes a batch of letters from another room, and replies once the answers are stored (XR1). Or tells it where a player is. */

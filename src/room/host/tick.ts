@@ -237,6 +237,6 @@ export class Tick {
   runBetween<T>(handler: () => T): T {
     const { transaction, handlers } = this.needs;
     this.expireTombstones();
-    return transaction.turn(() => handlers.run(() => handler()));
+    return transaction.turn(() => handlers.runBecause({ kind: "action" }, () => handler()));
   }
 }

@@ -31,6 +31,9 @@ import { Timers } from "../jobs/timers.ts";
 import { Checkpoints } from "../persistence/checkpoints.ts";
 import { EntityPages } from "../persistence/format-2/entity-pages.ts";
 import { Shelves } from "../persistence/format-2/shelves.ts";
+import { History } from "../persistence/history/history.ts";
+import { HistoryLog } from "../persistence/history/log.ts";
+import { Recorder } from "../persistence/history/recorder.ts";
 import { Parking } from "../persistence/parking.ts";
 import { Persister } from "../persistence/persister.ts";
 import { Recovery } from "../persistence/recovery.ts";
@@ -113,6 +116,16 @@ export function wire({ config, platform, store, holds, post, endings }: Surround
   const players = new PlayerHandles({ avatarType: config.game.avatar, entities, seats, connections });
   const game = bindCallbacks(config, transaction, (): RoomFacade => room, players);
 
+  const historyLog = new HistoryLog({ config, store, clock });
+  const recorder =
+    config.history && new Recorder({ settings: config.history, transaction, slots, terrain, log: historyLog });
+  if (recorder) transaction.showChangesTo(recorder);
+  const history = new History(
+    { config, transaction, state, slots, terrain, regions, log: historyLog, recorder },
+    platform,
+  );
+  const replay = (options?: unknown) => history.replay(options);
+
   const handlers = new Handlers({ transaction, state, log, slots, terrain });
   const actions = new Actions({ config, epoch, metadata, jobs, handlers, inbox, game });
   const storedArguments = new StoredArguments({ config, log, transaction });
@@ -122,13 +135,13 @@ export function wire({ config, platform, store, holds, post, endings }: Surround
   });
   // biome-ignore format: as above
   const tasks = new Tasks({
-    config, instance, env, clock, log, transaction, state, serials, metadata, jobs, handlers, storedArguments, inbox,
+    config, instance, env, replay, clock, log, transaction, state, serials, metadata, jobs, handlers, storedArguments, inbox,
     game,
   });
 
   const { receipts, forwards, depth } = post;
   const outbox = new Outbox({ config, platform, instance, clock, log, work, transaction, state, serials });
-  const cargo = new Cargo(config, entities);
+  const cargo = new Cargo(config, entities, transaction);
   const messages = new Messages({ config, metadata, handlers, storedArguments, outbox, cargo, game });
 
   // biome-ignore format: as above
@@ -198,18 +211,22 @@ export function wire({ config, platform, store, holds, post, endings }: Surround
     oversize: state.part,
     tables: tables.catalog,
     letters: outbox.part,
+    history: historyLog,
   };
   const shelves = new Shelves(store.pages);
   const pages = new EntityPages(entities, shelves);
   // biome-ignore format: as above
   const checkpoints = new Checkpoints({
-    config, identity, store, clock, log, entities, terrain, regions, parts, shelves, pages,
+    config, identity, store, clock, log, entities, terrain, regions, parts, shelves, pages, history: historyLog, recorder,
   });
   // biome-ignore format: as above
   const persister = new Persister({
-    config, store, clock, log, slots, terrain, tables, post, parts, seats, pages, checkpoints,
+    config, store, clock, log, slots, terrain, tables, post, parts, seats, pages, checkpoints, history: historyLog, recorder,
   });
-  const recovery = new Recovery({ config, epoch, clock, entities, terrain, regions, materials, seats, parts, shelves });
+  // biome-ignore format: as above
+  const recovery = new Recovery({
+    config, epoch, clock, entities, terrain, regions, materials, seats, parts, shelves, history: historyLog, recorder,
+  });
   const parking = new Parking({ config, store, slots, persister, replicator });
 
   const memory = config.memory?.();
@@ -245,6 +262,7 @@ export function wire({ config, platform, store, holds, post, endings }: Surround
     replicator,
     indexes: tables.indexes,
     courier,
+    history: historyLog,
   });
   const lister = new Lister({ platform, instance, maxPlayers: config.maxPlayers, metadata, seats, holds });
   // biome-ignore format: as above
@@ -262,6 +280,6 @@ export function wire({ config, platform, store, holds, post, endings }: Surround
   return {
     clock, log, work, transaction, metadata, handlers, actions, timers, connections, seating, replicator, persister,
     recovery, parking, room, game, tick, workload, lister, pacer, receiver, inspector, slots, regions, state, guard, progress,
-    caches, tasks, courier, mailbox, travel, instance, epoch,
+    caches, tasks, courier, mailbox, travel, instance, epoch, history, recorder,
   };
 }

@@ -4,6 +4,7 @@ import type { RoomMetadata } from "../core/metadata.ts";
 import type { Courier } from "../jobs/mail/courier.ts";
 import type { Tasks } from "../jobs/tasks.ts";
 import type { Timers } from "../jobs/timers.ts";
+import type { HistoryLog } from "../persistence/history/log.ts";
 import type { Commands } from "../players/commands.ts";
 import type { Connections } from "../players/connections.ts";
 import type { Holds } from "../players/holds.ts";
@@ -24,6 +25,7 @@ interface Needs {
   commands: Pick<Commands, "anyEarly">;
   seating: Seating;
   closing: Closing;
+  history: Pick<HistoryLog, "nextDueMs">;
   replicator: Replicator;
   indexes: Pick<TableIndexes, "areBuilding">;
 }
@@ -63,11 +65,11 @@ export class Workload {
 
   /** When the room next has work of its own, even if it has been parked. */
   get nextDueMs(): number {
-    const { metadata, timers, tasks, courier, holds, seating, closing } = this.needs;
+    const { metadata, timers, tasks, courier, holds, seating, closing, history } = this.needs;
     if (metadata.isProvisional && !closing.isUnderway) return Math.min(timers.nextDueMs, holds.lastEndMs);
     const outsideMs = Math.min(tasks.nextDueMs, courier.nextDueMs);
     if (closing.isUnderway) return closing.waitsForOthers ? outsideMs : 0;
-    return Math.min(outsideMs, timers.nextDueMs, seating.nextDueMs);
+    return Math.min(outsideMs, timers.nextDueMs, seating.nextDueMs, history.nextDueMs);
   }
 
   /** The deadlines that are not stored: for a client to acknowledge a frame, and for confirming mail. */

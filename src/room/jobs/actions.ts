@@ -55,17 +55,19 @@ export class Actions {
   }
 
   /** Asks for one of the rules' actions. `present` turns its result into what may leave the room. */
-  act<T>(name: string, given: unknown, present: (result: unknown) => T): Promise<T> {
+  act<T>(name: string, given: unknown, present: (result: unknown) => T, kind: "action" | "admin"): Promise<T> {
     const { config, handlers, game } = this.needs;
     return this.request(name, () => {
       const args = handlers.liveArguments(actionFields(config, name), given, name);
-      return handlers.runForCaller({ where: `actions.${name}`, trusted: true }, () => present(game.action(name, args)));
+      return handlers.runForCaller({ where: `actions.${name}`, trusted: true, cause: { kind, name, args } }, () =>
+        present(game.action(name, args)),
+      );
     });
   }
 
-  /** Asks for a handler of Edgeroom's own. */
-  perform<T>(handler: () => T): Promise<T> {
-    return this.request("", () => this.needs.handlers.run(handler));
+  /** Asks for a handler of Edgeroom's own. History has what it changes as the operator's doing, under `name`. */
+  perform<T>(handler: () => T, name?: string): Promise<T> {
+    return this.request("", () => this.needs.handlers.runBecause({ kind: "admin", name }, handler));
   }
 
   private request<T>(name: string, handler: () => T): Promise<T> {

@@ -25,22 +25,22 @@ export const overdue = () => new RoomError("timed_out", "The attempt ran too lon
 /** The part of tasks that is outside the tick: their running code, and the signals that stop it. */
 export class Attempts {
   private readonly running = new Map<TaskAttempt, AbortController>();
-  private readonly env: unknown;
+  private readonly context: object;
   private readonly inbox: InboxSlot<TaskOutcome>;
 
-  /** `env` is the Worker's bindings. */
-  constructor(env: unknown, inbox: InboxSlot<TaskOutcome>) {
-    this.env = env;
+  /** `context` is what every attempt is given, beside its own id and signal. */
+  constructor(context: object, inbox: InboxSlot<TaskOutcome>) {
+    this.context = context;
     this.inbox = inbox;
   }
 
   async run(attempt: TaskAttempt): Promise<void> {
-    const { env, inbox, running } = this;
+    const { context, inbox, running } = this;
     const { id, name, rule, args } = attempt;
     const controller = new AbortController();
     running.set(attempt, controller);
     try {
-      const returned = await rule.run(lend(args), { env, id, signal: controller.signal });
+      const returned = await rule.run(lend(args), { ...context, id, signal: controller.signal });
       const result = rule.returns ? checkValue(rule.returns, returned, `The result of ${name}`) : returned;
       inbox.post({ kind: "task_succeeded", attempt, result });
     } catch (error) {

@@ -1,6 +1,7 @@
 import { ByteWriter } from "../../base/bytes.ts";
 import type { Values } from "../../base/data.ts";
 import { Fault, RoomError } from "../../base/errors.ts";
+import type { Cause } from "../../protocol/history.ts";
 import type { NamedSpec } from "../../schema/spec.ts";
 import { checkFields, invalidValue, replaceRefs } from "../../schema/values.ts";
 import type { RoomLog } from "../core/log.ts";
@@ -27,6 +28,8 @@ interface Call {
   playerId?: string;
   /** The caller is the Worker or an operator, from whom nothing is hidden. */
   trusted?: boolean;
+  /** As history has it, unless that is a hook named `where`. */
+  cause?: Cause;
 }
 
 /** How the room calls a game's code, and what becomes of what that code throws. */
@@ -52,6 +55,10 @@ export class Handlers {
     );
   }
 
+  runBecause<T>(cause: Cause, handler: (running: RunningHandler<Handle>) => T): T {
+    return this.needs.transaction.because(cause, () => this.run(handler));
+  }
+
   /** Settles what is owed. Rows and chunks are charged only now, since a handler may write each of them many times. */
   private chargeForWrites({ rows, chunks, budget }: RunningHandler<Handle>): void {
     const { writer } = this;
@@ -66,9 +73,9 @@ export class Handlers {
   }
 
   /** Runs a handler whose caller waits for it. It throws only what that caller may be told (CM4, CM8). */
-  runForCaller<T>({ where, playerId, trusted }: Call, handler: (running: RunningHandler<Handle>) => T): T {
+  runForCaller<T>({ where, playerId, trusted, cause }: Call, handler: (running: RunningHandler<Handle>) => T): T {
     try {
-      return this.run(handler);
+      return this.runBecause(cause ?? { kind: "hook", name: where, playerId }, handler);
     } catch (error) {
       if (!(error instanceof Fault)) throw this.refusal(where, error, playerId);
       this.needs.log.report(where, error, { playerId });
@@ -77,15 +84,15 @@ export class Handlers {
   }
 
   /** Runs a handler that has no caller to answer. */
-  runUnattended(where: string, handler: () => unknown): void {
-    this.runHook(where, () => this.run(handler));
+  runUnattended(where: string, handler: () => unknown, cause: Cause = { kind: "hook", name: where }): void {
+    this.runHook(where, () => this.runBecause(cause, handler));
   }
 
   /** Runs code that is not rolled back: if it throws, that is logged and the room goes on. */
   runHook(where: string, hook: () => unknown, playerId?: string): void {
     const { transaction, log } = this.needs;
     try {
-      transaction.refusePromise(hook());
+      transaction.refusePromise(transaction.because({ kind: "hook", name: where, playerId }, hook));
     } catch (error) {
       log.report(where, error, { playerId });
     }

@@ -46,6 +46,7 @@ interface Needs {
   instance: string;
   /** The Worker's bindings. */
   env: unknown;
+  replay(options?: unknown): Promise<Uint8Array>;
   clock: Clock;
   log: RoomLog;
   transaction: Transaction;
@@ -92,7 +93,7 @@ export class Tasks {
   constructor(needs: Needs) {
     this.needs = needs;
     this.part = this.queue = new DueQueue("tasks", taskForm(needs.clock), needs);
-    this.attempts = new Attempts(needs.env, needs.inbox);
+    this.attempts = new Attempts({ env: needs.env, replay: needs.replay }, needs.inbox);
   }
 
   get unfinished(): number {
@@ -203,13 +204,14 @@ export class Tasks {
     if (refusal) {
       this.queue.set(serial, undefined);
     } else if (outcome.kind === "task_succeeded") {
-      this.finish(serial, `tasks.${name}.done`, () => this.needs.game.taskDone(name, outcome.result, args));
+      this.finish(outcome.attempt, "done", () => this.needs.game.taskDone(name, outcome.result, args));
     } else {
       this.fail(outcome.attempt, outcome.error);
     }
   }
 
-  private fail({ serial, number, name, rule, args }: TaskAttempt, cause: unknown): void {
+  private fail(attempt: TaskAttempt, cause: unknown): void {
+    const { serial, number, name, rule, args } = attempt;
     const { config, clock, log, game } = this.needs;
     const task = this.queue.items.get(serial);
     const final = cause instanceof RoomError && cause.final;
@@ -220,11 +222,11 @@ export class Tasks {
       return;
     }
     const error = cause instanceof Error ? cause : new Error(messageOf(cause));
-    this.finish(serial, `tasks.${name}.failed`, () => game.taskFailed(name, error, args));
+    this.finish(attempt, "failed", () => game.taskFailed(name, error, args));
   }
 
-  private finish(serial: number, where: string, handler: () => unknown): void {
+  private finish({ serial, name, args }: TaskAttempt, outcome: "done" | "failed", handler: () => unknown): void {
     this.queue.set(serial, undefined);
-    this.needs.handlers.runUnattended(where, handler);
+    this.needs.handlers.runUnattended(`tasks.${name}.${outcome}`, handler, { kind: "task", name, args });
   }
 }

@@ -127,10 +127,14 @@ export class Timers {
     if (fitted === "stranded") this.queue.setAside(id);
     else this.queue.set(id, undefined);
     if (typeof fitted === "string") return;
-    handlers.runUnattended(`actions.${action}`, () => {
-      const args = this.argumentsUnlessStale(action, fitted);
-      return args && game.action(action, args);
-    });
+    handlers.runUnattended(
+      `actions.${action}`,
+      () => {
+        const args = this.argumentsUnlessStale(action, fitted);
+        return args && game.action(action, args);
+      },
+      { kind: "timer", name: action, args: fitted },
+    );
   }
 
   private argumentsUnlessStale(action: string, args: Values): Values | undefined {

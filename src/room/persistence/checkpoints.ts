@@ -1,7 +1,7 @@
 // A checkpoint makes the journal needless up to the entry at which it began. It first writes the entities' changed
 // pages, a tick's budget at a time, so a large one takes several ticks while the journal goes on. Each page holds what
 // its cells are when it is written, and says which entry that was, so a crash between two steps loses nothing. The last
-// step writes all the rest together: the parts, the regions and the head.
+// step writes all the rest together: history's segment, the parts, the regions and the head.
 import { CONSTANTS, HEAD, type Store } from "../../storage/store.ts";
 import type { Clock } from "../core/clock.ts";
 import type { Config } from "../core/config.ts";
@@ -13,6 +13,8 @@ import type { EntityPages } from "./format-2/entity-pages.ts";
 import { saveCollections } from "./format-2/part-pages.ts";
 import { encodeConstants, encodeHead } from "./format-2/room.ts";
 import type { Shelves } from "./format-2/shelves.ts";
+import type { HistoryLog } from "./history/log.ts";
+import type { Recorder } from "./history/recorder.ts";
 import type { Regions } from "./regions.ts";
 import { type DurableParts, type EncodedChunks, takePatches } from "./stored.ts";
 
@@ -28,6 +30,8 @@ interface Needs {
   parts: DurableParts;
   shelves: Shelves;
   pages: EntityPages;
+  history: HistoryLog;
+  recorder: Recorder | undefined;
 }
 
 /** Whatever writes here has to be inside a commit, and between ticks. */
@@ -84,9 +88,11 @@ export class Checkpoints {
   }
 
   private finish(whole: boolean): void {
-    const { store, clock, parts, shelves } = this.needs;
+    const { store, clock, parts, shelves, history, recorder } = this.needs;
     const { journal } = store;
     const folded = this.folding ?? journal.last;
+    recorder?.checkpoint();
+    history.flush();
     // Taking a paged part's changes tells its collections of those that had no row of their own.
     const patches = takePatches(parts, (part) => (part.snapshot ? part.snapshot() : void part.takeChanges()));
     saveCollections(parts, shelves, journal.last, whole);

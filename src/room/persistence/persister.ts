@@ -18,11 +18,13 @@ import type { Checkpoints } from "./checkpoints.ts";
 import { CostWarning } from "./cost-warning.ts";
 import type { EntityPages } from "./format-2/entity-pages.ts";
 import { EntryWriter } from "./format-2/entries.ts";
+import type { HistoryLog } from "./history/log.ts";
+import type { Recorder } from "./history/recorder.ts";
 import type { Recovered } from "./recovery.ts";
 import { type DurableParts, takePatches } from "./stored.ts";
 
 /** How long a volatile change, or a generated chunk, may go unstored (ST2). */
-const CHECKPOINT_MS = 5000;
+export const CHECKPOINT_MS = 5000;
 
 interface Needs {
   config: Config;
@@ -38,6 +40,8 @@ interface Needs {
   seats: Pick<Seats, "all">;
   pages: EntityPages;
   checkpoints: Checkpoints;
+  history: HistoryLog;
+  recorder: Recorder | undefined;
 }
 
 export class Persister {
@@ -78,9 +82,12 @@ export class Persister {
 
   /** Takes the room over, and brings what is `outdated` up to date, in one transaction (EP1). */
   begin(boot: Boot, outdated: Recovered["outdated"]): void {
-    const { store, tables, checkpoints } = this.needs;
+    const { store, tables, checkpoints, history, recorder } = this.needs;
     store.commit(() => {
       tables.flush();
+      history.followRules();
+      recorder?.commit();
+      history.flush();
       if (outdated) checkpoints.writeConstants();
       if (outdated === "everything") checkpoints.replaceAll();
       else if (outdated) this.writeCheckpoint();
@@ -99,8 +106,9 @@ export class Persister {
 
   /** Commits a tick's durable changes, if it has any, as one row (ST3), beside the rows that it wrote to tables. */
   commit<Changes extends WorldChanges>(changes: Changes): Committed<Changes> {
-    const { store, clock, tables, post, pages } = this.needs;
+    const { store, clock, tables, post, pages, recorder } = this.needs;
     const { rows } = changes;
+    recorder?.commit(rows.ids);
     pages.markFreed();
     if (rows.durable) {
       store.commit(() => {
@@ -148,7 +156,7 @@ export class Persister {
 
   /** Takes one step of a checkpoint. It is written in one go only when a backup, the journal or the chunks cannot wait. */
   checkpointIfDue(): void {
-    const { config, store, terrain, clock, checkpoints } = this.needs;
+    const { config, store, terrain, clock, checkpoints, history } = this.needs;
     const { nowMs } = clock;
     if (this.hasUnsavedChunks) this.checkpointBy(nowMs + CHECKPOINT_MS);
     if (this.urgent || store.journal.full || (terrain.isOverfull && this.hasUnsavedChunks)) {
@@ -158,6 +166,7 @@ export class Persister {
       this.steppedAtMs = nowMs;
       store.commit(() => checkpoints.advance(config.limits.tickBytes));
     }
+    if (history.nextDueMs <= nowMs) store.commit(() => history.flush());
     if (terrain.isOverfull) terrain.trim();
   }
 

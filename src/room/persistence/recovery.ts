@@ -11,6 +11,8 @@ import type { Entities } from "../world/entities.ts";
 import type { MaterialList } from "../world/material-list.ts";
 import type { Terrain } from "../world/terrain.ts";
 import type { Shelves } from "./format-2/shelves.ts";
+import type { HistoryLog } from "./history/log.ts";
+import type { Recorder } from "./history/recorder.ts";
 import { readerOf } from "./readers.ts";
 import type { Regions } from "./regions.ts";
 import type { DurableParts, EntityUpgrader, Entry, StoredRoom } from "./stored.ts";
@@ -34,6 +36,8 @@ interface Needs {
   seats: Seats;
   parts: DurableParts;
   shelves: Shelves;
+  history: HistoryLog;
+  recorder: Recorder | undefined;
 }
 
 export interface Recovered {
@@ -53,8 +57,9 @@ export class Recovery {
 
   /** `inUse` is for a second try, after `AdditionInUse`. */
   run(stored: StoredRoom, inUse: boolean): Recovered {
-    const { config, entities, materials, seats, parts, shelves } = this.needs;
+    const { config, entities, materials, seats, parts, shelves, history } = this.needs;
     return namingDamage(() => {
+      history.open();
       const upgrade = stored.definition && new Upgrade(stored.definition, config, entities, inUse);
       const keepsPages = stored.keepsPages && !upgrade?.migrates;
       let tick = 0;
@@ -94,10 +99,13 @@ export class Recovery {
   }
 
   private loadSlots(stored: StoredRoom, upgrade: Upgrade | undefined, tick: number): void {
-    const { epoch, clock, entities, shelves } = this.needs;
+    const { epoch, clock, entities, shelves, history, recorder } = this.needs;
     entities.load((loader) => {
       const upgradeEntity: EntityUpgrader = (id, old, tags) => {
+        // `migrate` may change what it is given.
+        const stored = history.continues ? { ...old, fields: { ...old.fields } } : undefined;
         const upgraded = upgrade?.entity(old, tags);
+        if (stored) recorder?.noteUpgrade(id, stored, tags, upgraded);
         if (upgraded) upgraded.table.write(loader.entity(id, upgraded.table), upgraded.values);
         else loader.tombstone({ id, version: tick, epoch, atMs: clock.nowMs });
       };

@@ -188,16 +188,20 @@ export class Commands {
       named.push(handle);
       return replicator.discloses(seat, handle);
     });
-    const { value, written } = handlers.runForCaller({ where: `commands.${name}`, playerId: seat.id }, (running) => {
-      const returned = game.command(name, seat, args);
-      transaction.refusePromise(returned);
-      const checked = rule.returns ? checkValue(rule.returns, returned, `The result of ${name}`) : undefined;
-      const { schema } = config.wires[connection.protocol];
-      const shown = schema === config.schema ? checked : showAs(byName(schema.commands, name)?.returns, checked);
-      const value = flattenMaps(shown);
-      running.budget.spendBytes(packBriefly(value).length);
-      return { value, written: running };
-    });
+    const cause = { kind: "command", name, playerId: seat.id, args } as const;
+    const { value, written } = handlers.runForCaller(
+      { where: `commands.${name}`, playerId: seat.id, cause },
+      (running) => {
+        const returned = game.command(name, seat, args);
+        transaction.refusePromise(returned);
+        const checked = rule.returns ? checkValue(rule.returns, returned, `The result of ${name}`) : undefined;
+        const { schema } = config.wires[connection.protocol];
+        const shown = schema === config.schema ? checked : showAs(byName(schema.commands, name)?.returns, checked);
+        const value = flattenMaps(shown);
+        running.budget.spendBytes(packBriefly(value).length);
+        return { value, written: running };
+      },
+    );
     // The result was worked out from the named entities as they are now, so the caller is shown them too (CM3).
     const ids = [...named, ...written.rows].map(({ id }) => id);
     replicator.viewerOf(connection).promise(ids, written.chunks);

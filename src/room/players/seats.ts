@@ -105,6 +105,7 @@ export class Seats implements DurablePart<SeatsPatch> {
       this.byId.delete(playerId);
       this.changed.delete(seat);
     });
+    transaction.witness?.noteSeat({ op: "join", playerId, name: who.name });
     this.byId.set(playerId, seat);
     this.comingsAndGoings++;
     this.changed.add(seat);
@@ -141,6 +142,12 @@ export class Seats implements DurablePart<SeatsPatch> {
 
   remove(seat: Seat, reason: RoomError): void {
     this.needs.transaction.record();
+    this.needs.transaction.witness?.noteSeat({
+      op: "leave",
+      playerId: seat.id,
+      name: seat.profile.name,
+      reason: reason.code,
+    });
     // Its last frame must not carry what the team is told later in this tick (DS3).
     this.note(seat, { team: null });
     this.byId.get(seat.id)?.events.close();

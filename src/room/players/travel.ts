@@ -93,7 +93,7 @@ export class Travel implements LetterKind {
     const centre = seat.viewAt === null ? placeOf(avatar) : undefined;
     if (centre) seats.setViewAt(seat, centre);
     seats.setProfile(seat, { ...profile, departure: { to, pinned: centre !== undefined } });
-    cargo.takeAway(goods);
+    cargo.takeAway(goods, to);
   }
 
   private checkFree(seat: Seat): void {
@@ -118,7 +118,7 @@ export class Travel implements LetterKind {
     const trail = [...earlier, [from, ticketOf(instance, number)] satisfies Hop].slice(-LIMITS.trailRooms);
     handlers.runForCaller({ where: "onArrive", playerId }, () =>
       state.admitting(() => {
-        const unloaded = cargo.unload(goods, false);
+        const unloaded = cargo.unload(goods, from);
         const args = checkSomeFields(joinArgs, unloaded.relink(joinArgs, fitted), "args");
         const seat = seats.add(playerId, { name, claims, args, follows: true, arrival: "awaited", trail });
         seats.markDisconnected(seat, clock.nowMs + Math.max(config.graceMs, FOLLOW_MS));
@@ -145,7 +145,7 @@ export class Travel implements LetterKind {
     if (error) {
       const goods = cargo.fit(carried, letter.ownVersion);
       this.release(seat);
-      const entities = this.embody(seat, cargo.takeBack(goods), hasAvatar);
+      const entities = this.embody(seat, cargo.takeBack(goods, to), hasAvatar);
       if (withHooks)
         handlers.runUnattended("onTransferFailed", () => game.onTransferFailed(seat, { to, error, entities }));
     } else {

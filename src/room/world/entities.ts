@@ -139,6 +139,8 @@ export class Entities {
   destroy(handle: Handle): void {
     const { attachments } = this.needs;
     if (attachments.any) for (const child of attachments.childrenOf(handle)) this.detach(child);
+    this.needs.transaction.checkWritable();
+    this.needs.transaction.witness?.beforeWrite(handle, 0);
     this.needs.transaction.record(() => {
       this.ownSlots.revive(handle);
       this.destroyed.pop();

@@ -3,9 +3,9 @@ import { trusted } from "../../base/data.ts";
 import { heapBytes } from "../../base/heap-bytes.ts";
 import { IntList } from "../../base/int-list.ts";
 import type { RecordSpec } from "../../schema/spec.ts";
-import { type EntityTags, TAGS } from "../../schema/tags.ts";
+import { type EntityTags, TAGS, turnsWith } from "../../schema/tags.ts";
 import { MOVED } from "../core/transaction.ts";
-import { type Column, createColumn, EVERYONE, NumberColumn, ValueColumn } from "./columns.ts";
+import { type Column, createColumn, NumberColumn, ValueColumn } from "./columns.ts";
 import { SpatialGrid } from "./spatial-grid.ts";
 
 /** The memory of an entity's slot, place in the grid, versions and handle; and of a field, exact and published. */
@@ -54,9 +54,9 @@ export class EntityTable {
     const numbers = own.filter((column) => column instanceof NumberColumn);
     const [x, y, z, yaw] = ["x", "y", "z", "yaw"].map((axis) => numbers.find(({ spec }) => spec.name === axis));
     const spatial = x && y && z && fields.some((field) => field.position);
-    // A child's place would give away a yaw that not everyone may see (DS2).
-    const turning = yaw?.audience === EVERYONE && !yaw.scale.labels ? yaw : undefined;
-    this.position = spatial ? { x, y, z, yaw: turning, grid: new SpatialGrid(gridCellSize) } : undefined;
+    this.position = spatial
+      ? { x, y, z, yaw: turnsWith(yaw?.spec) ? yaw : undefined, grid: new SpatialGrid(gridCellSize) }
+      : undefined;
   }
 
   get capacity(): number {

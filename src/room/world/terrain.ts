@@ -98,6 +98,13 @@ export class Terrain implements ChunkSource {
     return this.unsavedBlocks;
   }
 
+  /** The blocks that are newer than the last checkpoint, with the edits that no tick has settled yet. */
+  *newerBlocks(): Generator<[key: number, block: Block]> {
+    for (const [key, block] of [...this.unsavedBlocks, ...this.edited]) {
+      yield [key, (this.edited.has(key) && this.blockAt(key)) || block];
+    }
+  }
+
   get cachedBytes(): number {
     return this.world.residentBytes + this.versions.size * BOOKKEEPING_BYTES;
   }
@@ -183,6 +190,7 @@ export class Terrain implements ChunkSource {
     const { transaction } = this.needs;
     const { handler } = transaction;
     const first = !this.edited.has(key);
+    transaction.witness?.beforeEdit(key, current);
     if (!first && (!handler || handler.chunks.has(key))) return;
     this.checkHeadroom();
     const block = current();

@@ -11,6 +11,7 @@ import { type EntityTags, TAGS } from "../../../schema/tags.ts";
 import { invalidValue, replaceRefs, sameValue } from "../../../schema/values.ts";
 import { valuesShape } from "../../../storage/shapes.ts";
 import type { Config, StoredEntity } from "../../core/config.ts";
+import type { Transaction } from "../../core/transaction.ts";
 import type { Entities } from "../../world/entities.ts";
 import type { EntityTable } from "../../world/entity-table.ts";
 import { fieldsOf, type Handle } from "../../world/handle.ts";
@@ -105,8 +106,10 @@ export class Unloaded {
 export class Cargo {
   private readonly config: Config;
   private readonly entities: Entities;
+  private readonly transaction: Transaction<Handle>;
 
-  constructor(config: Config, entities: Entities) {
+  constructor(config: Config, entities: Entities, transaction: Transaction<Handle>) {
+    this.transaction = transaction;
     this.config = config;
     this.entities = entities;
   }
@@ -118,8 +121,11 @@ export class Cargo {
   }
 
   /** Once the letter is in the outbox. */
-  takeAway({ handles }: Consignment): void {
-    for (const handle of handles) this.entities.destroy(handle);
+  takeAway({ handles }: Consignment, to: string): void {
+    for (const handle of handles) {
+      this.entities.destroy(handle);
+      this.transaction.witness?.noteMail(handle, { to });
+    }
   }
 
   /** Changes nothing. Throws `Unreadable` rather than lose a value that `migrate` was not asked about. */
@@ -162,7 +168,7 @@ export class Cargo {
   }
 
   /** Spawns them as new lives. A team and an overlay belong to the room that they were in, so only those that come back have them. */
-  unload(cargo: FittedCargo, returning: boolean): Unloaded {
+  unload(cargo: FittedCargo, from: string, returning = false): Unloaded {
     const { entities } = this;
     const linking = ({ table, values }: Fitted) =>
       table.fields.filter((field) => field.name in values && holdsKind(field, "ref"));
@@ -172,6 +178,7 @@ export class Cargo {
         const { table, values, tags } = fitted;
         const handle = entities.spawn(table, { ...values, ...replaceRefs(linking(fitted), values, "", () => null) });
         if (tags) entities.setTags(handle, returning ? { ...tags, attachment: undefined } : { ownerId: tags.ownerId });
+        this.transaction.witness?.noteMail(handle, { from });
         return handle;
       }),
     );
@@ -188,7 +195,8 @@ export class Cargo {
   }
 
   /** What a refused letter had is the room's own, so no limit keeps it out. */
-  takeBack(cargo: FittedCargo): Unloaded {
-    return this.entities.exempt(() => this.unload(cargo, true));
+  takeBack(cargo: FittedCargo, from: string): Unloaded {
+    const unload = () => this.entities.exempt(() => this.unload(cargo, from, true));
+    return this.transaction.because({ kind: "message", name: "returned" }, unload);
   }
 }

@@ -59,7 +59,7 @@ export class Messages implements LetterKind {
     const linked = goods.relink(fields, checkFields(fields, given ?? {}, name));
     const { args, defaulted } = storedArguments.store(fields, linked, name);
     outbox.add(addressOf(to), "message", { name, args, defaulted, cargo: goods.pack(), settings });
-    cargo.takeAway(goods);
+    cargo.takeAway(goods, addressOf(to));
   }
 
   receive({ body, version }: Letter, { from }: { from: string }): void {
@@ -68,8 +68,8 @@ export class Messages implements LetterKind {
     const { name, fields, args, goods } = this.read(body, version);
     if (!args) throw new RoomError("dropped", "The receiver's migrateData has dropped this message.");
     if (!config.messages.has(name)) throw new RoomError("unknown_message", `That room takes no message ${show(name)}.`);
-    handlers.runForCaller({ where: `messages.${name}` }, () => {
-      const unloaded = cargo.unload(goods, false);
+    handlers.runForCaller({ where: `messages.${name}`, cause: { kind: "message", name, args } }, () => {
+      const unloaded = cargo.unload(goods, from);
       metadata.markUsed();
       return game.message(name, unloaded.relink(fields, args), { from, entities: unloaded.entities });
     });
@@ -79,7 +79,7 @@ export class Messages implements LetterKind {
     if (!error) return;
     const { handlers, cargo, game } = this.needs;
     const { name, fields, args, goods } = this.read(body, ownVersion);
-    const unloaded = cargo.takeBack(goods);
+    const unloaded = cargo.takeBack(goods, to);
     if (!args || !withHooks) return;
     const about = { to, name, args: unloaded.relink(fields, args), error, entities: unloaded.entities };
     handlers.runUnattended("onUndelivered", () => game.onUndelivered(about));

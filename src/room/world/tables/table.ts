@@ -93,6 +93,7 @@ export class GameTable {
       throw new Fault("too_large", `A row of ${show(codec.name)} may take ${LIMITS.tableRowBytes} bytes. Split it.`);
     }
     this.put(name, key, write?.stored ?? this.versionOf(data, old), after);
+    this.needs.transaction.witness?.noteRow(codec.name, name, old, row);
   }
 
   /** It works on a row that cannot be read, too. */
@@ -101,7 +102,9 @@ export class GameTable {
     this.needs.transaction.checkWritable();
     if (!data) return false;
     const old = this.codec.tryDecode({ key, data });
-    this.put(name, key, write?.stored ?? this.versionOf(data, old instanceof Fault ? undefined : old), NO_ROW);
+    const row = old instanceof Fault ? undefined : old;
+    this.put(name, key, write?.stored ?? this.versionOf(data, row), NO_ROW);
+    this.needs.transaction.witness?.noteRow(this.codec.name, name, row ?? {}, undefined);
     return old !== undefined;
   }
 

@@ -1,0 +1,2 @@
+export { openReplay } from "./player.ts";
+export type { Replay } from "./types.ts";

@@ -1,0 +1,92 @@
+import { trusted, type Values } from "../../../base/data.ts";
+import { pack } from "../../../base/msgpack.ts";
+import { unpack } from "../../../base/unpack.ts";
+import type { Moment, RecordedEntity } from "../../../protocol/replay-file.ts";
+import type { PublicFields } from "../format-2/history-items.ts";
+
+/** Whoever sees an entity is sent these. */
+const TAG_NAMES = ["ownerId", "team", "$overlay", "$attachment"];
+
+/** A moment, with the type of each entity that it names by id alone. */
+type TypedMoment = [Moment, [id: number, type: string][]];
+
+/**
+ * Keeps out of a replay what was not public then, or is not now (HI2). Going back in time, a deploy can only narrow that.
+ * A moment is therefore kept as far as is allowed so far, and is gone over again if a deploy turns up behind it.
+ */
+export class Censor {
+  keptBytes = 0;
+  /** By type. Undefined if everything may be shown. */
+  private readonly allowed: Map<string, Set<string>> | undefined;
+  /** Packed, and newest first. */
+  private readonly kept: Uint8Array[] = [];
+
+  constructor(publicFields: PublicFields | undefined) {
+    this.allowed =
+      publicFields && new Map(publicFields.map(([type, fields]) => [type, new Set([...fields, ...TAG_NAMES])]));
+  }
+
+  narrow(publicThen: PublicFields): void {
+    const then = new Map(publicThen);
+    for (const [type, fields] of this.allowed ?? []) {
+      const earlier = then.get(type);
+      if (!earlier) this.allowed?.delete(type);
+      for (const name of fields) if (!earlier?.includes(name) && !TAG_NAMES.includes(name)) fields.delete(name);
+    }
+  }
+
+  entities(entities: Iterable<RecordedEntity>): RecordedEntity[] {
+    const shown = [...entities].filter(([, , type]) => this.shows(type));
+    return shown.map(([id, generation, type, fields]) => [id, generation, type, this.fields(type, fields)]);
+  }
+
+  private shows(type: string | undefined, field?: string): boolean {
+    const fields = this.allowed?.get(type ?? "");
+    return !this.allowed || (fields !== undefined && (field === undefined || fields.has(field)));
+  }
+
+  private fields(type: string | undefined, fields: Values): Values {
+    return Object.fromEntries(Object.entries(fields).filter(([name]) => this.shows(type, name)));
+  }
+
+  /** `before` has the entities as they were before the moment. */
+  keep(moment: Moment, before: ReadonlyMap<number, RecordedEntity>): void {
+    const ids = [...(moment.destroyed ?? []), ...(moment.changed ?? []).map(([id]) => id)];
+    const types = ids.map((id): [number, string] => [id, before.get(id)?.[2] ?? ""]);
+    const shown = this.moment([moment, types]);
+    if (!shown) return;
+    this.kept.push(pack([shown, types] satisfies TypedMoment));
+    this.keptBytes += this.kept[this.kept.length - 1].length;
+  }
+
+  /** Packed, and oldest first. */
+  takeMoments(): Uint8Array[] {
+    const moments: Uint8Array[] = [];
+    for (let packed = this.kept.pop(); packed; packed = this.kept.pop()) {
+      const shown = this.moment(trusted(unpack(packed, "corrupt")));
+      if (shown) moments.push(pack(shown));
+    }
+    return moments;
+  }
+
+  /** Undefined if nothing of it is left, so that not even its time tells of a hidden change. */
+  private moment([moment, types]: TypedMoment): Moment | undefined {
+    const typeOf = new Map(types);
+    const changed = (moment.changed ?? []).flatMap(([id, values, removed, jumped]): NonNullable<Moment["changed"]> => {
+      const type = typeOf.get(id);
+      const [fields, gone] = [this.fields(type, values), removed.filter((name) => this.shows(type, name))];
+      if (Object.keys(fields).length + gone.length === 0) return [];
+      return [[id, fields, gone, jumped]];
+    });
+    const parts = {
+      destroyed: moment.destroyed?.filter((id) => this.shows(typeOf.get(id))),
+      spawned: this.entities(moment.spawned ?? []),
+      changed,
+      chunks: moment.chunks,
+      notes: this.allowed ? undefined : moment.notes,
+    };
+    const present = Object.entries(parts).filter(([, part]) => part?.length);
+    const cause = this.allowed || !moment.cause ? undefined : { cause: moment.cause };
+    return present.length > 0 ? { atMs: moment.atMs, ...Object.fromEntries(present), ...cause } : undefined;
+  }
+}

@@ -1,0 +1,228 @@
+// Turns what the game does into history's items. Before each first write under a cause it keeps the entity or the chunk as
+// it was, and when the cause ends it compares that with what is there. So a change that was rolled back leaves nothing (HI1).
+import { trusted, type Values } from "../../../base/data.ts";
+import { LIMITS } from "../../../base/limits.ts";
+import { pack } from "../../../base/msgpack.ts";
+import type { Cause, EntityChange, SeatChange } from "../../../protocol/history.ts";
+import { toRecorded } from "../../../protocol/recorded-values.ts";
+import type { Block } from "../../../voxel/block.ts";
+import type { HistorySettings, StoredEntity } from "../../core/config.ts";
+import { JUMPED, type RowChanges, SPAWNED, type Transaction } from "../../core/transaction.ts";
+import type { Witness } from "../../core/witness.ts";
+import type { EntityTable } from "../../world/entity-table.ts";
+import type { Handle } from "../../world/handle.ts";
+import { LIVE, type ReadonlySlots } from "../../world/slots.ts";
+import type { Terrain } from "../../world/terrain.ts";
+import type { Item, StoredEntry } from "../format-2/history-items.ts";
+import { differingCells, differingFields, namedValues, withTags } from "./changes.ts";
+import type { HistoryLog } from "./log.ts";
+import { Sampler } from "./sampler.ts";
+
+/** A cause with more changes gets several entries, so that no page has to be larger. */
+const CHANGES_PER_ENTRY = 500;
+/** What the room changes between the game's functions, such as the end of a seat. */
+const BY_THE_ROOM: Cause = { kind: "hook", name: "room" };
+
+/** An entity as it was before the cause. `values` is undefined if it did not exist. */
+interface Earlier {
+  values: unknown[] | undefined;
+  jumped: boolean;
+  way?: { from: string } | { to: string };
+}
+
+interface Needs {
+  settings: HistorySettings;
+  transaction: Transaction<Handle>;
+  slots: ReadonlySlots;
+  terrain: Terrain;
+  log: HistoryLog;
+}
+
+export class Recorder implements Witness<Handle> {
+  readonly sampler: Sampler;
+  private cause: Cause | undefined;
+  private readonly entities = new Map<Handle, Earlier>();
+  private readonly blocks = new Map<number, Block>();
+  private notes: StoredEntry["changes"] = [];
+  /** What has happened since the last commit, which gives it its time. */
+  private items: Pick<Item, "kind" | "body">[] = [];
+  private migratedBytes = 0;
+  private readonly needs: Needs;
+
+  constructor(needs: Needs) {
+    this.needs = needs;
+    this.sampler = new Sampler(needs.slots.tables);
+  }
+
+  switchTo(cause: Cause | undefined): Cause | undefined {
+    const last = this.cause;
+    this.endCause();
+    this.cause = cause;
+    return last;
+  }
+
+  beforeWrite(entity: Handle, marks: number): void {
+    const { $table: table, $row: row } = entity;
+    let earlier = this.entities.get(entity);
+    if (!earlier) {
+      // History learns where it had got to, so that only the rest counts as this cause's doing.
+      if (!(marks & SPAWNED)) this.sampler.sample(table, row);
+      earlier = { values: marks & SPAWNED ? undefined : table.read(row), jumped: false };
+      this.entities.set(entity, earlier);
+    }
+    if (marks & JUMPED) this.amend(earlier, { jumped: true });
+  }
+
+  noteMail(entity: Handle, way: Earlier["way"]): void {
+    const earlier = this.entities.get(entity);
+    if (earlier) this.amend(earlier, { way });
+  }
+
+  private amend(earlier: Earlier, amended: Partial<Earlier>): void {
+    const { jumped, way } = earlier;
+    this.needs.transaction.onRollback(() => Object.assign(earlier, { jumped, way }));
+    Object.assign(earlier, amended);
+  }
+
+  beforeEdit(key: number, current: () => Block): void {
+    if (!this.blocks.has(key)) this.blocks.set(key, current());
+  }
+
+  noteRow(table: string, key: string, old: Values | undefined, now: Values | undefined): void {
+    const fields = differingFields(old ?? {}, now ?? {});
+    if (!fields && old && now) return;
+    this.note({
+      op: "row",
+      table,
+      key,
+      before: old ? (fields?.before ?? {}) : null,
+      after: now ? (fields?.after ?? {}) : null,
+    });
+  }
+
+  noteSeat(change: SeatChange): void {
+    this.note(change);
+  }
+
+  private note(change: StoredEntry["changes"][number]): void {
+    this.needs.transaction.onRollback(() => this.notes.pop());
+    this.notes.push(change);
+  }
+
+  private endCause(): void {
+    const { entities, blocks, notes } = this;
+    if (entities.size + blocks.size + notes.length === 0) return;
+    const { terrain } = this.needs;
+    const changes: StoredEntry["changes"] = [];
+    this.takeSamples();
+    for (const [entity, earlier] of entities) {
+      const change = this.changeOf(entity, earlier);
+      if (change) changes.push(change);
+    }
+    for (const [key, block] of blocks) {
+      const now = terrain.blockAt(key);
+      const change = now && now !== block && differingCells(key, block, now, terrain.world.materials);
+      if (change) changes.push(change);
+    }
+    this.addEntries(this.cause ?? BY_THE_ROOM, changes.concat(notes));
+    entities.clear();
+    blocks.clear();
+    this.notes = [];
+  }
+
+  private changeOf(entity: Handle, { values, jumped, way }: Earlier): EntityChange | undefined {
+    const { type, id, generation, alive, ownerId, $table: table, $row: row } = entity;
+    if (alive) this.sampler.learn(table, row);
+    const fields = differingFields(
+      values ? namedValues(table, values) : {},
+      alive ? namedValues(table, table.read(row)) : {},
+    );
+    const op = values ? (alive ? "change" : "destroy") : "spawn";
+    if (op === "change" ? !fields : !values && !alive) return undefined;
+    const change: EntityChange = {
+      op,
+      type,
+      id,
+      generation,
+      ownerId,
+      before: fields?.before ?? {},
+      after: fields?.after ?? {},
+    };
+    if (jumped && op === "change") change.jumped = true;
+    return way ? { ...change, ...way } : change;
+  }
+
+  private addEntries({ args, ...given }: Cause, changes: StoredEntry["changes"]): void {
+    if (changes.length === 0) return;
+    const named = Object.entries({ ...given, args: args && toRecorded(args) });
+    const cause = Object.fromEntries(named.filter(([, value]) => value !== undefined));
+    for (let first = 0; first < changes.length; first += CHANGES_PER_ENTRY) {
+      this.items.push({
+        kind: "entry",
+        body: pack({ cause, changes: changes.slice(first, first + CHANGES_PER_ENTRY) }),
+      });
+    }
+  }
+
+  private takeSamples(): void {
+    const samples = this.sampler.take();
+    if (samples) this.items.push({ kind: "samples", body: pack(samples) });
+  }
+
+  /** A stored entity has been taken to the game in force. `now` is undefined if `migrate` has dropped it. */
+  noteUpgrade(
+    id: number,
+    old: StoredEntity,
+    tags: unknown,
+    now: { table: EntityTable; values: unknown[] } | undefined,
+  ): void {
+    if (this.migratedBytes > LIMITS.migrationHistoryBytes) return;
+    const key = { id, generation: this.needs.slots.generations[id] };
+    const before = withTags({ ...old.fields }, tags);
+    const [type, after] = [now?.table.name, now ? namedValues(now.table, now.values) : {}];
+    const changeOf = (op: EntityChange["op"], type: string, from: Values, to: Values): EntityChange[] => {
+      const fields = differingFields(from, to);
+      const ownerId = trusted<string | undefined>(before.ownerId) ?? null;
+      return fields || op !== "change" ? [{ op, type, ...key, ownerId, before: {}, after: {}, ...fields }] : [];
+    };
+    const changes =
+      type === old.type ? changeOf("change", type, before, after) : changeOf("destroy", old.type, before, {});
+    if (type !== undefined && type !== old.type) changes.push(...changeOf("spawn", type, {}, after));
+    if (changes.length === 0) return;
+    this.addEntries({ kind: "hook", name: "migrate" }, changes);
+    this.migratedBytes += this.items.at(-1)?.body.length ?? 0;
+    if (this.migratedBytes > LIMITS.migrationHistoryBytes) this.items = [{ kind: "gap", body: pack(null) }];
+  }
+
+  /** Once a stored room is in memory. A crash may have left its volatile fields at any moment since the last checkpoint. */
+  start(crashed: boolean): void {
+    this.sampler.learnAll();
+    if (crashed) this.sampler.sampleAll(true);
+  }
+
+  /** What a replay has to undo before it comes to the log. */
+  uncommitted(): readonly Pick<Item, "kind" | "body">[] {
+    this.endCause();
+    this.takeSamples();
+    return this.items;
+  }
+
+  /** Hands the log all that has happened. With `motion`, that includes how these entities have moved. */
+  commit(moved?: RowChanges["ids"]): void {
+    const { settings, slots, log } = this.needs;
+    this.endCause();
+    for (let i = 0; settings.motion && moved && i < moved.count; i++) {
+      const id = moved.items[i];
+      this.sampler.sample(slots.tables[slots.contents[id] - LIVE], slots.rows[id]);
+    }
+    this.takeSamples();
+    for (const { kind, body } of this.items.splice(0)) log.add(kind, body);
+  }
+
+  /** History has the volatile fields as each checkpoint does. */
+  checkpoint(): void {
+    this.endCause();
+    this.sampler.sampleAll();
+    this.commit();
+  }
+}
