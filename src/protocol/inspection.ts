@@ -33,6 +33,11 @@ export interface EntityKey {
   generation: number;
 }
 
+/** An entity's key as people read it, and search for it. */
+export function keyText({ id, generation }: Omit<EntityKey, "type">): string {
+  return `${id}:g${generation}`;
+}
+
 export interface InspectedPlayer {
   id: string;
   name: string;
@@ -50,6 +55,15 @@ export interface InspectedEntity extends EntityKey {
   team: string | null;
   fields: Record<string, unknown>;
 }
+
+export interface EntityPage {
+  entities: InspectedEntity[];
+  /** A page of a search can have one and yet be short, or empty. */
+  cursor?: string;
+}
+
+/** The characters in a search of entities. More are refused with `invalid_value`. */
+export const ENTITY_SEARCH_LENGTH = 200;
 
 export interface InspectedTombstone {
   id: number;
@@ -72,7 +86,7 @@ export interface Marker extends EntityKey {
   z: number;
   /** The name of the player whose avatar it is. */
   player?: string;
-  /** Whether the chosen player has it in view. */
+  /** Whether the chosen player has it in view. Left out while they are away. */
   seen?: boolean;
 }
 

@@ -71,6 +71,8 @@ export class RoomAdmin {
           limit: pageLimit(queryOf(c)),
           type: queryOf(c).get("type") ?? undefined,
           playerId: queryOf(c).get("player") ?? undefined,
+          ownerId: queryOf(c).get("owner") ?? undefined,
+          search: queryOf(c).get("search") ?? undefined,
         };
         return jsonWithBytes(lifecycle.inspect().entities(query));
       })

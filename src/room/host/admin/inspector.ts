@@ -2,6 +2,7 @@ import { RoomError, show } from "../../../base/errors.ts";
 import { LIMITS } from "../../../base/limits.ts";
 import type {
   Area,
+  EntityPage,
   InspectedEntity,
   InspectedPlayer,
   InspectedTable,
@@ -36,6 +37,7 @@ import type { Terrain } from "../../world/terrain.ts";
 import type { Pacer } from "../pacer.ts";
 import type { Receiver } from "../receiver.ts";
 import { type ChunkPage, exportBox, exportStored } from "./chunks.ts";
+import { EntitySearch } from "./entity-search.ts";
 import { describeTables, pageOfRows, type RowQuery } from "./tables.ts";
 import { mapTerrain } from "./terrain-map.ts";
 
@@ -45,6 +47,8 @@ export interface EntityQuery {
   limit: number;
   type: string | undefined;
   playerId: string | undefined;
+  ownerId: string | undefined;
+  search: string | undefined;
 }
 
 interface Needs {
@@ -114,22 +118,26 @@ export class Inspector {
     }));
   }
 
-  entities({ cursor, limit, type, playerId }: EntityQuery): { entities: InspectedEntity[]; cursor?: string } {
+  entities({ cursor, limit, type, playerId, ownerId, search: text }: EntityQuery): EntityPage {
     const { slots } = this.needs;
     if (type !== undefined && !slots.tableNamed(type)) {
       throw new RoomError("invalid_value", `The game has no entity type ${show(type)}.`);
     }
     const seat = this.seatOf(playerId);
     const view = seat && this.viewOf(seat);
+    const search = text ? new EntitySearch(text) : undefined;
     const entities: InspectedEntity[] = [];
     let length = 0;
     for (let id = cursor; id < slots.count; id++) {
       const handle = slots.at(id);
       const audience = seat ? view?.sentAudience(id) : SERVER;
       if (!handle || audience === undefined || handle.type !== (type ?? handle.type)) continue;
-      if (entities.length === limit || length > LIMITS.pageLength) return { entities, cursor: String(id) };
+      if (ownerId !== undefined && handle.ownerId !== ownerId) continue;
+      if (length > LIMITS.pageLength || search?.isSpent) return { entities, cursor: String(id) };
       const entity = describe(handle, audience);
-      length += JSON.stringify(entity).length;
+      if (search && !search.matches(entity)) continue;
+      if (entities.length === limit) return { entities, cursor: String(id) };
+      length += lengthAsJson(entity);
       entities.push(entity);
     }
     return { entities };
@@ -172,8 +180,7 @@ export class Inspector {
         if (!handle) continue;
         const player = names.get(handle);
         if (markers.length >= LIMITS.mapMarkers && player === undefined) omitted++;
-        else
-          markers.push({ ...refTo(handle), x, z, player, seen: seat && view?.sentAudience(handle.id) !== undefined });
+        else markers.push({ ...refTo(handle), x, z, player, seen: view && view.sentAudience(handle.id) !== undefined });
       }
     }
     return { markers, omitted, view: seat && this.reachOf(seat) };
@@ -224,6 +231,11 @@ export class Inspector {
     const { x, z } = this.needs.replicator.viewpointOf(seat);
     return Number.isFinite(x) ? { x, z, radius: this.needs.config.interest?.radius } : undefined;
   }
+}
+
+/** JSON takes a map for an empty object, so its entries are spelled out. */
+function lengthAsJson(entity: InspectedEntity): number {
+  return JSON.stringify(entity, (_key, value) => (value instanceof Map ? [...value] : value)).length;
 }
 
 function describe(handle: Handle, audience: number): InspectedEntity {
