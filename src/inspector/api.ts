@@ -1,67 +1,98 @@
-import { useEffect, useState } from "preact/hooks";
-import { messageOf, RoomError } from "../base/errors.ts";
+import { isValues } from "../base/data.ts";
+import { RoomError } from "../base/errors.ts";
 
 type Query = Record<string, string | number | undefined>;
+
+const TIMEOUT_MS = 10_000;
+/** `fetch` throws at most of these, and the rest are no part of a key. */
+const STRAY = /[^\x20-\x7e\xa0-\xff]/u;
 
 /** The admin API under one path. The key goes in a header, never in a URL. */
 export class Api {
   readonly path: string;
   private readonly key: string;
+  private readonly onKeyRefused: () => void;
+  private sent = 0;
 
   /** The page's own path is the base, wherever the app is mounted. */
-  constructor(key: string, path = `${location.pathname.replace(/\/$/, "")}/rooms`) {
+  constructor(key: string, onKeyRefused = () => {}, path = `${location.pathname.replace(/\/$/, "")}/rooms`) {
     this.key = key;
+    this.onKeyRefused = onKeyRefused;
     this.path = path;
   }
 
-  room(name: string): Api {
-    return new Api(this.key, `${this.path}/${encodeURIComponent(name)}`);
+  /** The requests made so far, since they are billed. */
+  get requests(): number {
+    return this.sent;
   }
 
-  /** A body makes it a POST. */
-  async request<T>(route: string, body?: object): Promise<T> {
-    const response = await fetch(this.path + route, {
-      method: body ? "POST" : "GET",
-      headers: { Authorization: `Bearer ${this.key}` },
-      body: body && JSON.stringify(body),
-      cache: "no-store",
-    });
-    const answer = await response.json();
-    if (!response.ok) throw new RoomError(answer.error.code, answer.error.message);
-    return answer;
+  room(name: string): Api {
+    return new Api(this.key, this.onKeyRefused, `${this.path}/${encodeURIComponent(name)}`);
   }
+
+  /**
+   * A body makes it a POST. It ends within `TIMEOUT_MS`, and throws only a `RoomError` whose message is fit to show:
+   * the server's own, or one with the code `no_answer` when it is not known what the server did.
+   */
+  async request<T>(route: string, body?: object, signal?: AbortSignal): Promise<T> {
+    checkKey(this.key);
+    const { status, text } = await this.exchange(route, body, signal);
+    const answer = parse(text);
+    if (answer && status < 300) return answer;
+    const { code, message } = isValues(answer?.error) ? answer.error : {};
+    if (typeof code !== "string" || typeof message !== "string") throw strangeAnswer(status);
+    if (code === "unauthorized" && status === 401) this.onKeyRefused();
+    throw new RoomError(code, message);
+  }
+
+  private async exchange(route: string, body: object | undefined, signal: AbortSignal | undefined) {
+    const timeout = AbortSignal.timeout(TIMEOUT_MS);
+    this.sent++;
+    try {
+      const response = await fetch(this.path + route, {
+        method: body ? "POST" : "GET",
+        headers: { Authorization: `Bearer ${this.key}` },
+        body: body && JSON.stringify(body),
+        cache: "no-store",
+        signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
+      });
+      return { status: response.status, text: await response.text() };
+    } catch {
+      if (timeout.aborted) throw new RoomError("no_answer", `The server did not answer in ${TIMEOUT_MS / 1000} s.`);
+      throw new RoomError("no_answer", navigator.onLine ? "The server cannot be reached." : "You are offline.");
+    }
+  }
+}
+
+function checkKey(key: string): void {
+  const place = key.search(STRAY);
+  if (place < 0) return;
+  const advice = "It may be invisible. Copy the key again.";
+  throw new RoomError("bad_key", `Character ${place + 1} cannot be part of a key. ${advice}`);
+}
+
+function parse(text: string) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The answer came from something in front of the Worker, such as a proxy or a login page. */
+function strangeAnswer(status: number): RoomError {
+  if (status >= 500) return new RoomError("no_answer", `The server is not available (HTTP ${status}).`);
+  return new RoomError("no_answer", `Something other than the admin API answered (HTTP ${status}). Reload the page.`);
+}
+
+/** What a request threw. Anything but a `RoomError` is a fault of this page, and is for the console. */
+export function failureOf(thrown: unknown): RoomError {
+  if (thrown instanceof RoomError) return thrown;
+  reportError(thrown);
+  return new RoomError("internal", "The inspector failed. Reload the page.");
 }
 
 export function withQuery(route: string, query: Query): string {
   const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== "");
   return `${route}?${new URLSearchParams(given.map(([name, value]) => [name, String(value)]))}`;
-}
-
-export interface Polled<T> {
-  value?: T;
-  error?: string;
-}
-
-/** Asks again and again, one request at a time. A hidden tab asks nothing, so a forgotten one keeps no room awake. */
-export function usePoll<T>(api: Api, route: string, everyMs: number): Polled<T> {
-  const [polled, setPolled] = useState<Polled<T>>({});
-  useEffect(() => {
-    let stopped = false;
-    let timer = 0;
-    const poll = async () => {
-      try {
-        const value = document.hidden ? undefined : await api.request<T>(route);
-        if (!stopped && value) setPolled({ value });
-      } catch (error) {
-        if (!stopped) setPolled({ error: messageOf(error) });
-      }
-      if (!stopped) timer = window.setTimeout(poll, everyMs);
-    };
-    void poll();
-    return () => {
-      stopped = true;
-      clearTimeout(timer);
-    };
-  }, [api.path, route, everyMs]);
-  return polled;
 }

@@ -1,5 +1,6 @@
 import type { MailStatus } from "../protocol/inspection.ts";
-import { DataTable, Panel, roomHash } from "./parts.tsx";
+import { DataTable } from "./data-table.tsx";
+import { Panel, roomHash } from "./parts.tsx";
 import { textOfKey, textOfWait } from "./value-text.ts";
 
 /** A game can put a player's words into a room's name. */
@@ -12,21 +13,29 @@ export function LinkToRoom({ name }: { name: string }) {
 }
 
 export function MailView({ mail }: { mail: MailStatus }) {
-  const rows = mail.waiting.map(({ to, letters, bytes, waitedMs, problem }) => [
-    <LinkToRoom key="to" name={to} />,
-    <span key="waited" class="unbroken">
-      {textOfWait(waitedMs)}
-    </span>,
-    <span key="why" class={problem === undefined ? "value quiet" : "value danger"}>
-      {problem ?? "No answer yet."}
-    </span>,
-    letters.toLocaleString("en"),
-    bytes.toLocaleString("en"),
-  ]);
+  const rows = mail.waiting.map(({ to, letters, bytes, waitedMs, problem }) => ({
+    key: to,
+    cells: [
+      <LinkToRoom key="to" name={to} />,
+      <span key="waited" class="unbroken">
+        {textOfWait(waitedMs)}
+      </span>,
+      <span key="why" class={problem === undefined ? "value quiet" : "value danger"}>
+        {problem ?? "No answer yet."}
+      </span>,
+      letters.toLocaleString("en"),
+      bytes.toLocaleString("en"),
+    ],
+  }));
   const unlisted = mail.waiting.reduce((rest, { letters }) => rest - letters, mail.letters);
   return (
     <Panel title="Mail">
-      <DataTable columns={["to", "waited", "why", "letters", "bytes"]} rows={rows} empty="No letter is waiting." />
+      <DataTable
+        columns={["to", "waited", "why", "letters", "bytes"]}
+        rows={rows}
+        empty="No letter is waiting."
+        steady
+      />
       {unlisted > 0 && <p class="quiet">And {unlisted.toLocaleString("en")} more, to rooms that have waited less.</p>}
     </Panel>
   );

@@ -1,8 +1,16 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { LIMITS } from "../base/limits.ts";
-import type { Area, InspectedPlayer, RoomMap, RoomStatus, TerrainMap } from "../protocol/inspection.ts";
-import { type Api, usePoll, withQuery } from "./api.ts";
-import { Panel, Problem } from "./parts.tsx";
+import {
+  type Area,
+  type InspectedPlayer,
+  keyText,
+  type RoomMap,
+  type RoomStatus,
+  type TerrainMap,
+} from "../protocol/inspection.ts";
+import { type Api, withQuery } from "./api.ts";
+import { Panel, PlayerName, Problem } from "./parts.tsx";
+import { usePoll } from "./poll.ts";
 
 const PIXELS = 1024;
 const MIN_SPAN = 32;
@@ -10,14 +18,20 @@ const MIN_SPAN = 32;
 export function MapView({ api, status, player }: { api: Api; status: RoomStatus; player?: InspectedPlayer }) {
   const [area, setArea] = useState(() => firstArea(status));
   const map = usePoll<RoomMap>(api, withQuery("/map", { ...area, player: player?.id }), 250);
-  const terrain = usePoll<TerrainMap>(api, withQuery("/terrain", { ...area }), 2000).value;
-  const ground = useMemo(() => terrain && { ...terrain, image: paintTerrain(terrain) }, [terrain]);
+  const terrain = usePoll<TerrainMap>(api, withQuery("/terrain", { ...area }), 2000);
+  const ground = useMemo(
+    () => terrain.shown && { ...terrain.shown, image: paintTerrain(terrain.shown) },
+    [terrain.shown],
+  );
+  const avatar = player?.avatar ? keyText(player.avatar) : undefined;
   const canvas = useRef<HTMLCanvasElement>(null);
   const types = Object.keys(status.types);
+  // Most answers about a quiet room are the same as the last, and are not drawn again.
+  const picture = JSON.stringify(map.shown);
   useEffect(() => {
     const context = canvas.current?.getContext("2d");
-    if (context) draw(context, area, ground, map.value, types);
-  }, [area, ground, map.value]);
+    if (context) draw(context, area, ground, map.shown, types, avatar);
+  }, [area, ground, picture, avatar]);
 
   const aim = (x: number, z: number, span = area.span) => setArea(areaAround(x, z, span));
   const zoom = (factor: number) => aim(area.x + area.span / 2, area.z + area.span / 2, area.span * factor);
@@ -25,12 +39,12 @@ export function MapView({ api, status, player }: { api: Api; status: RoomStatus;
     const scale = area.span / (canvas.current?.clientWidth ?? PIXELS);
     aim(area.x + event.offsetX * scale, area.z + event.offsetY * scale);
   };
-  const view = map.value?.view;
+  const view = map.shown?.view;
   const tools = (
     <nav>
-      {view && (
+      {player && view && (
         <button type="button" onClick={() => aim(view.x, view.z)}>
-          Go to {player?.name || "player"}
+          Go to player
         </button>
       )}
       <button type="button" aria-label="Zoom in" disabled={area.span <= MIN_SPAN} onClick={() => zoom(0.5)}>
@@ -43,8 +57,10 @@ export function MapView({ api, status, player }: { api: Api; status: RoomStatus;
   );
   return (
     <Panel title="Map" tools={tools}>
-      <Problem error={map.error} />
-      <canvas class="map" ref={canvas} width={PIXELS} height={PIXELS} onClick={centre} />
+      <div class="stage">
+        <canvas class="map" ref={canvas} width={PIXELS} height={PIXELS} onClick={centre} />
+        <Problem error={map.error ?? terrain.error} />
+      </div>
       <p class="quiet">
         {types.map((type, index) => (
           <span class="field" key={type}>
@@ -52,8 +68,14 @@ export function MapView({ api, status, player }: { api: Api; status: RoomStatus;
           </span>
         ))}
         x {area.x} to {area.x + area.span - 1}, z {area.z} to {area.z + area.span - 1}. Click to move the centre.
-        {player && ` Hollow marks are not in the view of ${player.name || player.id}.`}
-        {map.value?.omitted ? ` ${map.value.omitted} more entities are not drawn.` : ""}
+        {player?.avatar && (
+          <>
+            {" "}
+            The yellow ring is on <PlayerName player={player} />.
+          </>
+        )}
+        {player?.connected && " Hollow marks are not in their view."}
+        {map.shown?.omitted ? ` ${map.shown.omitted} more entities are not drawn.` : ""}
       </p>
     </Panel>
   );
@@ -101,6 +123,7 @@ function draw(
   ground: Ground | undefined,
   map: RoomMap | undefined,
   types: string[],
+  avatar: string | undefined,
 ): void {
   const scale = PIXELS / area.span;
   const place = ({ x, z }: { x: number; z: number }) => [(x - area.x) * scale, (z - area.z) * scale] as const;
@@ -130,7 +153,14 @@ function draw(
     if (marker.seen !== false) context.fill();
     context.stroke();
   }
-  const names = (map?.markers ?? []).flatMap((marker) =>
+  const chosen = map?.markers.find((marker) => keyText(marker) === avatar);
+  if (chosen) {
+    circle(chosen, 16);
+    Object.assign(context, { strokeStyle: "#ffd60a", lineWidth: 6 });
+    context.stroke();
+  }
+  // The chosen player's name goes first, so that it is never the one left out.
+  const names = [...(chosen ? [chosen] : []), ...(map?.markers ?? [])].flatMap((marker) =>
     marker.player ? [{ text: marker.player, at: place(marker) }] : [],
   );
   drawNames(context, names);
@@ -139,13 +169,13 @@ function draw(
 /** Players start at one spot, so a name that would run into an earlier one is left out. */
 function drawNames(context: CanvasRenderingContext2D, names: { text: string; at: readonly [number, number] }[]): void {
   const drawn: { x: number; y: number; reach: number }[] = [];
-  Object.assign(context, { fillStyle: "#ffffff", strokeStyle: "#0d1117" });
+  Object.assign(context, { fillStyle: "#ffffff", strokeStyle: "#0d1117", lineWidth: 3 });
   for (const { text, at } of names) {
     const [x, y] = at;
     const reach = context.measureText(text).width / 2;
     if (drawn.some((other) => Math.abs(other.x - x) < other.reach + reach && Math.abs(other.y - y) < 24)) continue;
     drawn.push({ x, y, reach });
-    context.strokeText(text, x, y - 18);
-    context.fillText(text, x, y - 18);
+    context.strokeText(text, x, y - 24);
+    context.fillText(text, x, y - 24);
   }
 }

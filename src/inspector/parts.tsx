@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import type { EntityKey } from "../protocol/inspection.ts";
+import type { InspectedPlayer } from "../protocol/inspection.ts";
 
 export function Panel(props: { title: string; tools?: ComponentChildren; children: ComponentChildren }) {
   return (
@@ -14,60 +14,45 @@ export function Panel(props: { title: string; tools?: ComponentChildren; childre
   );
 }
 
-/** `rows` is undefined until the first answer. */
-export function DataTable(props: { columns: string[]; rows: ComponentChildren[][] | undefined; empty: string }) {
-  if (!props.rows?.length) return <p class="quiet">{props.rows ? props.empty : "…"}</p>;
-  return (
-    <div class="scroll">
-      <table>
-        <thead>
-          <tr>
-            {props.columns.map((column) => (
-              <th key={column}>{column}</th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>
-          {props.rows.map((cells, row) => (
-            <tr key={row}>
-              {cells.map((cell, column) => (
-                <td key={column}>{cell}</td>
-              ))}
-            </tr>
-          ))}
-        </tbody>
-      </table>
-    </div>
-  );
-}
-
 export function Problem({ error }: { error: string | undefined }) {
   return error ? <p role="alert">{error}</p> : null;
 }
 
-/** Pages by cursor. The trail of cursors is what makes going back possible. */
-export function usePages() {
-  const [trail, setTrail] = useState<string[]>([]);
-  const buttons = (next: string | undefined) =>
-    (trail.length > 0 || next) && (
-      <nav>
-        <button type="button" disabled={trail.length === 0} onClick={() => setTrail(trail.slice(0, -1))}>
-          Previous
-        </button>
-        <button
-          type="button"
-          disabled={!next || next === trail.at(-1)}
-          onClick={() => next && setTrail([...trail, next])}
-        >
-          Next
-        </button>
-      </nav>
-    );
-  return { cursor: trail.at(-1), buttons, rewind: () => setTrail([]) };
+export function OneField(props: {
+  label: string;
+  secret?: boolean;
+  action: string;
+  busy?: boolean;
+  onEdit?(): void;
+  onValue(value: string): void;
+}) {
+  const [value, setValue] = useState("");
+  const submit = (event: Event) => {
+    event.preventDefault();
+    props.onValue(value);
+  };
+  const field = { "aria-label": props.label, placeholder: props.label, required: true, value };
+  return (
+    <form onSubmit={submit} onInput={props.onEdit}>
+      <input
+        {...field}
+        {...(props.secret ? { type: "password" } : { type: "text" })}
+        onInput={(event) => setValue(event.currentTarget.value)}
+      />
+      <button type="submit" disabled={props.busy}>
+        {props.action}
+      </button>
+    </form>
+  );
 }
 
-export function keyText({ id, generation }: Omit<EntityKey, "type">): string {
-  return `${id}:g${generation}`;
+/** Isolated, so that a name cannot turn the words after it around. */
+export function PlayerName({ player }: { player: InspectedPlayer }) {
+  return <bdi>{player.name.trim() ? player.name : player.id}</bdi>;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 export function roomHash(name: string): string {

@@ -1,101 +1,117 @@
-import { useState } from "preact/hooks";
-import { messageOf } from "../base/errors.ts";
-import type { InspectedEntity, InspectedPlayer, InspectedTombstone, RoomStatus } from "../protocol/inspection.ts";
-import { type Api, usePoll, withQuery } from "./api.ts";
-import { LinkToRoom, MailView } from "./mail.tsx";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import { canonicalRoomName } from "../base/room-name.ts";
+import type { InspectedPlayer, RoomStatus } from "../protocol/inspection.ts";
+import { type Api, failureOf } from "./api.ts";
+import { CloseDialog } from "./close-room.tsx";
+import { DataTable } from "./data-table.tsx";
+import { EntitiesView } from "./entities.tsx";
+import { MailView } from "./mail.tsx";
 import { MapView } from "./map.tsx";
-import { DataTable, keyText, Panel, Problem, usePages } from "./parts.tsx";
+import { useAnnounce } from "./notices.tsx";
+import { counted, Panel, PlayerName, Problem } from "./parts.tsx";
+import { PlayersView } from "./players.tsx";
+import { usePoll } from "./poll.ts";
 import { TablesView } from "./tables.tsx";
+import { TombstonesView } from "./tombstones.tsx";
 import { Traffic } from "./traffic.tsx";
-import { FieldValue } from "./value.tsx";
 
-export function RoomView({ api, name }: { api: Api; name: string }) {
-  const { value: status, error } = usePoll<RoomStatus>(api, "", 1000);
-  const [failure, setFailure] = useState<string>();
-  const order = (route: string, question: string, body: object) => {
-    const reason = prompt(`${question}\nThe reason to give:`, "");
-    if (reason === null) return;
-    api.request(route, { ...body, reason: reason || undefined }).then(
-      () => setFailure(undefined),
-      (thrown) => setFailure(messageOf(thrown)),
-    );
-  };
-  const close = () => order("/close", `Close ${name}? All that it has stored is deleted.`, {});
-  const kick = (player: InspectedPlayer) =>
-    order("/kick", `Kick ${player.name || player.id}?`, { playerId: player.id });
+export function RoomView({ rooms, name }: { rooms: Api; name: string }) {
+  const api = useMemo(() => rooms.room(name), [rooms, name]);
+  const badName = problemWithName(name);
+  const [closing, setClosing] = useState(false);
+  /** The room as it was when the operator closed it. */
+  const [closed, setClosed] = useState<RoomStatus>();
+  const { value: status, error, failure } = usePoll<RoomStatus>(api, closed || badName ? undefined : "", 1000);
+  const gone = status && failure?.code === "not_found";
+  const live = status && !gone;
   return (
     <main>
       <header>
         <h1>{name}</h1>
-        <button type="button" class="danger" disabled={!status} onClick={close}>
-          Close room
-        </button>
+        {live && (
+          <button type="button" class="danger" onClick={() => setClosing(true)}>
+            Close room
+          </button>
+        )}
       </header>
-      <Problem error={error ?? failure} />
-      {status && <Panels key={status.instance} api={api} status={status} onKick={kick} />}
+      <Problem error={badName ?? error} />
+      {closed && <Ending text={`You closed the room, and removed ${counted(closed.players, "player")}.`} />}
+      {gone && !closing && <Ending text="The room has been closed or deleted." />}
+      {live && <Panels key={status.instance} api={api} status={status} />}
+      {status && closing && (
+        <CloseDialog
+          key={`close ${status.instance}`}
+          api={api}
+          status={status}
+          onDone={() => setClosed(status)}
+          onDismiss={() => setClosing(false)}
+        />
+      )}
     </main>
   );
 }
 
-function Panels({ api, status, onKick }: { api: Api; status: RoomStatus; onKick(player: InspectedPlayer): void }) {
-  const players = usePoll<{ players: InspectedPlayer[] }>(api, "/players", 1000).value?.players;
-  const [chosenId, choose] = useState<string>();
-  const chosen = players?.find((player) => player.id === chosenId);
-  const rows = players?.map((player) => [
-    player.name,
-    <code key="id">{player.id}</code>,
-    <PlayerState key="state" player={player} />,
-    player.team,
-    player.avatar && keyText(player.avatar),
-    player.sees,
-    <nav key="orders">
-      <button
-        type="button"
-        aria-pressed={player === chosen}
-        onClick={() => choose(player === chosen ? undefined : player.id)}
-      >
-        View
-      </button>
-      <button type="button" class="danger" onClick={() => onKick(player)}>
-        Kick
-      </button>
-    </nav>,
-  ]);
+/** The server would refuse most of these too, but a name such as ".." would make the URL of something else. */
+function problemWithName(name: string): string | undefined {
+  try {
+    canonicalRoomName(name);
+    return undefined;
+  } catch (thrown) {
+    return failureOf(thrown).message;
+  }
+}
+
+function Ending({ text }: { text: string }) {
+  return (
+    <section role="status">
+      <p>{text}</p>
+      <a href="#rooms">Back to the rooms</a>
+    </section>
+  );
+}
+
+function Panels({ api, status }: { api: Api; status: RoomStatus }) {
+  const { value, error } = usePoll<{ players: InspectedPlayer[] }>(api, "/players", 1000);
+  const players = value?.players;
+  const [chosen, choose] = useChosenPlayer(players);
+  const dropped = Object.entries(status.rejected).map((cells) => ({ key: cells[0], cells }));
   return (
     <>
       <Summary status={status} />
       <div class="columns">
         <MapView api={api} status={status} player={chosen} />
-        <Traffic status={status} />
+        <Traffic api={api} status={status} />
       </div>
-      <Panel title="Players">
-        <DataTable
-          columns={["name", "id", "state", "team", "avatar", "sees", ""]}
-          rows={rows}
-          empty="Nobody is seated."
-        />
-      </Panel>
+      <PlayersView api={api} players={players} error={error} chosen={chosen} onChoose={choose} />
+      <EntitiesView api={api} types={status.types} players={players} chosen={chosen} onChoose={choose} />
       <MailView mail={status.mail} />
-      <Entities key={chosen?.id} api={api} types={status.types} player={chosen} />
       <TablesView api={api} />
       <div class="columns">
-        <Tombstones api={api} now={status.now} />
+        <TombstonesView api={api} now={status.now} />
         <Panel title="Dropped packets">
-          <DataTable columns={["reason", "count"]} rows={Object.entries(status.rejected)} empty="None in this epoch." />
+          <DataTable columns={["reason", "count"]} rows={dropped} empty="None in this epoch." />
         </Panel>
       </div>
     </>
   );
 }
 
-function PlayerState({ player: { connected, travellingTo } }: { player: InspectedPlayer }) {
-  const state = connected ? "connected" : "away";
-  if (travellingTo === undefined) return <>{state}</>;
-  return (
-    <>
-      {state}, travelling to <LinkToRoom name={travellingTo} />
-    </>
-  );
+/** The player whose view is shown. When they leave, the page goes back to the whole room, and says why. */
+function useChosenPlayer(players: InspectedPlayer[] | undefined) {
+  const [choice, setChoice] = useState<InspectedPlayer>();
+  const announce = useAnnounce();
+  const find = (id: string | undefined) => players?.find((player) => player.id === id);
+  const chosen = find(choice?.id);
+  useEffect(() => {
+    if (!choice || chosen) return;
+    announce(
+      <>
+        <PlayerName player={choice} /> has left, so the whole room is shown.
+      </>,
+    );
+    setChoice(undefined);
+  }, [choice, chosen]);
+  return [chosen, (id: string | undefined) => setChoice(find(id))] as const;
 }
 
 function Summary({ status }: { status: RoomStatus }) {
@@ -120,61 +136,5 @@ function Summary({ status }: { status: RoomStatus }) {
         </div>
       ))}
     </dl>
-  );
-}
-
-function Entities({ api, types, player }: { api: Api; types: Record<string, number>; player?: InspectedPlayer }) {
-  const [type, setType] = useState("");
-  const pages = usePages();
-  const route = withQuery("/entities", { type, player: player?.id, cursor: pages.cursor, limit: 50 });
-  const { value, error } = usePoll<{ entities: InspectedEntity[]; cursor?: string }>(api, route, 1000);
-  const rows = value?.entities.map((entity) => [
-    keyText(entity),
-    entity.type,
-    <code key="owner">{entity.ownerId}</code>,
-    entity.team,
-    Object.entries(entity.fields).map(([name, field]) => (
-      <span class="field" key={name}>
-        <span class="quiet">{name}</span> <FieldValue value={field} />{" "}
-      </span>
-    )),
-  ]);
-  const filter = (chosen: string) => {
-    setType(chosen);
-    pages.rewind();
-  };
-  const tools = (
-    <select aria-label="Entity type" value={type} onChange={(event) => filter(event.currentTarget.value)}>
-      <option value="">every type</option>
-      {Object.entries(types).map(([name, count]) => (
-        <option key={name} value={name}>{`${name} (${count})`}</option>
-      ))}
-    </select>
-  );
-  return (
-    <Panel title="Entities" tools={tools}>
-      {player && <p class="quiet">Only the entities and fields that {player.name || player.id} is sent.</p>}
-      <Problem error={error} />
-      <DataTable columns={["key", "type", "owner", "team", "fields"]} rows={rows} empty="There are none." />
-      {pages.buttons(value?.cursor)}
-    </Panel>
-  );
-}
-
-function Tombstones({ api, now }: { api: Api; now: number }) {
-  const pages = usePages();
-  const route = withQuery("/tombstones", { cursor: pages.cursor, limit: 20 });
-  const { value } = usePoll<{ tombstones: InspectedTombstone[]; cursor?: string }>(api, route, 2000);
-  const rows = value?.tombstones.map((tombstone) => [
-    keyText(tombstone),
-    tombstone.version,
-    tombstone.epoch,
-    `${Math.max(0, Math.round((now - tombstone.at) / 1000))} s`,
-  ]);
-  return (
-    <Panel title="Tombstones">
-      <DataTable columns={["key", "tick", "epoch", "age"]} rows={rows} empty="There are none." />
-      {pages.buttons(value?.cursor)}
-    </Panel>
   );
 }

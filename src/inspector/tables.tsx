@@ -1,7 +1,10 @@
 import { useState } from "preact/hooks";
 import type { InspectedTable, RowPage } from "../protocol/inspection.ts";
-import { type Api, usePoll, withQuery } from "./api.ts";
-import { DataTable, Panel, Problem, usePages } from "./parts.tsx";
+import { type Api, withQuery } from "./api.ts";
+import { DataTable } from "./data-table.tsx";
+import { usePages } from "./pages.tsx";
+import { Panel } from "./parts.tsx";
+import { usePoll } from "./poll.ts";
 import { FieldValue } from "./value.tsx";
 import { textOfKey } from "./value-text.ts";
 
@@ -11,29 +14,33 @@ const POLL_MS = 2000;
 
 export function TablesView({ api }: { api: Api }) {
   const { value, error } = usePoll<{ tables: InspectedTable[] }>(api, "/tables", POLL_MS);
-  // The table itself is kept, so that one failed poll does not cost the reader their filter and their page.
-  const [chosen, choose] = useState<InspectedTable>();
-  const rows = value?.tables.map((table) => [
-    <button
-      key="name"
-      type="button"
-      aria-pressed={table.name === chosen?.name}
-      onClick={() => choose(table.name === chosen?.name ? undefined : table)}
-    >
-      {table.name}
-    </button>,
-    table.rows.toLocaleString("en"),
-    table.bytes.toLocaleString("en"),
-    table.indexes.map(({ field, built }) => `${field} (${built ? "ready" : "building"})`).join(", ") || "none",
-  ]);
-  const current = value?.tables.find(({ name }) => name === chosen?.name) ?? chosen;
+  const [chosen, choose] = useState<string>();
+  const rows = value?.tables.map((table) => ({
+    key: table.name,
+    cells: [
+      <button
+        key="name"
+        type="button"
+        aria-pressed={table.name === chosen}
+        onClick={() => choose(table.name === chosen ? undefined : table.name)}
+      >
+        {table.name}
+      </button>,
+      table.rows.toLocaleString("en"),
+      table.bytes.toLocaleString("en"),
+      table.indexes.map(({ field, built }) => `${field} (${built ? "ready" : "building"})`).join(", ") || "none",
+    ],
+  }));
+  const current = value?.tables.find(({ name }) => name === chosen);
   return (
     <>
       <Panel title="Tables">
-        <Problem error={error} />
-        {!error && (
-          <DataTable columns={["table", "rows", "bytes", "indexes"]} rows={rows} empty="The rules have none." />
-        )}
+        <DataTable
+          columns={["table", "rows", "bytes", "indexes"]}
+          rows={rows}
+          error={error}
+          empty="The rules have none."
+        />
       </Panel>
       {current && <RowBrowser key={current.name} api={api} table={current} />}
     </>
@@ -69,33 +76,35 @@ function RowBrowser({ api, table }: { api: Api; table: InspectedTable }) {
       </select>
     </div>
   );
-  // A cursor is good only for the selection that gave it, so the key starts the pages afresh.
   return (
     <Panel title={`Rows of ${table.name}`} tools={tools}>
-      <RowPages key={JSON.stringify(selection)} api={api} table={table} selection={selection} />
+      <RowPages api={api} table={table} selection={selection} />
     </Panel>
   );
 }
 
 function RowPages({ api, table, selection }: { api: Api; table: InspectedTable; selection: Selection }) {
   const { prefix, by, direction } = selection;
-  const pages = usePages();
+  const pages = usePages(JSON.stringify(selection));
   const query = { prefix, by, descending: String(direction === "descending"), cursor: pages.cursor, limit: PAGE_ROWS };
-  const { value, error } = usePoll<RowPage>(
+  const { value, shown, error } = usePoll<RowPage>(
     api,
     withQuery(`/tables/${encodeURIComponent(table.name)}`, query),
     POLL_MS,
   );
-  const rows = value?.rows.map(({ key, fields }) => [
-    <code key={key} class="value">
-      {textOfKey(key)}
-    </code>,
-    ...table.fields.map((name) => <FieldValue key={key} value={fields[name]} />),
-  ]);
+  const rows = shown?.rows.map(({ key, fields }) => ({
+    key,
+    cells: [
+      <code key="key" class="value">
+        {textOfKey(key)}
+      </code>,
+      ...table.fields.map((name) => <FieldValue key={name} value={fields[name]} />),
+    ],
+  }));
   const empty = prefix ? "No key starts with that." : "There are none.";
   return (
     <>
-      {error ? <Problem error={error} /> : <DataTable columns={["key", ...table.fields]} rows={rows} empty={empty} />}
+      <DataTable columns={["key", ...table.fields]} rows={rows} error={error} empty={empty} />
       {pages.buttons(value?.cursor)}
     </>
   );

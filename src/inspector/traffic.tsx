@@ -1,6 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import uPlot from "uplot";
 import type { RoomStatus } from "../protocol/inspection.ts";
+import type { Api } from "./api.ts";
 import { Panel } from "./parts.tsx";
 import { dollarsPerHour, type Rates, ratesBetween } from "./rates.ts";
 
@@ -9,21 +10,24 @@ const COSTED_READINGS = 30;
 const PLOT_HEIGHT = 118;
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 
-export function Traffic({ status }: { status: RoomStatus }) {
-  const previous = useRef(status);
+export function Traffic({ api, status }: { api: Api; status: RoomStatus }) {
+  const previous = useRef({ ...status, requests: api.requests });
   const [history, setHistory] = useState<Rates[]>([]);
   useEffect(() => {
-    const rates = ratesBetween(previous.current, status);
-    previous.current = status;
+    const reading = { ...status, requests: api.requests };
+    const rates = ratesBetween(previous.current, reading);
+    previous.current = reading;
     if (rates) setHistory((earlier) => [...earlier, rates].slice(-PLOTTED_READINGS));
   }, [status]);
-  const cost = history.length > 0 && (
-    <output title="From the last 30 seconds, at Cloudflare's list prices for time awake, messages and rows written">
-      estimated ${dollarsPerHour(history.slice(-COSTED_READINGS)).toFixed(4)} an hour
-    </output>
-  );
+  const dollars = history.length > 0 ? dollarsPerHour(history.slice(-COSTED_READINGS)) : undefined;
+  const price = (amount: number | undefined) => (amount === undefined ? "…" : `$${amount.toFixed(4)}`);
   return (
-    <Panel title="Traffic" tools={cost}>
+    <Panel title="Traffic">
+      <p class="quiet" title="From the last 30 seconds, at Cloudflare's list prices">
+        <b>estimated {price(dollars?.total)} an hour</b>
+        <br />
+        of which {price(dollars?.watching)} is for watching it here
+      </p>
       <Plot label="bytes sent" color="#5ab0ff" history={history} measure="bytes" />
       <Plot label="messages received" color="#63d297" history={history} measure="messages" />
       <Plot label="rows written" color="#f2b84b" history={history} measure="rows" />

@@ -3,6 +3,18 @@ import { textOfValue } from "./value-text.ts";
 
 const SHORT_LENGTH = 200;
 
+export function FieldList({ fields }: { fields: Record<string, unknown> }) {
+  return (
+    <>
+      {Object.entries(fields).map(([name, value]) => (
+        <span class="field" key={name}>
+          <span class="quiet">{name}</span> <FieldValue value={value} />{" "}
+        </span>
+      ))}
+    </>
+  );
+}
+
 /** A field of an entity or a row. A long one is cut until it is asked for. */
 export function FieldValue({ value }: { value: unknown }) {
   const [whole, setWhole] = useState(false);

@@ -4,7 +4,8 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { textOfWait } from "../../src/inspector/value-text.ts";
 import { shell } from "../cli/run.js";
 import { ADMIN_KEY, startWorker, until } from "../workerd/harness.js";
-import { chromiumPath, launchChromium } from "./chromium.js";
+import { chromiumPath } from "./chromium.js";
+import { launchWithoutGpu } from "./inspector-operator.js";
 
 const MARKUP = "<img src=x onerror=1>&#";
 
@@ -36,7 +37,7 @@ test("edgeroom status has a line for each room that letters wait for", async () 
 });
 
 test.skipIf(!chromiumPath)("the inspector shows waiting mail and travellers, with names as text", async () => {
-  const browser = await launchChromium();
+  const browser = await launchWithoutGpu();
   onTestFinished(() => browser.close());
   const page = await browser.newPage();
   const problems = [];

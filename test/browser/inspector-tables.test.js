@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { textOfKey, textOfValue } from "../../src/inspector/value-text.ts";
 import { ADMIN_KEY, startWorker } from "../workerd/harness.js";
-import { chromiumPath, launchChromium } from "./chromium.js";
+import { chromiumPath } from "./chromium.js";
+import { launchWithoutGpu } from "./inspector-operator.js";
 
 const MARKUP = "<img src=x onerror=1>";
 const ODD_STOCK = Object.fromEntries([
@@ -40,7 +41,7 @@ describe.skipIf(!chromiumPath)("the inspector's tables in Chromium", () => {
     }
     for (const key of ["", "__proto__", MARKUP, "a&b=c #%+"]) await act("note", { key });
     for (const stock of [ODD_STOCK, BIG_STOCK]) await act("addVault", { stock });
-    browser = await launchChromium();
+    browser = await launchWithoutGpu();
   });
   afterAll(async () => {
     await browser?.close();
