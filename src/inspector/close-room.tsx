@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 import type { RoomStatus } from "../protocol/inspection.ts";
 import type { Api } from "./api.ts";
 import { OrderDialog } from "./order-dialog.tsx";
-import { counted } from "./parts.tsx";
+import { textOfCount } from "./value-text.ts";
 
 export function CloseDialog(props: { api: Api; status: RoomStatus; onDone(): void; onDismiss(): void }) {
   const { api, status, onDone, onDismiss } = props;
@@ -23,7 +23,7 @@ export function CloseDialog(props: { api: Api; status: RoomStatus; onDone(): voi
       <p>
         {players === 0
           ? "Nobody is seated."
-          : `${counted(players, "player")} will be removed: ${connected} connected, ${players - connected} away.`}
+          : `${textOfCount(players, "player")} will be removed: ${connected} connected, ${players - connected} away.`}
       </p>
       <label>
         Type the room's name

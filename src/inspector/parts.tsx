@@ -51,10 +51,6 @@ export function PlayerName({ player }: { player: InspectedPlayer }) {
   return <bdi>{player.name.trim() ? player.name : player.id}</bdi>;
 }
 
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 export function roomHash(name: string): string {
   return `#${new URLSearchParams({ room: name })}`;
 }

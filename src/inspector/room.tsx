@@ -8,12 +8,13 @@ import { EntitiesView } from "./entities.tsx";
 import { MailView } from "./mail.tsx";
 import { MapView } from "./map.tsx";
 import { useAnnounce } from "./notices.tsx";
-import { counted, Panel, PlayerName, Problem } from "./parts.tsx";
+import { Panel, PlayerName, Problem } from "./parts.tsx";
 import { PlayersView } from "./players.tsx";
 import { usePoll } from "./poll.ts";
 import { TablesView } from "./tables.tsx";
 import { TombstonesView } from "./tombstones.tsx";
 import { Traffic } from "./traffic.tsx";
+import { textOfCount } from "./value-text.ts";
 
 export function RoomView({ rooms, name }: { rooms: Api; name: string }) {
   const api = useMemo(() => rooms.room(name), [rooms, name]);
@@ -35,7 +36,7 @@ export function RoomView({ rooms, name }: { rooms: Api; name: string }) {
         )}
       </header>
       <Problem error={badName ?? error} />
-      {closed && <Ending text={`You closed the room, and removed ${counted(closed.players, "player")}.`} />}
+      {closed && <Ending text={`You closed the room, and removed ${textOfCount(closed.players, "player")}.`} />}
       {gone && !closing && <Ending text="The room has been closed or deleted." />}
       {live && <Panels key={status.instance} api={api} status={status} />}
       {status && closing && (
