@@ -19,6 +19,7 @@ export const PARTS: Record<string, Part> = {
   budget: { run: async (options) => (await import("./rooms/budget.ts")).budget(options) },
   growth: { run: async (options) => (await import("./rooms/growth.ts")).growth(options) },
   tables: { run: async (options) => (await import("./rooms/tables.ts")).tables(options) },
+  history: { run: async (options) => (await import("./rooms/history.ts")).history(options) },
   sockets: { run: async () => (await import("./workerd/sockets.ts")).sockets(), servers: true },
   size: { run: async () => (await import("./workerd/sockets.ts")).size(), servers: true },
   players: { run: async () => (await import("./workerd/players.ts")).players(), servers: true },

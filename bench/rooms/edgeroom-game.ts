@@ -15,8 +15,13 @@ export function gameFor({ wide }: Workload): typeof game {
 
 type Unit = Entity<typeof game, "unit">;
 
+export interface PlaneOptions {
+  graceMs?: number;
+  history?: { motion?: boolean };
+}
+
 /** A player's name is the number of the mover that it follows. The action `freeze` stops the plane. */
-export function planeRules(workload: Workload, { graceMs = 30_000 } = {}) {
+export function planeRules(workload: Workload, { graceMs = 30_000, history }: PlaneOptions = {}) {
   const { radius, clients, wide } = workload;
   const valuesOf = (plane: Plane, i: number) => {
     const values = { x: plane.x[i], z: plane.z[i], yaw: plane.yaw[i], hp: plane.hp[i] };
@@ -25,6 +30,7 @@ export function planeRules(workload: Workload, { graceMs = 30_000 } = {}) {
   return defineRoom(gameFor(workload), {
     maxPlayers: Math.max(1, clients),
     graceMs,
+    history,
     idleMs: Infinity,
     interest: radius > 0 ? { radius, margin: 0 } : undefined,
     memory: () => ({ plane: new Plane(workload), units: [] as Unit[], steps: 0, frozen: false }),

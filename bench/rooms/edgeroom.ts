@@ -10,7 +10,7 @@ import { CLIENT, ROOM, Scheduler } from "../../src/testing/scheduler.ts";
 import { VirtualObject } from "../../src/testing/virtual-object.ts";
 import { LightClient } from "../light-client.ts";
 import { seeded } from "../measure.ts";
-import { type game, gameFor, planeRules } from "./edgeroom-game.ts";
+import { type game, gameFor, type PlaneOptions, planeRules } from "./edgeroom-game.ts";
 import { type Plane, TICK_MS, type Workload } from "./plane.ts";
 import { ROUND_TICKS, type Side, Wire } from "./side.ts";
 
@@ -91,7 +91,7 @@ export class EdgeroomSide implements Side {
   /** The messages that reach the room before each of the next ticks: its clients' acknowledgements. */
   private readonly arrivals: { socket: RoomEnd; bytes: Uint8Array }[][] = [];
 
-  private constructor(workload: Workload, options?: { graceMs: number }) {
+  private constructor(workload: Workload, options?: PlaneOptions) {
     this.decoders = workload.decoders ?? workload.clients;
     this.game = gameFor(workload);
     const needs = { scheduler: this.clock, realWork: new RealWork(), random: seeded(1), env: {} };
@@ -100,7 +100,7 @@ export class EdgeroomSide implements Side {
     this.object.onLog = ({ level, ...entry }) => (level === "error" ? console.error(entry) : undefined);
   }
 
-  static async start(workload: Workload, options?: { graceMs: number }): Promise<EdgeroomSide> {
+  static async start(workload: Workload, options?: PlaneOptions): Promise<EdgeroomSide> {
     const side = new EdgeroomSide(workload, options);
     for (let from = 0; from < workload.clients; from += JOINS_AT_ONCE) {
       const to = Math.min(workload.clients, from + JOINS_AT_ONCE);

@@ -9,6 +9,7 @@ import {
   isEntityChange,
   type ReplayOptions,
 } from "../protocol/history.ts";
+import { keyText } from "../protocol/inspection.ts";
 import { checkReplay } from "../protocol/replay-file.ts";
 import type { AdminRoom } from "./admin.ts";
 import { replaceFile } from "./disk.ts";
@@ -61,9 +62,9 @@ function causeText({ kind, name, playerId, args = {} }: Cause): string {
 
 function changeText(change: HistoryChange): string {
   if (isEntityChange(change)) {
-    const { op, type, id, generation, before, after, from, to } = change;
+    const { op, type, before, after, from, to } = change;
     const way = from ? ` from ${from}` : to ? ` to ${to}` : "";
-    return `${op} ${type} ${id}.${generation}${way}: ${fieldsText(before, after)}`;
+    return `${op} ${type} ${keyText(change)}${way}: ${fieldsText(before, after)}`;
   }
   if (change.op === "row") {
     const what = !change.after ? "delete" : change.before ? "change" : "add";

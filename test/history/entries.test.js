@@ -1,7 +1,8 @@
 import { defineGame, t } from "edgeroom";
 import { testRooms } from "edgeroom/testing";
 import { expect, test } from "vitest";
-import { definition, nowOf, vault, vaultRules } from "./vault.js";
+import { definition, vaultRules } from "./vault.js";
+import { nowOf, vault } from "./vault-sim.js";
 
 const withCode = (code) => expect.objectContaining({ code });
 const causes = (entries) => entries.map(({ cause }) => `${cause.kind} ${cause.name}`);

@@ -3,7 +3,8 @@ import { openReplay } from "edgeroom/replay";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { crc32 } from "../../src/base/checksum.ts";
 import { seededRandom } from "../../src/testing/random.ts";
-import { definition, game, nowOf, vault, vaultRules } from "./vault.js";
+import { definition, game, vaultRules } from "./vault.js";
+import { nowOf, vault } from "./vault-sim.js";
 
 const withCode = (code) => expect.objectContaining({ code });
 const holds = (bytes, text) => Buffer.from(bytes).includes(text);

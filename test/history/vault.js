@@ -1,5 +1,4 @@
 import { defineGame, defineRoom, RoomError, t } from "edgeroom";
-import { testRoom } from "edgeroom/testing";
 
 const cell = { x: t.int(), y: t.int(), z: t.int() };
 
@@ -71,6 +70,3 @@ export function vaultRules(options = {}, ofGame = game) {
     ...options,
   });
 }
-
-export const vault = (options, seed) => testRoom(vaultRules(options), { seed, strict: true });
-export const nowOf = (sim) => sim.run((room) => room.now);
