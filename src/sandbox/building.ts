@@ -1,9 +1,9 @@
-// Building, digging and the door.
+// Building, digging and the door. A page runs these too, to predict them.
 import { RoomError } from "edgeroom";
 import type { Box } from "edgeroom/voxel";
 import { checkReach, checkVacant } from "./checks.ts";
 import { BAG_KINDS, type BlockName } from "./game.ts";
-import type { Door, Hero, Sandbox } from "./memory.ts";
+import type { Door, Hero, Sandbox, SharedSandbox } from "./memory.ts";
 import { intrudes, type Position, pointOf, REACH } from "./space.ts";
 import { BOUNDS, DOORWAY } from "./village.ts";
 
@@ -22,7 +22,7 @@ function checkEditable(hero: Hero, { x, y, z }: Position): void {
   }
 }
 
-export function build(room: Sandbox, hero: Hero, cell: Position, block: BlockName): void {
+export function build(room: SharedSandbox, hero: Hero, cell: Position, block: BlockName): void {
   checkEditable(hero, cell);
   if (room.world.get(cell.x, cell.y, cell.z)?.solid) throw new RoomError("occupied", "There is a block there already.");
   checkVacant(room, { min: pointOf(cell), max: pointOf(cell) });
@@ -35,7 +35,7 @@ function collect({ bag }: Hero, material: string): void {
   if (fits) bag.set(material, (bag.get(material) ?? 0) + 1);
 }
 
-export function dig(room: Sandbox, hero: Hero, cell: Position): void {
+export function dig(room: SharedSandbox, hero: Hero, cell: Position): void {
   checkEditable(hero, cell);
   const { x, y, z } = cell;
   const material = room.world.get(x, y, z);
@@ -55,7 +55,7 @@ export function hangDoor(room: Sandbox): void {
   room.world.occupy(room.spawn("door", { x: x + 1, y, z: z + 0.5 }), [DOORWAY], "door");
 }
 
-export function swing(room: Sandbox, hero: Hero, door: Door): void {
+export function swing(room: SharedSandbox, hero: Hero, door: Door): void {
   checkReach(hero, door, REACH.door);
   if (door.open) {
     checkVacant(room, DOORWAY);

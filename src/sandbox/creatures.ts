@@ -1,7 +1,7 @@
 // A walker, a swimmer and a flyer. They differ only in their agent profile and where they like to go.
 
 import type { Point } from "edgeroom/voxel";
-import { walk } from "edgeroom/voxel";
+import { walkOrReel } from "./knockback.ts";
 import type { Creature, Errand, Sandbox } from "./memory.ts";
 import { cellUnder, distance, type Position } from "./space.ts";
 import { LAKE, WATER_LEVEL } from "./village.ts";
@@ -63,7 +63,7 @@ function approach(room: Sandbox, creature: Creature, target: Position, dt: numbe
   const scale = Math.max(distance(creature, target), stride);
   const [dx, dy, dz] = [target.x - creature.x, target.y - creature.y, target.z - creature.z];
   if (Math.hypot(dx, dz) > stride) creature.yaw = Math.atan2(-dx, -dz);
-  walk(room.world, agent, creature, { dx: dx / scale, dy: dy / scale, dz: dz / scale }, dt);
+  walkOrReel(room.world, agent, creature, { dx: dx / scale, dy: dy / scale, dz: dz / scale }, dt);
   return distance(creature, target) < stride;
 }
 
@@ -81,9 +81,9 @@ function follow(room: Sandbox, creature: Creature, errand: Errand, next: Point, 
   }
 }
 
-/** Standing still changes nothing, unless the ground has been dug from under it. */
+/** Standing still changes nothing, unless it has been hit or the ground has been dug from under it. */
 function stand(room: Sandbox, creature: Creature, dt: number): void {
-  walk(room.world, SPECIES[creature.kind].agent, creature, { dy: 0 }, dt);
+  walkOrReel(room.world, SPECIES[creature.kind].agent, creature, { dy: 0 }, dt);
 }
 
 function roam(room: Sandbox, creature: Creature, dt: number): void {

@@ -1,6 +1,5 @@
-// What the room and the page share: the game's definition, and how a hero moves.
-import { defineGame, defineMove, t } from "edgeroom";
-import { walk } from "edgeroom/voxel";
+// The game's definition, which the room and the page share.
+import { defineGame, t } from "edgeroom";
 
 const block = (color: string) => ({ solid: true, opaque: true, color });
 
@@ -40,6 +39,7 @@ const roomName = t.string({ max: 128 });
 const hue = t.int({ min: 0, max: 359 });
 const cell = { x: t.int(), y: t.int(), z: t.int() };
 const point = t.struct({ x: t.float(), y: t.float(), z: t.float() });
+const ticks = t.int({ min: 0, volatile: true });
 
 export const findsFields = { playerId: t.string(), name, gold: t.int(), bag: t.map(t.int()) };
 
@@ -56,6 +56,11 @@ export const game = defineGame({
       hue,
       away: t.bool(),
       tags: t.int(),
+      // How much longer a knock carries it.
+      reelingTicks: ticks,
+      // The boat that it sits in. The boat's owner is the one who drives.
+      boat: t.ref("boat"),
+      seat: t.int({ visibleTo: "server" }),
       gold: t.int({ visibleTo: "owner" }),
       // The blocks that it has dug, by material.
       bag: t.map(t.int(), { visibleTo: "owner" }),
@@ -64,7 +69,10 @@ export const game = defineGame({
       broughtGold: t.int({ visibleTo: "server" }),
       broughtBag: t.map(t.int(), { visibleTo: "server" }),
     },
-    creature: { ...t.position(), ...t.body(), kind: t.enum(["sheep", "duck", "bird"]) },
+    creature: { ...t.position(), ...t.body(), kind: t.enum(["sheep", "duck", "bird"]), reelingTicks: ticks },
+    // `stride` is how far it flew in the last step, which is less than its velocity says when it lands.
+    snowball: { ...t.body(), stride: t.fixed({ volatile: true }), ticksLeft: ticks },
+    boat: t.body(),
     coin: { ...t.position(), value: t.int({ default: 1 }) },
     door: { ...t.position(), open: t.bool() },
     portal: { ...t.position(), islandId: t.uuid({ visibleTo: "server" }) },
@@ -88,6 +96,9 @@ export const game = defineGame({
     swing: { args: { door: t.ref("door") } },
     take: { args: { coin: t.ref("coin") }, returns: t.int() },
     shoot: { args: { at: point }, returns: t.bool() },
+    throwSnowball: { args: { direction: point } },
+    board: { args: { boat: t.ref("boat") } },
+    disembark: { args: {} },
     say: { args: { text: t.string({ max: CHAT_LENGTH }) } },
     rename: { args: { name } },
     goHome: { args: {} },
@@ -103,8 +114,3 @@ export const game = defineGame({
 export type SandboxGame = typeof game;
 
 export const HERO = { radius: 0.3, height: 1.8, step: 1, swim: true, hazardProof: true, speed: 5.5, jumpHeight: 1.3 };
-
-export const move = defineMove(game, (hero, { dx, dz, yaw, jump, rise }, { dt, world }) => {
-  if (yaw !== undefined) hero.yaw = yaw;
-  walk(world, HERO, hero, { dx, dz, jump: jump || rise }, dt);
-});

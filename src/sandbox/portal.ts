@@ -1,6 +1,7 @@
 // The portal between a village and its island. Any name can be a village's, so a room is an island not by its name but
 // by its `village` setting, which the first transfer creates it with.
 import { RoomError } from "edgeroom";
+import { leaveSeat } from "./boat.ts";
 import { addFinds, findsOf, packForTrip, restoreFromProfile } from "./finds.ts";
 import type { Guest, Hero, Portal, Sandbox } from "./memory.ts";
 import { saveProfile } from "./profiles.ts";
@@ -34,6 +35,8 @@ function tellRefusal(room: Sandbox, player: Guest, { code }: RoomError): void {
 function depart(room: Sandbox, player: Guest, hero: Hero, portal: Portal): void {
   try {
     room.atomic(() => {
+      // A canal can be dug to the portal. The boat stays on this side.
+      leaveSeat(room, hero);
       saveProfile(room, player);
       if (!isIsland(room)) packForTrip(room, hero);
       room.transfer(player, destinationOf(room, portal), isIsland(room) ? {} : { settings: { village: room.name } });

@@ -1,15 +1,19 @@
 // The sandbox's rules. They run only in the room.
 import { defineRoom, RoomError, t } from "edgeroom";
-import { build, dig, hangDoor, swing } from "./building.ts";
-import { actor, checkReach } from "./checks.ts";
+import { board, chooseDriver, disembark, ensureBoat, keepAfloat, leaveSeat } from "./boat.ts";
+import { hangDoor } from "./building.ts";
+import { actor } from "./checks.ts";
 import { moveCreatures, spawnCreatures } from "./creatures.ts";
 import { addFinds, findsOf, sendFinds } from "./finds.ts";
-import { findsFields, game, move, NAME_LENGTH } from "./game.ts";
+import { findsFields, game, NAME_LENGTH } from "./game.ts";
 import { generateIsland, ISLAND_COINS } from "./island.ts";
 import { createMemory, type Guest, type Sandbox } from "./memory.ts";
+import { motion, move } from "./movement.ts";
 import { arrive, ensurePortal, isIsland, runPortal, turnBack } from "./portal.ts";
+import { shared } from "./predicted.ts";
 import { ensureLeaderboard, saveProfile } from "./profiles.ts";
-import { REACH, VIEW_RADIUS } from "./space.ts";
+import { judgeSnowballs, limitSnowballs } from "./snowball-hits.ts";
+import { VIEW_RADIUS } from "./space.ts";
 import { respawn, spawnPoint } from "./spawning.ts";
 import { tables } from "./tables.ts";
 import { shoot } from "./tag.ts";
@@ -28,12 +32,16 @@ function announce(room: Sandbox, text: string): void {
   room.emit("news", { text }, { volatile: true });
 }
 
-function setAway(player: Guest, away: boolean): void {
-  if (player.avatar) player.avatar.away = away;
+function setAway(room: Sandbox, { avatar }: Guest, away: boolean): void {
+  if (!avatar) return;
+  avatar.away = away;
+  const boat = room.get(avatar.boat);
+  if (boat) chooseDriver(room, boat);
 }
 
 export const rules = defineRoom(game, {
   move,
+  motion,
   maxPlayers: 50,
   interest: { radius: VIEW_RADIUS },
   world: {
@@ -56,6 +64,7 @@ export const rules = defineRoom(game, {
   onBoot(room) {
     ensureLeaderboard(room);
     ensurePortal(room);
+    if (!isIsland(room)) ensureBoat(room);
   },
   onJoin(room, player) {
     if (isIsland(room)) {
@@ -76,8 +85,8 @@ export const rules = defineRoom(game, {
     announce(room, `${name} came through the portal`);
   },
   onTransferFailed: (room, player, { to, error }) => turnBack(room, player, to, error),
-  onDisconnect: (_room, player) => setAway(player, true),
-  onReconnect: (_room, player) => setAway(player, false),
+  onDisconnect: (room, player) => setAway(room, player, true),
+  onReconnect: (room, player) => setAway(room, player, false),
   onLeave(room, player) {
     room.memory.allowances.delete(player.id);
     room.memory.inPortal.delete(player.id);
@@ -85,6 +94,7 @@ export const rules = defineRoom(game, {
     if (!player.avatar) return;
     announce(room, `${player.avatar.name} left`);
     try {
+      leaveSeat(room, player.avatar);
       if (isIsland(room)) sendFinds(room, findsOf(player.id, player.avatar));
       saveProfile(room, player);
     } finally {
@@ -94,6 +104,8 @@ export const rules = defineRoom(game, {
   },
   onTick(room, dt) {
     moveCreatures(room, dt);
+    judgeSnowballs(room);
+    keepAfloat(room);
     runPortal(room);
     for (const hero of room.all("hero")) {
       if (!room.world.get(Math.floor(hero.x), Math.floor(hero.y + 0.1), Math.floor(hero.z))?.hazard) continue;
@@ -103,20 +115,36 @@ export const rules = defineRoom(game, {
   },
 
   commands: {
-    build: (room, player, { block, ...cell }) => build(room, actor(room, player, "build"), cell, block),
-    dig: (room, player, cell) => dig(room, actor(room, player, "dig"), cell),
-    swing: (room, player, { door }) => swing(room, actor(room, player, "swing"), door),
-    shoot: (room, player, { at }) => shoot(room, player, actor(room, player, "shoot"), at),
-    goHome: (room, player) => respawn(room, actor(room, player, "goHome")),
-    take(room, player, { coin }) {
-      const hero = actor(room, player, "take");
-      checkReach(hero, coin, REACH.coin);
-      hero.gold += coin.value;
-      saveProfile(room, player);
-      room.schedule(COIN_RETURN_MS, "mint", { x: coin.x, y: coin.y, z: coin.z, value: coin.value });
-      room.destroy(coin);
-      return hero.gold;
+    // A page predicts these five. Around each shared handler is what only the room can do.
+    build(room, player, args) {
+      actor(room, player, "build");
+      shared.build(room, player, args);
     },
+    dig(room, player, args) {
+      actor(room, player, "dig");
+      shared.dig(room, player, args);
+    },
+    swing(room, player, args) {
+      actor(room, player, "swing");
+      shared.swing(room, player, args);
+    },
+    throwSnowball(room, player, args) {
+      actor(room, player, "throwSnowball");
+      shared.throwSnowball(room, player, args);
+      limitSnowballs(room);
+    },
+    take(room, player, { coin }) {
+      actor(room, player, "take");
+      room.schedule(COIN_RETURN_MS, "mint", { x: coin.x, y: coin.y, z: coin.z, value: coin.value });
+      const gold = shared.take(room, player, { coin });
+      saveProfile(room, player);
+      return gold;
+    },
+
+    shoot: (room, player, { at }) => shoot(room, player, actor(room, player, "shoot"), at),
+    board: (room, player, { boat }) => board(room, actor(room, player, "board"), boat),
+    disembark: (room, player) => disembark(room, actor(room, player, "disembark")),
+    goHome: (room, player) => respawn(room, actor(room, player, "goHome")),
     say(room, player, args) {
       const { name, hue } = actor(room, player, "say");
       const text = oneLine(args.text);

@@ -8,7 +8,7 @@ export const EYE_HEIGHT = 1.62;
 export const VIEW_RADIUS = 96;
 
 /** How far from a hero's eye each thing can be done, in cells. */
-export const REACH = { block: 7, door: 4, coin: 1.8, shot: 60 };
+export const REACH = { block: 7, door: 4, boat: 4, coin: 1.8, shot: 60 };
 
 /** The opening of the portal, which faces north and south. */
 export const PORTAL_SIZE = { width: 2, height: 3, depth: 0.5 };
@@ -45,4 +45,9 @@ export function overlaps(a: Box, b: Box): boolean {
 /** Whether a box reaches into an inclusive range of cells. Touching a face does not count. */
 export function intrudes(box: Box, cells: Box): boolean {
   return [0, 1, 2].every((axis) => box.max[axis] > cells.min[axis] + 0.01 && box.min[axis] < cells.max[axis] + 0.99);
+}
+
+/** Whether two inclusive ranges of cells have one in common. */
+export function sharesCell(a: Box, b: Box): boolean {
+  return [0, 1, 2].every((axis) => a.max[axis] >= b.min[axis] && a.min[axis] <= b.max[axis]);
 }

@@ -1,5 +1,7 @@
 // Where heroes and the portal are put down.
+import { leaveSeat } from "./boat.ts";
 import { HERO } from "./game.ts";
+import { halt } from "./knockback.ts";
 import type { Hero, Sandbox } from "./memory.ts";
 import { type Position, pointOf } from "./space.ts";
 import { BOUNDS, SPAWN_POINT } from "./village.ts";
@@ -19,6 +21,7 @@ export function spawnPoint(room: Sandbox): Position {
 }
 
 export function respawn(room: Sandbox, hero: Hero): void {
+  leaveSeat(room, hero);
   room.teleport(hero, pointOf(spawnPoint(room)));
-  hero.vy = 0;
+  halt(hero);
 }

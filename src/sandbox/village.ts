@@ -19,6 +19,8 @@ export const CENTRE = { x: -26, z: -24 };
 export const SPAWN_POINT = { x: -25, z: -5 };
 export const PORTAL_COLUMN = { x: -20, z: -19 };
 export const LAKE = { x: -11, z: -30, radius: 11 };
+/** Where the boat starts: beside the jetty, and clear of its posts. */
+export const MOORING = { x: -10.5, z: -24.5 };
 export const LAVA = { x: -42, z: -24, radius: 3 };
 export const DOORWAY: Box = { min: [-31, 0, -27], max: [-30, 2, -27] };
 

@@ -292,7 +292,7 @@ describe.skipIf(!chromiumPath)("the sandbox in Chromium", { timeout: 300_000 }, 
       nameTags: document.querySelectorAll(".tag").length,
       strayFigures:
         sandbox.cast.group.children.length -
-        ["hero", "creature", "coin", "door", "portal"].flatMap((type) => sandbox.room.all(type)).length +
+        ["hero", "creature", "coin", "door", "portal", "boat"].flatMap((type) => sandbox.room.all(type)).length +
         1,
       water: sandbox.landscape.group.children.some(({ material }) => material.customProgramCacheKey().includes("foam")),
     }));

@@ -1,12 +1,12 @@
 import { testRooms } from "edgeroom/testing";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { BAG_KINDS, HERO, move } from "../../src/sandbox/game.ts";
+import { BAG_KINDS, HERO } from "../../src/sandbox/game.ts";
 import { ISLAND_COINS } from "../../src/sandbox/island.ts";
+import { move } from "../../src/sandbox/movement.ts";
 import { FINDS_RETRY_MS, rules } from "../../src/sandbox/rules.ts";
 import { PORTAL_COLUMN, SPAWN_POINT } from "../../src/sandbox/village.ts";
-import { leadersOf } from "./play.js";
+import { leadersOf, rulesWith } from "./play.js";
 
-const rulesWith = (changes) => ({ ...rules, $: { ...rules.$, ...changes } });
 const goodsOf = ({ avatar }) => ({ gold: avatar.gold, ...Object.fromEntries(avatar.bag) });
 
 /** Ann is in a village, with 5 gold and a brick. */
@@ -250,4 +250,29 @@ describe("gold and blocks are neither lost nor doubled", () => {
     await rooms.advance(FINDS_RETRY_MS);
     expect(goodsOf(back)).toEqual(BOTH);
   });
+});
+
+test("PR3: a driver who takes a canal into the portal goes through alone, and the passenger takes the helm", async () => {
+  const { rooms, village, ann, enter, withHero, islandName } = await openVillage();
+  const bob = await enter("bob");
+  const { x, z } = PORTAL_COLUMN;
+  village.run((room) => {
+    room.world.fill([x - 3, -1, z - 8], [x + 3, -1, z + 2], "water");
+    // Only the driver's seat is in line with the opening.
+    room.teleport(room.first("boat"), [x - 0.7, 0, z - 5]);
+    room.first("boat").yaw = Math.PI;
+  });
+  for (const client of [ann, bob]) {
+    withHero(client, (room, hero) => room.teleport(hero, [x + 1, 0, z - 5]));
+    await rooms.settle(client.call("board", { boat: client.first("boat") }));
+  }
+  ann.setInput({ dz: 1 });
+  await rooms.advance(2000);
+  ann.setInput({ dz: 0 });
+
+  expect(ann.name).toBe(islandName());
+  expect(ann.avatar.boat).toBeNull();
+  expect(ann.all("boat")).toEqual([]);
+  expect(bob.name).toBe("lobby");
+  expect(bob.get(bob.avatar.boat).ownerId).toBe("bob");
 });

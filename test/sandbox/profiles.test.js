@@ -1,5 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
-import { BAG_KINDS, LEADERS, move } from "../../src/sandbox/game.ts";
+import { BAG_KINDS, LEADERS } from "../../src/sandbox/game.ts";
+import { move } from "../../src/sandbox/movement.ts";
 import { heroNamed, leadersOf, openSandbox, takeCoin } from "./play.js";
 
 const LAWN = [-22.5, 0, -15.5];

@@ -4,7 +4,8 @@ import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { join } from "edgeroom/client";
 import { expect, onTestFinished, test } from "vitest";
-import { game, move } from "../../src/sandbox/game.ts";
+import { game } from "../../src/sandbox/game.ts";
+import { move } from "../../src/sandbox/movement.ts";
 import { bundleWorker, startWorker, until } from "../workerd/harness.js";
 import { leadersOf } from "./play.js";
 
@@ -27,7 +28,7 @@ async function buildRelease() {
 }
 
 test.runIf(hasHistory)(
-  "ST5, ST7: a released room opens with its gold ranked, and its page plays on, told of the portal",
+  "ST5, ST7: a released room opens with its gold ranked and a boat, and its page plays on, told of the portal",
   async () => {
     const old = await buildRelease();
     const objects = { ROOMS: "Room", DIRECTORY: "Directory" };
@@ -56,6 +57,8 @@ test.runIf(hasHistory)(
     await until(() => ann.epoch > epoch && ann.status === "connected");
     const bob = await enter({ join, game, move }, { name: "Bob" });
     expect(leadersOf(bob)).toEqual(["Ann 7"]);
+    expect(bob.all("boat")).toHaveLength(1);
+    await bob.call("throwSnowball", { direction: { x: 0, y: 1, z: -1 } });
 
     await ann.call("dig", { x, y, z });
     expect(await earn(8)).toBe(15);

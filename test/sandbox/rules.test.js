@@ -1,12 +1,11 @@
 import { describe, expect, test } from "vitest";
-import { move } from "../../src/sandbox/game.ts";
+import { move } from "../../src/sandbox/movement.ts";
 import { COIN_RETURN_MS } from "../../src/sandbox/rules.ts";
 import { COINS, LAKE, LAVA, SPAWN_POINT } from "../../src/sandbox/village.ts";
-import { heroNamed, openSandbox } from "./play.js";
+import { heroNamed, openSandbox, refused } from "./play.js";
 
 const LAWN = [-22.5, 0, -15.5];
 const DOORSTEP = [-30, 0, -25];
-const refused = (promise, code) => expect(promise).rejects.toMatchObject({ code });
 
 describe("building", () => {
   test("a block that one player builds or digs reaches the other, and survives a crash", async () => {
@@ -63,6 +62,9 @@ test("every command has a rate, which holds back only that player and recovers",
     swing: { door: ann.first("door") },
     take: { coin: ann.first("coin") },
     shoot: { at: far },
+    throwSnowball: { direction: far },
+    board: { boat: ann.first("boat") },
+    disembark: {},
     say: { text: "hello" },
     rename: { name: "Anna" },
     goHome: {},

@@ -38,19 +38,24 @@ export class Cast {
       const speed = Math.hypot(pose.x - root.position.x, pose.z - root.position.z) / dt;
       actor.pace = MathUtils.damp(actor.pace, Math.min(1, speed / 1.5), 10, dt);
       root.position.copy(pose);
-      if ("yaw" in pose) {
+      // A seat turns with the boat as it is posed, so the boat and those in it cannot be eased round.
+      const boat = entity.type === "boat" ? entity : entity.type === "hero" ? this.#room.get(entity.boat) : undefined;
+      if (boat) {
+        root.rotation.y = this.#room.pose(boat).yaw;
+      } else if ("yaw" in pose) {
         const turn = MathUtils.euclideanModulo(pose.yaw - root.rotation.y + Math.PI, 2 * Math.PI) - Math.PI;
         root.rotation.y += MathUtils.damp(0, turn, 14, dt);
       }
       figure.animate(seconds + entity.id, actor.pace, dt);
-      if (entity.type !== "door" && entity.type !== "portal") this.#dropShadow(actor.shadow, pose);
+      if (boat || entity.type === "door" || entity.type === "portal") actor.shadow.visible = false;
+      else this.#dropShadow(actor.shadow, pose);
       if (tag && entity.type === "hero")
         placeTag(tag, entity.away ? `${entity.name} (away)` : entity.name, pose, camera);
     }
   }
 
   #enter(entity: Seen): void {
-    if (entity.ownerId === this.#room.playerId) return;
+    if (entity.type === "hero" && entity.ownerId === this.#room.playerId) return;
     const figure = figureOf(entity);
     const shadow = Object.assign(new Mesh(BLOT, SHADE), { visible: false });
     const root = new Group().add(...figure.parts, shadow);

@@ -1,17 +1,20 @@
 // Joining the room that the address names, and telling the player how the connection stands.
 import { RoomError } from "edgeroom";
 import { type ClientEntity, type ClientRoom, join } from "edgeroom/client";
-import { game, move, type SandboxGame } from "../game.ts";
+import { game, type SandboxGame } from "../game.ts";
+import { motion, move } from "../movement.ts";
+import { shared } from "../predicted.ts";
 import { find, toast } from "./dom.ts";
 import { lastingGuestKey } from "./guest-key.ts";
 import { DelayedSocket } from "./latency.ts";
 import { savedName } from "./name.ts";
 
 export type JoinedRoom = ClientRoom<SandboxGame>;
-/** An entity that has a place in the world. */
-export type Seen = Exclude<ClientEntity<SandboxGame>, { type: "leaderboard" | "island" }>;
+/** An entity that has a figure. Snowballs have a place in the world too, and are drawn by snowballs.ts. */
+export type Seen = Exclude<ClientEntity<SandboxGame>, { type: "leaderboard" | "island" | "snowball" }>;
 
-export const isSeen = (entity: ClientEntity<SandboxGame>): entity is Seen => "x" in entity;
+export const isSeen = (entity: ClientEntity<SandboxGame>): entity is Seen =>
+  "x" in entity && entity.type !== "snowball";
 
 const ENDINGS: Record<string, [title: string, advice: string]> = {
   room_full: ["This room is full", "Wait for a seat, or start a room of your own."],
@@ -42,7 +45,8 @@ function showRefusal(error: unknown): void {
 export async function connect(): Promise<JoinedRoom | undefined> {
   globalThis.WebSocket = DelayedSocket;
   try {
-    const room = await join(game, roomUrl, { name: savedName(), guestKey: await lastingGuestKey(), move });
+    const guest = { name: savedName(), guestKey: await lastingGuestKey() };
+    const room = await join(game, roomUrl, { ...guest, move, motion, predict: shared });
     document.body.dataset.status = room.status;
     room.on("status", (status, error) => {
       document.body.dataset.status = status;

@@ -54,7 +54,8 @@ function swing(limbs: Group[], angle: number): void {
   for (const [index, limb] of limbs.entries()) limb.rotation.x = index % 2 ? angle : -angle;
 }
 
-function hero(hue: number): Figure {
+function hero(entity: { readonly hue: number; readonly boat: unknown }): Figure {
+  const { hue } = entity;
   const [shirt, dark, skin] = [colorOf(hue), colorOf(hue, 36), "#f2c9a0"];
   const legs = pair((side) => joint([side * 0.13, 0.66, 0], box("#3b4463", [0.22, 0.66, 0.24], [0, -0.33, 0])));
   const arms = pair((side) =>
@@ -74,6 +75,11 @@ function hero(hue: number): Figure {
   return {
     parts: [...body, ...legs, ...arms],
     animate(seconds, pace) {
+      if (entity.boat) {
+        for (const leg of legs) leg.rotation.x = 1.4;
+        for (const arm of arms) arm.rotation.x = 0.6;
+        return;
+      }
       swing(legs, Math.sin(seconds * 10) * 0.8 * pace);
       swing(arms, Math.sin(seconds * 10) * -0.7 * pace);
     },
@@ -190,16 +196,48 @@ function portal(): Figure {
   };
 }
 
+/** A paddle boat. Its floor is just above the water, which would otherwise show inside it. */
+function boat(): Figure {
+  const [paint, trim, wood] = ["#d9534a", "#f6ecd8", materials.planks.color];
+  const plank = (size: Point, [x, z]: [number, number]) => [
+    box(paint, size, [x, 0, z]),
+    box(trim, [size[0] + 0.04, 0.07, size[2] + 0.04], [x, size[1] / 2 + 0.03, z]),
+  ];
+  const blades = [0, 1, 2].map((index) => box(wood, [0.2, 0.84, 0.06], [0, 0, 0]).rotateX((index * Math.PI) / 3));
+  const wheels = pair((side) => joint([side * 1.1, 0.08, 0.45], ...blades.map((blade) => blade.clone())));
+  const pennant = joint([0, 0.86, -1.27], box("#ffd166", [0.02, 0.15, 0.28], [0, 0, 0.15]));
+  return {
+    parts: [
+      box(wood, [1.76, 0.2, 1.8], [0, -0.16, 0.25]),
+      box(wood, [1.76, 0.1, 0.44], [0, 0.1, 0.56]),
+      ...pair((side) => plank([0.1, 0.56, 1.9], [side * 0.92, 0.25])).flat(),
+      ...plank([1.7, 0.56, 0.1], [0, 1.15]),
+      ...plank([1.7, 0.56, 0.24], [0, -0.72]),
+      ...plank([1.16, 0.6, 0.26], [0, -0.97]),
+      ...plank([0.56, 0.64, 0.26], [0, -1.23]),
+      box(materials.log.color, [0.04, 0.62, 0.04], [0, 0.65, -1.27]),
+      pennant,
+      ...wheels,
+    ],
+    animate(seconds, pace, dt) {
+      pennant.rotation.y = 0.9 * (1 - pace * 0.5) + Math.sin(seconds * 5) * 0.25;
+      for (const wheel of wheels) wheel.rotation.x -= pace * 7 * dt;
+    },
+  };
+}
+
 export function figureOf(entity: Seen): Figure {
   switch (entity.type) {
     case "hero":
-      return hero(entity.hue);
+      return hero(entity);
     case "creature":
       return { sheep, duck, bird }[entity.kind]();
     case "coin":
       return coin(entity.value);
     case "door":
       return door(entity);
+    case "boat":
+      return boat();
     case "portal":
       return portal();
   }

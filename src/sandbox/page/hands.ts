@@ -1,5 +1,6 @@
-// What the player does to the world: aiming, building, digging, shooting, the door and the coins.
+// What the player does to the world: aiming, building, digging, shooting, throwing and taking coins.
 
+import { RoomError } from "edgeroom";
 import type { Point } from "edgeroom/voxel";
 import { rayBox } from "edgeroom/voxel";
 import { BoxGeometry, type Camera, EdgesGeometry, LineBasicMaterial, LineSegments, Vector3 } from "three";
@@ -11,11 +12,14 @@ import type { MaterialBar } from "./material-bar.ts";
 import type { Shots } from "./shots.ts";
 
 /** How often a held button acts again. Each is within the rate that the room allows. */
-const REPEAT_MS = { build: 250, dig: 250, shoot: 400 };
+const REPEAT_MS = { build: 250, dig: 250, shoot: 400, throw: 500 };
+/** A coin that the room has refused comes back, and would flicker if it were grabbed again at once. */
 const COIN_RETRY_MS = 1000;
+/** A ball is thrown a little high, so that it falls through the crosshair about 10 cells away. */
+const THROW_LIFT = 0.13;
 
 type Tool = keyof typeof REPEAT_MS;
-const TOOLS: Tool[] = ["build", "dig", "shoot"];
+const TOOLS: Tool[] = ["build", "dig", "shoot", "throw"];
 const ahead = new Vector3();
 
 export class Hands {
@@ -29,9 +33,8 @@ export class Hands {
   readonly #controls: Controls;
   readonly #bar: MaterialBar;
   readonly #shots: Shots;
-  readonly #doorPrompt = find("door");
-  readonly #usedAt = { build: 0, dig: 0, shoot: 0 };
-  readonly #grabbedAt = new WeakMap<Seen, number>();
+  readonly #usedAt = { build: 0, dig: 0, shoot: 0, throw: 0 };
+  readonly #refusedAt = new WeakMap<Seen, number>();
 
   constructor(room: JoinedRoom, camera: Camera, controls: Controls, bar: MaterialBar, shots: Shots) {
     this.#room = room;
@@ -41,20 +44,12 @@ export class Hands {
     this.#shots = shots;
     for (const tool of TOOLS) controls.onPress(tool, () => this.#use(tool));
     controls.onPress("goHome", () => room.call("goHome").catch(explain));
-    controls.onPress("swing", () => {
-      const door = this.#doorInReach();
-      if (door) room.call("swing", { door }).catch(explain);
-    });
   }
 
   update(): void {
     const block = this.#blockInReach();
     this.outline.visible = block !== undefined;
     if (block) this.outline.position.fromArray(block.cell).addScalar(0.5);
-
-    const door = this.#doorInReach();
-    this.#doorPrompt.hidden = !door;
-    this.#doorPrompt.classList.toggle("open", door?.open === true);
 
     for (const tool of TOOLS) {
       if (this.#controls.down.has(tool) && performance.now() - this.#usedAt[tool] > REPEAT_MS[tool]) this.#use(tool);
@@ -71,15 +66,12 @@ export class Hands {
     return hit.status === "hit" && !hit.entity ? hit : undefined;
   }
 
-  #doorInReach() {
-    return this.#room.all("door").find((door) => distance(door, this.#camera.position) < REACH.door);
-  }
-
   #use(tool: Tool): void {
     // The client would keep these commands for the reconnect or the portal's answer, and by then the player has forgotten them.
     if (this.#room.status !== "connected" || !this.#room.avatar) return;
     this.#usedAt[tool] = performance.now();
     if (tool === "shoot") this.#shoot();
+    else if (tool === "throw") this.#throw();
     else this.#edit(tool);
   }
 
@@ -89,6 +81,11 @@ export class Hands {
     const outside = along(hit.cell, hit.normal, 1);
     if (tool === "dig") this.#room.call("dig", positionOf(hit.cell)).catch(explain);
     else this.#room.call("build", { ...outside, block: this.#bar.block }).catch(explain);
+  }
+
+  #throw(): void {
+    const [, [x, y, z]] = this.#ray();
+    this.#room.call("throwSnowball", { direction: { x, y: y + THROW_LIFT, z } }).catch(explain);
   }
 
   /** Sends the point under the crosshair, not a direction, which would miss if the room has the hero a step behind. */
@@ -115,13 +112,13 @@ export class Hands {
     const now = performance.now();
     for (const coin of this.#room.all("coin")) {
       if (distance(coin, this.#camera.position) > REACH.coin) continue;
-      if (now - (this.#grabbedAt.get(coin) ?? -COIN_RETRY_MS) < COIN_RETRY_MS) continue;
-      this.#grabbedAt.set(coin, now);
-      // A refusal means that someone else was quicker, which needs no message.
-      this.#room.call("take", { coin }).then(
-        () => toast(`+${coin.value} gold`),
-        () => {},
-      );
+      if (now - (this.#refusedAt.get(coin) ?? -COIN_RETRY_MS) < COIN_RETRY_MS) continue;
+      toast(`+${coin.value} gold`);
+      this.#room.call("take", { coin }).catch((error) => {
+        this.#refusedAt.set(coin, performance.now());
+        if (error instanceof RoomError && error.code === "stale_entity") toast("Someone else was quicker.");
+        else explain(error);
+      });
     }
   }
 }

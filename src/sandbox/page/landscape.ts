@@ -27,6 +27,8 @@ export class Landscape {
   readonly #surfaces = createSurfaces(this.#seconds);
   readonly #pieces = new Map<string, Piece>();
   readonly #stale = new Set<Piece>();
+  /** The stale pieces whose own cells have changed. They go first, so that a predicted block is in the next frame. */
+  readonly #edited = new Set<Piece>();
   #materials: unknown;
   #looks: Look[] = [];
 
@@ -49,7 +51,9 @@ export class Landscape {
     this.#materials = materials;
 
     const deadline = performance.now() + budgetMs;
-    for (const piece of [...this.#stale].sort((a, b) => distance(a.centre, eye) - distance(b.centre, eye))) {
+    const nearestFirst = (pieces: Set<Piece>) =>
+      [...pieces].sort((a, b) => distance(a.centre, eye) - distance(b.centre, eye));
+    for (const piece of new Set([...nearestFirst(this.#edited), ...nearestFirst(this.#stale)])) {
       this.#rebuild(piece);
       if (performance.now() > deadline) break;
     }
@@ -65,6 +69,7 @@ export class Landscape {
       this.#pieces.delete(key);
       return;
     }
+    if (piece) this.#edited.add(piece);
     const [x, y, z] = coordinates.map((coordinate) => (coordinate + 0.5) * CHUNK);
     this.#pieces.set(key, Object.assign(piece ?? { coordinates, centre: { x, y, z }, meshes: [] }, { cells }));
     // Faces and their shading depend on the cells across each border.
@@ -77,6 +82,7 @@ export class Landscape {
 
   #clear(piece: Piece): void {
     this.#stale.delete(piece);
+    this.#edited.delete(piece);
     for (const mesh of piece.meshes.splice(0)) mesh.removeFromParent().geometry.dispose();
   }
 

@@ -13,7 +13,9 @@ import { Landscape } from "./landscape.ts";
 import { setUpLeaderboard } from "./leaderboard.ts";
 import { MaterialBar } from "./material-bar.ts";
 import { setUpNetworkPanel } from "./network-panel.ts";
+import { Prompt } from "./prompt.ts";
 import { Shots } from "./shots.ts";
+import { Snowballs } from "./snowballs.ts";
 import { Stage } from "./stage.ts";
 import { steer } from "./steering.ts";
 import { setUpWorlds } from "./worlds.ts";
@@ -24,7 +26,7 @@ const LONGEST_FRAME_SECONDS = 0.25;
 
 function followHero(room: JoinedRoom, { camera }: Stage, controls: Controls, dt: number): void {
   if (!room.avatar) return;
-  // For the player's own hero, `pose` is the prediction: it moves at once, without waiting for the room.
+  // For the player's own hero, `pose` is the prediction: it moves at once. In the boat, it is the seat as the boat is drawn.
   const { x, y, z } = eyeOf(room.pose(room.avatar));
   // A hero takes a step up in one tick, and easing the eye hides the jolt.
   const rise = y - camera.position.y;
@@ -39,9 +41,11 @@ function play(room: JoinedRoom, stage: Stage): void {
   const landscape = new Landscape(room);
   const cast = new Cast(room);
   const shots = new Shots();
+  const snowballs = new Snowballs(room, shots);
+  const prompt = new Prompt(room, camera, controls);
   const bar = new MaterialBar();
   const hands = new Hands(room, camera, controls, bar, shots);
-  scene.add(landscape.group, cast.group, shots.group, hands.outline);
+  scene.add(landscape.group, cast.group, shots.group, snowballs.group, hands.outline);
   setUpWorlds(room, stage, controls);
   setUpHeader(room, controls);
   setUpBag(room, bar);
@@ -69,13 +73,15 @@ function play(room: JoinedRoom, stage: Stage): void {
     followHero(room, stage, controls, dt);
     cast.update(camera, seconds, dt);
     hands.update();
+    prompt.update();
+    snowballs.update();
     shots.update(dt);
     if (landscape.update(camera.position, seconds, dt * 1000 * MESHING_SHARE)) stage.invalidateShadows();
     stage.draw(seconds, room.world.get(...cellUnder(camera.position))?.fluid === true);
   });
 
   // To try things from the browser's console, as in `sandbox.room.all("coin")`.
-  Object.assign(globalThis, { sandbox: { room, controls, landscape, cast } });
+  Object.assign(globalThis, { sandbox: { room, controls, landscape, cast, snowballs } });
 }
 
 function createStage(): Stage | undefined {

@@ -1,4 +1,4 @@
-// The streak of a tag shot, and the sparks where it lands.
+// The streak of a tag shot and the sparks where it lands, and the puff of a snowball.
 import { BoxGeometry, Group, Mesh, MeshBasicMaterial, Vector3 } from "three";
 import { distance, type Position } from "../space.ts";
 import { colorOf } from "./figures.ts";
@@ -19,24 +19,34 @@ export class Shots {
   readonly #shown = new Set<Shot>();
 
   show(from: Position, to: Position, hue: number, hit: boolean): void {
-    if (this.#shown.size >= MAX_SHOWN) return;
-    const paint = new MeshBasicMaterial({ color: colorOf(hue, 66), transparent: true, depthWrite: false });
+    const shot = this.#burst(to, colorOf(hue, 66), hit ? 18 : 5);
+    if (!shot) return;
     const length = distance(from, to);
-    const streak = new Mesh(CUBE, paint);
+    const streak = new Mesh(CUBE, shot.paint);
     streak.scale.set(0.04, 0.04, length);
     streak.position.z = length / 2;
+    shot.root.add(streak).lookAt(new Vector3().copy(from));
+  }
+
+  puff(at: Position): void {
+    this.#burst(at, "#ffffff", 16);
+  }
+
+  #burst(at: Position, color: string, sparkCount: number): Shot | undefined {
+    if (this.#shown.size >= MAX_SHOWN) return undefined;
+    const paint = new MeshBasicMaterial({ color, transparent: true, depthWrite: false });
     const sparks = new Group();
-    for (let count = hit ? 18 : 5; count > 0; count--) {
+    for (let count = 0; count < sparkCount; count++) {
       const spark = new Mesh(CUBE, paint);
       spark.position.randomDirection().multiplyScalar(0.25);
       spark.scale.setScalar(0.05);
       sparks.add(spark);
     }
-    const root = new Group().add(streak, sparks);
-    root.position.copy(to);
-    root.lookAt(new Vector3().copy(from));
-    this.group.add(root);
-    this.#shown.add({ root, sparks, paint });
+    const shot = { root: new Group().add(sparks), sparks, paint };
+    shot.root.position.copy(at);
+    this.group.add(shot.root);
+    this.#shown.add(shot);
+    return shot;
   }
 
   clear(): void {
