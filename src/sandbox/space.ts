@@ -8,7 +8,7 @@ export const EYE_HEIGHT = 1.62;
 export const VIEW_RADIUS = 96;
 
 /** How far from a hero's eye each thing can be done, in cells. */
-export const REACH = { block: 7, door: 4, boat: 4, coin: 1.8, shot: 60 };
+export const REACH = { block: 7, door: 4, boat: 5, coin: 1.8, shot: 60 };
 
 /** The opening of the portal, which faces north and south. */
 export const PORTAL_SIZE = { width: 2, height: 3, depth: 0.5 };

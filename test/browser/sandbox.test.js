@@ -14,6 +14,22 @@ const hasStatus = (page, status) => until(page, (status) => document.body.datase
 const seat = (page) => page.evaluate(() => [sandbox.room.playerId, sandbox.room.avatar.id, sandbox.room.avatar.name]);
 const shows = (page, block) => until(page, ({ cell, name }) => sandbox.room.world.get(...cell)?.name === name, block);
 
+/** Runs in a page. No test reads pixels, and filling them takes most of the CPU, so only one frame in 60 is filled. */
+function drawSeldom() {
+  let frames = 0;
+  requestAnimationFrame(function count() {
+    frames++;
+    requestAnimationFrame(count);
+  });
+  const gl = WebGL2RenderingContext.prototype;
+  for (const name of ["clear", "drawArrays", "drawElements", "drawElementsInstanced"]) {
+    const draw = gl[name];
+    gl[name] = function (...args) {
+      if (frames % 60 === 0) draw.apply(this, args);
+    };
+  }
+}
+
 describe.skipIf(!chromiumPath)("the sandbox in Chromium", { timeout: 300_000 }, () => {
   let server;
   let browser;
@@ -36,6 +52,7 @@ describe.skipIf(!chromiumPath)("the sandbox in Chromium", { timeout: 300_000 }, 
     page.setDefaultTimeout(90_000);
     page.on("pageerror", (error) => errors.push(String(error)));
     page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
+    if (!process.env.SCREENSHOTS) await page.addInitScript(drawSeldom);
     await page.goto(server.url + path);
     return page;
   }
@@ -87,7 +104,53 @@ describe.skipIf(!chromiumPath)("the sandbox in Chromium", { timeout: 300_000 }, 
     return { name, cell: await found.jsonValue() };
   }
 
-  test("two pages see each other move, build and chat, through a reload and a restart of the server", async () => {
+  /** Walks to the jetty, steering in each frame from the room, until the boat is in reach. */
+  const walksToBoat = (page) =>
+    page.evaluate(() => {
+      const { room, controls } = sandbox;
+      const { promise, resolve } = Promise.withResolvers();
+      const steer = () => {
+        const { x, z } = room.pose(room.avatar);
+        controls.yaw = Math.atan2(x + 13.5, z + 24);
+        if (Math.hypot(x + 13.5, z + 24) < 1.2) {
+          controls.down.delete("forward");
+          stop();
+          resolve();
+        }
+        controls.onSteer();
+      };
+      const stop = room.on("frame", steer);
+      controls.down.add("forward");
+      steer();
+      return promise;
+    });
+
+  async function shareBoat(driver, passenger) {
+    await Promise.all([driver, passenger].map(walksToBoat));
+    await driver.keyboard.press("e");
+    await until(passenger, () => sandbox.room.first("boat").ownerId);
+    await passenger.getByRole("button", { name: "Get in the boat" }).tap();
+    await passenger.getByText("You are the passenger.").waitFor({ state: "attached" });
+    await driver.evaluate(() => sandbox.controls.faceNorth());
+    await driver.keyboard.down("w");
+    await until(passenger, () => sandbox.room.pose(sandbox.room.avatar).z < -26);
+    await driver.keyboard.up("w");
+
+    const thrown = await driver.evaluateHandle(() => {
+      const owners = new Set();
+      sandbox.room.on("spawn", ({ type, ownerId }) => type === "snowball" && owners.add(ownerId));
+      return owners;
+    });
+    const meshesAtOnce = await driver.evaluate(() => {
+      for (const type of ["keydown", "keyup"]) dispatchEvent(new KeyboardEvent(type, { code: "KeyG" }));
+      return sandbox.snowballs.group.children.length;
+    });
+    expect(meshesAtOnce).toBe(1);
+    await passenger.getByRole("button", { name: "Snowball" }).tap();
+    await until(driver, (owners) => owners.size === 2 && sandbox.snowballs.group.children.length === 0, thrown);
+  }
+
+  test("two pages see each other move, build, chat, sail and throw, through a reload and a restart of the server", async () => {
     const ann = await play("/rooms/lobby?lite", DESKTOP);
     const bob = await play("/rooms/lobby?lite", PHONE);
     await until(ann, () => sandbox.room.all("hero").length === 2);
@@ -129,6 +192,7 @@ describe.skipIf(!chromiumPath)("the sandbox in Chromium", { timeout: 300_000 }, 
     await bob.reload();
     await until(bob, () => globalThis.sandbox);
     for (const page of [ann, bob]) for (const block of [slate, planks]) await shows(page, block);
+    await shareBoat(ann, bob);
     // The browser itself logs each attempt to connect while the server is down, and no page can prevent that.
     expect(errors.filter((text) => !text.startsWith("WebSocket connection to"))).toEqual([]);
   });

@@ -3,7 +3,7 @@ import type { Camera } from "three";
 import { distance, REACH } from "../space.ts";
 import { explain, type JoinedRoom } from "./connection.ts";
 import type { Controls } from "./controls.ts";
-import { find } from "./dom.ts";
+import { find, toast } from "./dom.ts";
 
 interface Offer {
   readonly text: string;
@@ -15,6 +15,7 @@ export class Prompt {
   readonly #camera: Camera;
   readonly #button = find("prompt");
   readonly #text = find("prompt-text");
+  #role: string | undefined;
 
   constructor(room: JoinedRoom, camera: Camera, controls: Controls) {
     this.#room = room;
@@ -25,19 +26,24 @@ export class Prompt {
   update(): void {
     const offer = this.#offer();
     this.#button.hidden = !offer;
-    this.#button.classList.toggle("aboard", Boolean(this.#room.get(this.#room.avatar?.boat)));
     if (offer && this.#text.textContent !== offer.text) this.#text.textContent = offer.text;
+    this.#showRole();
+  }
+
+  #showRole(): void {
+    const room = this.#room;
+    const boat = room.get(room.avatar?.boat);
+    const role = boat && (boat.ownerId === room.playerId ? "You are driving." : "You are the passenger.");
+    if (role && role !== this.#role) toast(role);
+    this.#role = role;
+    this.#button.classList.toggle("aboard", role !== undefined);
   }
 
   #offer(): Offer | undefined {
     const room = this.#room;
     const eye = this.#camera.position;
     if (room.status !== "connected" || !room.avatar) return undefined;
-    const ridden = room.get(room.avatar.boat);
-    if (ridden) {
-      const role = ridden.ownerId === room.playerId ? "driver" : "passenger";
-      return { text: `Get out (${role})`, accept: () => room.call("disembark") };
-    }
+    if (room.get(room.avatar.boat)) return { text: "Get out of the boat", accept: () => room.call("disembark") };
     const door = room.all("door").find((door) => distance(door, eye) < REACH.door);
     if (door) return { text: `${door.open ? "Close" : "Open"} the door`, accept: () => room.call("swing", { door }) };
     const boat = room.all("boat").find((boat) => distance(room.pose(boat), eye) < REACH.boat);
