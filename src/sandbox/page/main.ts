@@ -74,7 +74,7 @@ function play(room: JoinedRoom, stage: Stage): void {
     cast.update(camera, seconds, dt);
     hands.update();
     prompt.update();
-    snowballs.update();
+    snowballs.update(camera.position);
     shots.update(dt);
     if (landscape.update(camera.position, seconds, dt * 1000 * MESHING_SHARE)) stage.invalidateShadows();
     stage.draw(seconds, room.world.get(...cellUnder(camera.position))?.fluid === true);

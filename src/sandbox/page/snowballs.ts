@@ -4,7 +4,7 @@ import type { ClientEntity } from "edgeroom/client";
 import { Group, IcosahedronGeometry, Mesh, MeshLambertMaterial } from "three";
 import type { SandboxGame } from "../game.ts";
 import { firstStruck, isSpared, SNOWBALL } from "../snowball.ts";
-import { boxOf, type Position } from "../space.ts";
+import { boxOf, distance, type Position } from "../space.ts";
 import type { JoinedRoom } from "./connection.ts";
 import type { Shots } from "./shots.ts";
 
@@ -12,6 +12,8 @@ type Ball = ClientEntity<SandboxGame, "snowball">;
 
 const LUMP = new IcosahedronGeometry(SNOWBALL.radius, 1);
 const SNOW = new MeshLambertMaterial({ color: "#ffffff", emissive: "#66788c", flatShading: true });
+/** A ball that is nearer to the eye than this is drawn smaller, or it would fill the view as it leaves the hand. */
+const FULL_SIZE_FROM = 2.5;
 
 export class Snowballs {
   readonly group = new Group();
@@ -27,12 +29,13 @@ export class Snowballs {
     room.on("despawn", (entity, reason) => entity.type === "snowball" && this.#remove(entity, reason === "destroyed"));
   }
 
-  update(): void {
+  update(eye: Position): void {
     for (const [ball, mesh] of this.#meshes) {
       const pose = this.#room.pose(ball);
       // A ball's first frame has no earlier one to draw a line from.
       const bursts = pose.ticksLeft === 0 || (mesh.visible && this.#strikes(ball, mesh.position, pose));
       mesh.position.copy(pose);
+      mesh.scale.setScalar(Math.min(distance(pose, eye) / FULL_SIZE_FROM, 1));
       mesh.visible = true;
       if (bursts) this.#remove(ball, true);
     }
