@@ -5,7 +5,7 @@ import { ADMIN_KEY, until as eventually } from "../workerd/harness.js";
 import { chromiumPath, launchChromium } from "./chromium.js";
 import { createSandboxServer } from "./sandbox-server.js";
 
-// WebGL runs in software here, at a few frames a second, so the pages are small, and `?lite` when there are two.
+// WebGL runs in software here, so the pages are small, and `?lite` when there are two.
 const DESKTOP = { viewport: { width: 640, height: 400 }, deviceScaleFactor: 0.5 };
 const PHONE = { viewport: { width: 360, height: 560 }, deviceScaleFactor: 0.5, hasTouch: true, isMobile: true };
 
@@ -14,18 +14,20 @@ const hasStatus = (page, status) => until(page, (status) => document.body.datase
 const seat = (page) => page.evaluate(() => [sandbox.room.playerId, sandbox.room.avatar.id, sandbox.room.avatar.name]);
 const shows = (page, block) => until(page, ({ cell, name }) => sandbox.room.world.get(...cell)?.name === name, block);
 
-/** Runs in a page. No test reads pixels, and filling them takes most of the CPU, so only one frame in 60 is filled. */
+/** Runs in a page. No test reads pixels, so it gets about 12 frames per second, and only one in 30 is filled. */
 function drawSeldom() {
   let frames = 0;
-  requestAnimationFrame(function count() {
+  const waiting = [];
+  globalThis.requestAnimationFrame = (callback) => waiting.push(callback);
+  setInterval(() => {
     frames++;
-    requestAnimationFrame(count);
-  });
+    for (const callback of waiting.splice(0)) callback(performance.now());
+  }, 80);
   const gl = WebGL2RenderingContext.prototype;
   for (const name of ["clear", "drawArrays", "drawElements", "drawElementsInstanced"]) {
     const draw = gl[name];
     gl[name] = function (...args) {
-      if (frames % 60 === 0) draw.apply(this, args);
+      if (frames % 30 === 0) draw.apply(this, args);
     };
   }
 }
