@@ -323,6 +323,19 @@ test("PR1: guesses go when their player travels or leaves", async () => {
   ).toBe("Tom");
 });
 
+test("PR1: the guesses that a journey ends are announced as they go, before the next room has answered", async () => {
+  const rules = harbourRules({ commands: { dash: (room, player) => room.transfer(player, "island") } });
+  const sims = testRooms(() => rules, { strict: true });
+  const ann = await arrive(sims.room("port"), "ann");
+  void ann.call("dash");
+  while (ann.avatar) await sims.advance(10);
+  const building = codeOf(ann.call("build", { x: 2, y: 0, z: 5 }));
+  const heard = listen(ann);
+  expect(await sims.settle(building)).toBe("travelled");
+  expect({ room: ann.name, cell: ann.world.get(2, 0, 5).name }).toEqual({ room: "port", cell: "air" });
+  expect(heard).toEqual(["chunk 0,0,0"]);
+});
+
 test("a call from inside a callback is announced after that callback", async () => {
   const sim = harbour();
   const ann = await arrive(sim, "ann");

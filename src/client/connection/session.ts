@@ -258,6 +258,7 @@ export class Session {
     if (welcome) replica.expect(notice.room);
     if (journey.goOn(notice, welcome !== undefined)) this.transport.redial();
     else this.transport.lose(new RoomError("seat_expired", "The rooms keep sending this player on to each other."));
+    replica.announcer.flush();
   }
 
   private watchExpiry(): void {
