@@ -1,9 +1,9 @@
 // Holds the room, and each replica, against the model.
 import assert from "node:assert/strict";
-import { DOOR_Y, TYPES } from "./game.js";
-import { cellsOf, permitted, readable, scoresBy, teamOf } from "./model.js";
+import { CHUNKS, DOOR_Y, TYPES } from "./game.js";
+import { cellsOf, parentOf, permitted, readable, scoresBy, teamOf } from "./model.js";
+import { auditRider } from "./riders.js";
 
-const CHUNKS = [-3, -2, -1, 0, 1, 2].flatMap((cx) => [-1, 0].map((cz) => [cx, cz]));
 const FLY = { radius: 0.4, height: 1, fly: true };
 /** Half of a position's step on the wire. */
 const ROUNDING = 1 / 128 + 1e-9;
@@ -45,11 +45,20 @@ export function auditTable({ tables: { score } }, state, by) {
   same(rows, scoresBy(state, by), () => `DT3: the table by ${by ?? "key"}`);
 }
 
+export function auditAttachments(room, state) {
+  const riders = Object.values(state.things).filter((thing) => parentOf(state, thing));
+  const entities = riders.length > 0 && entitiesOf(room);
+  for (const { born, parent, offset } of riders) {
+    auditRider(entities.get(born), entities.get(parent), offset, () => `in the room, entity ${born}`);
+  }
+}
+
 /** All that is durable but the cells, which are left for the clients to ask for so that the audit loads no chunk. */
 export function auditRoom(room, state) {
   const entities = entitiesOf(room);
   for (const entity of entities.values()) auditEntity(entity, state, () => ["purse", "plan", "mind", "stash"], "ST1");
   auditTable(room, state);
+  auditAttachments(room, state);
   same(entities.size, Object.keys(state.things).length, () => "ST1: the number of entities");
   const borns = (list) => list.map(({ born }) => born).sort();
   const nearby = [...entities.values()].filter(({ x, y, z }) => Math.hypot(x - 0.1, y - 8, z) <= 12);
@@ -64,7 +73,7 @@ export function auditRoom(room, state) {
 /** `doors` are those that the world's owner knows of, and `sites` the cells where a door has ever been. */
 function auditWorld(world, state, { doors, sites, needs }, where) {
   const names = world.materials.map(({ name }) => name);
-  for (const [cx, cz] of CHUNKS) {
+  for (const [cx, , cz] of CHUNKS) {
     const cells = world.chunk(cx, 0, cz);
     assert(cells || !needs(cx, cz), `VX10: ${where} lacks chunk ${cx},${cz}`);
     const right = !cells || bytesOf(cells).equals(bytesOf(cellsOf(state, cx, cz, names)));
@@ -100,20 +109,35 @@ export function auditReplica(client, room, state, options, sites) {
     if (copy) assert(allowed && distance <= reach, `${where}, ${thing.type} ${thing.born} should be out of sight`);
     else assert(!allowed || distance > radius - 1e-9, `${where}, ${thing.type} ${thing.born} is missing`);
     if (copy) auditCopy(copy, truth, where);
+    if (copy && thing.type !== "card") auditPose(client.pose(copy), truth, thing, where);
   }
   same(client.avatar?.born, seat.hero, () => `${where}, the avatar`);
-  const drawn = client.pose(client.avatar);
-  const hero = real.get(seat.hero);
-  assert(Math.hypot(drawn.x - hero.x, drawn.z - hero.z) < 0.05, `${where}, the avatar is drawn in the wrong place`);
+  same(TYPES.flatMap((type) => client.all(type)).length, copies.size, () => `${where}, the number of entities`);
   const gap = (at, chunk) => Math.max(chunk * 16 - at, 0, at - chunk * 16 - 16);
   const needs = (cx, cz) => Math.hypot(gap(x, cx), gap(z, cz)) < 16;
   auditWorld(client.world, state, { doors: client.all("door"), sites, needs }, playerId);
+}
+
+function auditPose({ x, z }, truth, { type, born }, where) {
+  assert(
+    Math.hypot(x - truth.x, z - truth.z) < 0.05,
+    `${where}, ${type} ${born} is drawn at ${x},${z} and not ${truth.x},${truth.z}`,
+  );
 }
 
 function auditCopy(copy, truth, where) {
   for (const field of ["id", "generation", "uuid", "fuel"]) {
     same(copy[field], truth[field], () => `${where}, ${field} of ${truth.born}`);
   }
+  same(copy.cart, truth.cart, () => `${where}, the cart of ${truth.born}`);
   const off = truth.type !== "card" && Math.max(Math.abs(copy.x - truth.x), Math.abs(copy.z - truth.z)) > ROUNDING;
   assert(!off, `${where}, ${truth.type} ${truth.born} is at ${copy.x},${copy.z} and not ${truth.x},${truth.z}`);
+}
+
+/** Of those that a client sends. */
+export function auditCommands(commands) {
+  for (const [, , args] of commands) {
+    const isGuess = (value) => value?.id < 0;
+    assert(!Object.values(args.unpack() ?? {}).some(isGuess), "PR1: a guessed id was sent to the room");
+  }
 }

@@ -7,9 +7,11 @@ const PLAIN = [
   ...["paste", "puff", "wind", "errand", "side", "gaze", "respawn", "list", "score", "score", "score"],
 ];
 const BY_ITEM = ["stow", "stow", "stash", "shuffle"];
+const BY_PLACE = ["toss", "follow", "hitch", "unhitch"];
+const BY_WHEEL = ["shove", "shove", "drive", "drive", "board", "board", "hitch"];
 const AIMED = {
-  hero: ["confide", "relabel", "toss", "follow", ...BY_ITEM],
-  crate: ["smash", "smash", "confide", "relabel", "hide", "give", "enlist", "toss", "shove", "follow", ...BY_ITEM],
+  hero: ["confide", "relabel", ...BY_PLACE, ...BY_ITEM],
+  crate: ["smash", "smash", "confide", "relabel", "hide", "give", "enlist", ...BY_PLACE, ...BY_WHEEL, ...BY_ITEM],
   card: ["smash", "smash", "confide", "relabel", "hide", "give", "enlist", "gossip", ...BY_ITEM],
   door: ["smash", "swing", "swing", "swing", "toss", "give"],
 };
@@ -95,6 +97,6 @@ function mayRefuse({ spoil, born }, { code, injected }, { limits }) {
   if (code === "spoiled") return spoil === "refuse";
   if (code === "internal") return spoil === "throw" || spoil === "kill";
   if (code === "too_large") return limits.stateBytes < 1 << 26;
-  if (code === "stale_entity") return born > 0;
+  if (code === "stale_entity") return born !== 0;
   return injected || [...UNKNOWN, "room_closed", "not_found", "kicked"].includes(code);
 }

@@ -8,7 +8,7 @@ export const ENTRIES = ["join", "message", "close", "alarm", "rpc", "http"];
 /** The game's code, the kinds of statement, and the effects on sockets and the alarm. */
 export const STEPS = [
   ...["onCreate", "onBoot", "onJoin", "onReconnect", "onDisconnect", "command", "action", "timer", "task", "move"],
-  ...["onTick", "onLeave", "onClose", "visible", "generate", "send", "close", "attach", "alarm", "free"],
+  ...["motion", "onTick", "onLeave", "onClose", "visible", "generate", "send", "close", "attach", "alarm", "free"],
   ...["read", "fence", "create", "journal", "pages", "regions", "meta", "holds", "rows", "indexes", "drop"],
 ];
 

@@ -1,11 +1,12 @@
 // The simulator's game. Its files import the source by path, because `npm run simulate` runs them without a bundler.
-import { defineGame, defineMove, t } from "../../src/index.ts";
+import { defineGame, defineMotion, defineMove, t } from "../../src/index.ts";
 
 export const TYPES = ["hero", "crate", "card", "door"];
 export const PLAYERS = ["ann", "bob", "cy", "dee"];
 export const TEAMS = ["red", "blue", null];
 export const MATERIALS = ["air", "stone", "glass", "water", "lava", "wood"];
 export const BOUNDS = { min: [-48, 0, -16], max: [47, 15, 15] };
+export const CHUNKS = [-3, -2, -1, 0, 1, 2].flatMap((cx) => [-1, 0].map((cz) => [cx, 0, cz]));
 /** Doors hang above all that is built, so only an overlay can block their cells. */
 export const DOOR_Y = 12;
 
@@ -30,7 +31,20 @@ const common = {
   mind: t.string({ max: 32, visibleTo: "server" }),
 };
 
-/** What a caller asks for. `born` names the entity that it means, and `spoil` has the handler throw at its end, or kill the room. */
+/** Numbers that can be told from any position, when a frame repeats an entity's numbers exactly. */
+export const [GRIP, FATE] = [7777.25, 8888.25];
+
+/** `hitched` is for what has ever been attached. */
+const mover = {
+  hitched: t.bool(),
+  grip: t.fixed({ default: GRIP, visibleTo: "owner" }),
+  fate: t.fixed({ default: FATE, visibleTo: "server" }),
+};
+
+/**
+ * What a caller asks for. `born` names the entity that it means, or for a guessed one is the negated ticket of the call that
+ * spawns it. `spoil` has the handler throw at its end, or kill the room.
+ */
 export const OPERATION = {
   kind: t.string({ max: 16 }),
   caller: t.int(),
@@ -61,8 +75,15 @@ function define(extra, shared) {
     name: "simulated",
     entities: {
       ledger: { last: t.int({ visibleTo: "server" }) },
-      hero: { ...extra, ...t.position(), ...shared },
-      crate: { ...t.position(), ...extra, ...shared, fuel: t.int({ volatile: true }) },
+      hero: { ...extra, ...t.position(), ...shared, ...mover, cart: t.ref("crate") },
+      crate: {
+        ...t.position(),
+        ...extra,
+        ...shared,
+        ...mover,
+        fuel: t.int({ volatile: true }),
+        yaw: t.angle({ volatile: true }),
+      },
       card: shared,
       door: { ...t.position(), ...shared, shut: t.bool() },
     },
@@ -93,9 +114,26 @@ export const gameWithoutMaps = define({}, common);
 /** A later deploy, whose added field moves the others. Clients stay on the first. */
 export const laterGame = define({ age: t.int({ default: 3 }) }, { ...maps, ...common });
 
-const clamp = (value, limit) => Math.max(-limit, Math.min(limit, value));
+/** What has been carried out of bounds stays there until it is steered. */
+const steer = (value, by, limit) => (by === 0 ? value : Math.max(-limit, Math.min(limit, value + by)));
 
-export const move = defineMove(game, (hero, input, { dt }) => {
-  hero.x = clamp(hero.x + input.dx * 13 * dt, 47);
-  hero.z = clamp(hero.z + input.dz * 7 * dt, 15);
+/** Crates slow a hero down, though its client may not see them. */
+export const move = defineMove(game, (hero, input, { dt, get, near }) => {
+  const cart = get(hero.cart);
+  const speed = near([hero.x, hero.y, hero.z], 12, "crate").length > 0 ? 9 : 13;
+  if (input.dx && cart?.ownerId === hero.ownerId) cart.x = steer(cart.x, input.dx * 11 * dt, 47);
+  hero.x = steer(hero.x, input.dx * speed * dt, 47);
+  hero.z = steer(hero.z, input.dz * 7 * dt, 15);
 });
+
+export const motion = defineMotion(game, {
+  crate(crate) {
+    if (crate.fuel === 0) return;
+    crate.fuel--;
+    crate.x += crate.born % 2 ? 1.37 : -1.37;
+    crate.yaw += 0.3;
+  },
+});
+
+/** Where an operation attaches an entity. */
+export const offsetOf = ({ n }) => [(n % 3) - 1, n % 2, 1.5];

@@ -1,8 +1,9 @@
 // Which operations have lasted. A crash may take the newest, but never one that anybody outside the room has seen (ST1).
 import assert from "node:assert/strict";
-import { auditRoom } from "./audit.js";
-import { SECRETS } from "./game.js";
+import { auditAttachments, auditRoom } from "./audit.js";
+import { FATE, GRIP, SECRETS, TYPES } from "./game.js";
 import { apply, EMPTY, permitted, readable } from "./model.js";
+import { viewpointOf } from "./rules.js";
 
 export class History {
   /** What has gone wrong. Checks run inside handlers and callbacks, where the product would swallow an exception. */
@@ -73,8 +74,22 @@ export class History {
       else this.#beginAt(head);
       this.#newestBoot = bootOf(room);
       this.#heads.set(this.#newestBoot, head);
-      if (!this.#isStopped()) auditRoom(room, head.state);
+      if (!this.#isStopped()) this.#auditBooted(room, head.state);
     });
+  }
+
+  /** The room may be stopped at one of the audit's own reads. */
+  #auditBooted(room, state) {
+    try {
+      auditRoom(room, state);
+    } catch (error) {
+      if (!error.injected) throw error;
+    }
+  }
+
+  /** After each turn that has left the room in memory. */
+  turned(room) {
+    if (!this.#isStopped()) this.check(() => auditAttachments(room, this.#heads.get(bootOf(room))?.state ?? EMPTY));
   }
 
   #rewindTo(head) {
@@ -129,6 +144,35 @@ export class History {
       const allowed = place === "word" ? state.heard.includes(playerId) : Object.values(state.things).some(holds);
       assert(allowed, `DS2: ${playerId} was sent ${found}`);
     }
+  }
+
+  /** A frame's exact numbers are of entities in this player's sight, and of fields that the player may read (DS2). */
+  searchOwn([, ofAvatar, others = []], playerId, room) {
+    assert(!ofAvatar.includes(FATE), `DS2: ${playerId} was sent a server's field among the avatar's numbers`);
+    for (const [id, generation, exact] of others) {
+      const entity = TYPES.map((type) => room.get({ type, id, generation })).find(Boolean);
+      const thing = this.#heads.get(bootOf(room)).state.things[entity?.born];
+      const inSight = thing && this.#maySee(playerId, thing, [entity.x, entity.z], viewpointOf(room, playerId));
+      assert(inSight, `DS2: ${playerId} was sent the numbers of ${id}:${generation}, which is out of sight`);
+      const leaks = exact.includes(FATE) || (exact.includes(GRIP) && thing.owner !== playerId);
+      assert(!leaks, `DS2: ${playerId} was sent a private number of ${thing.born}`);
+    }
+  }
+
+  /** A result has the key of what its operation spawned, only if the caller could see that then (DS2). */
+  searchSpawned([, , serial, keys], playerId) {
+    const { operation, state } = this.entries.get(serial);
+    const thing = state.things[serial];
+    const { x, z, viewedFrom } = operation;
+    const inSight = thing && this.#maySee(playerId, thing, [x + 0.5, z + 0.5], viewedFrom);
+    assert(inSight && keys.length === 1, `DS2: ${playerId} was sent ${keys} as spawned by operation ${serial}`);
+  }
+
+  #maySee(playerId, thing, [x, z], from) {
+    if (!permitted(thing, playerId, this.#options)) return false;
+    if (thing.type === "card" || thing.owner === playerId || !from) return true;
+    const { radius = Infinity, margin = 0 } = this.#options.interest ?? {};
+    return Math.hypot(x - from[0], z - from[1]) <= radius + margin + 1e-9;
   }
 }
 

@@ -1,6 +1,6 @@
 // The room as the contract describes it, in plain objects. A state is never changed: each operation gives a new one.
 import assert from "node:assert/strict";
-import { cargoOf, KEYS, MATERIALS, secret, TEAMS, TYPES } from "./game.js";
+import { cargoOf, KEYS, MATERIALS, offsetOf, secret, TEAMS, TYPES } from "./game.js";
 
 export const EMPTY = {
   ...{ things: {}, seats: {}, fills: [], timers: {}, tasks: {}, tickets: {} },
@@ -23,14 +23,17 @@ export function readable(state, thing, playerId) {
   return team !== null && team === state.seats[playerId]?.team ? ["label", "plan"] : ["label"];
 }
 
-function add(state, type, { serial, x, z, bulk }, owner = null) {
+/** What a thing is attached to. Destroying a parent detaches its children. */
+export const parentOf = (state, thing) => state.things[thing.parent];
+
+function add(state, type, { serial, ticket, x, z, bulk }, owner = null) {
   const thing = { type, born: serial, stamp: serial, hidden: false, load: [], bag: [], stash: [], owner, team: null };
   for (const field of ["label", "purse", "plan", "mind"]) thing[field] = secret(field, serial);
   thing.cargo = type === "hero" ? "" : cargoOf({ serial, bulk });
   // `at` is known only for what has not moved since it was put somewhere.
   if (type === "crate" || type === "door") thing.at = [x + 0.5, z + 0.5];
   if (type === "door") thing.shut = false;
-  state.things[serial] = thing;
+  state.things[serial] = Object.assign(thing, { ticket });
 }
 
 function changeSeat(state, id, changes) {
@@ -50,8 +53,16 @@ export function scoresBy({ scores }, field) {
 }
 
 const openly = (changes) => (state, operation, thing) => {
-  state.things[thing.born] = { ...thing, stamp: operation.serial, ...changes(operation, thing) };
+  state.things[thing.born] = { ...thing, stamp: operation.serial, ...changes(operation, thing, state) };
 };
+
+function attach(state, operation, child, parent) {
+  let above = parent;
+  while (above && above !== child) above = parentOf(state, above);
+  assert.equal(Boolean(operation.cyclic), above === child, "PR3: a cycle was allowed, or found where there is none");
+  const link = above ? {} : { parent: parent.born, offset: offsetOf(operation), at: undefined };
+  state.things[child.born] = { ...child, stamp: operation.serial, ...link };
+}
 
 function listeners({ seats }, { n, who }) {
   const ids = Object.keys(seats);
@@ -102,8 +113,11 @@ const outcomes = {
     state.told = true;
   },
 
-  make: (state, operation) =>
-    add(state, TYPES[1 + (operation.n % 3)], operation, operation.n & 4 ? operation.who : null),
+  make(state, operation) {
+    const { n, who, serial } = operation;
+    add(state, TYPES[1 + (n % 3)], operation, n & 4 ? who : null);
+    state.things[serial].hidden = n % 7 === 0;
+  },
   smash: (state, _deed, thing) => delete state.things[thing.born],
   confide(state, { serial, n }, thing) {
     const field = ["purse", "plan", "mind"][n % 3];
@@ -129,9 +143,18 @@ const outcomes = {
   hide: openly((_deed, { hidden }) => ({ hidden: !hidden })),
   give: openly(({ who, n }) => ({ owner: n % 4 ? who : null })),
   enlist: openly(({ n }) => ({ team: TEAMS[n % 3] })),
-  toss: openly(({ x, z }, { type }) => (type === "hero" ? {} : { at: [x + 0.5, z + 0.5] })),
+  toss: openly(({ x, z }, thing, state) =>
+    thing.type === "hero" || thing.driven || parentOf(state, thing) ? {} : { at: [x + 0.5, z + 0.5] },
+  ),
   shove: openly(() => ({ at: undefined })),
   swing: openly((_deed, { shut }) => ({ shut: !shut })),
+  drive: openly(({ actor }) => ({ owner: actor, driven: true, at: undefined })),
+  board: (state, operation, thing) => attach(state, operation, state.things[state.seats[operation.actor].hero], thing),
+  hitch(state, operation, thing) {
+    const placed = Object.values(state.things).filter(({ type }) => type !== "card");
+    attach(state, operation, thing, placed[operation.n % placed.length]);
+  },
+  unhitch: openly(() => ({ parent: undefined })),
 
   build(state, { x, z, n }) {
     const one = [x, n % 9, z];
@@ -187,7 +210,8 @@ export function apply(before, operation, options) {
     state.tickets = { ...state.tickets, [caller]: ticket };
   }
   if (born) {
-    assert(thing && target === born, `ID5: call ${ticket} meant entity ${born} and reached ${target}`);
+    const isMeant = born > 0 ? target === born : thing?.ticket === -born;
+    assert(thing && isMeant, `ID5: call ${ticket} meant entity ${born} and reached ${target}`);
     assert(permitted(thing, actor, options), `DS4: ${actor} named entity ${born}, which is hidden`);
   }
   outcomes[kind](state, operation, thing, options);

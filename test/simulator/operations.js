@@ -1,7 +1,7 @@
 // What each operation does to the real room. model.js says the same of plain objects, and shares no code with this.
-import { cargoOf, DOOR_Y, KEYS, MATERIALS, secret, TEAMS, TYPES } from "./game.js";
+import { cargoOf, DOOR_Y, KEYS, MATERIALS, offsetOf, secret, TEAMS, TYPES } from "./game.js";
 
-function spawn(room, type, operation, owner) {
+export function spawn(room, type, operation, owner) {
   const { serial, x, z } = operation;
   const cargo = type === "hero" ? "" : cargoOf(operation);
   const texts = ["label", "purse", "plan", "mind"].map((field) => [field, secret(field, serial)]);
@@ -24,6 +24,16 @@ const openly = (change) => (room, operation, target) => {
   target.stamp = operation.serial;
   change(room, operation, target);
 };
+
+function attach(room, operation, child, parent) {
+  Object.assign(child, { stamp: operation.serial, hitched: true });
+  try {
+    room.attach(child, parent, offsetOf(operation));
+  } catch (error) {
+    if (error.code !== "attachment_cycle") throw error;
+    operation.cyclic = true;
+  }
+}
 
 export const operations = {
   create(room, operation) {
@@ -57,8 +67,10 @@ export const operations = {
   kick: (room, { who }) => room.kick(who, "Out."),
   close: (room) => room.close(),
 
-  make: (room, operation) =>
-    void spawn(room, TYPES[1 + (operation.n % 3)], operation, operation.n & 4 ? operation.who : undefined),
+  make(room, operation) {
+    const { n, who } = operation;
+    spawn(room, TYPES[1 + (n % 3)], operation, n & 4 ? who : undefined).hidden = n % 7 === 0;
+  },
   smash: (room, _deed, target) => room.destroy(target),
   confide(_room, { serial, n }, target) {
     const field = ["purse", "plan", "mind"][n % 3];
@@ -74,7 +86,7 @@ export const operations = {
     if (n % 5 === 0) bag.delete(key);
     else bag.set(key, { count: n, marks: [...(bag.get(key)?.marks ?? []), serial].slice(-3) });
   }),
-  stash: (_room, { n, serial }, { stash }) => void stash.set(KEYS[n % 3], secret("stash", serial)),
+  stash: (_room, { n, serial }, { stash }) => void stash?.set(KEYS[n % 3], secret("stash", serial)),
   shuffle: openly((_room, { n }, target) => {
     const added = n % 2 ? [{ weight: n, note: n }] : [];
     target.load = target.load.toSpliced(n % 4, n % 3 === 0 ? 1 : 0, ...added).slice(0, 4);
@@ -91,13 +103,23 @@ export const operations = {
   }),
   shove: openly((room, { actor, n }, target) => {
     const seen = room.rewind(actor, target);
-    if (seen && seen.z !== target.z) throw new Error("A rewind reached back across a teleport.");
+    if (seen && !target.hitched && seen.z !== target.z) throw new Error("A rewind reached back across a teleport.");
     target.fuel = 1 + (n % 12);
   }),
   swing: openly((room, _deed, door) => {
     door.shut = !door.shut;
     hang(room, door);
   }),
+  drive: openly((room, { actor }, crate) => {
+    room.setOwner(crate, actor);
+    room.player(actor).avatar.cart = crate;
+  }),
+  board: (room, operation, target) => attach(room, operation, room.player(operation.actor).avatar, target),
+  hitch(room, operation, target) {
+    const placed = ["hero", "crate", "door"].flatMap((type) => room.all(type)).sort((a, b) => a.born - b.born);
+    attach(room, operation, target, placed[operation.n % placed.length]);
+  },
+  unhitch: openly((room, _deed, target) => room.detach(target)),
 
   build(room, { x, z, n }) {
     const material = MATERIALS[n % MATERIALS.length];
@@ -123,9 +145,10 @@ export const operations = {
       { ...audience(operation), volatile: true },
     );
   },
-  wind(room, { serial, n }) {
-    const id = room.schedule(n * n * 3, "ring", { source: serial });
-    if (n % 5 === 0) room.unschedule(id);
+  wind(room, operation) {
+    const { serial, n } = operation;
+    operation.timer = room.schedule(n * n * 3, "ring", { source: serial });
+    if (n % 5 === 0) room.unschedule(operation.timer);
   },
   ring: (room, { serial }) => room.emit("said", { serial, text: secret("word", serial) }),
   score({ tables: { score } }, operation) {

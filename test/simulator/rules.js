@@ -1,6 +1,6 @@
 // The simulator's rules. Every durable change is a numbered operation, which is told to the history once it has been done.
 import { defineRoom, RoomError, t } from "../../src/index.ts";
-import { BOUNDS, laterGame, move, OPERATION, TYPES, tablesOf } from "./game.js";
+import { BOUNDS, laterGame, motion, move, OPERATION, TYPES, tablesOf } from "./game.js";
 import { operations } from "./operations.js";
 
 export const INJECTED = "An injected fault.";
@@ -11,15 +11,18 @@ const JOBS = ["command", "action", "timer"];
 export function drawOptions({ pick, chance }) {
   // A room of large values needs the bytes to send them in the time that a seed has.
   const bulky = chance(0.3);
+  // Connections share their sections only where nothing is hidden.
+  const open = chance(0.12);
   return {
-    guarded: chance(0.7),
+    guarded: !open && chance(0.75),
+    hasMotion: chance(0.75),
     cargoBytes: bulky ? pick([9000, 24_000]) : 0,
     poisonous: chance(0.15),
     tickRate: pick([10, 10, 15]),
     idleMs: pick([0, 200, 400]),
     graceMs: pick([1500, 8000, 30_000]),
     maxPlayers: pick([3, 4, 4]),
-    interest: chance(0.8) ? { radius: pick([14, 30]), margin: 3 } : undefined,
+    interest: !open && chance(0.85) ? { radius: pick([14, 30]), margin: 3 } : undefined,
     bytesPerSecond: pick(bulky ? [30_000, 262_144] : [600, 3000, 262_144, 262_144]),
     limits: {
       tombstones: pick([1, 3, 1000]),
@@ -39,10 +42,11 @@ export function drawOptions({ pick, chance }) {
 
 /** `step(name)` marks a place where the room may be stopped, `kill` stops it, `watch` runs a job's handler, and `sleep` waits. */
 export function defineRules(game, drawn, { history, step, kill, watch, sleep }) {
-  const { guarded, cargoBytes, poisonous: _poisonous, ...options } = drawn;
+  const { guarded, hasMotion, cargoBytes, poisonous: _poisonous, ...options } = drawn;
   function perform(room, asked, target) {
     const operation = { x: 0, z: 0, ...asked, serial: history.nextSerial(), target: target?.born, atMs: room.now };
     operation.bulk = cargoBytes * (operation.serial % 3);
+    operation.viewedFrom = operation.ticket && operation.actor && viewpointOf(room, operation.actor);
     const ledger = room.first("ledger") ?? room.spawn("ledger");
     const after = ledger.last;
     ledger.last = operation.serial;
@@ -67,6 +71,7 @@ export function defineRules(game, drawn, { history, step, kill, watch, sleep }) 
   return defineRoom(game, {
     ...options,
     move: at("move", move),
+    motion: hasMotion ? { crate: at("motion", motion.crate) } : {},
     visible: guarded ? { crate: visible, card: visible } : {},
     tables: tablesOf(game === laterGame),
     priority: { hero: 4 },
@@ -94,7 +99,7 @@ export function defineRules(game, drawn, { history, step, kill, watch, sleep }) 
     onLeave: seatHook("onLeave", "leave"),
     onTick: at("onTick", (room) => {
       for (const player of room.players) if (player.input.knock) perform(room, { kind: "knock", actor: player.id });
-      for (const crate of room.all("crate")) if (crate.fuel > 0) drift(crate);
+      if (!hasMotion) for (const crate of room.all("crate")) motion.crate(crate);
     }),
     commands: Object.fromEntries(["plain", ...TYPES].map((name) => [name, command])),
     actions: {
@@ -136,7 +141,11 @@ function spoilInside(room, ledger) {
   }
 }
 
-function drift(crate) {
-  crate.fuel--;
-  crate.x += crate.born % 2 ? 1.37 : -1.37;
+/** Undefined for a leaver, whose last frame comes after the seat has ended. */
+export function viewpointOf(room, playerId) {
+  const { viewAt, avatar } = room.player(playerId) ?? {};
+  if (!avatar) return undefined;
+  if (Array.isArray(viewAt)) return [viewAt[0], viewAt[2]];
+  const { x, z } = room.get(viewAt) ?? avatar;
+  return [x, z];
 }

@@ -22,6 +22,8 @@ export class Run {
   eventsHeard = new Map();
   replicasAudited = 0;
   crashesInARow = 0;
+  /** The jobs that the room has refused for stopping it. A timer among them never rings (FL6). */
+  #blamed = new Set();
 
   /** `log` is given a line for each thing that happens. */
   constructor(seed, log) {
@@ -37,9 +39,14 @@ export class Run {
     this.clock = this.network("outsider");
     this.trace = log && ((...words) => log(Math.round(this.clock.now()), ...words));
     this.faults = new FaultInjector(this.object, (run, ms) => this.clock.setTimer(run, ms), this.trace);
-    this.faults.afterTurn = () => this.history.check(() => this.budget.check(this.object.loaded));
+    this.faults.afterTurn = () => this.#turned(this.object.loaded);
     this.object.onLog = (entry) => this.#logged(entry);
     this.trace?.(JSON.stringify(this.options));
+  }
+
+  #turned(probe) {
+    this.history.check(() => this.budget.check(probe));
+    if (probe) this.history.turned(probe.room);
   }
 
   #rulesFor(version) {
@@ -57,6 +64,7 @@ export class Run {
     if (entry.event === "crash_loop") this.crashesInARow = entry.crashes;
     if (entry.event === "job_refused" && (this.options.poisonous || this.crashesInARow >= 5)) {
       this.calls.mayBeBlamed = true;
+      this.#blamed.add(entry.job);
       return;
     }
     const expected = entry.message === INJECTED || ["fenced", "timed_out"].includes(entry.code) || this.faults.stopped;
@@ -171,7 +179,10 @@ export class Run {
     // After a crash the history is ahead of storage until the next boot, so only a boot can say what is still owed.
     if (!boot.parked) return this.#overdue();
     if (closing) return "HB4: it has not finished closing";
-    return Object.keys({ ...timers, ...tasks }).length > 0 ? "CM7: a timer or a task is left" : undefined;
+    const isOwed = (serial) => !this.#blamed.has(`timer ${history.entries.get(Number(serial)).operation.timer}`);
+    return Object.keys(timers).some(isOwed) || Object.keys(tasks).length > 0
+      ? "CM7: a timer or a task is left"
+      : undefined;
   }
 
   #overdue() {

@@ -6,6 +6,22 @@ const SEEDS = 200;
 const BATCH = 20;
 const FIRSTS = Array.from({ length: SEEDS / BATCH }, (_, index) => 1 + index * BATCH);
 
+/** Of the seeds, the share that has to reach each point. */
+const LEAST_SHARES = {
+  "both wires": 0.7,
+  "motion section": 0.8,
+  "shared section": 0.08,
+  guess: 0.7,
+  mispredicted: 0.5,
+  "confirmed spawn": 0.2,
+  "named guess": 0.08,
+  "guess in a snapshot": 0.4,
+  "guess in a stream": 0.02,
+  "keys in a snapshot": 0.02,
+  "exact others": 0.05,
+  "drawn rider": 0.25,
+};
+
 async function play(seed, log) {
   try {
     return await simulate(seed, log);
@@ -41,6 +57,13 @@ describe("the simulator", () => {
     const total = (count) => runs.reduce((sum, run) => sum + run[count], 0);
     expect(total("callsDone")).toBeGreaterThan(10 * SEEDS);
     expect(total("replicasAudited")).toBeGreaterThan(4 * SEEDS);
+  });
+
+  test("PR1, PR2, PR3: many of those seeds mix both wires, and meet each part of prediction", async () => {
+    const runs = [];
+    for (const first of FIRSTS) runs.push(...(await playBatch(first)));
+    const shareOf = (point) => runs.filter(({ reached }) => reached.has(point)).length / SEEDS;
+    for (const [point, least] of Object.entries(LEAST_SHARES)) expect(shareOf(point), point).toBeGreaterThan(least);
   });
 
   test("a seed plays the same way twice", async () => {

@@ -6,6 +6,20 @@ import { ENTRIES, STATES, STEPS } from "./fault-injector.js";
 import { PLAYERS } from "./game.js";
 import { Run } from "./run.js";
 
+/** Steps that a random aim can miss in hundreds of seeds, each with what leads to it. */
+const RARE_STEPS = [
+  { step: "action", lead: (run) => run.act() },
+  { step: "rows", lead: (run) => run.act({ kind: "score", n: 1, spoil: "no" }) },
+  { step: "motion", lead: (run) => run.act({ kind: "make", n: 3, spoil: "no" }) },
+  {
+    step: "indexes",
+    lead: (run) => {
+      run.redeploy();
+      run.clock.setTimer(() => run.act(), 1);
+    },
+  },
+];
+
 /** Plays a seed, and throws if a promise of the contract is broken. Returns what it reached. */
 export async function simulate(seed, log) {
   const run = new Run(seed, log);
@@ -20,7 +34,8 @@ export async function simulate(seed, log) {
   if (dice.chance(0.2)) await close(run, dice.pick(["onClose", "onLeave", "close", "drop", "free"]));
   await settleAndAudit(run);
   if (dice.chance(0.2)) await desert(run);
-  if (seed % 20 === 0) await stopInAction(run);
+  if (seed % 5 === 0) await stopInRareStep(run, RARE_STEPS[(seed / 5) % RARE_STEPS.length]);
+  if (run.options.limits.stateBytes < 1 << 26 && dice.chance(0.2)) await overfill(run);
   return { reached: run.faults.reached, callsDone: run.calls.done, replicasAudited: run.replicasAudited };
 }
 
@@ -34,10 +49,14 @@ async function stopWhileSettling(run) {
   await settleAndAudit(run, aimAt(dice, { step, skip: step === "meta" ? dice.int(0, 7) : 0 }));
 }
 
-/** Actions are so few that a random aim can miss them in hundreds of seeds. */
-async function stopInAction(run) {
-  run.act();
-  await settleAndAudit(run, aimAt(run.dice, { step: "action", skip: 0 }));
+async function stopInRareStep(run, { step, lead }) {
+  lead(run);
+  await settleAndAudit(run, aimAt(run.dice, { step, skip: 0 }));
+}
+
+async function overfill(run) {
+  for (let cards = 0; cards < 12; cards++) run.act({ kind: "make", n: 1, spoil: "no" });
+  await settleAndAudit(run);
 }
 
 async function settleAndAudit(run, aim) {
@@ -66,6 +85,7 @@ async function play(run, beats) {
     for (const page of run.playing) {
       while (dice.chance(0.4)) page.call();
       if (dice.chance(0.15)) page.steer();
+      if (dice.chance(0.4)) page.draw();
     }
     if (dice.chance(0.1)) run.act();
     if (dice.chance(unrest)) disturbLink(run);
@@ -93,6 +113,7 @@ const LINK_FAULTS = {
   shred: (page) => Object.assign(page, { mangling: 0.5 }),
   loseMessages: (page) => Object.assign(page, { messageLoss: 0.3 }),
   lateRecords: (page) => Object.assign(page, { lateness: 0.6 }),
+  callBack: (page) => Object.assign(page, { eagerness: 0.1 }),
   leave: (page) => page.leave(),
   secondTab: (page, run) => run.open(page.playerId),
   reload(page, run) {

@@ -16,15 +16,17 @@ import type { ClientRoom, JoinOptions } from "./types.ts";
 
 const SIGNALS = ["spawn", "change", "despawn", "chunk", "frame", "travel", "correction", "status", "error"];
 
-/** Joins through a host, and resolves when the first snapshot is whole. */
+/** Joins through a host, and resolves when the first snapshot is whole. `probe` lets a test look beneath the guesses. */
 export async function joinThrough<G extends Game>(
   game: G,
   host: Host,
   options: JoinOptions<G>,
+  probe?: (session: Session) => void,
 ): Promise<ClientRoom<G>> {
   checkJoinOptions(game, options);
   throwIfAborted(options.signal);
   const session = new Session(game, host, trusted(options));
+  probe?.(session);
   await session.joined;
   // An abort may have come with the last frame, from `onProgress`.
   if (session.status === "closed") throwIfAborted(options.signal);

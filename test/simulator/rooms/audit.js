@@ -1,8 +1,17 @@
 // Compares real rooms with the books. Between turns a room's memory is what it has committed.
 import assert from "node:assert/strict";
+import { auditRider } from "../riders.js";
+import { parentIn, SADDLE } from "./game.js";
 
 const goodsIn = (room) => [...room.all("hero"), ...room.all("sword")];
 const goldIn = (room) => goodsIn(room).reduce((sum, { gold }) => sum + gold, room.first("chest").gold);
+
+export function auditAttachments(room) {
+  for (const entity of goodsIn(room)) {
+    const parent = parentIn(room, entity);
+    if (parent) auditRider(entity, parent, SADDLE, () => `in ${room.name}, ${entity.type} ${entity.id}`);
+  }
+}
 
 export function auditRoom(room, books) {
   const { name } = room;
@@ -11,6 +20,7 @@ export function auditRoom(room, books) {
   assert.equal(room.first("chest").stamp, stamp, `ST1: ${name} is not as its last commit left it`);
   assert.deepEqual(uuids.sort(), books.uuidsIn(name).sort(), `XR2: ${name} has lost or gained an entity`);
   assert.equal(goldIn(room), gold, `XR1: ${name} has lost or gained gold`);
+  auditAttachments(room);
   const real = room.players.map(({ id, avatar, travellingTo }) => [id, avatar?.uuid ?? travellingTo]);
   const booked = Array.from(seats, ([id, { journey, departure }]) => [id, departure?.to ?? journey.hero]);
   assert.deepEqual(new Map(real), new Map(booked), `XR3: ${name} has the wrong seats or avatars`);

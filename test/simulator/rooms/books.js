@@ -100,12 +100,16 @@ export class Books {
 
   send(name, { letter: id, to, spoil, goods, gold = 0, prize = null }, room) {
     const ifCarried = (uuid) => (goods.some((good) => good.uuid === uuid) ? uuid : null);
-    const contents = { goods: goods.map((good) => ({ ...good, wields: ifCarried(good.wields) })), gold };
+    const contents = {
+      goods: goods.map((good) => ({ ...good, wields: ifCarried(good.wields), rides: ifCarried(good.rides) })),
+      gold,
+    };
     const letter = { id, from: name, to, spoil, state: "sent", contents: { ...contents, prize: ifCarried(prize) } };
     this.letters.set(id, letter);
     this.#move(goods, name, MAIL);
     room.gold -= worthOf(contents);
     if (contents.goods.some(({ wields }) => wields)) this.#reach("carried reference");
+    for (const { rides } of goods) if (rides) this.#reach(ifCarried(rides) ? "carried rider" : "parted rider");
     return letter;
   }
 

@@ -2,7 +2,11 @@
 import assert from "node:assert/strict";
 import { joinThrough } from "../../../src/client/api/room.ts";
 import { decodeWire2Message } from "../../../src/protocol/wire-2/messages.ts";
-import { game } from "./game.js";
+import { auditCommands } from "../audit.js";
+import { Mirror } from "../mirror.js";
+import { auditPoses } from "../riders.js";
+import { game, motion, move, parentIn, SADDLE, TYPES } from "./game.js";
+import { order as guess } from "./guesses.js";
 
 const PASSING = ["unreachable", "restarted", "timed_out", "superseded", "internal", "travelled"];
 const SEAT_ENDS = ["replaced", "kicked", "seat_expired", "room_closed"];
@@ -18,6 +22,10 @@ export class Page {
   waiting = 0;
   #refused = [];
   #hero;
+  #old;
+  #predicts;
+  #session;
+  #mirror;
   #run;
 
   constructor(run, playerId, url) {
@@ -26,8 +34,17 @@ export class Page {
     this.url = url;
     this.label = `page ${run.nextSerial()} of ${playerId}`;
     this.link = run.platform.addNetwork(run.sites.get(url).object, { playerId });
-    if (run.trace) this.link.tamperUp = (bytes) => this.#traceHello(bytes);
-    joinThrough(game, this.link, {}).then(
+    this.link.tamperUp = (bytes) => this.#carryUp(bytes);
+    this.#old = playerId === run.stayer;
+    if (this.#old) this.#speakFirstWire();
+    const { chance } = run.dice;
+    this.#predicts = !this.#old && chance(0.65);
+    const options = {
+      move: chance(0.5) ? move : undefined,
+      motion: !this.#old && chance(0.5) ? motion : undefined,
+      predict: this.#predicts ? { order: guess } : undefined,
+    };
+    joinThrough(game, this.link, options, (session) => (this.#session = session)).then(
       (client) => run.check(() => this.#watch(client)),
       (error) => run.check(() => this.#failedToJoin(error)),
     );
@@ -37,9 +54,17 @@ export class Page {
     return this.client !== undefined && !this.ended;
   }
 
-  #traceHello(bytes) {
-    const { kind, resume, forwarded, staleTicket } = decodeWire2Message(bytes);
-    if (kind === "hello") this.#run.trace(this.label, "says hello", JSON.stringify({ resume, forwarded, staleTicket }));
+  #speakFirstWire() {
+    const connect = this.link.connect.bind(this.link);
+    this.link.connect = (_offered, events) => connect(["edgeroom.1"], events);
+    this.#run.reached.add("edgeroom.1");
+  }
+
+  #carryUp(bytes) {
+    const { kind, resume, forwarded, staleTicket, commands = [] } = decodeWire2Message(bytes);
+    this.#run.check(() => auditCommands(commands));
+    if (kind === "hello")
+      this.#run.trace?.(this.label, "says hello", JSON.stringify({ resume, forwarded, staleTicket }));
     return [{ bytes }];
   }
 
@@ -57,6 +82,8 @@ export class Page {
     this.ended = client.status === "closed";
     if (client.name !== this.url) run.reached.add("forwarded join");
     this.#hero = client.avatar?.uuid;
+    this.#mirror = new Mirror(client, { types: TYPES, chunks: [[0, 0, 0]] }, (check) => run.check(check));
+    client.on("despawn", ({ id }, reason) => id < 0 && run.reached.add(`guess ${reason}`));
     client.on("frame", () => run.check(() => this.#sawFrame()));
     client.on("status", (status, error) => run.check(() => this.#statusChanged(status, error?.code)));
     client.on("error", (error) => run.fail(error));
@@ -67,6 +94,8 @@ export class Page {
   }
 
   #sawFrame() {
+    this.#mirror.audit();
+    if (this.#run.dice.chance(0.1)) this.draw();
     const uuid = this.client.avatar?.uuid;
     if (!uuid) return;
     const { books } = this.#run;
@@ -104,24 +133,53 @@ export class Page {
     const run = this.#run;
     const { ticket } = order;
     const { name } = this.client;
+    const swords = this.client.all("sword");
+    const sword = order.kind === "hitch" ? (swords.find(({ id }) => id < 0) ?? run.dice.pick(swords)) : undefined;
+    const namesGuess = sword?.id < 0;
     const resolved = (serial) => {
       assert.deepEqual(run.books.orders.get(ticket), { name, serial }, `XR3: call ${ticket} got a false result`);
       run.callsDone++;
+      if (namesGuess) run.reached.add("named guess");
     };
     const rejected = ({ code }) => {
       run.trace?.(this.label, "call", ticket, code);
       run.reached.add(`call ${code}`);
       if (code === "outcome_unknown") return assert(this.ended, `XR3: call ${ticket} of a live client has no outcome`);
-      assert(CALL_REFUSALS.includes(code), `CM3: call ${ticket} was refused with ${code}`);
+      const excused = code === "stale_entity" ? sword : code === "unsupported_protocol" && this.#old;
+      assert(excused || CALL_REFUSALS.includes(code), `CM3: call ${ticket} was refused with ${code}`);
       this.#refused.push(ticket);
     };
     const answered = (check) => (outcome) => {
       this.waiting--;
       run.check(() => check(outcome));
+      if (this.waiting === 0) run.check(() => this.#auditUnguessed());
     };
     run.trace?.(this.label, "calls", JSON.stringify(order));
     this.waiting++;
-    this.client.call("order", order).then(answered(resolved), answered(rejected));
+    this.client.call("order", { ...order, sword }).then(answered(resolved), answered(rejected));
+    this.#mirror.audit();
+  }
+
+  /** With the last answer, all that is shown is the room's, unless a snapshot has yet to reach it (FL4). */
+  #auditUnguessed() {
+    this.#mirror.audit();
+    const { streaming, terrain } = this.#session.replica;
+    assert.equal(terrain.world.beneathGuesses.size, 0, `PR1: ${this.label} is left with a guessed cell`);
+    if (streaming) return;
+    const left = TYPES.flatMap((type) => this.client.all(type)).find(({ id, stamp }) => id < 0 || stamp < 0);
+    assert(!left, `PR1: ${this.label} is left with a guess on ${left?.type} ${left?.id}`);
+  }
+
+  /** `edgeroom.1` has no attachments, and a snapshot that streams may have reached a child and not yet its parent. */
+  draw() {
+    const { client, label } = this;
+    const knowsLinks = !this.#old && !this.#session.replica.streaming;
+    const linkOf = (entity) => {
+      const parent = knowsLinks && parentIn(client, entity);
+      return parent ? { parent, offset: SADDLE } : undefined;
+    };
+    const goods = [...client.all("hero"), ...client.all("sword")];
+    if (auditPoses(client, goods, linkOf, label) > 0) this.#run.reached.add("drawn rider");
   }
 
   /** The page goes away without a word. With `noticed` the room sees its socket close. */
@@ -147,6 +205,25 @@ export class Page {
     assert.deepEqual(shown(client.avatar ?? {}), shown(player.avatar), `XR3: ${label} shows another avatar`);
     const swordsOf = (room) => new Map(room.all("sword").map((sword) => [sword.uuid, shown(sword)]));
     assert.deepEqual(swordsOf(client), swordsOf(rooms.get(client.name)), `XR3: ${label} shows other swords`);
+    this.#auditView(rooms.get(client.name));
     assert.deepEqual(client.stats.rejected, {}, `XR3: ${label} rejected an honest frame`);
+  }
+
+  #auditView(room) {
+    const { client, label } = this;
+    this.#auditUnguessed();
+    this.draw();
+    assert.equal(client.first("chest").stamp, room.first("chest").stamp, `RP10: ${label} shows another chest`);
+    assert.deepEqual(client.world.chunk(0, 0, 0), room.world.chunk(0, 0, 0), `VX10: ${label} shows other cells`);
+    for (const type of ["hero", "sword"]) {
+      assert.equal(client.all(type).length, room.all(type).length, `RP10: ${label} shows another number of ${type}s`);
+      for (const real of room.all(type)) {
+        const copy = client.get(real);
+        const { x, y, z } = client.pose(copy);
+        assert.deepEqual(copy.wields, real.wields, `RP10: for ${label}, ${type} ${real.id} wields another sword`);
+        const off = Math.hypot(x - real.x, y - real.y, z - real.z);
+        assert(off < 0.05, `RP10: for ${label}, ${type} ${real.id} is drawn ${off} from its place`);
+      }
+    }
   }
 }

@@ -11,6 +11,15 @@ const OUTCOMES = [
   ...[...REFUSALS, "too_many_entities"].map((code) => `refused ${code}`),
   ...["failed commit", "hibernation", "created again", "awaited a field", "awaited a version", "job_refused"],
   ...["carried reference", "deepest call", "followed", "forwarded join", "inquiry", "call travelled", "page kicked"],
+  ...[
+    "edgeroom.1",
+    "guess mispredicted",
+    "guess travelled",
+    "named guess",
+    "carried rider",
+    "parted rider",
+    "drawn rider",
+  ],
 ];
 
 async function play(seed, log) {

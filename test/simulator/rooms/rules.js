@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { defineRoom, RoomError } from "../../../src/index.ts";
 import { INJECTED } from "../rules.js";
-import { ORDER, VAULT } from "./game.js";
+import { anvilOf, BOUNDS, motion, move, ORDER, parentIn, SADDLE, some, VAULT } from "./game.js";
 
 /** The game's code, as places where a room may be stopped. */
 export const HOOKS = [
@@ -28,7 +28,24 @@ export function drawOptions({ pick }, name) {
 /** An entity as the books know it. */
 function describe(room, entity) {
   const { type, uuid, gold, ownerId, polish = 0, wields } = entity;
-  return { type, uuid, gold, ownerId, polish, wields: uuidOf(room, wields) };
+  return {
+    type,
+    uuid,
+    gold,
+    ownerId,
+    polish,
+    wields: uuidOf(room, wields),
+    rides: parentIn(room, entity)?.uuid ?? null,
+  };
+}
+
+/** An attached entity ignores writes to its position. */
+function isAttached(entity) {
+  const { y } = entity;
+  entity.y = y + 1;
+  const stayed = entity.y === y;
+  entity.y = y;
+  return stayed;
 }
 
 const uuidOf = (room, ref) => (ref && room.get(ref)?.uuid) ?? null;
@@ -45,6 +62,9 @@ export function defineRules({ game, ...deploy }, options, site) {
 
   function describeAll(room, entities) {
     for (const { era } of entities) assert.equal(era, deploy.version, "XR1: an entity was not migrated exactly once");
+    for (const entity of entities) {
+      assert.equal(isAttached(entity), Boolean(parentIn(room, entity)), "PR3: an attachment was lost, or has lingered");
+    }
     return entities.map((entity) => describe(room, entity));
   }
 
@@ -85,11 +105,11 @@ export function defineRules({ game, ...deploy }, options, site) {
     if (spoil === "kill") site.faults.kill();
   }
 
-  const some = (entities, n) => entities.filter((_, place) => (n >> place) & 1);
   const orders = {
     forge(room, { n }, player) {
       const sword = mint(room, "sword", n, player);
-      sword.wields = room.first("sword");
+      Object.assign(sword, { wields: room.first("sword"), x: n, fuel: n % 4 });
+      room.world.set(...anvilOf(n), "iron");
       if (player) player.avatar.wields = sword;
       note(room, "mint", { goods: describeAll(room, [sword]) });
     },
@@ -103,6 +123,23 @@ export function defineRules({ game, ...deploy }, options, site) {
       post(room, to, some(swords, n), { gold, hops, spoil, prize: swords[n % 3] });
     },
     go: (room, order, player) => transfer(room, player, order.to, some(room.owned(player.id, "sword"), order.n), order),
+    hitch(room, { sword, n }, { avatar }) {
+      if (!sword) return;
+      const [child, parent] = [
+        [avatar, sword],
+        [sword, room.first("sword")],
+        [sword, avatar],
+      ][Math.min(n % 4, 2)];
+      try {
+        room.attach(child, parent, SADDLE);
+        Object.assign(child, { onHero: null, onSword: null, [parent === avatar ? "onHero" : "onSword"]: parent });
+      } catch (error) {
+        if (error.code !== "attachment_cycle") throw error;
+        room.detach(parent);
+        Object.assign(parent, { onHero: null, onSword: null });
+      }
+      sword.fuel = n % 3;
+    },
     banish(room, order) {
       const player = room.player(order.who);
       if (player?.avatar) orders.go(room, order, player);
@@ -129,6 +166,9 @@ export function defineRules({ game, ...deploy }, options, site) {
   return defineRoom(game, {
     ...deploy,
     ...options,
+    move,
+    motion,
+    world: { bounds: BOUNDS, viewRadius: 256 },
     onCreate: at("onCreate", (room) => {
       room.spawn("chest");
       site.created();

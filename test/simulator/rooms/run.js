@@ -25,6 +25,8 @@ export class Run {
   /** `log` is given a line for each thing that happens. */
   constructor(seed, log) {
     this.dice = diceOf(seed);
+    /** The player, if any, whose pages speak `edgeroom.1` and so cannot travel. */
+    this.stayer = this.dice.chance(0.25) ? "cy" : undefined;
     this.trace = log && ((...words) => log(Math.round(this.platform.elapsedMs), ...words));
     this.platform = new VirtualPlatform(seed, {}, (name) => this.sites.get(name).firstRules);
     for (const name of NAMES) this.sites.set(name, new Site(this, name));
@@ -89,6 +91,7 @@ export class Run {
     this.trace?.("settling");
     this.roads.mend();
     for (const { link } of this.pages.filter(({ ended }) => !ended)) link.restore();
+    for (const { client } of this.playing) client.setInput({ dx: 0 });
     for (let ms = 0; ms === 0 || this.#unrest(); ms += 1000) {
       assert(ms < SETTLE_MS, `The rooms never settled: ${this.#unrest()}`);
       for (const site of sites.values()) {

@@ -4,7 +4,7 @@ import { readSummary } from "../../../src/room/persistence/parking.ts";
 import { Store } from "../../../src/storage/store.ts";
 import { FaultInjector } from "../fault-injector.js";
 import { INJECTED } from "../rules.js";
-import { auditRoom } from "./audit.js";
+import { auditAttachments, auditRoom } from "./audit.js";
 import { DEPLOYS, NOWHERE } from "./game.js";
 import { defineRules, drawOptions } from "./rules.js";
 
@@ -12,7 +12,7 @@ import { defineRules, drawOptions } from "./rules.js";
 const MOST_CRASHES = 4;
 /** An alarm that is further off is for an expiry, and not for work. */
 const WAKE_MS = 3_600_000;
-const ORDINARY_REFUSALS = ["restarted", "not_found", "room_closed", "too_many_entities"];
+const ORDINARY_REFUSALS = ["restarted", "not_found", "room_closed", "too_many_entities", "unsupported_protocol"];
 const AWAITS_DEPLOY = /^The letter is for version|^A carried \w+ does not fit the rules: .*polish/;
 
 export class Site {
@@ -93,7 +93,9 @@ export class Site {
 
   #endTurn() {
     const lost = this.#deeds.splice(0);
-    if (!this.faults.stopped) this.#run.check(() => assert.deepEqual(lost, [], `ST1: ${this.name} skipped a commit`));
+    if (this.faults.stopped) return;
+    this.#run.check(() => assert.deepEqual(lost, [], `ST1: ${this.name} skipped a commit`));
+    if (this.object.loaded) this.#run.check(() => auditAttachments(this.object.loaded.room));
   }
 
   #logged({ stack, ...entry }) {

@@ -30,7 +30,9 @@ async function play(run, beats) {
     const absent = PLAYERS.filter((id) => !run.pages.some((page) => page.playerId === id && !page.ended));
     if (dice.chance(absent.length / 3)) comeBack(run, dice.pick(absent));
     for (const page of run.playing) {
-      while (dice.chance(0.3)) call(run, page);
+      while (dice.chance(0.35)) call(run, page);
+      if (dice.chance(0.08)) page.client.setInput({ dx: dice.pick([-1, 0, 0, 1]) });
+      if (dice.chance(0.4)) page.draw();
     }
     if (dice.chance(0.25)) operate(run);
     if (dice.chance(unrest)) disturb(run, PAGE_FAULTS, dice.pick(run.playing));
@@ -58,7 +60,7 @@ function drawOrder(run, kinds) {
 }
 
 function call(run, page) {
-  const order = drawOrder(run, ["go", "go", "go", "send", "send", "forge", "forge", "wait"]);
+  const order = drawOrder(run, ["go", "go", "go", "send", "send", "forge", "forge", "hitch", "hitch", "wait"]);
   ambush(run, run.sites.get(page.client.name), order);
   page.call(order);
 }
