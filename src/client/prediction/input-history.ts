@@ -88,6 +88,12 @@ export class InputHistory {
     this.made = this.sent = this.spent = 0;
   }
 
+  /** A step lasts a tick, so at another tick rate the same moment has another number: `ratio` times the old one. */
+  renumber(ratio: number): void {
+    for (const change of this.changes) change[0] = Math.ceil(change[0] * ratio);
+    for (const press of this.presses) press[2] = Math.ceil(press[2] * ratio);
+  }
+
   /** After a snapshot the room may have nothing: the input goes again, with the presses that have not taken effect. */
   sendAgain(): void {
     const last = this.changes[this.changes.length - 1];

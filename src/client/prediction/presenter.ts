@@ -42,8 +42,10 @@ export class Presenter {
   follow(frame: Frame, tickRate: number): void {
     const { replica, playback, inputs, localMs } = this.needs;
     const { kind, tick, notes } = frame;
+    const { tickMs } = playback;
     if (kind === "snapshot") playback.restart(tickRate, tick, notes?.originMs, localMs());
     else playback.hear(tick, notes?.originMs, localMs());
+    if (playback.tickMs !== tickMs) inputs.renumber(tickMs / playback.tickMs);
     if (notes?.avatar !== undefined) this.ownEntity = notes.avatar ? replica.entities.at(notes.avatar[0]) : undefined;
     if (notes?.pressed !== undefined) inputs.confirm(notes.pressed);
     this.prediction?.afterFrame(frame, this.ownEntity);
