@@ -4,5 +4,5 @@ export type { Player, Room, Table } from "./room/api/types.ts";
 export { t } from "./schema/fields.ts";
 export { defineGame } from "./schema/game.ts";
 export type { Entity, Game } from "./schema/infer.ts";
-export { defineCommands, defineMotion, defineMove } from "./schema/prediction.ts";
+export { defineCommands, defineMotion, defineMove, type SharedPlayer, type SharedRoom } from "./schema/prediction.ts";
 export type { Ref } from "./schema/spec.ts";

@@ -221,7 +221,8 @@ export function walk(world: ReadonlyWorld, agent: Agent, body: Body, input: Stee
   const jumpHeight = checkRange(agent.jumpHeight ?? 1.25, 0, 1000, "An agent's jumpHeight");
   const hasInertia = agent.friction !== undefined;
   const friction = hasInertia ? checkRange(agent.friction, 0, 1e6, "An agent's friction") : 0;
-  const impulse = input.impulse ?? NO_IMPULSE;
+  // Games pass their whole input, which may have a button or an axis of this name.
+  const impulse = ["boolean", "number"].includes(typeof input.impulse) ? NO_IMPULSE : (input.impulse ?? NO_IMPULSE);
   checkPoint(impulse, "walk's impulse");
   const dx = share(input.dx, "dx");
   const dz = share(input.dz, "dz");

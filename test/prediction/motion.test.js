@@ -291,3 +291,22 @@ test.each([
   expect(() => harbourRules({ motion })).toThrow(message);
   await expect(harbour().join("ann", { motion })).rejects.toThrow(message);
 });
+
+test("a boat does not jump when it is given to a player who is already steering", async () => {
+  const sim = harbour();
+  const boat = sim.run((room) => room.spawn("boat", { x: 4 }));
+  const ann = await arrive(sim, "ann");
+  ann.setInput({ dx: 1 });
+  sim.run((room) => {
+    room.setOwner(boat, "ann");
+    room.player("ann").avatar.boat = boat;
+  });
+  const places = [];
+  for (let frame = 0; frame < 60; frame++) {
+    await sim.advance(16);
+    places.push(ann.pose(ann.get(boat)).z);
+  }
+  const strides = places.slice(1).map((z, frame) => z - places[frame]);
+  expect(places.at(-1)).toBeGreaterThan(4);
+  expect(Math.max(...strides)).toBeLessThan(0.5);
+});

@@ -6,7 +6,7 @@ import { auditRider } from "./riders.js";
 
 const FLY = { radius: 0.4, height: 1, fly: true };
 /** Half of a position's step on the wire. */
-const ROUNDING = 1 / 128 + 1e-9;
+export const ROUNDING = 1 / 128 + 1e-9;
 
 const entitiesOf = (room) => new Map(TYPES.flatMap((type) => room.all(type)).map((entity) => [entity.born, entity]));
 const bytesOf = (cells) => Buffer.from(cells.buffer, cells.byteOffset, cells.byteLength);
@@ -53,13 +53,19 @@ export function auditAttachments(room, state) {
   }
 }
 
+/** Of a room, or of a replay with all fields. */
+export function auditThings(room, state, where) {
+  const entities = entitiesOf(room);
+  for (const entity of entities.values()) auditEntity(entity, state, () => ["purse", "plan", "mind", "stash"], where);
+  same(entities.size, Object.keys(state.things).length, () => `${where}: the number of entities`);
+}
+
 /** All that is durable but the cells, which are left for the clients to ask for so that the audit loads no chunk. */
 export function auditRoom(room, state) {
   const entities = entitiesOf(room);
-  for (const entity of entities.values()) auditEntity(entity, state, () => ["purse", "plan", "mind", "stash"], "ST1");
+  auditThings(room, state, "ST1");
   auditTable(room, state);
   auditAttachments(room, state);
-  same(entities.size, Object.keys(state.things).length, () => "ST1: the number of entities");
   const borns = (list) => list.map(({ born }) => born).sort();
   const nearby = [...entities.values()].filter(({ x, y, z }) => Math.hypot(x - 0.1, y - 8, z) <= 12);
   same(borns(room.near([0.1, 8, 0], 12)), borns(nearby), () => "DS1: what is near");
@@ -70,8 +76,7 @@ export function auditRoom(room, state) {
   same(seated.sort(), expected.sort(), () => "ST1: the list of seats");
 }
 
-/** `doors` are those that the world's owner knows of, and `sites` the cells where a door has ever been. */
-function auditWorld(world, state, { doors, sites, needs }, where) {
+export function auditCells(world, state, needs, where) {
   const names = world.materials.map(({ name }) => name);
   for (const [cx, , cz] of CHUNKS) {
     const cells = world.chunk(cx, 0, cz);
@@ -79,6 +84,11 @@ function auditWorld(world, state, { doors, sites, needs }, where) {
     const right = !cells || bytesOf(cells).equals(bytesOf(cellsOf(state, cx, cz, names)));
     assert(right, `VX10: ${where} has the wrong cells in chunk ${cx},${cz}`);
   }
+}
+
+/** `doors` are those that the world's owner knows of, and `sites` the cells where a door has ever been. */
+function auditWorld(world, state, { doors, sites, needs }, where) {
+  auditCells(world, state, needs, where);
   for (const [x, z] of sites) {
     if (world.chunkState(x, DOOR_Y, z) === "loading") continue;
     const shut = doors.some((door) => door.shut && door.x === x + 0.5 && door.z === z + 0.5);

@@ -9,7 +9,7 @@ export const ENTRIES = ["join", "message", "close", "alarm", "rpc", "http"];
 export const STEPS = [
   ...["onCreate", "onBoot", "onJoin", "onReconnect", "onDisconnect", "command", "action", "timer", "task", "move"],
   ...["motion", "onTick", "onLeave", "onClose", "visible", "generate", "send", "close", "attach", "alarm", "free"],
-  ...["read", "fence", "create", "journal", "pages", "regions", "meta", "holds", "rows", "indexes", "drop"],
+  ...["read", "fence", "create", "journal", "pages", "regions", "meta", "holds", "rows", "indexes", "history", "drop"],
 ];
 
 export class FaultInjector {
@@ -149,6 +149,6 @@ function stepOf(query, inCommit) {
   if (query.startsWith("SELECT")) return inCommit ? "fence" : "read";
   return (
     /^(CREATE|DROP)/.exec(query)?.[1].toLowerCase() ??
-    /journal|pages|regions|meta|holds|rows|indexes|receipts|forwards/.exec(query)[0]
+    /journal|pages|regions|meta|holds|rows|indexes|receipts|forwards|history/.exec(query)[0]
   );
 }

@@ -11,6 +11,7 @@ import { FaultInjector } from "./fault-injector.js";
 import { game, laterGame } from "./game.js";
 import { History } from "./history.js";
 import { Page } from "./page.js";
+import { historyOf, Recording } from "./recording.js";
 import { defineRules, drawOptions, INJECTED } from "./rules.js";
 
 /** Longer than the watchdog, the silence that it looks for and a grace period together. */
@@ -28,7 +29,8 @@ export class Run {
   /** `log` is given a line for each thing that happens. */
   constructor(seed, log) {
     this.dice = diceOf(seed);
-    this.options = drawOptions(this.dice);
+    this.options = { ...drawOptions(this.dice), history: historyOf(seed) };
+    this.recording = this.options.history && new Recording(this);
     this.history = new History(this.options, () => this.faults.stopped !== undefined);
     const reached = (point) => this.faults.reached.add(point);
     this.calls = new Calls(this.dice, this.history, this.options, reached);
@@ -47,6 +49,7 @@ export class Run {
   #turned(probe) {
     this.history.check(() => this.budget.check(probe));
     if (probe) this.history.turned(probe.room);
+    if (probe && !this.faults.stopped && this.faults.state !== "fenced") this.recording?.turned(probe);
   }
 
   #rulesFor(version) {
@@ -146,9 +149,10 @@ export class Run {
     });
   }
 
+  /** A second deploy rolls the first back. */
   redeploy() {
     this.object.evict();
-    this.object.rules = this.#rulesFor(laterGame);
+    this.object.rules = this.#rulesFor(this.object.rules.game === game ? laterGame : game);
   }
 
   /** Ends the faults and the play, and waits for the room to come to rest by itself. `aim` is one last fault, on the way. */
@@ -190,12 +194,13 @@ export class Run {
     return "it has only just woken";
   }
 
-  audit() {
+  async audit() {
     const { history, calls, options } = this;
     this.trace?.("auditing");
     calls.audit();
     if (this.faults.state === "absent") return assert.equal(this.playing.length, 0, "HB4: a page outlived its room");
-    const { room } = this.object.load();
+    const probe = this.object.load();
+    const { room } = probe;
     const { state } = history;
     this.#raise();
     auditRoom(room, state);
@@ -208,5 +213,6 @@ export class Run {
     }
     for (const [id, seat] of Object.entries(state.seats)) assert(!seat.kicked, `${id} was kicked, and is still seated`);
     if (this.dice.chance(0.3)) auditRoomWorld(room, state, calls.sites);
+    await this.recording?.audit(probe);
   }
 }

@@ -20,6 +20,10 @@ const LEAST_SHARES = {
   "keys in a snapshot": 0.02,
   "exact others": 0.05,
   "drawn rider": 0.25,
+  "whole history": 0.25,
+  "expired history": 0.03,
+  "replayed motion": 0.12,
+  "recorded migration": 0.06,
 };
 
 async function play(seed, log) {
@@ -59,7 +63,7 @@ describe("the simulator", () => {
     expect(total("replicasAudited")).toBeGreaterThan(4 * SEEDS);
   });
 
-  test("PR1, PR2, PR3: many of those seeds mix both wires, and meet each part of prediction", async () => {
+  test("PR1, PR2, PR3, HI1, HI2: many of those seeds mix both wires, and meet each part of prediction and of history", async () => {
     const runs = [];
     for (const first of FIRSTS) runs.push(...(await playBatch(first)));
     const shareOf = (point) => runs.filter(({ reached }) => reached.has(point)).length / SEEDS;

@@ -6,11 +6,14 @@ import { ENTRIES, STATES, STEPS } from "./fault-injector.js";
 import { PLAYERS } from "./game.js";
 import { Run } from "./run.js";
 
+const DAY_MS = 86_400_000;
+
 /** Steps that a random aim can miss in hundreds of seeds, each with what leads to it. */
 const RARE_STEPS = [
   { step: "action", lead: (run) => run.act() },
   { step: "rows", lead: (run) => run.act({ kind: "score", n: 1, spoil: "no" }) },
   { step: "motion", lead: (run) => run.act({ kind: "make", n: 3, spoil: "no" }) },
+  { step: "history", lead: (run) => run.act() },
   {
     step: "indexes",
     lead: (run) => {
@@ -62,13 +65,15 @@ async function overfill(run) {
 async function settleAndAudit(run, aim) {
   await run.settle(aim);
   if (run.dice.chance(0.2)) run.object.evict();
-  run.audit();
+  await run.audit();
 }
 
 function aimAt({ pick }, target) {
   const writes =
     target.entry ||
-    ["fence", "create", "journal", "pages", "regions", "meta", "rows", "indexes", "drop"].includes(target.step);
+    ["fence", "create", "journal", "pages", "regions", "meta", "rows", "indexes", "history", "drop"].includes(
+      target.step,
+    );
   return {
     skip: pick(target.entry ? [0, 1, 3, 8, 20] : [0, 0, 0, 1, 2]),
     how: pick(["crash", "evict", writes ? "fail" : "evict"]),
@@ -220,7 +225,9 @@ async function desert(run) {
   const still = () => object.alarmAtMs === undefined && object.timerCount + run.faults.alarmsOwed === 0;
   await run.until(still, 300_000, 5000);
   run.faults.arm(undefined);
+  // Its last duty is to forget (HI1).
+  if (run.recording) await run.recording.outlive(8 * DAY_MS);
   assert.equal(object.alarmAtMs, undefined, "HB3: an empty room keeps an alarm");
-  run.audit();
+  await run.audit();
   assert.deepEqual(Object.keys(history.state.seats), [], "CM6: a seat outlived its player");
 }

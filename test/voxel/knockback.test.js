@@ -279,3 +279,10 @@ test("a command knocks an avatar back, its player sees it land in the same place
   expect(ann.pose(ann.avatar).x).toBeCloseTo(2, 1);
   expect(sim.stats.parked).toBe(true);
 });
+
+test.each([true, false, 3])("a game whose own input has impulse: %s walks as if it had none", (impulse) => {
+  const [body, plain] = [standing(), standing()];
+  walk(meadow(), slider, body, { dx: 1, impulse }, DT);
+  walk(meadow(), slider, plain, { dx: 1 }, DT);
+  expect(body).toEqual(plain);
+});

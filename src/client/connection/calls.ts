@@ -87,11 +87,15 @@ export class Calls {
     return { command, answer };
   }
 
-  /** Gives guessed entities the keys that the room has for them. A call that names one without a key is refused. */
-  renameGuesses(keys: ReadonlyMap<number, Ref | undefined>, { messageBytes }: Welcome["limits"]): void {
-    for (const call of this.waiting) {
+  /**
+   * Gives guessed entities the keys that the room has for them. A call that names one without a key is refused. Those that
+   * have been held back move to `step`, since the room would go back to their old one and jolt the avatar.
+   */
+  renameGuesses(keys: ReadonlyMap<number, Ref | undefined>, step: number, { messageBytes }: Welcome["limits"]): void {
+    const firstHeld = this.waiting.findIndex(({ guessedIds }) => guessedIds.size > 0);
+    for (const call of firstHeld < 0 ? [] : this.waiting.slice(firstHeld)) {
       const { command, guessedIds } = call;
-      if (guessedIds.size === 0) continue;
+      if (command[4] !== undefined) command[4] = step;
       command[2] = replaceRefs(
         byName(this.schema.commands, command[1])?.args ?? [],
         command[2],

@@ -274,7 +274,8 @@ export class Session {
   private applying(frame: Frame): void {
     const { welcome } = this.replica;
     const keys = this.presenter.prediction?.beforeFrame(frame);
-    if (welcome && keys?.size) this.calls.renameGuesses(keys, welcome.limits);
+    if (!welcome || !keys?.size) return;
+    this.calls.renameGuesses(keys, stepAt(this.clockMs(), this.playback.tickMs) + 1, welcome.limits);
   }
 
   /** The replica shows the frame by now, so callbacks, events and results all find its entities (CM3, CM5). */

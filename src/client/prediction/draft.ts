@@ -6,7 +6,7 @@ import { checkValue, invalidValue, isRefOrGuess, sameValue } from "../../schema/
 import { checkSphere } from "../../voxel/boxes.ts";
 import type { Point } from "../../voxel/types.ts";
 import type { ReplicaEntities } from "../replica/entities.ts";
-import type { EntityObject, WireType } from "../replica/entity.ts";
+import type { EntityObject, WireField, WireType } from "../replica/entity.ts";
 import { attachedPlace } from "./attachments.ts";
 
 /** By the object that the game holds, the fields that have been given new values. `alive` is one of them. */
@@ -23,6 +23,8 @@ export class Draft {
   private readonly spawned = new Map<number, EntityObject>();
   /** While a command runs, each copy that it has been given, as it was before. */
   private saved: Map<EntityObject, EntityObject> | undefined;
+  /** While a step runs, each copy that it has been given, as it was before. Only in a game that has volatile maps. */
+  private stepped: Map<EntityObject, Values> | undefined;
   private readonly entities: ReplicaEntities;
 
   constructor(entities: ReplicaEntities) {
@@ -40,14 +42,29 @@ export class Draft {
     this.copies.set(object, copy);
     if (this.saved && !this.saved.has(object)) {
       this.saved.set(object, { ...copy });
-      // As in the room, a map can be edited in place, and bytes are a copy.
-      for (const { name, spec } of this.typeNamed(object.type).fields) {
-        if (name in copy)
-          copy[name] =
-            spec.kind === "map" ? new Map(trusted<Map<string, unknown>>(lend(copy[name]))) : lend(copy[name]);
-      }
+      open(copy, this.typeNamed(object.type).fields);
+    }
+    if (this.stepped && !this.stepped.has(copy)) {
+      this.stepped.set(copy, { ...copy });
+      open(copy, this.typeNamed(object.type).fields.filter(isVolatileMap));
     }
     return copy;
+  }
+
+  /** Runs a step of `motion` and `move`, which may edit volatile maps in place. */
+  step(run: () => void): void {
+    const hasMaps = this.entities.types.some(({ fields }) => fields.some(isVolatileMap));
+    this.stepped = hasMaps ? new Map() : undefined;
+    run();
+    const stepped = this.stepped ?? [];
+    this.stepped = undefined;
+    for (const [copy, before] of stepped) {
+      for (const { name, spec } of this.typeNamed(copy.type).fields.filter(isVolatileMap)) {
+        if (!(name in before)) continue;
+        const value = checkValue(spec, copy[name], `${copy.type}.${name}`, isRefOrGuess);
+        close(copy, name, sameValue(value, before[name]) ? before[name] : value);
+      }
+    }
   }
 
   get(ref: unknown): EntityObject | undefined {
@@ -129,7 +146,7 @@ export class Draft {
       const written = copy[name] !== before[name] && !(spec.position && isAttached);
       const value = isSent && written ? checkValue(spec, copy[name], `${type}.${name}`, isRefOrGuess) : before[name];
       const same = sameValue(value, before[name]);
-      if (isSent) copy[name] = same ? before[name] : value;
+      if (isSent) close(copy, name, same ? before[name] : value);
       else delete copy[name];
       if (isSent && !(same && before.alive)) changes[name] = copy[name];
     }
@@ -145,4 +162,23 @@ export class Draft {
       Object.assign(copy, attachedPlace(this.entities, entity, (parent) => this.peek(parent.object)) ?? { x, y, z });
     }
   }
+}
+
+const isVolatileMap = ({ spec }: WireField) => spec.kind === "map" && spec.volatile === true;
+
+/** As in the room, bytes are a copy, and a map can be edited in place and is copied when it is assigned. */
+function open(copy: EntityObject, fields: readonly WireField[]): void {
+  for (const { name, spec } of fields.filter(({ name }) => name in copy)) {
+    let map: Map<string, unknown>;
+    const set = (given: unknown) => {
+      map = new Map(trusted<typeof map>(lend(checkValue(spec, given, `${copy.type}.${name}`, isRefOrGuess))));
+    };
+    const value = lend(copy[name]);
+    if (spec.kind === "map") Object.defineProperty(copy, name, { get: () => map, set });
+    copy[name] = value;
+  }
+}
+
+function close(copy: EntityObject, name: string, value: unknown): void {
+  Object.defineProperty(copy, name, { value, writable: true });
 }

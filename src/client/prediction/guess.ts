@@ -28,6 +28,8 @@ export class Guess {
   readonly command: Command<Values>;
   /** Set once it has thrown. It then shows nothing, though the room may still run it. */
   dropped = false;
+  /** Those of its last whole run. */
+  effects: Effects = new Map();
   /** Every object that it has spawned in any run, in order. */
   private readonly objects: EntityObject[] = [];
   /** Those that its last whole run left alive. */
@@ -81,6 +83,7 @@ export class Guess {
         if (isValues(returned) && returned.then) throw new TypeError("A handler returned a promise.");
       }),
     );
+    this.effects = effects;
     this.survivors = spawned.filter((object) => effects.has(object));
     return effects;
   }

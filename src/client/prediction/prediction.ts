@@ -10,6 +10,7 @@ import { byName, type Ref } from "../../schema/spec.ts";
 import { type EntityObject, numbersOf, type ReplicaEntity, type WireType } from "../replica/entity.ts";
 import type { DespawnReason } from "../replica/signals.ts";
 import { disagreements } from "./corrections.ts";
+import type { Effects } from "./draft.ts";
 import { Guess, type SharedHandler } from "./guess.ts";
 import type { PlaybackClock } from "./playback-clock.ts";
 import { type LastShown, ShownGuesses } from "./shown-guesses.ts";
@@ -50,6 +51,7 @@ export class Prediction {
   private timeline: Timeline | undefined;
   /** What `move` has steered, with its version then. Drawing it in the past again would take it back along its way. */
   private readonly resting = new Map<ReplicaEntity, number>();
+  private readonly owed: Effects = new Map();
   private before: Before | undefined;
   private readonly smoothing = new Smoothing();
   private readonly needs: Needs;
@@ -103,14 +105,18 @@ export class Prediction {
     }
     this.before = { seen: this.shown.lift(tick), clockMs: nowMs, drawn: before };
     replica.terrain.world.takeBackGuesses();
-    return this.answer(results ?? []);
+    const keys = this.answer(results ?? []);
+    if (keys.size > 0) this.shown.rename(this.before.seen, keys);
+    return keys;
   }
 
   private answer(results: readonly Result[]): Map<number, Ref | undefined> {
     const { entities } = this.needs.replica;
     const keys = new Map<number, Ref | undefined>();
-    for (const [sequence, , , spawned = []] of results) {
+    for (const [sequence, code, , spawned = []] of results) {
       const guess = this.guesses[0]?.command[0] === sequence ? this.guesses.shift() : undefined;
+      for (const [object, changes] of guess && code === null && !guess.dropped ? guess.effects : [])
+        this.owed.set(object, { ...this.owed.get(object), ...changes });
       for (const [object, key] of guess?.match(spawned) ?? []) {
         keys.set(object.id, key);
         if (key && !entities.shownAs(key)) entities.expect(Object.assign(object, key));
@@ -142,6 +148,9 @@ export class Prediction {
       if (object.alive && resets === (entities.shownAs(object)?.resets ?? 0)) this.smooth(object, pose, before.clockMs);
       else this.smoothing.cancel(object);
     }
+    // What the player has just been given to steer was being drawn behind the room.
+    for (const object of this.timeline?.steered ?? [])
+      if (!before.drawn.has(object)) this.smooth(object, this.needs.interpolated(object), before.clockMs);
     this.before = undefined;
   }
 
@@ -153,15 +162,18 @@ export class Prediction {
     replica.terrain.world.takeBackGuesses();
     replica.entities.stopExpecting();
     this.guesses = [];
+    this.owed.clear();
     this.restart({ ...seen, effects: new Map() }, clockMs(), reason);
   }
 
   private restart(seen: LastShown, clockMs: number, vanished?: DespawnReason): void {
-    const { base, avatar, timeline: earlier } = this;
-    const { tickMs, rttMs } = this.needs.playback;
+    const { base, avatar, owed, timeline: earlier } = this;
+    const { replica, playback } = this.needs;
+    const { tickMs, rttMs } = playback;
     const horizon = Math.ceil((Math.min(rttMs, 2000) + PATIENCE_MS) / tickMs);
     const resting = [...this.resting.keys()].map(({ object }) => object);
-    this.timeline = new Timeline(this.needs, { base, avatar, resting, horizon });
+    for (const object of owed.keys()) if (!object.alive || !replica.entities.awaits(object)) owed.delete(object);
+    this.timeline = new Timeline(this.needs, { base, avatar, resting, owed, horizon });
     this.timeline.catchUp(this.present(clockMs), this.guesses, earlier);
     this.shown.lay(this.timeline.effects, seen, vanished);
   }

@@ -5,8 +5,8 @@ import { sameBytes } from "../../base/bytes.ts";
 import { trusted, type Values } from "../../base/data.ts";
 import { itemsOf } from "../../schema/maps.ts";
 import { scaleOf } from "../../schema/scale.ts";
-import { byName, type Spec } from "../../schema/spec.ts";
-import { sameValue } from "../../schema/values.ts";
+import { byName, type Ref, type Spec } from "../../schema/spec.ts";
+import { replaceRefs, sameValue } from "../../schema/values.ts";
 import type { Block } from "../../voxel/block.ts";
 import type { Missing } from "../../voxel/chunk.ts";
 import { CELLS, chunkAt, chunkKey } from "../../voxel/keys.ts";
@@ -70,6 +70,18 @@ export class ShownGuesses {
     return seen;
   }
 
+  /** A field that refers to a guess has not changed when the guess gets its key. */
+  rename({ objects }: LastShown, keys: ReadonlyMap<number, Ref | undefined>): void {
+    for (const [{ type }, values] of objects) {
+      const fields = byName(this.replica.entities.types, type)?.fields.filter(({ name }) => name in values) ?? [];
+      const specs = fields.map(({ spec }) => spec);
+      Object.assign(
+        values,
+        replaceRefs(specs, values, type, (ref) => (ref && keys.get(ref.id)) ?? ref),
+      );
+    }
+  }
+
   /** Follows a `lift`. What a snapshot that is still coming has yet to reach stays as the game saw it (FL4). */
   lay(effects: Effects, seen: LastShown, vanished: DespawnReason = "mispredicted"): void {
     const { announcer, entities } = this.replica;
@@ -81,7 +93,9 @@ export class ShownGuesses {
         const before = seen.objects.get(object) ?? { ...object };
         const changes = effects.get(object) ?? (entities.awaits(object) ? seen.effects.get(object) : undefined);
         if (changes) this.cover(object, changes, before);
-        this.announce(object, before, reasons.get(object) ?? (changes?.alive === false ? "destroyed" : vanished));
+        // A guess that was given a key was right, though the entity has not lived to be sent.
+        const wasReal = changes?.alive === false || (vanished === "mispredicted" && object.id >= 0);
+        this.announce(object, before, reasons.get(object) ?? (wasReal ? "destroyed" : vanished));
       }
     }
     this.announceChunks(seen);

@@ -28,6 +28,8 @@ export interface Start {
   avatar: EntityObject | undefined;
   /** What `move` steered before, and the room has not changed since. */
   resting: Iterable<EntityObject>;
+  /** What answered commands have changed of the objects that a snapshot has yet to reach. */
+  owed: Effects;
   /** The most steps that it runs with no word from the room. */
   horizon: number;
 }
@@ -68,7 +70,11 @@ export class Timeline {
    * is as good as one from a round trip ago. That also bounds the work after a long silence.
    */
   catchUp(present: number, guesses: readonly Guess[], earlier: Timeline | undefined): void {
-    const { base, avatar, horizon } = this.start;
+    const { base, avatar, horizon, owed } = this.start;
+    for (const [object, changes] of owed) {
+      Object.assign(this.draft.copyOf(object), changes);
+      this.effects.set(object, changes);
+    }
     this.step = this.firstStep = base ? Math.max(base.step, present - horizon) : present;
     if (base) {
       for (const type of this.needs.motion.keys()) this.draft.find(type);
@@ -92,7 +98,7 @@ export class Timeline {
     if (last - this.step > horizon) this.skipTo(last - horizon);
     while (this.step < last) {
       const before = this.states.get(this.step++);
-      if (this.stepsLeft > 0) this.runStep(this.contextOf(base, this.step));
+      if (this.stepsLeft > 0) this.attempt(() => this.draft.step(() => this.runStep(this.contextOf(base, this.step))));
       const after = this.record(this.step >= present - 1);
       if ([...after].some(([object, values]) => differ(values, before?.get(object) ?? values))) this.stepsLeft--;
       this.states.delete(this.step - horizon - 1);
