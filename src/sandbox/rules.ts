@@ -51,6 +51,8 @@ export const rules = defineRoom(game, {
   },
   memory: createMemory,
   tables,
+  // Anyone can open a village, so each keeps little. Without `motion`, a replay has a hero's place only every 5 s.
+  history: { motion: true, keepMs: 24 * 60 * 60 * 1000, maxBytes: 32 * 2 ** 20 },
 
   onCreate(room) {
     for (const [x, y, z, value] of isIsland(room) ? ISLAND_COINS : COINS) room.spawn("coin", { x, y, z, value });

@@ -56,5 +56,12 @@ export async function createSandboxServer() {
     if (!response.ok) throw new Error(await response.text());
   }
 
-  return { url, start, stop, act, dispose };
+  async function replay(room) {
+    const headers = { Authorization: `Bearer ${ADMIN_KEY}` };
+    const response = await fetch(`${url}/admin/rooms/${room}/replay`, { headers });
+    if (!response.ok) throw new Error(await response.text());
+    return Buffer.from(await response.arrayBuffer());
+  }
+
+  return { url, start, stop, act, replay, dispose };
 }

@@ -1,8 +1,8 @@
 // Keeps a figure on the stage for each entity that the room discloses, and a name tag over each other player.
 import { type Camera, CircleGeometry, Group, MathUtils, Mesh, MeshBasicMaterial, Vector3 } from "three";
 import { distance, type Position, pointOf } from "../space.ts";
-import { isSeen, type JoinedRoom, type Seen } from "./connection.ts";
-import { create, find } from "./dom.ts";
+import { isSeen, type RoomView, type Seen } from "./connection.ts";
+import { create } from "./dom.ts";
 import { colorOf, type Figure, figureOf } from "./figures.ts";
 
 interface Actor {
@@ -21,10 +21,12 @@ const onScreen = new Vector3();
 
 export class Cast {
   readonly group = new Group();
-  readonly #room: JoinedRoom;
+  readonly #room: RoomView;
+  readonly #tags: HTMLElement;
   readonly #actors = new Map<Seen, Actor>();
 
-  constructor(room: JoinedRoom) {
+  constructor(room: RoomView, tags: HTMLElement) {
+    this.#tags = tags;
     this.#room = room;
     room.on("spawn", (entity) => isSeen(entity) && this.#enter(entity));
     room.on("despawn", (entity) => isSeen(entity) && this.#exit(entity));
@@ -54,13 +56,17 @@ export class Cast {
     }
   }
 
+  clear(): void {
+    for (const entity of this.#actors.keys()) this.#exit(entity);
+  }
+
   #enter(entity: Seen): void {
     if (entity.type === "hero" && entity.ownerId === this.#room.playerId) return;
     const figure = figureOf(entity);
     const shadow = Object.assign(new Mesh(BLOT, SHADE), { visible: false });
     const root = new Group().add(...figure.parts, shadow);
     const tag = entity.type === "hero" ? create("div", "tag", "", colorOf(entity.hue)) : undefined;
-    if (tag) find("tags").append(tag);
+    if (tag) this.#tags.append(tag);
     this.group.add(root);
     this.#actors.set(entity, { figure, root, shadow, tag, pace: 0 });
   }

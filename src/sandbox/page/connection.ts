@@ -1,6 +1,7 @@
 // Joining the room that the address names, and telling the player how the connection stands.
 import { RoomError } from "edgeroom";
 import { type ClientEntity, type ClientRoom, join } from "edgeroom/client";
+import type { Replay } from "edgeroom/replay";
 import { game, type SandboxGame } from "../game.ts";
 import { motion, move } from "../movement.ts";
 import { shared } from "../predicted.ts";
@@ -10,6 +11,9 @@ import { DelayedSocket } from "./latency.ts";
 import { savedName } from "./name.ts";
 
 export type JoinedRoom = ClientRoom<SandboxGame>;
+export type SandboxReplay = Replay<SandboxGame>;
+/** What drawing needs, which a replay has too. Only a room that is being played has a `playerId`. */
+export type RoomView = Pick<JoinedRoom, "all" | "get" | "pose" | "world" | "on"> & { readonly playerId?: string };
 /** An entity that has a figure. Snowballs have a place in the world too, and are drawn by snowballs.ts. */
 export type Seen = Exclude<ClientEntity<SandboxGame>, { type: "leaderboard" | "island" | "snowball" }>;
 

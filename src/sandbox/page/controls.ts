@@ -20,6 +20,7 @@ const KEYS: Record<string, string> = {
   KeyH: "goHome",
   KeyL: "leaderboard",
   KeyN: "network",
+  KeyO: "openReplay",
   KeyT: "chat",
   Enter: "chat",
 };
@@ -31,9 +32,10 @@ const RESTING_PITCH = -0.08;
 
 /** Whether a key is meant for a control of the page, and not for the game. */
 export function isForPage({ target, code, ctrlKey, metaKey, altKey }: KeyboardEvent): boolean {
-  const pressesButton = target instanceof HTMLButtonElement && (code === "Enter" || code === "Space");
+  const isPressable = target instanceof HTMLButtonElement || target instanceof HTMLAnchorElement;
+  const pressesButton = isPressable && (code === "Enter" || code === "Space");
   const adjustsInput = target instanceof HTMLInputElement && (target.type !== "range" || code.startsWith("Arrow"));
-  return ctrlKey || metaKey || altKey || pressesButton || adjustsInput;
+  return ctrlKey || metaKey || altKey || pressesButton || adjustsInput || target instanceof HTMLSelectElement;
 }
 
 export class Controls {
@@ -43,6 +45,7 @@ export class Controls {
   /** Called when steering may have changed, so that input need not wait for the next frame. */
   onSteer = () => {};
   readonly #pressHandlers = new Map<string, () => void>();
+  #borrowedHandlers: Record<string, () => void> | undefined;
   readonly #stick = { x: 0, y: 0 };
 
   constructor(canvas: HTMLElement) {
@@ -55,6 +58,23 @@ export class Controls {
 
   onPress(button: string, handler: () => void): void {
     this.#pressHandlers.set(button, handler);
+  }
+
+  /** While they are lent, the controls neither act in the game nor capture the mouse. */
+  get isLent(): boolean {
+    return this.#borrowedHandlers !== undefined;
+  }
+
+  /** Takes the controls from the game, and gives the function that returns them, looking where they looked. */
+  lend(pressHandlers: Record<string, () => void>): () => void {
+    const { yaw, pitch } = this;
+    this.#borrowedHandlers = pressHandlers;
+    this.#release(...this.down);
+    document.exitPointerLock?.();
+    return () => {
+      this.#borrowedHandlers = undefined;
+      Object.assign(this, { yaw, pitch });
+    };
   }
 
   faceNorth(): void {
@@ -87,8 +107,13 @@ export class Controls {
   #press(button: string): void {
     if (this.down.has(button)) return;
     this.down.add(button);
-    this.#pressHandlers.get(button)?.();
+    this.#act(button);
     this.onSteer();
+  }
+
+  #act(button: string): void {
+    const handler = this.#borrowedHandlers ? this.#borrowedHandlers[button] : this.#pressHandlers.get(button);
+    handler?.();
   }
 
   #release(...buttons: string[]): void {
@@ -109,6 +134,7 @@ export class Controls {
   #listenToMouse(canvas: HTMLElement): void {
     canvas.addEventListener("contextmenu", (event) => event.preventDefault());
     canvas.addEventListener("pointerup", (event) => {
+      if (this.isLent) return;
       // A browser may refuse the lock, just after Escape for one. Dragging still looks around.
       if (event.pointerType === "mouse" && !document.pointerLockElement) canvas.requestPointerLock()?.catch(() => {});
     });
@@ -160,7 +186,7 @@ export class Controls {
   #listenToButtons(): void {
     for (const element of document.querySelectorAll("button")) {
       const { hold, click } = element.dataset;
-      if (click) element.addEventListener("click", () => this.#pressHandlers.get(click)?.());
+      if (click) element.addEventListener("click", () => this.#act(click));
       if (!hold) continue;
       element.addEventListener("pointerdown", () => this.#press(hold));
       element.addEventListener("contextmenu", (event) => event.preventDefault());

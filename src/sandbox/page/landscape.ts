@@ -3,7 +3,7 @@
 import type { Point } from "edgeroom/voxel";
 import { Group, Mesh } from "three";
 import { distance, type Position } from "../space.ts";
-import type { JoinedRoom } from "./connection.ts";
+import type { RoomView } from "./connection.ts";
 import { type Look, lookOf } from "./looks.ts";
 import { CHUNK, meshChunk } from "./mesher.ts";
 import { createSurfaces } from "./surfaces.ts";
@@ -22,7 +22,7 @@ const AROUND = Array.from(
 
 export class Landscape {
   readonly group = new Group();
-  readonly #room: JoinedRoom;
+  readonly #room: RoomView;
   readonly #seconds = { value: 0 };
   readonly #surfaces = createSurfaces(this.#seconds);
   readonly #pieces = new Map<string, Piece>();
@@ -32,7 +32,7 @@ export class Landscape {
   #materials: unknown;
   #looks: Look[] = [];
 
-  constructor(room: JoinedRoom) {
+  constructor(room: RoomView) {
     this.#room = room;
     room.on("chunk", (coordinates) => this.#refresh(coordinates));
   }
@@ -58,6 +58,12 @@ export class Landscape {
       if (performance.now() > deadline) break;
     }
     return true;
+  }
+
+  /** Frees what the graphics card holds. */
+  dispose(): void {
+    for (const piece of this.#pieces.values()) this.#clear(piece);
+    for (const surface of Object.values(this.#surfaces)) surface.dispose();
   }
 
   #refresh(coordinates: Point): void {

@@ -1,27 +1,25 @@
 // The sandbox's page: join the room, then draw a frame whenever the browser asks.
 import { MathUtils } from "three";
-import { cellUnder, eyeOf } from "../space.ts";
+import { eyeOf } from "../space.ts";
 import { setUpBag } from "./bag.ts";
-import { Cast } from "./cast.ts";
 import { setUpChat } from "./chat.ts";
 import { connect, type JoinedRoom, showEnding } from "./connection.ts";
 import { Controls } from "./controls.ts";
 import { find } from "./dom.ts";
 import { Hands } from "./hands.ts";
 import { setUpHeader } from "./header.ts";
-import { Landscape } from "./landscape.ts";
 import { setUpLeaderboard } from "./leaderboard.ts";
 import { MaterialBar } from "./material-bar.ts";
 import { setUpNetworkPanel } from "./network-panel.ts";
 import { Prompt } from "./prompt.ts";
-import { Shots } from "./shots.ts";
-import { Snowballs } from "./snowballs.ts";
+import { ReplayPicker } from "./replay-picker.ts";
+import { Scenery } from "./scenery.ts";
 import { Stage } from "./stage.ts";
 import { steer } from "./steering.ts";
 import { setUpWorlds } from "./worlds.ts";
 
-/** The share of each frame's time that goes to meshing while chunks are waiting. */
-const MESHING_SHARE = 0.35;
+type Draw = (seconds: number, dt: number) => void;
+
 const LONGEST_FRAME_SECONDS = 0.25;
 
 function followHero(room: JoinedRoom, { camera }: Stage, controls: Controls, dt: number): void {
@@ -35,18 +33,16 @@ function followHero(room: JoinedRoom, { camera }: Stage, controls: Controls, dt:
   camera.updateMatrixWorld();
 }
 
-function play(room: JoinedRoom, stage: Stage): void {
-  const { camera, scene } = stage;
-  const controls = new Controls(find("view"));
-  const landscape = new Landscape(room);
-  const cast = new Cast(room);
-  const shots = new Shots();
-  const snowballs = new Snowballs(room, shots);
+/** Sets the game up, and gives the function that draws a frame of it. */
+function play(room: JoinedRoom, stage: Stage, controls: Controls): Draw {
+  const { camera } = stage;
+  const scenery = new Scenery(room, find("tags"));
+  const { landscape, cast, shots, snowballs } = scenery;
   const prompt = new Prompt(room, camera, controls);
   const bar = new MaterialBar();
   const hands = new Hands(room, camera, controls, bar, shots);
-  scene.add(landscape.group, cast.group, shots.group, snowballs.group, hands.outline);
-  setUpWorlds(room, stage, controls);
+  scenery.group.add(hands.outline);
+  setUpWorlds(room, scenery, controls);
   setUpHeader(room, controls);
   setUpBag(room, bar);
   setUpLeaderboard(room, controls);
@@ -61,27 +57,36 @@ function play(room: JoinedRoom, stage: Stage): void {
     if (shooter && shooter !== room.avatar) shots.show(from, to, shooter.hue, hit);
   });
 
+  // To try things from the browser's console, as in `sandbox.room.all("coin")`.
+  Object.assign(globalThis, { sandbox: { room, controls, landscape, cast, snowballs } });
+
+  return (seconds, dt) => {
+    if (room.status === "closed") return;
+    steer(room, controls);
+    followHero(room, stage, controls, dt);
+    hands.update();
+    prompt.update();
+    scenery.draw(stage, seconds, dt);
+  };
+}
+
+/** A replay can be watched without a room too. */
+function run(stage: Stage, room: JoinedRoom | undefined): void {
+  const controls = new Controls(find("view"));
+  const drawGame = room && play(room, stage, controls);
+  const replays = new ReplayPicker(stage, controls);
+  Object.assign(globalThis, { replays });
+
   let before = 0;
   requestAnimationFrame(function frame(nowMs) {
-    if (room.status === "closed") return;
     requestAnimationFrame(frame);
     const seconds = nowMs / 1000;
     const dt = MathUtils.clamp(seconds - before, 0.001, LONGEST_FRAME_SECONDS);
     before = seconds;
     controls.update(dt);
-    steer(room, controls);
-    followHero(room, stage, controls, dt);
-    cast.update(camera, seconds, dt);
-    hands.update();
-    prompt.update();
-    snowballs.update(camera.position);
-    shots.update(dt);
-    if (landscape.update(camera.position, seconds, dt * 1000 * MESHING_SHARE)) stage.invalidateShadows();
-    stage.draw(seconds, room.world.get(...cellUnder(camera.position))?.fluid === true);
+    if (replays.viewer) replays.viewer.draw(seconds, dt);
+    else drawGame?.(seconds, dt);
   });
-
-  // To try things from the browser's console, as in `sandbox.room.all("coin")`.
-  Object.assign(globalThis, { sandbox: { room, controls, landscape, cast, snowballs } });
 }
 
 function createStage(): Stage | undefined {
@@ -98,5 +103,5 @@ find("rejoin").addEventListener("click", () => location.reload());
 find("new-room", HTMLAnchorElement).href = `/rooms/${Math.random().toString(36).slice(2, 10)}`;
 
 const stage = createStage();
-const room = stage && (await connect());
-if (stage && room) play(room, stage);
+if (stage) run(stage, await connect());
+else find("curtain-replay").remove();

@@ -5,7 +5,7 @@ import { Group, IcosahedronGeometry, Mesh, MeshLambertMaterial } from "three";
 import type { SandboxGame } from "../game.ts";
 import { firstStruck, isSpared, SNOWBALL } from "../snowball.ts";
 import { boxOf, distance, type Position } from "../space.ts";
-import type { JoinedRoom } from "./connection.ts";
+import type { RoomView } from "./connection.ts";
 import type { Shots } from "./shots.ts";
 
 type Ball = ClientEntity<SandboxGame, "snowball">;
@@ -17,12 +17,12 @@ const FULL_SIZE_FROM = 2.5;
 
 export class Snowballs {
   readonly group = new Group();
-  readonly #room: JoinedRoom;
+  readonly #room: RoomView;
   readonly #shots: Shots;
   /** By the object, since a thrown ball's id changes when the room confirms it. */
   readonly #meshes = new Map<Ball, Mesh>();
 
-  constructor(room: JoinedRoom, shots: Shots) {
+  constructor(room: RoomView, shots: Shots) {
     this.#room = room;
     this.#shots = shots;
     room.on("spawn", (entity) => entity.type === "snowball" && this.#add(entity));
@@ -30,6 +30,8 @@ export class Snowballs {
   }
 
   update(eye: Position): void {
+    // A replay has the room's word on time, and may go back to before a burst.
+    const guesses = this.#room.playerId !== undefined;
     for (const [ball, mesh] of this.#meshes) {
       const pose = this.#room.pose(ball);
       // A ball's first frame has no earlier one to draw a line from.
@@ -37,7 +39,7 @@ export class Snowballs {
       mesh.position.copy(pose);
       mesh.scale.setScalar(Math.min(distance(pose, eye) / FULL_SIZE_FROM, 1));
       mesh.visible = true;
-      if (bursts) this.#remove(ball, true);
+      if (bursts && guesses) this.#remove(ball, true);
     }
   }
 

@@ -5,6 +5,7 @@ import {
   Fog,
   HemisphereLight,
   MathUtils,
+  type Object3D,
   PerspectiveCamera,
   Scene,
   ShaderChunk,
@@ -37,13 +38,15 @@ function createSun(): DirectionalLight {
 }
 
 export class Stage {
-  readonly scene = new Scene();
+  readonly #scene = new Scene();
   readonly camera = new PerspectiveCamera(65, 1, 0.1, LITE ? SIGHT : SKY_RADIUS);
   readonly #renderer: WebGLRenderer;
   readonly #sky = new Sky();
   readonly #sun = createSun();
   readonly #fog = new Fog(this.#sky.horizon);
   readonly #ambience = new HemisphereLight(undefined, undefined, 1.85);
+  #things: Object3D | undefined;
+  #lighting: Lighting | undefined;
   #drawnAt = 0;
   #shadowsStale = true;
   #shadowsDrawnAt = 0;
@@ -55,15 +58,22 @@ export class Stage {
     this.#renderer.setPixelRatio(Math.min(devicePixelRatio, 2));
     this.#renderer.shadowMap.enabled = !LITE;
     this.camera.rotation.order = "YXZ";
-    this.scene.fog = this.#fog;
-    this.scene.background = this.#fog.color;
-    this.scene.add(this.#sky.group, this.#sun, this.#sun.target, this.#ambience);
+    this.#scene.fog = this.#fog;
+    this.#scene.background = this.#fog.color;
+    this.#scene.add(this.#sky.group, this.#sun, this.#sun.target, this.#ambience);
     canvas.addEventListener("webglcontextrestored", () => this.invalidateShadows());
     addEventListener("resize", () => this.#fit());
     this.#fit();
   }
 
-  setLighting(lighting: Lighting): void {
+  /** Puts these things on the stage in this light, in place of those that were there. */
+  show(things: Object3D, lighting: Lighting): void {
+    if (things === this.#things && lighting === this.#lighting) return;
+    this.#things?.removeFromParent();
+    this.#scene.add(things);
+    this.#things = things;
+    this.#lighting = lighting;
+    this.invalidateShadows();
     this.#sky.paint(lighting);
     this.#sun.color.set(lighting.sun);
     this.#ambience.color.set(lighting.above);
@@ -84,7 +94,7 @@ export class Stage {
     this.#fog.near = underwater ? -6 : SIGHT * 0.46;
     this.#fog.far = underwater ? 20 : SIGHT;
     this.#placeShadows(seconds);
-    this.#renderer.render(this.scene, this.camera);
+    this.#renderer.render(this.#scene, this.camera);
   }
 
   #fit(): void {

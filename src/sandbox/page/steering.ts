@@ -10,6 +10,10 @@ const round = (value: number, step: number) => Math.round(value / step) * step;
 
 export function steer(room: JoinedRoom, controls: Controls): void {
   if (room.status === "closed") return;
+  if (controls.isLent) {
+    room.setInput({ dx: 0, dz: 0, rise: false });
+    return;
+  }
   const { dx, dz } = controls.heading;
   room.setInput({
     dx: round(dx, HEADING_STEP),

@@ -54,9 +54,10 @@ const LAVA = /* glsl */ `
   diffuseColor.rgb = vec3(0.0);
   totalEmissiveRadiance = mix(vColor.rgb * 0.8, vec3(1.0, 0.65, 0.06), smoothstep(0.4, 0.8, swirl(1.3, 0.15)));`;
 
+const patterns = { value: createPatternTexture() };
+
 /** `seconds` is the clock that moves the water and the lava. */
 export function createSurfaces(seconds: { value: number }): Record<DrawLayer, MeshLambertMaterial> {
-  const patterns = { value: createPatternTexture() };
   const surface = (paint: string, parameters: MeshLambertMaterialParameters = {}) => {
     const material = new MeshLambertMaterial({ vertexColors: true, ...parameters });
     material.customProgramCacheKey = () => paint;

@@ -2,16 +2,16 @@
 import type { JoinedRoom } from "./connection.ts";
 import type { Controls } from "./controls.ts";
 import { find } from "./dom.ts";
+import type { Scenery } from "./scenery.ts";
 import { DAYLIGHT, DUSK } from "./sky.ts";
-import type { Stage } from "./stage.ts";
 
-export function setUpWorlds(room: JoinedRoom, stage: Stage, controls: Controls): void {
+export function setUpWorlds(room: JoinedRoom, scenery: Scenery, controls: Controls): void {
   const showWorld = () => {
     // An island's own name is a random one, which would tell the player nothing.
     const island = room.first("island");
     document.title = `${island ? `Island of ${island.village}` : room.name} · Edgeroom`;
     find("room-name").textContent = island ? "island" : room.name;
-    stage.setLighting(island ? DUSK : DAYLIGHT);
+    scenery.lighting = island ? DUSK : DAYLIGHT;
   };
   showWorld();
   room.on("travel", () => {
