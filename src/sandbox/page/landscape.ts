@@ -1,7 +1,7 @@
 // Keeps a mesh for each chunk that the client holds, and rebuilds the changed ones a few at a time, nearest first.
 
 import type { Point } from "edgeroom/voxel";
-import { Group, Mesh } from "three";
+import { Group, Mesh, type PerspectiveCamera, Vector3 } from "three";
 import { distance, type Position } from "../space.ts";
 import type { RoomView } from "./connection.ts";
 import { type Look, lookOf } from "./looks.ts";
@@ -14,6 +14,9 @@ interface Piece {
   cells: Uint16Array;
   meshes: Mesh[];
 }
+
+/** From the centre of a chunk to its corners. */
+const CHUNK_RADIUS = (CHUNK * Math.sqrt(3)) / 2;
 
 const AROUND = Array.from(
   { length: 27 },
@@ -29,6 +32,8 @@ export class Landscape {
   readonly #stale = new Set<Piece>();
   /** The stale pieces whose own cells have changed. They go first, so that a predicted block is in the next frame. */
   readonly #edited = new Set<Piece>();
+  readonly #eye = new Vector3();
+  #sight = Infinity;
   #materials: unknown;
   #looks: Look[] = [];
 
@@ -37,22 +42,28 @@ export class Landscape {
     room.on("chunk", (coordinates) => this.#refresh(coordinates));
   }
 
-  /** How many chunks are waiting for a new mesh. */
+  /** How many chunks are waiting for a new mesh. One that is out of sight is not, unless its own cells have changed. */
   get backlog(): number {
-    return this.#stale.size;
+    let count = 0;
+    for (const piece of this.#stale) if (this.#isDue(piece)) count++;
+    return count;
   }
 
   /** Rebuilds stale meshes for about `budgetMs`, and says whether there were any. */
-  update(eye: Position, seconds: number, budgetMs: number): boolean {
+  update({ position: eye, far }: PerspectiveCamera, seconds: number, budgetMs: number): boolean {
     this.#seconds.value = seconds;
-    if (this.#stale.size === 0) return false;
+    this.#eye.copy(eye);
+    this.#sight = far;
+    if (this.backlog === 0) return false;
     const { materials } = this.#room.world;
     if (materials !== this.#materials) this.#looks = materials.map(lookOf);
     this.#materials = materials;
 
     const deadline = performance.now() + budgetMs;
     const nearestFirst = (pieces: Set<Piece>) =>
-      [...pieces].sort((a, b) => distance(a.centre, eye) - distance(b.centre, eye));
+      [...pieces]
+        .filter((piece) => this.#isDue(piece))
+        .sort((a, b) => distance(a.centre, eye) - distance(b.centre, eye));
     for (const piece of new Set([...nearestFirst(this.#edited), ...nearestFirst(this.#stale)])) {
       this.#rebuild(piece);
       if (performance.now() > deadline) break;
@@ -64,6 +75,10 @@ export class Landscape {
   dispose(): void {
     for (const piece of this.#pieces.values()) this.#clear(piece);
     for (const surface of Object.values(this.#surfaces)) surface.dispose();
+  }
+
+  #isDue(piece: Piece): boolean {
+    return this.#eye.distanceTo(piece.centre) < this.#sight + CHUNK_RADIUS || this.#edited.has(piece);
   }
 
   #refresh(coordinates: Point): void {

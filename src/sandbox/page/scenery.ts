@@ -37,7 +37,7 @@ export class Scenery {
     this.cast.update(camera, roomSeconds, dt);
     this.snowballs.update(camera.position);
     this.shots.update(dt);
-    if (this.landscape.update(camera.position, roomSeconds, dt * 1000 * MESHING_SHARE)) stage.invalidateShadows();
+    if (this.landscape.update(camera, roomSeconds, dt * 1000 * MESHING_SHARE)) stage.invalidateShadows();
     stage.draw(seconds, this.#room.world.get(...cellUnder(camera.position))?.fluid === true);
   }
 
