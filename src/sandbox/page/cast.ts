@@ -1,7 +1,7 @@
 // Keeps a figure on the stage for each entity that the room discloses, and a name tag over each other player.
 import { type Camera, CircleGeometry, Group, MathUtils, Mesh, MeshBasicMaterial, Vector3 } from "three";
 import { distance, type Position, pointOf } from "../space.ts";
-import { isSeen, type RoomView, type Seen } from "./connection.ts";
+import { type DrawableRoom, isSeen, type Seen } from "./connection.ts";
 import { create } from "./dom.ts";
 import { colorOf, type Figure, figureOf } from "./figures.ts";
 
@@ -21,11 +21,11 @@ const onScreen = new Vector3();
 
 export class Cast {
   readonly group = new Group();
-  readonly #room: RoomView;
+  readonly #room: DrawableRoom;
   readonly #tags: HTMLElement;
   readonly #actors = new Map<Seen, Actor>();
 
-  constructor(room: RoomView, tags: HTMLElement) {
+  constructor(room: DrawableRoom, tags: HTMLElement) {
     this.#tags = tags;
     this.#room = room;
     room.on("spawn", (entity) => isSeen(entity) && this.#enter(entity));

@@ -13,7 +13,7 @@ import { savedName } from "./name.ts";
 export type JoinedRoom = ClientRoom<SandboxGame>;
 export type SandboxReplay = Replay<SandboxGame>;
 /** What drawing needs, which a replay has too. Only a room that is being played has a `playerId`. */
-export type RoomView = Pick<JoinedRoom, "all" | "get" | "pose" | "world" | "on"> & { readonly playerId?: string };
+export type DrawableRoom = Pick<JoinedRoom, "all" | "get" | "pose" | "world" | "on"> & { readonly playerId?: string };
 /** An entity that has a figure. Snowballs have a place in the world too, and are drawn by snowballs.ts. */
 export type Seen = Exclude<ClientEntity<SandboxGame>, { type: "leaderboard" | "island" | "snowball" }>;
 

@@ -3,7 +3,7 @@
 import type { Point } from "edgeroom/voxel";
 import { Group, Mesh, type PerspectiveCamera, Vector3 } from "three";
 import { distance, type Position } from "../space.ts";
-import type { RoomView } from "./connection.ts";
+import type { DrawableRoom } from "./connection.ts";
 import { type Look, lookOf } from "./looks.ts";
 import { CHUNK, meshChunk } from "./mesher.ts";
 import { createSurfaces } from "./surfaces.ts";
@@ -25,7 +25,7 @@ const AROUND = Array.from(
 
 export class Landscape {
   readonly group = new Group();
-  readonly #room: RoomView;
+  readonly #room: DrawableRoom;
   readonly #seconds = { value: 0 };
   readonly #surfaces = createSurfaces(this.#seconds);
   readonly #pieces = new Map<string, Piece>();
@@ -37,7 +37,7 @@ export class Landscape {
   #materials: unknown;
   #looks: Look[] = [];
 
-  constructor(room: RoomView) {
+  constructor(room: DrawableRoom) {
     this.#room = room;
     room.on("chunk", (coordinates) => this.#refresh(coordinates));
   }

@@ -59,8 +59,8 @@ export class ReplayPicker {
     this.#latest = file;
     try {
       if (file.size > MAX_FILE_BYTES) throw new RoomError("too_large", "The file is larger than any replay.");
-      const { ReplayViewer, readReplay } = await import("./replay-viewer.ts");
-      const replay = await readReplay(file);
+      const { ReplayViewer, loadReplay } = await import("./replay-viewer.ts");
+      const replay = await loadReplay(file);
       if (file !== this.#latest) return;
       this.#close();
       find("problem", HTMLDialogElement).close();

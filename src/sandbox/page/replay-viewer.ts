@@ -10,7 +10,7 @@ import { Scenery } from "./scenery.ts";
 import { DUSK } from "./sky.ts";
 import type { Stage } from "./stage.ts";
 
-export const readReplay = async (file: Blob): Promise<SandboxReplay> => openReplay(game, await file.arrayBuffer());
+export const loadReplay = async (file: Blob): Promise<SandboxReplay> => openReplay(game, await file.arrayBuffer());
 
 export class ReplayViewer {
   readonly replay: SandboxReplay;

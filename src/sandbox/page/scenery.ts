@@ -2,7 +2,7 @@
 import { Group } from "three";
 import { cellUnder } from "../space.ts";
 import { Cast } from "./cast.ts";
-import type { RoomView } from "./connection.ts";
+import type { DrawableRoom } from "./connection.ts";
 import { Landscape } from "./landscape.ts";
 import { Shots } from "./shots.ts";
 import { DAYLIGHT } from "./sky.ts";
@@ -19,10 +19,10 @@ export class Scenery {
   readonly cast: Cast;
   readonly snowballs: Snowballs;
   lighting = DAYLIGHT;
-  readonly #room: RoomView;
+  readonly #room: DrawableRoom;
 
   /** Name tags go into `tags`. */
-  constructor(room: RoomView, tags: HTMLElement) {
+  constructor(room: DrawableRoom, tags: HTMLElement) {
     this.#room = room;
     this.landscape = new Landscape(room);
     this.cast = new Cast(room, tags);

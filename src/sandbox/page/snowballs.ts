@@ -5,7 +5,7 @@ import { Group, IcosahedronGeometry, Mesh, MeshLambertMaterial } from "three";
 import type { SandboxGame } from "../game.ts";
 import { firstStruck, isSpared, SNOWBALL } from "../snowball.ts";
 import { boxOf, distance, type Position } from "../space.ts";
-import type { RoomView } from "./connection.ts";
+import type { DrawableRoom } from "./connection.ts";
 import type { Shots } from "./shots.ts";
 
 type Ball = ClientEntity<SandboxGame, "snowball">;
@@ -17,12 +17,12 @@ const FULL_SIZE_FROM = 2.5;
 
 export class Snowballs {
   readonly group = new Group();
-  readonly #room: RoomView;
+  readonly #room: DrawableRoom;
   readonly #shots: Shots;
   /** By the object, since a thrown ball's id changes when the room confirms it. */
   readonly #meshes = new Map<Ball, Mesh>();
 
-  constructor(room: RoomView, shots: Shots) {
+  constructor(room: DrawableRoom, shots: Shots) {
     this.#room = room;
     this.#shots = shots;
     room.on("spawn", (entity) => entity.type === "snowball" && this.#add(entity));
