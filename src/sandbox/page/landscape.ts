@@ -1,9 +1,9 @@
 // Keeps a mesh for each chunk that the client holds, and rebuilds the changed ones a few at a time, nearest first.
 
 import type { Point } from "edgeroom/voxel";
-import { Group, Mesh } from "three";
+import { Group, Mesh, type PerspectiveCamera, Vector3 } from "three";
 import { distance, type Position } from "../space.ts";
-import type { JoinedRoom } from "./connection.ts";
+import type { DrawableRoom } from "./connection.ts";
 import { type Look, lookOf } from "./looks.ts";
 import { CHUNK, meshChunk } from "./mesher.ts";
 import { createSurfaces } from "./surfaces.ts";
@@ -15,6 +15,9 @@ interface Piece {
   meshes: Mesh[];
 }
 
+/** From the centre of a chunk to its corners. */
+const CHUNK_RADIUS = (CHUNK * Math.sqrt(3)) / 2;
+
 const AROUND = Array.from(
   { length: 27 },
   (_, n): Point => [(n % 3) - 1, (Math.floor(n / 3) % 3) - 1, Math.floor(n / 9) - 1],
@@ -22,42 +25,60 @@ const AROUND = Array.from(
 
 export class Landscape {
   readonly group = new Group();
-  readonly #room: JoinedRoom;
+  readonly #room: DrawableRoom;
   readonly #seconds = { value: 0 };
   readonly #surfaces = createSurfaces(this.#seconds);
   readonly #pieces = new Map<string, Piece>();
   readonly #stale = new Set<Piece>();
   /** The stale pieces whose own cells have changed. They go first, so that a predicted block is in the next frame. */
   readonly #edited = new Set<Piece>();
+  readonly #eye = new Vector3();
+  #sight = Infinity;
   #materials: unknown;
   #looks: Look[] = [];
 
-  constructor(room: JoinedRoom) {
+  constructor(room: DrawableRoom) {
     this.#room = room;
     room.on("chunk", (coordinates) => this.#refresh(coordinates));
   }
 
-  /** How many chunks are waiting for a new mesh. */
+  /** How many chunks are waiting for a new mesh. One that is out of sight is not, unless its own cells have changed. */
   get backlog(): number {
-    return this.#stale.size;
+    let count = 0;
+    for (const piece of this.#stale) if (this.#isDue(piece)) count++;
+    return count;
   }
 
   /** Rebuilds stale meshes for about `budgetMs`, and says whether there were any. */
-  update(eye: Position, seconds: number, budgetMs: number): boolean {
+  update({ position: eye, far }: PerspectiveCamera, seconds: number, budgetMs: number): boolean {
     this.#seconds.value = seconds;
-    if (this.#stale.size === 0) return false;
+    this.#eye.copy(eye);
+    this.#sight = far;
+    if (this.backlog === 0) return false;
     const { materials } = this.#room.world;
     if (materials !== this.#materials) this.#looks = materials.map(lookOf);
     this.#materials = materials;
 
     const deadline = performance.now() + budgetMs;
     const nearestFirst = (pieces: Set<Piece>) =>
-      [...pieces].sort((a, b) => distance(a.centre, eye) - distance(b.centre, eye));
+      [...pieces]
+        .filter((piece) => this.#isDue(piece))
+        .sort((a, b) => distance(a.centre, eye) - distance(b.centre, eye));
     for (const piece of new Set([...nearestFirst(this.#edited), ...nearestFirst(this.#stale)])) {
       this.#rebuild(piece);
       if (performance.now() > deadline) break;
     }
     return true;
+  }
+
+  /** Frees what the graphics card holds. */
+  dispose(): void {
+    for (const piece of this.#pieces.values()) this.#clear(piece);
+    for (const surface of Object.values(this.#surfaces)) surface.dispose();
+  }
+
+  #isDue(piece: Piece): boolean {
+    return this.#eye.distanceTo(piece.centre) < this.#sight + CHUNK_RADIUS || this.#edited.has(piece);
   }
 
   #refresh(coordinates: Point): void {
