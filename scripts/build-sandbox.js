@@ -10,6 +10,7 @@ await build({
   outdir: ".build/sandbox",
   loader: { ".html": "copy", ".svg": "copy" },
   bundle: true,
+  splitting: true,
   format: "esm",
   target: "es2022",
   minify: true,

@@ -17,7 +17,7 @@ import { type Actor, ReplayStage } from "./stage.ts";
 import { Tracks } from "./tracks.ts";
 import type { Replay } from "./types.ts";
 
-/** How often a replay that is playing moves on, if nothing draws it. */
+/** How often a replay that is playing moves on. Between those steps only `pose` does. */
 const PLAY_STEP_MS = 16;
 
 /** Opens a file from `edgeroom replay`, paused at its start. It may have been made under any deploy of this game. */
@@ -107,11 +107,15 @@ class ReplayPlayer {
     this.#playing = { speed, fromMs: this.#nowMs, sinceMs: performance.now(), timer };
   }
 
+  #drawnMs(): number {
+    const playing = this.#playing;
+    return playing ? playing.fromMs + playing.speed * (performance.now() - playing.sinceMs) : this.#nowMs;
+  }
+
   #playOn(): void {
     if (!this.#playing) return;
-    const { speed, fromMs, sinceMs } = this.#playing;
-    const ms = fromMs + speed * (performance.now() - sinceMs);
-    if (speed > 0 ? ms >= this.endMs : ms <= this.startMs) this.pause();
+    const ms = this.#drawnMs();
+    if (this.#playing.speed > 0 ? ms >= this.endMs : ms <= this.startMs) this.pause();
     try {
       this.#goTo(ms);
     } catch (error) {
@@ -163,7 +167,7 @@ class ReplayPlayer {
 
   #poseOf({ object, fields, tags: { attachment } }: Actor, depth: number): Record<string, number> {
     const pose = numbersOf(object);
-    const next = this.#tracks.next(object.id, this.#reel.count, this.#nowMs);
+    const next = this.#tracks.next(object.id, this.#reel.count, this.#drawnMs());
     for (const field of fields) {
       const { name } = field;
       const [scale, to] = [scaleOf(field), next?.values[name]];

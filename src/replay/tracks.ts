@@ -43,6 +43,6 @@ export class Tracks {
     if (!next?.values) return undefined;
     // Before that it was at rest, or there would have been a sample.
     const fromMs = Math.max(next.atMs - this.sampleMs, keys[low - 1]?.atMs ?? -Infinity);
-    return { values: next.values, share: Math.max(0, (nowMs - fromMs) / (next.atMs - fromMs)) };
+    return { values: next.values, share: Math.min(Math.max(0, (nowMs - fromMs) / (next.atMs - fromMs)), 1) };
   }
 }

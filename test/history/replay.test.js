@@ -227,6 +227,22 @@ test("play runs at its speed, also backwards, and pauses at the end", async () =
   expect({ timers: vi.getTimerCount(), swords: replay.all("sword").length }).toEqual({ timers: 0, swords: 1 });
 });
 
+test("while a replay plays, pose moves on whenever it is drawn", async () => {
+  const sim = walkers();
+  await sim.join("ann");
+  sim.run((room) => (room.first("hero").vx = 2));
+  await sim.advance(20_000);
+  const replay = await openReplay(game, sim.replay());
+  await replay.seek(replay.startMs + 7000);
+  vi.useFakeTimers();
+  onTestFinished(() => vi.useRealTimers());
+  replay.play();
+  const { x } = replay.pose(replay.first("hero"));
+  vi.advanceTimersByTime(8);
+  expect(replay.pose(replay.first("hero")).x - x).toBeCloseTo(0.016, 3);
+  replay.pause();
+});
+
 test("a damaged, truncated or foreign file gets a named error, even when it is sealed again", async () => {
   const sim = vault();
   const ann = await sim.join("ann");

@@ -5,7 +5,7 @@ import { CELLS } from "../../src/voxel/keys.ts";
 
 /** A number that the wire rounds may become exact, or give way to the room's own, with no `change`. */
 const UNSEEN = 1 / 64 + 1e-9;
-/** A guess is given its key with no callback. */
+/** A guess is given its key with no callback, and so is a field that refers to it. */
 const KEY = ["id", "generation"];
 
 const nameOf = ({ type, id, generation }) => `${type} ${id}:${generation}`;
@@ -79,5 +79,6 @@ export class Mirror {
 
 function auditField(entity, told, name) {
   if (KEY.includes(name) || looksSame(told[name], entity[name])) return;
+  if (told[name]?.id < 0 && entity[name]?.id >= 0) return void Object.assign(told, { [name]: entity[name] });
   assert.fail(`PR1: ${name} of ${nameOf(entity)} has changed with no callback`);
 }
