@@ -20,7 +20,7 @@ export function toRecorded(value: unknown): unknown {
   if (typeof value !== "object" || value === null || value instanceof Uint8Array) return value ?? null;
   if (value instanceof Map) return { $map: [...value].map(toRecorded) };
   if (Array.isArray(value)) return value.map(toRecorded);
-  return isRef(value) && "alive" in value ? refTo(value) : mapValues(trusted(value), toRecorded);
+  return isRef(value) && "$table" in value ? refTo(value) : mapValues(trusted(value), toRecorded);
 }
 
 export function fromRecorded(value: unknown): unknown {

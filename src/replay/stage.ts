@@ -1,4 +1,4 @@
-import { isValues, trusted, type Values } from "../base/data.ts";
+import { isFiniteNumber, isValues, trusted, type Values } from "../base/data.ts";
 import { type EntityObject, newObject } from "../client/replica/entity.ts";
 import type { Announcer } from "../client/replica/signals.ts";
 import { ReplicaWorld } from "../client/replica/world.ts";
@@ -118,6 +118,9 @@ export class ReplayStage {
 
 /** A recorded value as this game's field holds it. One that a deploy has left no way to read is left out. */
 function fitted(field: NamedSpec, recorded: unknown): { value?: unknown } {
+  // A sample is a whole number of steps, which may lie just past a bound.
+  if (field.kind === "fixed" && isFiniteNumber(recorded))
+    return { value: Math.min(Math.max(recorded, field.min), field.max) };
   try {
     return { value: carryValue(field, fromRecorded(recorded), field.name) };
   } catch {

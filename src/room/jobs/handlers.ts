@@ -45,11 +45,14 @@ export class Handlers {
   run<T>(handler: (running: RunningHandler<Handle>) => T): T {
     const { state, transaction } = this.needs;
     const outermost = transaction.handler === undefined;
+    const heldBefore = state.bytes;
     return state.atomically(() =>
       transaction.atomically((running) => {
         const value = handler(running);
         transaction.refusePromise(value);
         if (outermost) this.chargeForWrites(running);
+        // History writes down what a handler takes away.
+        if (outermost && transaction.witness) running.budget.spendBytes(Math.max(0, heldBefore - state.bytes));
         return value;
       }),
     );

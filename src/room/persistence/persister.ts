@@ -108,7 +108,7 @@ export class Persister {
   commit<Changes extends WorldChanges>(changes: Changes): Committed<Changes> {
     const { store, clock, tables, post, pages, recorder } = this.needs;
     const { rows } = changes;
-    recorder?.commit(rows.ids);
+    recorder?.endTick(rows);
     pages.markFreed();
     if (rows.durable) {
       store.commit(() => {
@@ -117,16 +117,21 @@ export class Persister {
         store.journal.append(...this.journalEntry(changes));
       });
     }
+    recorder?.commit();
     if (rows.any || this.hasUnsavedChunks) this.checkpointBy(clock.nowMs + CHECKPOINT_MS);
     if (rows.costlyField !== undefined) this.costWarning.count(rows.costlyField, clock.tick);
     return trusted(changes);
   }
 
   private journalEntry({ rows: { ids, marks }, destroyed, chunks }: WorldChanges): Uint8Array[] {
-    const { clock, parts, seats, pages } = this.needs;
+    const { clock, parts, seats, pages, recorder } = this.needs;
     const { entry } = this;
+    const addFields = (id: number) => {
+      recorder?.anchor(id);
+      entry.addFields(id);
+    };
     for (let i = 0; i < ids.count; i++) {
-      if (marks[i] & DURABLE) entry.addFields(ids.items[i]);
+      if (marks[i] & DURABLE) addFields(ids.items[i]);
       if (!(marks[i] & SPAWNED)) continue;
       entry.addSlot(ids.items[i]);
       pages.markSpawned(ids.items[i]);
@@ -136,7 +141,8 @@ export class Persister {
       pages.markDestroyed(handle.id, handle.$table);
     }
     // Avatars that have moved ride along, so that nobody wakes inside a wall built since (ST2).
-    for (const { avatar } of seats.all()) if (avatar) entry.addFields(avatar.id);
+    for (const { avatar } of seats.all()) if (avatar) addFields(avatar.id);
+    recorder?.commit();
     return entry.finish({
       tick: clock.tick,
       patches: takePatches(parts, (part) => part.takeChanges()),

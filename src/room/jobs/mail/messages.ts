@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { isValues, type Values } from "../../../base/data.ts";
 import { Fault, RoomError, show } from "../../../base/errors.ts";
+import type { Cause } from "../../../protocol/history.ts";
 import { byName } from "../../../schema/spec.ts";
 import { checkFields, checkSomeFields, invalidValue } from "../../../schema/values.ts";
 import { readPacked, valuesShape } from "../../../storage/shapes.ts";
@@ -68,10 +69,12 @@ export class Messages implements LetterKind {
     const { name, fields, args, goods } = this.read(body, version);
     if (!args) throw new RoomError("dropped", "The receiver's migrateData has dropped this message.");
     if (!config.messages.has(name)) throw new RoomError("unknown_message", `That room takes no message ${show(name)}.`);
-    handlers.runForCaller({ where: `messages.${name}`, cause: { kind: "message", name, args } }, () => {
+    const cause: Cause = { kind: "message", name };
+    handlers.runForCaller({ where: `messages.${name}`, cause }, () => {
       const unloaded = cargo.unload(goods, from);
       metadata.markUsed();
-      return game.message(name, unloaded.relink(fields, args), { from, entities: unloaded.entities });
+      cause.args = unloaded.relink(fields, args);
+      return game.message(name, cause.args, { from, entities: unloaded.entities });
     });
   }
 

@@ -38,8 +38,8 @@ export type FieldSamples = [
   after: unknown[],
 ];
 
-/** By type, the fields that every player may see. A type with a `visible` rule is left out. */
-export type PublicFields = [type: string, fields: string[]][];
+/** By type, the fields that not every player may see, or null if the type has a `visible` rule. */
+export type Secrets = [type: string, fields: string[] | null][];
 
 export interface SegmentHeader {
   /** The bytes of all the segments before it, whether they are kept or not. */
@@ -102,7 +102,7 @@ const entryShape = v.object({ cause: valuesShape, changes: v.array(changeShape) 
 const samplesShape = v.array(
   v.strictTuple([v.string(), v.string(), finiteShape, v.array(countShape), v.array(v.unknown()), v.array(v.unknown())]),
 );
-export const publicFieldsShape = v.array(v.strictTuple([v.string(), v.array(v.string())]));
+export const secretsShape = v.array(v.strictTuple([v.string(), v.nullable(v.array(v.string()))]));
 
 export function readEntry({ body }: Pick<Item, "body">): StoredEntry {
   return trusted(readPacked(entryShape, body, "history"));
@@ -112,7 +112,7 @@ export function readSamples({ body }: Pick<Item, "body">): FieldSamples[] {
   return readPacked(samplesShape, body, "history");
 }
 
-/** What was public before the deploy. */
-export function readDeploy({ body }: Pick<Item, "body">): PublicFields {
-  return readPacked(publicFieldsShape, body, "history");
+/** What was hidden before the deploy. */
+export function readDeploy({ body }: Pick<Item, "body">): Secrets {
+  return readPacked(secretsShape, body, "history");
 }

@@ -2,7 +2,9 @@ import { trusted, type Values } from "../../../base/data.ts";
 import { pack } from "../../../base/msgpack.ts";
 import { unpack } from "../../../base/unpack.ts";
 import type { Moment, RecordedEntity } from "../../../protocol/replay-file.ts";
-import type { PublicFields } from "../format-2/history-items.ts";
+import type { NamedSpec } from "../../../schema/spec.ts";
+import type { Config } from "../../core/config.ts";
+import type { Secrets } from "../format-2/history-items.ts";
 
 /** Whoever sees an entity is sent these. */
 const TAG_NAMES = ["ownerId", "team", "$overlay", "$attachment"];
@@ -10,8 +12,16 @@ const TAG_NAMES = ["ownerId", "team", "$overlay", "$attachment"];
 /** A moment, with the type of each entity that it names by id alone. */
 type TypedMoment = [Moment, [id: number, type: string][]];
 
+export function secretsOf({ game, visible }: Config): Secrets {
+  const isHidden = ({ visibleTo = "everyone" }: NamedSpec) => visibleTo !== "everyone";
+  return game.schema.entities.map(({ name, fields }) => [
+    name,
+    visible.has(name) ? null : fields.filter(isHidden).map((field) => field.name),
+  ]);
+}
+
 /**
- * Keeps out of a replay what was not public then, or is not now (HI2). Going back in time, a deploy can only narrow that.
+ * Keeps out of a replay what was hidden then, or is not public now (HI2). Going back in time, a deploy can only narrow that.
  * A moment is therefore kept as far as is allowed so far, and is gone over again if a deploy turns up behind it.
  */
 export class Censor {
@@ -21,17 +31,17 @@ export class Censor {
   /** Packed, and newest first. */
   private readonly kept: Uint8Array[] = [];
 
-  constructor(publicFields: PublicFields | undefined) {
-    this.allowed =
-      publicFields && new Map(publicFields.map(([type, fields]) => [type, new Set([...fields, ...TAG_NAMES])]));
+  /** Without the rules in force, it shows everything. */
+  constructor(config: Config | undefined) {
+    const namesOf = (fields: readonly NamedSpec[]) => new Set([...fields.map(({ name }) => name), ...TAG_NAMES]);
+    this.allowed = config && new Map(config.game.schema.entities.map(({ name, fields }) => [name, namesOf(fields)]));
+    if (config) this.narrow(secretsOf(config));
   }
 
-  narrow(publicThen: PublicFields): void {
-    const then = new Map(publicThen);
-    for (const [type, fields] of this.allowed ?? []) {
-      const earlier = then.get(type);
-      if (!earlier) this.allowed?.delete(type);
-      for (const name of fields) if (!earlier?.includes(name) && !TAG_NAMES.includes(name)) fields.delete(name);
+  narrow(secrets: Secrets): void {
+    for (const [type, fields] of secrets) {
+      if (!fields) this.allowed?.delete(type);
+      for (const name of fields ?? []) this.allowed?.get(type)?.delete(name);
     }
   }
 

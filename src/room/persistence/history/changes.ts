@@ -1,7 +1,10 @@
 // Two states of an entity, a row or a chunk, as the change that history keeps of them.
-import { ByteWriter } from "../../../base/bytes.ts";
+import { ByteWriter, sameBytes } from "../../../base/bytes.ts";
 import { trusted, type Values } from "../../../base/data.ts";
+import { pack } from "../../../base/msgpack.ts";
+import type { EntityChange } from "../../../protocol/history.ts";
 import { recordedPair, toRecorded } from "../../../protocol/recorded-values.ts";
+import { byName } from "../../../schema/spec.ts";
 import type { EntityTags } from "../../../schema/tags.ts";
 import { sameValue } from "../../../schema/values.ts";
 import type { Block } from "../../../voxel/block.ts";
@@ -9,10 +12,51 @@ import { writePatch } from "../../../voxel/block-codec.ts";
 import { CELLS, chunkAt } from "../../../voxel/keys.ts";
 import type { Material } from "../../../voxel/types.ts";
 import type { EntityTable } from "../../world/entity-table.ts";
-import type { StoredCells } from "../format-2/history-items.ts";
+import type { Handle } from "../../world/handle.ts";
+import type { StoredCells, StoredEntry } from "../format-2/history-items.ts";
 
 /** The cells of one chunk that a change names. Its patches have them all. */
 const NAMED_CELLS = 16;
+
+/** An entity as it was before the cause. `values` is undefined if it did not exist. */
+export interface Earlier {
+  values: unknown[] | undefined;
+  jumped: boolean;
+  way?: { from: string } | { to: string };
+}
+
+export interface RowWrite {
+  table: string;
+  key: string;
+  old: Values | undefined;
+  now: Values | undefined;
+}
+
+/** None, or one. An entity that came or went by mail, and lived only inside the cause, has its spawn and its destroy. */
+export function entityChanges(entity: Handle, { values, jumped, way }: Earlier): EntityChange[] {
+  const { type, id, generation, ownerId, $table: table, $row: row, $last: last } = entity;
+  // A crash may take the samples that a splice of a volatile field would build on.
+  const isVolatile = (name: string) => byName(table.fields, name)?.volatile === true;
+  const between = (old?: unknown[], now?: unknown[], more?: Partial<EntityChange>): EntityChange[] => {
+    const fields = differingFields(old ? namedValues(table, old) : {}, now ? namedValues(table, now) : {}, isVolatile);
+    if (old && now && !fields) return [];
+    const op = old ? (now ? "change" : "destroy") : "spawn";
+    return [{ op, type, id, generation, ownerId, before: {}, after: {}, ...fields, ...more }];
+  };
+  if (entity.alive) return between(values, table.read(row), jumped && values ? { jumped, ...way } : way);
+  if (values) return between(values, undefined, way);
+  if (!way) return [];
+  const [came, went] = "from" in way ? [way, {}] : [{}, way];
+  return [...between(undefined, last, came), ...between(last, undefined, went)];
+}
+
+export function rowChanges({ table, key, old, now }: RowWrite): StoredEntry["changes"] {
+  const fields = differingFields(old ?? {}, now ?? {});
+  if (!fields && !old === !now) return [];
+  return [
+    { op: "row", table, key, before: old ? (fields?.before ?? {}) : null, after: now ? (fields?.after ?? {}) : null },
+  ];
+}
 
 /** A value for each of a table's columns, by name. */
 export function namedValues({ fields }: EntityTable, values: readonly unknown[]): Values {
@@ -31,15 +75,24 @@ export function withTags(fields: Values, tags: unknown): Values {
   return fields;
 }
 
-/** The fields that differ, as recorded values. One that a side does not have is left out of it. Undefined if none do. */
-export function differingFields(old: Values, now: Values): { before: Values; after: Values } | undefined {
+/**
+ * The fields that differ, as recorded values. One that a side does not have is left out of it. Undefined if none do.
+ * A field that `isWhole` is never a splice, and differs even if only the names inside it do.
+ */
+export function differingFields(
+  old: Values,
+  now: Values,
+  isWhole: (name: string) => boolean = () => false,
+): { before: Values; after: Values } | undefined {
   const [before, after]: Values[] = [{}, {}];
   let differs = false;
   for (const name in old) {
-    if (name in now && sameValue(old[name], now[name])) continue;
+    if (name in now && (old[name] === now[name] || (isWhole(name) ? sameRecord : sameValue)(old[name], now[name])))
+      continue;
     differs = true;
-    if (name in now) [before[name], after[name]] = recordedPair(old[name], now[name]);
-    else before[name] = toRecorded(old[name]);
+    if (!(name in now)) before[name] = toRecorded(old[name]);
+    else if (isWhole(name)) [before[name], after[name]] = [toRecorded(old[name]), toRecorded(now[name])];
+    else [before[name], after[name]] = recordedPair(old[name], now[name]);
   }
   for (const name in now) {
     if (name in old) continue;
@@ -47,6 +100,10 @@ export function differingFields(old: Values, now: Values): { before: Values; aft
     after[name] = toRecorded(now[name]);
   }
   return differs ? { before, after } : undefined;
+}
+
+function sameRecord(a: unknown, b: unknown): boolean {
+  return sameValue(a, b) && sameBytes(pack(toRecorded(a)), pack(toRecorded(b)));
 }
 
 const [oldCells, newCells] = [new Uint16Array(CELLS), new Uint16Array(CELLS)];

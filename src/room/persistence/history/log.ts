@@ -13,13 +13,8 @@ import type { Store } from "../../../storage/store.ts";
 import type { Clock } from "../../core/clock.ts";
 import type { Config } from "../../core/config.ts";
 import type { DurablePart } from "../../core/durable.ts";
-import {
-  type Item,
-  type PublicFields,
-  publicFieldsShape,
-  readHistoryItems,
-  writeHistoryItem,
-} from "../format-2/history-items.ts";
+import { type Item, readHistoryItems, secretsShape, writeHistoryItem } from "../format-2/history-items.ts";
+import { secretsOf } from "./censor.ts";
 import { Segments } from "./segments.ts";
 
 const SETTINGS_INDEX = 0;
@@ -33,7 +28,7 @@ const settingsShape = v.object({
   keepMs: finiteShape,
   maxBytes: finiteShape,
   isRecording: v.boolean(),
-  publicFields: publicFieldsShape,
+  secrets: secretsShape,
 });
 type Settings = v.InferOutput<typeof settingsShape>;
 
@@ -43,13 +38,8 @@ interface Needs {
   clock: Clock;
 }
 
-export function publicFieldsOf({ game, visible }: Config): PublicFields {
-  const types = game.schema.entities.filter(({ name }) => !visible.has(name));
-  return types.map(({ name, fields }) => [
-    name,
-    fields.filter(({ visibleTo = "everyone" }) => visibleTo === "everyone").map(({ name }) => name),
-  ]);
-}
+/** Most samples stay out of the journal, as the volatile fields that they tell of do. */
+export type NewItem = Pick<Item, "kind" | "body"> & { isJournalled: boolean };
 
 /** The owner of history's items, stored or waiting. Whatever writes has to be inside a commit. */
 export class HistoryLog implements DurablePart<Uint8Array> {
@@ -112,23 +102,23 @@ export class HistoryLog implements DurablePart<Uint8Array> {
       keepMs,
       maxBytes,
       isRecording: config.history !== undefined,
-      publicFields: publicFieldsOf(config),
+      secrets: secretsOf(config),
     };
     if (!(before || settings.isRecording) || sameValue(before, settings)) return;
     if (!before) store.history.create();
     store.history.write(SETTINGS_INDEX, pack(settings));
     this.settings = settings;
     if (!settings.isRecording) return;
-    if (!before?.isRecording) this.add("gap", pack(null));
-    else if (!sameValue(before.publicFields, settings.publicFields)) this.add("deploy", pack(before.publicFields));
+    if (!before?.isRecording) this.add({ kind: "gap", body: pack(null), isJournalled: true });
+    else if (!sameValue(before.secrets, settings.secrets))
+      this.add({ kind: "deploy", body: pack(before.secrets), isJournalled: true });
   }
 
-  /** Samples stay out of the journal, as the volatile fields that they tell of do. */
-  add(kind: Item["kind"], body: Uint8Array): void {
+  add({ kind, body, isJournalled }: NewItem): void {
     const { tick, nowMs } = this.needs.clock;
     const item = { number: this.last.number + 1, atMs: Math.max(Math.floor(nowMs), this.last.atMs), tick, kind, body };
     this.keep(item);
-    if (kind !== "samples") writeHistoryItem(this.unjournalled, item);
+    if (isJournalled) writeHistoryItem(this.unjournalled, item);
   }
 
   private keep(item: Item): void {

@@ -13,22 +13,24 @@ import type { EntityTable } from "../../world/entity-table.ts";
 import type { Handle } from "../../world/handle.ts";
 import { LIVE, type ReadonlySlots } from "../../world/slots.ts";
 import type { Terrain } from "../../world/terrain.ts";
-import type { Item, StoredEntry } from "../format-2/history-items.ts";
-import { differingCells, differingFields, namedValues, withTags } from "./changes.ts";
-import type { HistoryLog } from "./log.ts";
+import type { StoredEntry } from "../format-2/history-items.ts";
+import {
+  differingCells,
+  differingFields,
+  type Earlier,
+  entityChanges,
+  namedValues,
+  type RowWrite,
+  rowChanges,
+  withTags,
+} from "./changes.ts";
+import type { HistoryLog, NewItem } from "./log.ts";
 import { Sampler } from "./sampler.ts";
 
-/** A cause with more changes gets several entries, so that no page has to be larger. */
+/** A cause with more changes, or with more bytes than a page, gets several entries. */
 const CHANGES_PER_ENTRY = 500;
 /** What the room changes between the game's functions, such as the end of a seat. */
 const BY_THE_ROOM: Cause = { kind: "hook", name: "room" };
-
-/** An entity as it was before the cause. `values` is undefined if it did not exist. */
-interface Earlier {
-  values: unknown[] | undefined;
-  jumped: boolean;
-  way?: { from: string } | { to: string };
-}
 
 interface Needs {
   settings: HistorySettings;
@@ -43,9 +45,11 @@ export class Recorder implements Witness<Handle> {
   private cause: Cause | undefined;
   private readonly entities = new Map<Handle, Earlier>();
   private readonly blocks = new Map<number, Block>();
+  /** By table and key. */
+  private readonly rows = new Map<string, RowWrite>();
   private notes: StoredEntry["changes"] = [];
   /** What has happened since the last commit, which gives it its time. */
-  private items: Pick<Item, "kind" | "body">[] = [];
+  private items: NewItem[] = [];
   private migratedBytes = 0;
   private readonly needs: Needs;
 
@@ -89,84 +93,63 @@ export class Recorder implements Witness<Handle> {
   }
 
   noteRow(table: string, key: string, old: Values | undefined, now: Values | undefined): void {
-    const fields = differingFields(old ?? {}, now ?? {});
-    if (!fields && old && now) return;
-    this.note({
-      op: "row",
-      table,
-      key,
-      before: old ? (fields?.before ?? {}) : null,
-      after: now ? (fields?.after ?? {}) : null,
-    });
+    const name = `${table} ${key}`;
+    const last = this.rows.get(name);
+    this.needs.transaction.onRollback(() => (last ? this.rows.set(name, last) : this.rows.delete(name)));
+    this.rows.set(name, { table, key, old: last ? last.old : old, now });
   }
 
   noteSeat(change: SeatChange): void {
-    this.note(change);
-  }
-
-  private note(change: StoredEntry["changes"][number]): void {
     this.needs.transaction.onRollback(() => this.notes.pop());
     this.notes.push(change);
   }
 
   private endCause(): void {
-    const { entities, blocks, notes } = this;
-    if (entities.size + blocks.size + notes.length === 0) return;
+    const { entities, blocks, rows, notes, cause = BY_THE_ROOM } = this;
+    if (entities.size + blocks.size + rows.size + notes.length === 0) return;
     const { terrain } = this.needs;
-    const changes: StoredEntry["changes"] = [];
+    const [changes, afterwards]: StoredEntry["changes"][] = [[], []];
     this.takeSamples();
     for (const [entity, earlier] of entities) {
-      const change = this.changeOf(entity, earlier);
+      if (entity.alive) this.sampler.learn(entity.$table, entity.$row);
+      const [change, end] = entityChanges(entity, earlier);
       if (change) changes.push(change);
+      if (end) afterwards.push(end);
     }
     for (const [key, block] of blocks) {
       const now = terrain.blockAt(key);
       const change = now && now !== block && differingCells(key, block, now, terrain.world.materials);
       if (change) changes.push(change);
     }
-    this.addEntries(this.cause ?? BY_THE_ROOM, changes.concat(notes));
+    this.addEntries(cause, changes.concat([...rows.values()].flatMap(rowChanges), notes));
+    this.addEntries(cause, afterwards);
     entities.clear();
     blocks.clear();
+    rows.clear();
     this.notes = [];
-  }
-
-  private changeOf(entity: Handle, { values, jumped, way }: Earlier): EntityChange | undefined {
-    const { type, id, generation, alive, ownerId, $table: table, $row: row } = entity;
-    if (alive) this.sampler.learn(table, row);
-    const fields = differingFields(
-      values ? namedValues(table, values) : {},
-      alive ? namedValues(table, table.read(row)) : {},
-    );
-    const op = values ? (alive ? "change" : "destroy") : "spawn";
-    if (op === "change" ? !fields : !values && !alive) return undefined;
-    const change: EntityChange = {
-      op,
-      type,
-      id,
-      generation,
-      ownerId,
-      before: fields?.before ?? {},
-      after: fields?.after ?? {},
-    };
-    if (jumped && op === "change") change.jumped = true;
-    return way ? { ...change, ...way } : change;
   }
 
   private addEntries({ args, ...given }: Cause, changes: StoredEntry["changes"]): void {
     if (changes.length === 0) return;
     const named = Object.entries({ ...given, args: args && toRecorded(args) });
     const cause = Object.fromEntries(named.filter(([, value]) => value !== undefined));
-    for (let first = 0; first < changes.length; first += CHANGES_PER_ENTRY) {
-      this.items.push({
-        kind: "entry",
-        body: pack({ cause, changes: changes.slice(first, first + CHANGES_PER_ENTRY) }),
-      });
-    }
+    const add = (some: StoredEntry["changes"]): void => {
+      const body = some.length <= CHANGES_PER_ENTRY && pack({ cause, changes: some });
+      if (body && (body.length <= LIMITS.pageLength || some.length === 1)) {
+        this.items.push({ kind: "entry", body, isJournalled: true });
+        return;
+      }
+      const count = body ? Math.ceil(some.length / Math.ceil(body.length / LIMITS.pageLength)) : CHANGES_PER_ENTRY;
+      for (let first = 0; first < some.length; first += count) add(some.slice(first, first + count));
+    };
+    add(changes);
   }
 
   private takeSamples(): void {
-    const samples = this.sampler.take();
-    if (samples) this.items.push({ kind: "samples", body: pack(samples) });
+    for (const first of [true, false]) {
+      const samples = this.sampler.take(first);
+      if (samples) this.items.push({ kind: "samples", body: pack(samples), isJournalled: first });
+    }
   }
 
   /** A stored entity has been taken to the game in force. `now` is undefined if `migrate` has dropped it. */
@@ -181,7 +164,7 @@ export class Recorder implements Witness<Handle> {
     const before = withTags({ ...old.fields }, tags);
     const [type, after] = [now?.table.name, now ? namedValues(now.table, now.values) : {}];
     const changeOf = (op: EntityChange["op"], type: string, from: Values, to: Values): EntityChange[] => {
-      const fields = differingFields(from, to);
+      const fields = differingFields(from, to, () => true);
       const ownerId = trusted<string | undefined>(before.ownerId) ?? null;
       return fields || op !== "change" ? [{ op, type, ...key, ownerId, before: {}, after: {}, ...fields }] : [];
     };
@@ -191,7 +174,8 @@ export class Recorder implements Witness<Handle> {
     if (changes.length === 0) return;
     this.addEntries({ kind: "hook", name: "migrate" }, changes);
     this.migratedBytes += this.items.at(-1)?.body.length ?? 0;
-    if (this.migratedBytes > LIMITS.migrationHistoryBytes) this.items = [{ kind: "gap", body: pack(null) }];
+    if (this.migratedBytes > LIMITS.migrationHistoryBytes)
+      this.items = [{ kind: "gap", body: pack(null), isJournalled: true }];
   }
 
   /** Once a stored room is in memory. A crash may have left its volatile fields at any moment since the last checkpoint. */
@@ -201,22 +185,33 @@ export class Recorder implements Witness<Handle> {
   }
 
   /** What a replay has to undo before it comes to the log. */
-  uncommitted(): readonly Pick<Item, "kind" | "body">[] {
+  uncommitted(): readonly NewItem[] {
     this.endCause();
     this.takeSamples();
     return this.items;
   }
 
-  /** Hands the log all that has happened. With `motion`, that includes how these entities have moved. */
-  commit(moved?: RowChanges["ids"]): void {
-    const { settings, slots, log } = this.needs;
+  /** Takes in a tick. With `motion`, that includes how these entities have moved. */
+  endTick({ ids }: RowChanges): void {
+    const { settings, slots } = this.needs;
     this.endCause();
-    for (let i = 0; settings.motion && moved && i < moved.count; i++) {
-      const id = moved.items[i];
+    for (let i = 0; settings.motion && i < ids.count; i++) {
+      const id = ids.items[i];
       this.sampler.sample(slots.tables[slots.contents[id] - LIVE], slots.rows[id]);
     }
+  }
+
+  /** The journal is about to store an entity's volatile fields, so history must not lose what they were before. */
+  anchor(id: number): void {
+    const { slots } = this.needs;
+    this.sampler.sampleOnce(slots.tables[slots.contents[id] - LIVE], slots.rows[id]);
+  }
+
+  /** Hands the log all that has happened. */
+  commit(): void {
+    this.endCause();
     this.takeSamples();
-    for (const { kind, body } of this.items.splice(0)) log.add(kind, body);
+    for (const item of this.items.splice(0)) this.needs.log.add(item);
   }
 
   /** History has the volatile fields as each checkpoint does. */
@@ -224,5 +219,6 @@ export class Recorder implements Witness<Handle> {
     this.endCause();
     this.sampler.sampleAll();
     this.commit();
+    this.sampler.period++;
   }
 }

@@ -17,7 +17,7 @@ import { CHECKPOINT_MS } from "../persister.ts";
 import type { Regions } from "../regions.ts";
 import { Censor } from "./censor.ts";
 import { namedValues, patchOf } from "./changes.ts";
-import { type HistoryLog, publicFieldsOf } from "./log.ts";
+import type { HistoryLog } from "./log.ts";
 import { Past } from "./past.ts";
 import { checkOptions, noHistory, REPLAY_OPTIONS } from "./query.ts";
 import type { Recorder } from "./recorder.ts";
@@ -59,7 +59,7 @@ export function* makeReplay(
   const past = copyRoom(needs, recorder);
   const { materials, bounds = null } = terrain.world;
   const endMs = Math.floor(Math.min(untilMs, Math.max(nowMs, log.lastMs)));
-  const censor = new Censor(allFields ? undefined : publicFieldsOf(config));
+  const censor = new Censor(allFields ? undefined : config);
   let startMs = Math.ceil(Math.max(sinceMs, nowMs - log.keepMs));
   const undo = (item: Pick<Item, "kind" | "body">) =>
     item.kind === "entry" ? past.undoEntry(readEntry(item)) : past.undoSamples(readSamples(item));

@@ -9,7 +9,10 @@ class SampledColumn {
   /** 0 unless the wire rounds the field. It is then recorded as finely as a client sees it. */
   readonly step: number;
   readonly known: unknown[] = [];
-  samples: FieldSamples | undefined;
+  /** The period in which each row was last sampled. */
+  readonly periods: number[] = [];
+  /** The rows' first samples of the period, and their later ones. */
+  readonly samples: (FieldSamples | undefined)[] = [undefined, undefined];
 
   constructor(column: Column) {
     this.column = column;
@@ -24,22 +27,32 @@ class SampledColumn {
   learn(row: number): void {
     // An array that is given a far index turns into a slow dictionary.
     while (this.known.length < row) this.known.push(0);
+    while (this.periods.length <= row) this.periods.push(0);
     this.known[row] = this.now(row);
   }
 
-  sample({ name, ids }: EntityTable, row: number, always: boolean): void {
+  sample({ name, ids }: EntityTable, row: number, period: number, always: boolean): void {
     const [before, now] = [this.known[row], this.now(row)];
     if (now === before && !always) return;
     this.known[row] = now;
-    this.samples ??= [name, this.column.spec.name, this.step, [], [], []];
-    this.samples[3].push(ids[row]);
-    this.samples[4].push(toRecorded(before));
-    this.samples[5].push(this.step > 0 ? Number(now) - Number(before) : toRecorded(now));
+    const list = this.periods[row] === period ? 1 : 0;
+    this.periods[row] = period;
+    this.samples[list] ??= [name, this.column.spec.name, this.step, [], [], []];
+    const samples = this.samples[list];
+    samples[3].push(ids[row]);
+    samples[4].push(toRecorded(before));
+    samples[5].push(this.step > 0 ? Number(now) - Number(before) : toRecorded(now));
   }
 }
 
-/** Follows the volatile fields, whose writes no witness is told of, by comparing them with what history last had. */
+/**
+ * Follows the volatile fields, whose writes no witness is told of, by comparing them with what history last had. A crash
+ * takes the samples since the last checkpoint, though the journal may keep where they led. So the first sample of each
+ * value in that time is journalled too. Undoing it gives the value that the checkpoint had.
+ */
 export class Sampler {
+  /** Goes up with each checkpoint. */
+  period = 1;
   /** By type. */
   private readonly columns: SampledColumn[][];
   private readonly tables: readonly EntityTable[];
@@ -61,7 +74,13 @@ export class Sampler {
   }
 
   sample(table: EntityTable, row: number, always = false): void {
-    for (const column of this.columns[table.index]) column.sample(table, row, always);
+    for (const column of this.columns[table.index]) column.sample(table, row, this.period, always);
+  }
+
+  /** Only what has not been sampled in this period. */
+  sampleOnce(table: EntityTable, row: number): void {
+    for (const column of this.columns[table.index])
+      if (column.periods[row] !== this.period) column.sample(table, row, this.period, false);
   }
 
   /** With `always`, also those that have not moved. */
@@ -86,15 +105,16 @@ export class Sampler {
     }
   }
 
-  /** Undefined if nothing has been found to have moved. */
-  take(): FieldSamples[] | undefined {
+  /** The `first` samples of the period, or the others. Undefined if there are none. */
+  take(first: boolean): FieldSamples[] | undefined {
+    const list = first ? 0 : 1;
     let taken: FieldSamples[] | undefined;
     for (const columns of this.columns) {
-      for (const column of columns) {
-        if (!column.samples) continue;
+      for (const { samples } of columns) {
+        if (!samples[list]) continue;
         taken ??= [];
-        taken.push(column.samples);
-        column.samples = undefined;
+        taken.push(samples[list]);
+        samples[list] = undefined;
       }
     }
     return taken;

@@ -143,7 +143,8 @@ export class GameTable {
     const replaces = previous?.era === era;
     const bytes = replaces ? Math.max(0, growth) : sizeOf(key, after);
     const overhead = WRITE_BYTES + RANK_BYTES * (after.ranks.length + stored.ranks.length);
-    transaction.handler?.budget.spendBytes(bytes);
+    // History writes down what a handler takes away.
+    transaction.handler?.budget.spendBytes(transaction.witness ? Math.max(bytes, -growth) : bytes);
     state.grow(0, bytes + (replaces ? 0 : overhead) + (previous ? 0 : sizeOf(key, stored)));
     work.units += WORK.rowWritten + sizeOf(key, after) * WORK.rowByte + after.ranks.length * WORK.indexEntryWritten;
     transaction.record(replaces ? undefined : () => this.replace(name, previous));
