@@ -1,4 +1,5 @@
 // What the admin API says about a room, as the inspector and the command line read it.
+import type { NamedSpec } from "../schema/spec.ts";
 
 export interface RoomStatus {
   name: string;
@@ -127,4 +128,41 @@ export interface MailStatus {
   bytes: number;
   /** By receiver, for the 50 that have waited longest. `problem` says why the last try failed. */
   waiting: { to: string; letters: number; bytes: number; waitedMs: number; problem?: string }[];
+}
+
+/** A field as the game declares it, with the value that it starts with. */
+export type InspectedField = NamedSpec & { initial: unknown };
+
+export interface InspectedRecord {
+  name: string;
+  fields: InspectedField[];
+}
+
+/** What the deployed rules let an operator edit and run. */
+export interface InspectedRules {
+  /** `position` says whether the type is on the map. */
+  entities: (InspectedRecord & { position: boolean })[];
+  avatar: string | null;
+  tables: InspectedRecord[];
+  actions: InspectedRecord[];
+  /** `stopped` after a deploy without history: the older entries can still be read. */
+  history: "recording" | "stopped" | "none";
+}
+
+/** An entity that was destroyed or mailed `to` another room, as it last was. */
+export type GoneEntity = InspectedEntity & { kind: "entity"; atMs: number; to?: string };
+
+/** A seat that ended. The player may have joined again since. */
+export interface GonePlayer {
+  kind: "player";
+  atMs: number;
+  id: string;
+  name: string;
+  reason?: string;
+}
+
+/** Newest first. A page may be empty and still have a cursor. */
+export interface GonePage {
+  gone: (GoneEntity | GonePlayer)[];
+  cursor?: string;
 }

@@ -15,6 +15,7 @@ const STATUSES = new Map([
   ["no_history", 404],
   ["room_closed", 409],
   ["busy", 409],
+  ["changed", 409],
   ["wrong_offset", 409],
   ["needs_migration", 409],
   ["migration_failed", 409],

@@ -1,4 +1,5 @@
 import { type Context, Hono } from "hono";
+import type { Values } from "../base/data.ts";
 import { RoomError, show } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { decodeChunkBatch, encodeChunkBatch, NEXT_PAGE_HEADER } from "../protocol/chunk-transfer.ts";
@@ -7,6 +8,9 @@ import { checkTags } from "../protocol/listing.ts";
 import type { Rules } from "../room/api/define-room.ts";
 import type { Platform } from "../room/core/platform.ts";
 import { importChunks } from "../room/host/admin/chunks.ts";
+import { declaredTable, deleteRow, editEntity, setRow } from "../room/host/admin/edits.ts";
+import { goneMatcher } from "../room/host/admin/gone-search.ts";
+import { fieldsFromJson, valuesAsJson } from "../room/host/admin/json-values.ts";
 import { resetRoom, storedInstance } from "../room/host/admin/reset.ts";
 import { restoreRoom } from "../room/host/admin/restore.ts";
 import type { RowQuery } from "../room/host/admin/tables.ts";
@@ -47,6 +51,7 @@ export class RoomAdmin {
     this.routes ??= new Hono()
       .route("/", this.readRoutes())
       .route("/", this.writeRoutes())
+      .route("/", this.editRoutes())
       .route("/", this.backupRoutes())
       .route("/", this.historyRoutes())
       .notFound((c) => noRoute(c.req.raw))
@@ -65,6 +70,7 @@ export class RoomAdmin {
     return new Hono()
       .get("/", (c) => c.json(lifecycle.inspect().status()))
       .get("/instance", (c) => c.json({ instance: storedInstance(this.platform.sql) }))
+      .get("/rules", () => jsonWithBytes(lifecycle.inspect().rules()))
       .get("/players", (c) => c.json({ players: lifecycle.inspect().players() }))
       .get("/entities", (c) => {
         const query = {
@@ -98,6 +104,13 @@ export class RoomAdmin {
         const [playerId, type] = ["playerId", "type"].map((name) => queryOf(c).get(name) ?? undefined);
         const filter = { playerId, type, id: whole(c, "id"), generation: whole(c, "generation"), ...spanOf(c) };
         return jsonWithBytes(lifecycle.open().history.page(filter, cursorOf(c), pageLimit(queryOf(c))));
+      })
+      .get("/gone", (c) => {
+        const query = queryOf(c);
+        const page = { cursor: query.get("cursor") || undefined, limit: pageLimit(query) };
+        return jsonWithBytes(
+          lifecycle.open().history.gone({ ...page, matches: goneMatcher(query.get("search") ?? "") }),
+        );
       })
       .get("/replay", async (c) => {
         const options = { ...spanOf(c), allFields: flagParameter(queryOf(c), "allFields") };
@@ -135,7 +148,6 @@ export class RoomAdmin {
   private writeRoutes(): Hono {
     const { lifecycle } = this;
     const methods = ["POST", "PUT"];
-    const bodyOf = (c: Context) => readJson(c.req.raw, LIMITS.adminBodyBytes);
     return new Hono()
       .on(methods, "/chunks", async (c) => {
         const batch = decodeChunkBatch(await readBody(c.req.raw, LIMITS.transferBytes));
@@ -158,8 +170,33 @@ export class RoomAdmin {
       })
       .on(methods, "/reset", async (c) => c.json(await this.reset(optionalText(await bodyOf(c), "instance"))))
       .on(methods, "/actions/:name", async (c) => {
-        const result = await lifecycle.act(c.req.param("name"), await bodyOf(c), "admin");
-        return jsonWithBytes({ result: result ?? null });
+        const name = c.req.param("name");
+        const args = fieldsFromJson(this.rules.$.actions.get(name)?.args ?? [], await bodyOf(c), name);
+        return jsonWithBytes({ result: (await lifecycle.act(name, args, "admin")) ?? null });
+      });
+  }
+
+  private editRoutes(): Hono {
+    const { lifecycle } = this;
+    const methods = ["POST", "PUT"];
+    const tableNamed = (name: string) => declaredTable(this.rules.$.tables, name);
+    return new Hono()
+      .on(methods, "/entities/:key", async (c) => {
+        const body = await bodyOf(c);
+        await lifecycle.perform("edit", (room) => editEntity(room, c.req.param("key"), body));
+        return c.json({ saved: true });
+      })
+      .on(methods, "/tables/:name/set", async (c) => {
+        const body = await bodyOf(c);
+        await lifecycle.perform("edit", (room) => setRow(room, tableNamed(c.req.param("name")), body));
+        return c.json({ saved: true });
+      })
+      .on(methods, "/tables/:name/delete", async (c) => {
+        const body = await bodyOf(c);
+        const deleted = await lifecycle.perform("edit", (room) =>
+          deleteRow(room, tableNamed(c.req.param("name")), body),
+        );
+        return c.json({ deleted });
       });
   }
 
@@ -193,11 +230,11 @@ function noRoute({ method, url }: Request): Response {
 
 /** For answers that hold a game's values, whose bytes go as lists of numbers, and maps as objects. */
 function jsonWithBytes(answer: object): Response {
-  const json = JSON.stringify(answer, (_key, value) => {
-    if (value instanceof Map) return Object.fromEntries(value);
-    return value instanceof Uint8Array ? [...value] : value;
-  });
-  return new Response(json, { headers: { "Content-Type": "application/json" } });
+  return new Response(valuesAsJson(answer), { headers: { "Content-Type": "application/json" } });
+}
+
+function bodyOf(c: Context): Promise<Values> {
+  return readJson(c.req.raw, LIMITS.adminBodyBytes);
 }
 
 function queryOf(c: Context): URLSearchParams {

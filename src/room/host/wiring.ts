@@ -273,7 +273,7 @@ export function wire({ config, platform, store, holds, post, endings }: Surround
   // biome-ignore format: as above
   const inspector = new Inspector({
     config, platform, identity, clock, log, state, slots, terrain, regions, seats, connections, replicator, pacer,
-    receiver, tables, courier,
+    receiver, tables, courier, historyLog,
   });
 
   // biome-ignore format: as above

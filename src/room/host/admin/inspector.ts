@@ -5,6 +5,7 @@ import type {
   EntityPage,
   InspectedEntity,
   InspectedPlayer,
+  InspectedRules,
   InspectedTable,
   InspectedTombstone,
   Marker,
@@ -22,6 +23,7 @@ import type { RoomIdentity } from "../../core/metadata.ts";
 import type { Platform } from "../../core/platform.ts";
 import type { StateBudget } from "../../core/state-budget.ts";
 import type { Courier } from "../../jobs/mail/courier.ts";
+import type { HistoryLog } from "../../persistence/history/log.ts";
 import type { Regions } from "../../persistence/regions.ts";
 import type { Connections } from "../../players/connections.ts";
 import type { Seat } from "../../players/seat.ts";
@@ -38,6 +40,7 @@ import type { Pacer } from "../pacer.ts";
 import type { Receiver } from "../receiver.ts";
 import { type ChunkPage, exportBox, exportStored } from "./chunks.ts";
 import { EntitySearch } from "./entity-search.ts";
+import { describeRules } from "./rules.ts";
 import { describeTables, pageOfRows, type RowQuery } from "./tables.ts";
 import { mapTerrain } from "./terrain-map.ts";
 
@@ -62,6 +65,7 @@ interface Needs {
   terrain: Terrain;
   tables: Tables;
   regions: Regions;
+  historyLog: Pick<HistoryLog, "exists">;
   courier: Pick<Courier, "status">;
   seats: Seats;
   connections: Connections;
@@ -104,6 +108,11 @@ export class Inspector {
       rejected: log.rejected,
       mail: this.needs.courier.status(platform.now()),
     };
+  }
+
+  rules(): InspectedRules {
+    const { config, slots, historyLog } = this.needs;
+    return describeRules(config, slots, historyLog.exists);
   }
 
   players(): InspectedPlayer[] {

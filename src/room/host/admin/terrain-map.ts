@@ -6,7 +6,11 @@ import type { Point, ReadonlyWorld } from "../../../voxel/types.ts";
 const SAMPLES = 128;
 
 /** An area from above. It reads only stored chunks, so that looking at a room generates nothing in it. */
-export function mapTerrain(world: ReadonlyWorld, storedKeys: Iterable<number>, area: Area): TerrainMap {
+export function mapTerrain(
+  world: Pick<ReadonlyWorld, "chunk" | "materials">,
+  storedKeys: Iterable<number>,
+  area: Area,
+): TerrainMap {
   const samples = Math.min(area.span, SAMPLES);
   const colors = new Array<string | null>(samples * samples).fill(null);
   const heights = new Array<number>(samples * samples).fill(0);

@@ -1,6 +1,8 @@
 import { RoomError } from "../../../base/errors.ts";
 import type { HistoryPage } from "../../../protocol/history.ts";
+import type { GonePage } from "../../../protocol/inspection.ts";
 import type { Platform } from "../../core/platform.ts";
+import { type GoneQuery, pageOfGone } from "./gone.ts";
 import { pageOfHistory } from "./query.ts";
 import { makeReplay, type ReplayNeeds } from "./replay.ts";
 
@@ -18,6 +20,10 @@ export class History {
 
   page(filter: unknown, cursor: number, limit: number): HistoryPage {
     return pageOfHistory(this.needs.log, filter, cursor, limit, this.platform.now());
+  }
+
+  gone(query: GoneQuery): GonePage {
+    return pageOfGone(this.needs.log, query, this.platform.now());
   }
 
   /** All in one go. */
