@@ -4,6 +4,7 @@ import { RoomError } from "../base/errors.ts";
 type Query = Record<string, string | number | undefined>;
 
 const TIMEOUT_MS = 10_000;
+const DOWNLOAD_TIMEOUT_MS = 120_000;
 /** `fetch` throws at most of these, and the rest are no part of a key. */
 const STRAY = /[^\x20-\x7e\xa0-\xff]/u;
 
@@ -35,18 +36,29 @@ export class Api {
    * the server's own, or one with the code `no_answer` when it is not known what the server did.
    */
   async request<T>(route: string, body?: object, signal?: AbortSignal): Promise<T> {
-    checkKey(this.key);
-    const { status, text } = await this.exchange(route, body, signal);
-    const answer = parse(text);
+    const { status, bytes } = await this.exchange(route, body, signal, TIMEOUT_MS);
+    const answer = parse(bytes);
     if (answer && status < 300) return answer;
-    const { code, message } = isValues(answer?.error) ? answer.error : {};
-    if (typeof code !== "string" || typeof message !== "string") throw strangeAnswer(status);
-    if (code === "unauthorized" && status === 401) this.onKeyRefused();
-    throw new RoomError(code, message);
+    throw this.refusal(status, answer?.error);
   }
 
-  private async exchange(route: string, body: object | undefined, signal: AbortSignal | undefined) {
-    const timeout = AbortSignal.timeout(TIMEOUT_MS);
+  /** As `request`, for a file that the room may take a while to make. */
+  async download(route: string, signal: AbortSignal): Promise<Uint8Array> {
+    const { status, bytes } = await this.exchange(route, undefined, signal, DOWNLOAD_TIMEOUT_MS);
+    if (status < 300) return bytes;
+    throw this.refusal(status, parse(bytes)?.error);
+  }
+
+  private refusal(status: number, error: unknown): RoomError {
+    const { code, message } = isValues(error) ? error : {};
+    if (typeof code !== "string" || typeof message !== "string") return strangeAnswer(status);
+    if (code === "unauthorized" && status === 401) this.onKeyRefused();
+    return new RoomError(code, message);
+  }
+
+  private async exchange(route: string, body: object | undefined, signal: AbortSignal | undefined, timeoutMs: number) {
+    checkKey(this.key);
+    const timeout = AbortSignal.timeout(timeoutMs);
     this.sent++;
     try {
       const response = await fetch(this.path + route, {
@@ -56,9 +68,9 @@ export class Api {
         cache: "no-store",
         signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
       });
-      return { status: response.status, text: await response.text() };
+      return { status: response.status, bytes: new Uint8Array(await response.arrayBuffer()) };
     } catch {
-      if (timeout.aborted) throw new RoomError("no_answer", `The server did not answer in ${TIMEOUT_MS / 1000} s.`);
+      if (timeout.aborted) throw new RoomError("no_answer", `The server did not answer in ${timeoutMs / 1000} s.`);
       throw new RoomError("no_answer", navigator.onLine ? "The server cannot be reached." : "You are offline.");
     }
   }
@@ -71,9 +83,9 @@ function checkKey(key: string): void {
   throw new RoomError("bad_key", `Character ${place + 1} cannot be part of a key. ${advice}`);
 }
 
-function parse(text: string) {
+function parse(bytes: Uint8Array) {
   try {
-    return JSON.parse(text);
+    return JSON.parse(new TextDecoder().decode(bytes));
   } catch {
     return undefined;
   }

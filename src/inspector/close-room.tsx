@@ -11,6 +11,7 @@ export function CloseDialog(props: { api: Api; status: RoomStatus; onDone(): voi
   return (
     <OrderDialog
       action="Close room"
+      asksReason
       ready={typed.normalize("NFC") === name}
       gone="The room has already been closed."
       send={(reason) => api.request("/close", { reason })}

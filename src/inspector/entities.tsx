@@ -4,14 +4,18 @@ import {
   type EntityPage,
   type InspectedEntity,
   type InspectedPlayer,
+  type InspectedRecord,
   keyText,
 } from "../protocol/inspection.ts";
+import { byName } from "../schema/spec.ts";
 import { type Api, withQuery } from "./api.ts";
 import { useAvatar } from "./avatar.ts";
 import { DataTable } from "./data-table.tsx";
+import { EntityDialog } from "./edit-dialogs.tsx";
 import { usePages } from "./pages.tsx";
 import { Panel, PlayerName } from "./parts.tsx";
 import { usePoll } from "./poll.ts";
+import { entitySubject, type Subject } from "./subject.tsx";
 import { FieldList } from "./value.tsx";
 
 const PAGE_ENTITIES = 50;
@@ -22,9 +26,17 @@ interface Props {
   players: InspectedPlayer[] | undefined;
   chosen: InspectedPlayer | undefined;
   onChoose(id: string | undefined): void;
+  /** The fields of each type, once they are known. */
+  records: InspectedRecord[];
+  onEdited(): void;
+  /** Undefined in a room without history. */
+  onTimeline: ((subject: Subject) => void) | undefined;
 }
 
-export function EntitiesView({ api, types, players, chosen, onChoose }: Props) {
+export function EntitiesView({ api, types, players, chosen, onChoose, records, onEdited, onTimeline }: Props) {
+  // The entity as it was when Edit was pressed.
+  const [editing, setEditing] = useState<InspectedEntity>();
+  const record = byName(records, editing?.type);
   const [type, setType] = useState("");
   const [typed, setTyped] = useState("");
   const search = typed.trim();
@@ -55,6 +67,16 @@ export function EntitiesView({ api, types, players, chosen, onChoose }: Props) {
       ),
       entity.team,
       <FieldList key="fields" fields={entity.fields} />,
+      <nav key="orders">
+        {onTimeline && (
+          <button type="button" onClick={() => onTimeline(entitySubject(entity))}>
+            Timeline
+          </button>
+        )}
+        <button type="button" disabled={records.length === 0} onClick={() => setEditing(entity)}>
+          Edit
+        </button>
+      </nav>,
     ],
   }));
   const tools = (
@@ -82,8 +104,18 @@ export function EntitiesView({ api, types, players, chosen, onChoose }: Props) {
   return (
     <Panel title="Entities" tools={tools}>
       {chosen && <Scope player={chosen} onClear={() => onChoose(undefined)} />}
-      <DataTable columns={["key", "type", "owner", "team", "fields"]} rows={rows} error={error} empty={empty} />
+      <DataTable columns={["key", "type", "owner", "team", "fields", ""]} rows={rows} error={error} empty={empty} />
       {pages.buttons(value?.cursor)}
+      {editing && record && (
+        <EntityDialog
+          key={keyText(editing)}
+          api={api}
+          record={record}
+          entity={editing}
+          onDone={onEdited}
+          onDismiss={() => setEditing(undefined)}
+        />
+      )}
     </Panel>
   );
 }

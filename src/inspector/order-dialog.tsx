@@ -7,20 +7,37 @@ import { Problem } from "./parts.tsx";
 const UNCERTAIN = ["no_answer", "restarted"];
 
 interface Props {
-  /** The title, and the button that confirms. */
+  /** The button that confirms, and the title if there is no other. */
   action: string;
+  title?: string;
+  /** Whether there is a reason to give to the players. */
+  asksReason?: boolean;
   /** False until the operator has typed what is asked for. */
   ready?: boolean;
-  /** What to say if the order's subject has gone meanwhile. */
-  gone: string;
+  /** What to say if the order's subject has gone meanwhile. Without it, the room's own words are shown. */
+  gone?: string;
   send(reason: string | undefined): Promise<unknown>;
   onDone(): void;
   onDismiss(): void;
+  /** What the operator can do about a refusal. */
+  afterError?: ComponentChildren;
   children: ComponentChildren;
 }
 
 /** Asks before an order that cannot be undone, and stays open until it has succeeded, to say why it has not. */
-export function OrderDialog({ action, ready = true, gone, send, onDone, onDismiss, children }: Props) {
+export function OrderDialog(props: Props) {
+  const {
+    action,
+    title = action,
+    asksReason,
+    ready = true,
+    gone,
+    send,
+    onDone,
+    onDismiss,
+    afterError,
+    children,
+  } = props;
   const dialog = useRef<HTMLDialogElement>(null);
   const [reason, setReason] = useState("");
   const [busy, setBusy] = useState(false);
@@ -36,7 +53,7 @@ export function OrderDialog({ action, ready = true, gone, send, onDone, onDismis
       onDone();
     } catch (thrown) {
       const { code, message } = failureOf(thrown);
-      if (code === "not_found" || code === "room_closed") setError(gone);
+      if (gone && (code === "not_found" || code === "room_closed")) setError(gone);
       else setError(UNCERTAIN.includes(code) ? `${message} It is not known whether this took effect.` : message);
       setBusy(false);
     }
@@ -44,19 +61,22 @@ export function OrderDialog({ action, ready = true, gone, send, onDone, onDismis
   return (
     <dialog
       ref={dialog}
-      aria-label={action}
+      aria-label={title}
       closedby={busy ? "none" : "closerequest"}
       onCancel={(event) => busy && event.preventDefault()}
       onClose={onDismiss}
     >
       <form onSubmit={submit}>
-        <h2>{action}</h2>
+        <h2>{title}</h2>
         {children}
-        <label>
-          The reason to give (optional)
-          <input type="text" value={reason} onInput={(event) => setReason(event.currentTarget.value)} />
-        </label>
+        {asksReason && (
+          <label>
+            The reason to give (optional)
+            <input type="text" value={reason} onInput={(event) => setReason(event.currentTarget.value)} />
+          </label>
+        )}
         <Problem error={error} />
+        {afterError}
         <nav>
           <button type="button" disabled={busy} onClick={() => dialog.current?.close()}>
             Cancel

@@ -47,7 +47,7 @@ export function OneField(props: {
 }
 
 /** Isolated, so that a name cannot turn the words after it around. */
-export function PlayerName({ player }: { player: InspectedPlayer }) {
+export function PlayerName({ player }: { player: Pick<InspectedPlayer, "id" | "name"> }) {
   return <bdi>{player.name.trim() ? player.name : player.id}</bdi>;
 }
 

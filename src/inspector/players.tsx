@@ -7,6 +7,7 @@ import { LinkToRoom } from "./mail.tsx";
 import { useAnnounce } from "./notices.tsx";
 import { OrderDialog } from "./order-dialog.tsx";
 import { Panel, PlayerName } from "./parts.tsx";
+import type { Subject } from "./subject.tsx";
 import { FieldList } from "./value.tsx";
 
 interface Props {
@@ -15,9 +16,11 @@ interface Props {
   error: string | undefined;
   chosen: InspectedPlayer | undefined;
   onChoose(id: string | undefined): void;
+  /** Undefined in a room without history. */
+  onTimeline: ((subject: Subject) => void) | undefined;
 }
 
-export function PlayersView({ api, players, error, chosen, onChoose }: Props) {
+export function PlayersView({ api, players, error, chosen, onChoose, onTimeline }: Props) {
   // The player as they were when Kick was pressed. Nothing that happens to the list can change who that is.
   const [target, setTarget] = useState<InspectedPlayer>();
   const rows = players?.map((player) => ({
@@ -42,6 +45,11 @@ export function PlayersView({ api, players, error, chosen, onChoose }: Props) {
         >
           View
         </button>
+        {onTimeline && (
+          <button type="button" onClick={() => onTimeline({ kind: "player", id: player.id, name: player.name })}>
+            Timeline
+          </button>
+        )}
         <button type="button" class="danger" onClick={() => setTarget(player)}>
           Kick
         </button>
@@ -91,6 +99,7 @@ function KickDialog({ api, player, onDismiss }: { api: Api; player: InspectedPla
   return (
     <OrderDialog
       action="Kick"
+      asksReason
       gone="This player has already left the room. Nobody was kicked."
       send={(reason) => api.request("/kick", { playerId: player.id, reason })}
       onDone={done}

@@ -1,17 +1,23 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { canonicalRoomName } from "../base/room-name.ts";
 import type { InspectedPlayer, RoomStatus } from "../protocol/inspection.ts";
+import { ActionsView } from "./actions.tsx";
 import { type Api, failureOf } from "./api.ts";
 import { CloseDialog } from "./close-room.tsx";
 import { DataTable } from "./data-table.tsx";
 import { EntitiesView } from "./entities.tsx";
+import { HistoryView } from "./history.tsx";
 import { MailView } from "./mail.tsx";
 import { MapView } from "./map.tsx";
 import { useAnnounce } from "./notices.tsx";
 import { Panel, PlayerName, Problem } from "./parts.tsx";
 import { PlayersView } from "./players.tsx";
 import { usePoll } from "./poll.ts";
+import { useRules } from "./rules.ts";
+import { type Rewind, rewindAround } from "./scrubber.tsx";
+import type { Subject } from "./subject.tsx";
 import { TablesView } from "./tables.tsx";
+import { TimelineView } from "./timeline.tsx";
 import { TombstonesView } from "./tombstones.tsx";
 import { Traffic } from "./traffic.tsx";
 import { textOfCount } from "./value-text.ts";
@@ -75,18 +81,65 @@ function Panels({ api, status }: { api: Api; status: RoomStatus }) {
   const { value, error } = usePoll<{ players: InspectedPlayer[] }>(api, "/players", 1000);
   const players = value?.players;
   const [chosen, choose] = useChosenPlayer(players);
+  const { rules, error: rulesError } = useRules(api, status.epoch);
+  const [subject, setSubject] = useState<Subject>();
+  const [rewind, setRewind] = useState<Rewind>();
+  const [ordersDone, setOrdersDone] = useState(0);
+  const countOrder = () => setOrdersDone((count) => count + 1);
+  const onTimeline = rules && rules.history !== "none" ? setSubject : undefined;
+  const isRecording = rules?.history === "recording";
   const dropped = Object.entries(status.rejected).map((cells) => ({ key: cells[0], cells }));
   return (
     <>
       <Summary status={status} />
       <div class="columns">
-        <MapView api={api} status={status} player={chosen} />
+        <MapView
+          api={api}
+          status={status}
+          player={chosen}
+          players={players ?? []}
+          rules={rules}
+          subject={subject}
+          rewind={rewind}
+          onRewind={setRewind}
+        />
         <Traffic api={api} status={status} />
       </div>
-      <PlayersView api={api} players={players} error={error} chosen={chosen} onChoose={choose} />
-      <EntitiesView api={api} types={status.types} players={players} chosen={chosen} onChoose={choose} />
+      {subject && (
+        <TimelineView
+          key={JSON.stringify(subject)}
+          api={api}
+          subject={subject}
+          nowMs={status.now}
+          ordersDone={ordersDone}
+          players={players ?? []}
+          onOpen={setSubject}
+          onRewind={isRecording ? (atMs) => setRewind(rewindAround(atMs, status.now)) : undefined}
+          onClose={() => setSubject(undefined)}
+        />
+      )}
+      <HistoryView api={api} history={rules?.history} error={rulesError} players={players ?? []} onOpen={setSubject} />
+      <PlayersView
+        api={api}
+        players={players}
+        error={error}
+        chosen={chosen}
+        onChoose={choose}
+        onTimeline={onTimeline}
+      />
+      <EntitiesView
+        api={api}
+        types={status.types}
+        players={players}
+        chosen={chosen}
+        onChoose={choose}
+        records={rules?.entities ?? []}
+        onEdited={countOrder}
+        onTimeline={onTimeline}
+      />
+      {rules && <ActionsView api={api} actions={rules.actions} onDone={countOrder} />}
       <MailView mail={status.mail} />
-      <TablesView api={api} />
+      <TablesView api={api} records={rules?.tables ?? []} onEdited={countOrder} />
       <div class="columns">
         <TombstonesView api={api} now={status.now} />
         <Panel title="Dropped packets">

@@ -1,7 +1,9 @@
 import { useState } from "preact/hooks";
-import type { InspectedTable, RowPage } from "../protocol/inspection.ts";
+import type { InspectedRecord, InspectedTable, RowPage } from "../protocol/inspection.ts";
+import { byName } from "../schema/spec.ts";
 import { type Api, withQuery } from "./api.ts";
 import { DataTable } from "./data-table.tsx";
+import { DeleteRowDialog, RowDialog } from "./edit-dialogs.tsx";
 import { usePages } from "./pages.tsx";
 import { Panel } from "./parts.tsx";
 import { usePoll } from "./poll.ts";
@@ -12,7 +14,10 @@ import { textOfKey } from "./value-text.ts";
 const PAGE_ROWS = 20;
 const POLL_MS = 2000;
 
-export function TablesView({ api }: { api: Api }) {
+/** A row to add, or one as it was when its button was pressed. */
+type RowOrder = { kind: "add"; row?: undefined } | { kind: "edit" | "delete"; row: RowPage["rows"][number] };
+
+export function TablesView({ api, records, onEdited }: { api: Api; records: InspectedRecord[]; onEdited(): void }) {
   const { value, error } = usePoll<{ tables: InspectedTable[] }>(api, "/tables", POLL_MS);
   const [chosen, choose] = useState<string>();
   const rows = value?.tables.map((table) => ({
@@ -32,6 +37,9 @@ export function TablesView({ api }: { api: Api }) {
     ],
   }));
   const current = value?.tables.find(({ name }) => name === chosen);
+  const [order, setOrder] = useState<RowOrder>();
+  const record = byName(records, chosen);
+  const dialog = record && { api, record, onDone: onEdited, onDismiss: () => setOrder(undefined) };
   return (
     <>
       <Panel title="Tables">
@@ -42,7 +50,9 @@ export function TablesView({ api }: { api: Api }) {
           empty="The rules have none."
         />
       </Panel>
-      {current && <RowBrowser key={current.name} api={api} table={current} />}
+      {current && <RowBrowser key={current.name} api={api} table={current} onOrder={setOrder} />}
+      {dialog && order?.kind === "delete" && <DeleteRowDialog {...dialog} row={order.row} />}
+      {dialog && order && order.kind !== "delete" && <RowDialog {...dialog} row={order.row} />}
     </>
   );
 }
@@ -54,7 +64,13 @@ interface Selection {
   direction: string;
 }
 
-function RowBrowser({ api, table }: { api: Api; table: InspectedTable }) {
+interface RowProps {
+  api: Api;
+  table: InspectedTable;
+  onOrder(order: RowOrder): void;
+}
+
+function RowBrowser({ api, table, onOrder }: RowProps) {
   const [selection, select] = useState<Selection>({ prefix: "", by: "", direction: "ascending" });
   const bind = (part: keyof Selection) => ({
     value: selection[part],
@@ -74,16 +90,19 @@ function RowBrowser({ api, table }: { api: Api; table: InspectedTable }) {
         <option>ascending</option>
         <option>descending</option>
       </select>
+      <button type="button" onClick={() => onOrder({ kind: "add" })}>
+        Add a row
+      </button>
     </div>
   );
   return (
     <Panel title={`Rows of ${table.name}`} tools={tools}>
-      <RowPages api={api} table={table} selection={selection} />
+      <RowPages api={api} table={table} selection={selection} onOrder={onOrder} />
     </Panel>
   );
 }
 
-function RowPages({ api, table, selection }: { api: Api; table: InspectedTable; selection: Selection }) {
+function RowPages({ api, table, selection, onOrder }: RowProps & { selection: Selection }) {
   const { prefix, by, direction } = selection;
   const pages = usePages(JSON.stringify(selection));
   const query = { prefix, by, descending: String(direction === "descending"), cursor: pages.cursor, limit: PAGE_ROWS };
@@ -99,12 +118,20 @@ function RowPages({ api, table, selection }: { api: Api; table: InspectedTable; 
         {textOfKey(key)}
       </code>,
       ...table.fields.map((name) => <FieldValue key={name} value={fields[name]} />),
+      <nav key="$orders">
+        <button type="button" onClick={() => onOrder({ kind: "edit", row: { key, fields } })}>
+          Edit
+        </button>
+        <button type="button" class="danger" onClick={() => onOrder({ kind: "delete", row: { key, fields } })}>
+          Delete
+        </button>
+      </nav>,
     ],
   }));
   const empty = prefix ? "No key starts with that." : "There are none.";
   return (
     <>
-      <DataTable columns={["key", ...table.fields]} rows={rows} error={error} empty={empty} />
+      <DataTable columns={["key", ...table.fields, ""]} rows={rows} error={error} empty={empty} />
       {pages.buttons(value?.cursor)}
     </>
   );

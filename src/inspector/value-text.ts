@@ -18,7 +18,10 @@ export function textOfValue(value: unknown): string {
   if (typeof value === "number") return String(Number(value.toFixed(3)));
   if (typeof value !== "object" || value === null) return String(value);
   if (Array.isArray(value)) return `[${value.map(textOfValue).join(", ")}]`;
-  const entries = Object.entries(value).map(([key, item]) => `${textOfKey(key)}: ${textOfValue(item)}`);
+  if (value instanceof Uint8Array) return textOfValue([...value]);
+  const entries = (value instanceof Map ? [...value] : Object.entries(value)).map(
+    ([key, item]) => `${textOfKey(key)}: ${textOfValue(item)}`,
+  );
   return `{${entries.join(", ")}}`;
 }
 
@@ -27,6 +30,12 @@ export function textOfWait(ms: number): string {
   if (days > 0) return `${days} d ${hours % 24} h`;
   if (hours > 0) return `${hours} h ${minutes % 60} min`;
   return minutes > 0 ? `${minutes} min ${seconds % 60} s` : `${seconds} s`;
+}
+
+/** In the operator's own time zone, as 2026-03-01 18:02:11.350. */
+export function textOfTime(atMs: number): string {
+  const localMs = atMs - new Date(atMs).getTimezoneOffset() * 60_000;
+  return new Date(localMs).toISOString().replace("T", " ").replace("Z", "");
 }
 
 export function textOfCount(count: number, noun: string): string {

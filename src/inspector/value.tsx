@@ -20,7 +20,10 @@ export function FieldValue({ value }: { value: unknown }) {
   const [whole, setWhole] = useState(false);
   const text = textOfValue(value);
   if (text.length <= SHORT_LENGTH) return <span class="value">{text}</span>;
-  const size = typeof value === "object" && value !== null ? ` ${Object.keys(value).length}` : "";
+  const size =
+    typeof value === "object" && value !== null
+      ? ` ${value instanceof Map ? value.size : Object.keys(value).length}`
+      : "";
   return (
     <>
       <span class="value">{whole ? text : `${text.slice(0, SHORT_LENGTH).replace(/\p{Cs}$/u, "")}…`}</span>{" "}

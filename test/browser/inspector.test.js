@@ -180,6 +180,18 @@ describe.skipIf(!chromiumPath).concurrent("an operator in Chromium", () => {
     await photograph("closed");
   });
 
+  test("is told that a room keeps no history, and can still edit it", async (context) => {
+    await server.admin("forgetful", "/create", {});
+    const { page, panel, column, dialog, press } = await inspect(context, "forgetful");
+    await panel("History").getByText("This room keeps no history").waitFor();
+    context.expect(await page.getByRole("button", { name: /Timeline|Rewind/ }).count()).toBe(0);
+    await press("Edit");
+    await dialog.getByLabel("gold").fill("12");
+    await press("Save", dialog);
+    await column("Entities", 5).toEqual([expect.stringContaining("gold 12 ")]);
+    await context.expect(server.admin("forgetful", "/gone")).rejects.toMatchObject({ code: "no_history" });
+  });
+
   test("reads players and entities at 390 px, and learns in the dialog why a kick failed", async (context) => {
     const { expect } = context;
     const ann = await seat("phone", "Annabel");
