@@ -20,14 +20,14 @@ export function rewindAround(atMs: number, nowMs: number, lengthMs = LENGTHS["5 
   return { untilMs: Math.ceil(untilMs), lengthMs, atMs };
 }
 
-export interface Past {
+export interface Playhead {
   room?: PastRoom;
   error?: string;
   atMs: number;
   seek(atMs: number): void;
 }
 
-export function usePast(api: Api, rewind: Rewind | undefined): Past {
+export function usePast(api: Api, rewind: Rewind | undefined): Playhead {
   const [loaded, setLoaded] = useState<{ rewind: Rewind; room?: PastRoom; error?: string }>();
   const [wantedMs, seek] = useState(0);
   useEffect(() => {
@@ -47,7 +47,7 @@ export function usePast(api: Api, rewind: Rewind | undefined): Past {
   return { room, error, seek, atMs: room ? Math.max(room.startMs, Math.min(room.endMs, wantedMs)) : wantedMs };
 }
 
-export function Scrubber(props: { rewind: Rewind; past: Past; nowMs: number; onRewind(rewind: Rewind): void }) {
+export function Scrubber(props: { rewind: Rewind; past: Playhead; nowMs: number; onRewind(rewind: Rewind): void }) {
   const { rewind, past, nowMs, onRewind } = props;
   const { room, error, atMs, seek } = past;
   const { untilMs, lengthMs } = rewind;

@@ -24,19 +24,17 @@ export function TimelineEntry(props: { entry: HistoryEntry; links: Links; onRewi
   const shown = whole ? changes : changes.slice(0, FIRST_CHANGES);
   return (
     <li class={cause.kind === "admin" ? "by-operator" : undefined}>
-      <header>
-        <p>
-          <time class="field quiet" dateTime={new Date(atMs).toISOString()}>
-            {textOfTime(atMs)}
-          </time>{" "}
-          <CauseText cause={cause} links={links} />
-        </p>
-        {onRewind && (
-          <button type="button" class="link" onClick={() => onRewind(atMs)}>
-            Show on the map
-          </button>
-        )}
-      </header>
+      {onRewind && (
+        <button type="button" class="link aside" onClick={() => onRewind(atMs)}>
+          Show on the map
+        </button>
+      )}
+      <p>
+        <time class="field quiet" dateTime={new Date(atMs).toISOString()}>
+          {textOfTime(atMs)}
+        </time>{" "}
+        <CauseText cause={cause} links={links} />
+      </p>
       {shown.map((change, place) => (
         <p key={place} class="change">
           <ChangeText change={change} links={links} />
@@ -58,7 +56,9 @@ function PlayerLink({ id, links }: { id: string; links: Links }) {
 function CauseText({ cause: { kind, name, playerId, args = {} }, links }: { cause: Cause; links: Links }) {
   return (
     <>
-      <span class="cause">{kind === "admin" ? "operator" : kind}</span> <b>{name}</b>
+      <span class="unbroken">
+        <span class="cause">{kind === "admin" ? "operator" : kind}</span> <b>{name}</b>
+      </span>
       {playerId !== undefined && (
         <>
           {" by "}

@@ -167,9 +167,7 @@ describe.skipIf(!chromiumPath).concurrent("an operator in Chromium", () => {
 
     await page.getByLabel("Search history").fill("<img");
     await press(MARKUP, panel("History"));
-    await story().toEqual(
-      expect.arrayContaining(having(/<img src=x> joined/, /1 cell changed/, /operator kick.*left/)),
-    );
+    await story().toEqual(expect.arrayContaining(having(/<img src=x> joined/, /1 cell changed/, /left \(kicked\)/)));
     expect(await page.locator("main img").count()).toBe(0);
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(390);
   });

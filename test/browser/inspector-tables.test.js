@@ -116,7 +116,7 @@ describe.skipIf(!chromiumPath)("the inspector's tables in Chromium", () => {
     }
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(width);
 
-    await press("note");
+    await panel("Tables").getByRole("button", { name: "note" }).click();
     await column("Rows of note", 1).toEqual(['""', `"${MARKUP}"`, "__proto__", '"a&b=c #%+"']);
     await page.getByLabel("Key prefix").fill("a&b=c #%+");
     await column("Rows of note", 1).toEqual(['"a&b=c #%+"']);
