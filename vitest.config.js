@@ -3,6 +3,8 @@ import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
 const source = fileURLToPath(new URL("./src", import.meta.url));
+// Every test file, and every wrangler that one starts, loads the same code again.
+process.env.NODE_COMPILE_CACHE ??= fileURLToPath(new URL("./.build/compile-cache", import.meta.url));
 
 export default defineConfig({
   resolve: {
@@ -12,6 +14,8 @@ export default defineConfig({
     ],
   },
   test: {
+    // Node runs the source as it is, which is much faster than through Vite. The sandbox needs the aliases.
+    server: { deps: { external: [/\/src\/(?!sandbox\/|inspector\/).*\.ts$/] } },
     projects: [
       {
         extends: true,

@@ -25,7 +25,7 @@ export interface Earlier {
   way?: { from: string } | { to: string };
 }
 
-export interface RowWrite {
+export interface WrittenRow {
   table: string;
   key: string;
   old: Values | undefined;
@@ -50,7 +50,7 @@ export function entityChanges(entity: Handle, { values, jumped, way }: Earlier):
   return [...between(undefined, last, came), ...between(last, undefined, went)];
 }
 
-export function rowChanges({ table, key, old, now }: RowWrite): StoredEntry["changes"] {
+export function rowChanges({ table, key, old, now }: WrittenRow): StoredEntry["changes"] {
   const fields = differingFields(old ?? {}, now ?? {});
   if (!fields && !old === !now) return [];
   return [

@@ -20,8 +20,8 @@ import {
   type Earlier,
   entityChanges,
   namedValues,
-  type RowWrite,
   rowChanges,
+  type WrittenRow,
   withTags,
 } from "./changes.ts";
 import type { HistoryLog, NewItem } from "./log.ts";
@@ -46,7 +46,7 @@ export class Recorder implements Witness<Handle> {
   private readonly entities = new Map<Handle, Earlier>();
   private readonly blocks = new Map<number, Block>();
   /** By table and key. */
-  private readonly rows = new Map<string, RowWrite>();
+  private readonly rows = new Map<string, WrittenRow>();
   private notes: StoredEntry["changes"] = [];
   /** What has happened since the last commit, which gives it its time. */
   private items: NewItem[] = [];
