@@ -14,8 +14,8 @@ export default defineConfig({
     ],
   },
   test: {
-    // Node runs the source as it is, which is much faster than through Vite. The sandbox needs the aliases.
-    server: { deps: { external: [/\/src\/(?!sandbox\/|inspector\/).*\.ts$/] } },
+    // Node runs the source as it is, which is much faster than through Vite. The pages and the starter game need Vite.
+    server: { deps: { external: [/\/src\/(?!sandbox\/|inspector\/|cli\/starter\/).*\.ts$/] } },
     projects: [
       {
         extends: true,

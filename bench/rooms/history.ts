@@ -10,7 +10,7 @@ import { ROUND_TICKS } from "./side.ts";
 const PLAYERS = 50;
 const DAY_MS = 86_400_000;
 /** Less than the day's history, so that retention has work to do. */
-const MAX_BYTES = 64 * 2 ** 20;
+const MAX_BYTES = 16 * 2 ** 20;
 
 /** The rooms take turns tick by tick, so that a change in the machine's speed falls on all alike. */
 async function ticks(quick: boolean): Promise<Row[]> {
@@ -86,7 +86,7 @@ export async function history({ quick }: Options): Promise<Row[]> {
     ...(await ticks(quick)),
     row("a day of 50 players: rows written", "", on.rowsWritten, off.rowsWritten, peer),
     row(
-      "the same day: stored at its end, with a maxBytes of 67.1 MB",
+      "the same day: stored at its end, with a maxBytes of 16.8 MB",
       "MB",
       on.bytesStored / 1e6,
       off.bytesStored / 1e6,
