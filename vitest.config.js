@@ -15,7 +15,7 @@ export default defineConfig({
   },
   test: {
     // Node runs the source as it is, which is much faster than through Vite. The pages and the starter game need Vite.
-    server: { deps: { external: [/\/src\/(?!sandbox\/|inspector\/|cli\/starter\/).*\.ts$/] } },
+    server: { deps: { external: [/\/src\/(?!sandbox\/|inspector\/|cli\/starter\/|.*\/(src|test)\/).*\.ts$/] } },
     projects: [
       {
         extends: true,
