@@ -79,6 +79,7 @@ export class Mirror {
 
 function auditField(entity, told, name) {
   if (KEY.includes(name) || looksSame(told[name], entity[name])) return;
+  if (name === "yaw" && looksSame(Math.asin(Math.sin((told.yaw - entity.yaw) / 2)) * 2, 0)) return;
   if (told[name]?.id < 0 && entity[name]?.id >= 0) return void Object.assign(told, { [name]: entity[name] });
   assert.fail(`PR1: ${name} of ${nameOf(entity)} has changed with no callback`);
 }

@@ -26,6 +26,7 @@ export class Recording {
   #lasting = new Map();
   #unsafe = new Map();
   #boot;
+  #tick;
   #mayHaveForgotten;
   #run;
 
@@ -51,10 +52,12 @@ export class Recording {
     const boot = `${room.instance}:${room.epoch}`;
     const atMs = Math.floor(room.now);
     if (boot !== this.#boot) this.#unsafe.clear();
-    this.#boot = boot;
-    this.#lasting.delete(atMs);
+    // What a boot moves, such as a rider that was stored apart from its mount, belongs to its first tick.
+    const hasTicked = boot === this.#boot && room.tick !== this.#tick;
+    [this.#boot, this.#tick] = [boot, room.tick];
+    if (hasTicked || phase !== "parked") this.#lasting.delete(atMs);
     const places = moversOf(room).map(({ born, x, z }) => ({ born, x, z }));
-    this.#unsafe.set(atMs, { instance: room.instance, places });
+    if (hasTicked) this.#unsafe.set(atMs, { instance: room.instance, places });
     if (phase !== "parked") return;
     for (const [ms, moment] of this.#unsafe) this.#lasting.set(ms, moment);
     this.#unsafe.clear();

@@ -178,7 +178,9 @@ export class Run {
     const { boot } = new Store(object.sql);
     if (!boot) return history.unused || history.finished ? undefined : "ST1: it has vanished";
     if (history.unused && boot.parked) return "MM2: it has not been used, and is still there";
-    if (!boot.parked && object.alarmAtMs !== undefined) return "it has not woken since a crash";
+    // An empty room's only alarm may be the one for its history, days from now.
+    const isAwaited = !this.recording || Object.keys(history.state.seats).length > 0;
+    if (!boot.parked && object.alarmAtMs !== undefined && isAwaited) return "it has not woken since a crash";
     if (!boot.parked && this.playing.length > 0) return "CM6: it has players and no watchdog";
     // After a crash the history is ahead of storage until the next boot, so only a boot can say what is still owed.
     if (!boot.parked) return this.#overdue();

@@ -225,8 +225,8 @@ async function desert(run) {
   const still = () => object.alarmAtMs === undefined && object.timerCount + run.faults.alarmsOwed === 0;
   await run.until(still, 300_000, 5000);
   run.faults.arm(undefined);
-  // Its last duty is to forget (HI1).
-  if (run.recording) await run.recording.outlive(8 * DAY_MS);
+  // Its last duty is to forget (HI1). The boot that comes for that after a crash leaves a record, which lasts as long again.
+  if (run.recording) await run.recording.outlive(15 * DAY_MS);
   assert.equal(object.alarmAtMs, undefined, "HB3: an empty room keeps an alarm");
   await run.audit();
   assert.deepEqual(Object.keys(history.state.seats), [], "CM6: a seat outlived its player");
