@@ -1,3 +1,4 @@
+import { isIP } from "node:net";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { signToken } from "../auth/index.ts";
 import { isValues, type Values } from "../base/data.ts";
@@ -31,6 +32,11 @@ function wholeNumber(min: number, max: number): (text: string) => number {
     if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
     throw new InvalidArgumentError(`Give a whole number from ${min} to ${max}.`);
   };
+}
+
+function hostName(text: string): string {
+  if (isIP(text) || /^[a-z\d][a-z\d.-]*$/i.test(text)) return text;
+  throw new InvalidArgumentError("Give an address without a port, such as 0.0.0.0 or ::1.");
 }
 
 const UNITS_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
@@ -92,6 +98,20 @@ command("init", "write a starter game into a folder", ({ processedArgs: [folder]
   "made if it does not exist",
   ".",
 );
+
+command("serve", "run a project's Worker and its assets on this machine, on plain workerd", async (given) => {
+  const { serve } = await import("./serve/serve.ts");
+  return serve(given.processedArgs[0], given.opts());
+})
+  .argument("[folder]", "the project, with its wrangler.toml", ".")
+  .option("--host <address>", "the address to listen on; 0.0.0.0 admits other machines", hostName, "127.0.0.1")
+  .option("--port <port>", "the port to listen on; 0 takes a free one", wholeNumber(0, 65_535), 8787)
+  .option("--state <folder>", "where the rooms are stored (default: .edgeroom in the project)")
+  .option("--env <name>", "the wrangler environment to build")
+  .addHelpText(
+    "after",
+    "\nSecrets come from the environment: EDGEROOM_SECRET, EDGEROOM_ADMIN_KEY and secrets.required.",
+  );
 
 command("token", "sign a token that admits a player", async (given) => {
   const { room, audience, name, claims, expiresIn, env } = given.opts();

@@ -10,8 +10,8 @@ import { isFile, readBytes, readText } from "./disk.ts";
 const DEV_VARS = ".dev.vars";
 /** Of the `.env` files, this is the one that projects do not commit. */
 const LOCAL_ENV = ".env.local";
-const WRANGLER_CONFIGS = ["wrangler.json", "wrangler.jsonc", "wrangler.toml"];
-const SECRETS = ["EDGEROOM_SECRET", "EDGEROOM_ADMIN_KEY"] as const;
+export const WRANGLER_CONFIGS = ["wrangler.json", "wrangler.jsonc", "wrangler.toml"];
+export const SECRETS = ["EDGEROOM_SECRET", "EDGEROOM_ADMIN_KEY"] as const;
 /** `\$`, `$NAME`, `${NAME}`, `${NAME:-default}`, and the start of any other `${`. */
 const REFERENCE = /\\\$|\$([A-Za-z_]\w*)|\$\{(\w+)(?::?-([^{}$]*))?\}|\$\{(?=.*\})/g;
 

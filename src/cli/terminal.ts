@@ -1,5 +1,6 @@
 import { createInterface } from "node:readline";
 import progress from "cli-progress";
+import { messageOf, RoomError } from "../base/errors.ts";
 
 /** What a command found: for `--json`, and as lines for people. */
 export interface Report {
@@ -19,6 +20,14 @@ export function oneLine(text: string): string {
 
 export function print({ data, lines }: Report, json: boolean | undefined): void {
   console.log(json ? JSON.stringify(data) : lines.map(oneLine).join("\n"));
+}
+
+/** Prints one line, and makes the command exit with 1. */
+export function printFailure(error: unknown): void {
+  const message = messageOf(error);
+  const code = error instanceof RoomError && error.code !== message ? `${error.code}: ` : "";
+  console.error(oneLine(`error: ${code}${message}`));
+  process.exitCode = 1;
 }
 
 /** Asks on standard error, which keeps standard output for the result. Ctrl-C and Ctrl-D give undefined. */

@@ -48,7 +48,7 @@ export class Admission<E extends Env> {
 
   private async checkRate(request: Request, env: E): Promise<void> {
     if (this.options.rateLimit === undefined) return;
-    const key = request.headers.get("CF-Connecting-IP") ?? "unknown";
+    const key = addressOf(request);
     const { success } = await binding<RateLimit>(env, this.options.rateLimit, "limit").limit({ key });
     if (!success) throw new RoomError("rate_limited", "Too many joins from this address: try again later.");
   }
@@ -64,6 +64,11 @@ export class Admission<E extends Env> {
     }
     throw new RoomError("unauthorized", "The login was refused.");
   }
+}
+
+/** Cloudflare, or a proxy before `edgeroom serve`, sets the header. Plain workerd gives the peer's address and port. */
+function addressOf({ headers, cf }: Request & { cf?: { clientIp?: string } }): string {
+  return headers.get("CF-Connecting-IP") ?? cf?.clientIp?.replace(/:\d+$/, "") ?? "unknown";
 }
 
 /** JWT libraries quote the token in their errors. */

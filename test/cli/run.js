@@ -36,6 +36,7 @@ export function shell(secrets = { EDGEROOM_ADMIN_KEY: ADMIN_KEY, EDGEROOM_SECRET
   const run = (...args) => start(args).result;
   return {
     run,
+    start,
     cd(name) {
       folder = join(cwd, name);
     },
