@@ -12,6 +12,11 @@ export function grown<T extends NumberArray>(array: T, length: number): T {
   return larger;
 }
 
+/** Lengthens an array ahead of writes that come in any order. V8 turns one that is given a far index into a slow dictionary. */
+export function padTo<T>(array: (T | undefined)[], length: number): void {
+  while (array.length < length) array.push(undefined);
+}
+
 /** In a list that is sorted by `keyOf`, the place of the last item whose key is at most this one. -1 if there is none. */
 export function lastAtMost<T>(sorted: ArrayLike<T>, key: number, keyOf: (item: T) => number): number {
   let low = 0;

@@ -1,7 +1,7 @@
 import { LIMITS } from "../base/limits.ts";
+import { CELLS } from "../voxel/keys.ts";
 import { IMPORT_SIZE, tooLarge } from "./file.ts";
 
-const BLOCK_CELLS = 16 ** 3;
 const BLOCKS_AN_AXIS = (2 * LIMITS.coordinate) / 16;
 
 interface Block {
@@ -35,7 +35,7 @@ export class CellGrid {
       const x = block.x - this.min[0];
       const y = block.y - this.min[1];
       const z = block.z - this.min[2];
-      for (let at = 0; at < BLOCK_CELLS; at++) {
+      for (let at = 0; at < CELLS; at++) {
         if (cells[at] !== 0) visit(x + (at & 15), y + (at >> 8), z + ((at >> 4) & 15), cells[at]);
       }
     }
@@ -54,10 +54,10 @@ export class CellGrid {
     const key = ((x >> 4) * BLOCKS_AN_AXIS + (y >> 4)) * BLOCKS_AN_AXIS + (z >> 4);
     this.last = this.blocks.get(key);
     if (this.last) return this.last;
-    if (this.blocks.size * BLOCK_CELLS >= LIMITS.importBytes) {
+    if (this.blocks.size * CELLS >= LIMITS.importBytes) {
       throw tooLarge(`the chunks that its scene touches take over ${IMPORT_SIZE}`);
     }
-    this.last = { x, y, z, cells: new Uint8Array(BLOCK_CELLS) };
+    this.last = { x, y, z, cells: new Uint8Array(CELLS) };
     this.blocks.set(key, this.last);
     return this.last;
   }

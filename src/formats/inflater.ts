@@ -1,3 +1,4 @@
+import { joinBytes } from "../base/bytes.ts";
 import { messageOf } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { corrupt, IMPORT_SIZE, isGzip, tooLarge, truncated, viewOf } from "./file.ts";
@@ -20,7 +21,7 @@ function inflated(file: Uint8Array): ReadableStream<Uint8Array> {
 /** A window that slides over a file's inflated bytes. Reads are big-endian and synchronous, after `fill`. */
 export class Inflater {
   private readonly reader: ReadableStreamDefaultReader<Uint8Array>;
-  private window = new Uint8Array(0);
+  private window: Uint8Array = new Uint8Array(0);
   private view = viewOf(this.window);
   private at = 0;
   private total = 0;
@@ -44,14 +45,9 @@ export class Inflater {
       parts.push(part);
       length += part.length;
     }
-    this.window = new Uint8Array(length);
+    this.window = joinBytes(parts);
     this.view = viewOf(this.window);
     this.at = 0;
-    let filled = 0;
-    for (const part of parts) {
-      this.window.set(part, filled);
-      filled += part.length;
-    }
   }
 
   /** What the window holds that has not been read yet. */

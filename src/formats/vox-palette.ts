@@ -1,4 +1,5 @@
 import { RoomError, show } from "../base/errors.ts";
+import { isColor } from "../voxel/materials.ts";
 import type { Material } from "../voxel/types.ts";
 
 const PALETTE_SIZE = 255;
@@ -46,7 +47,7 @@ export class VoxPalette {
 
   private add(material: Material): Swatch {
     const { name, color, opaque } = material;
-    if (!/^#[0-9a-f]{6}$/i.test(color)) {
+    if (!isColor(color)) {
       throw new RoomError("invalid_value", `The color of ${show(name)} is ${show(color)}: write it as "#rrggbb".`);
     }
     const key = `${color.toLowerCase()} ${!opaque}`;

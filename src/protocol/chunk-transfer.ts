@@ -1,20 +1,13 @@
 import { ByteReader, ByteWriter } from "../base/bytes.ts";
 import { RoomError, show } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
+import { isColor } from "../voxel/materials.ts";
+import type { Material } from "../voxel/types.ts";
 
 /** The response header that holds the cursor of an export's next page. The last page has none. */
 export const NEXT_PAGE_HEADER = "Edgeroom-Next";
 
 export const TRANSFER_CELLS = 16 ** 3;
-
-export interface TransferMaterial {
-  name: string;
-  solid: boolean;
-  fluid: boolean;
-  hazard: boolean;
-  opaque: boolean;
-  color: string;
-}
 
 export interface TransferChunk {
   /** Chunk coordinates: the chunk's lowest cell divided by 16. */
@@ -25,7 +18,7 @@ export interface TransferChunk {
 
 /** One body of the admin `chunks` route. It names its own materials, so each can be applied alone, and again. */
 export interface ChunkBatch {
-  materials: TransferMaterial[];
+  materials: Material[];
   chunks: TransferChunk[];
 }
 
@@ -82,11 +75,11 @@ function readList<T>(reader: ByteReader, what: string, limit: number, read: () =
   return Array.from({ length }, read);
 }
 
-function readMaterial(reader: ByteReader): TransferMaterial {
+function readMaterial(reader: ByteReader): Material {
   const name = reader.string();
   const flags = reader.u8();
   const color = reader.string();
-  if (name === "" || flags > 15 || !/^#[0-9a-f]{6}$/i.test(color)) reader.fail(`Material ${show(name)} is malformed`);
+  if (name === "" || flags > 15 || !isColor(color)) reader.fail(`Material ${show(name)} is malformed`);
   const flag = (bit: number) => (flags & bit) !== 0;
   return { name, solid: flag(1), fluid: flag(2), hazard: flag(4), opaque: flag(8), color };
 }

@@ -8,6 +8,9 @@ import { isRef, refTo, sameValue } from "../schema/values.ts";
 /** A list or a map with more items than this is recorded as a splice, so that changing one item costs that item (DT2). */
 const WHOLE_ITEMS = 16;
 
+/** The names under which an entity's tags are recorded among its fields. Whoever sees the entity may see these. */
+export const RECORDED_TAGS = ["ownerId", "team", "$overlay", "$attachment"];
+
 /** From the place `$at`, `$remove` items give way to those of `$insert`. A map's items are its entries. */
 interface Splice {
   $at: number;
@@ -69,15 +72,8 @@ export function crossChange(fields: Values, from: Values, to: Values, code: stri
 
 function spliced(collection: unknown, { $at, $remove, $insert }: Values, code: string): unknown {
   const items = isValues(collection) ? collection.$map : collection;
-  if (
-    !(
-      Array.isArray(items) &&
-      isCount($at) &&
-      isCount($remove) &&
-      Array.isArray($insert) &&
-      $at + $remove <= items.length
-    )
-  ) {
+  const isSplice = isCount($at) && isCount($remove) && Array.isArray($insert);
+  if (!isSplice || !Array.isArray(items) || $at + $remove > items.length) {
     throw new RoomError(code, "A recorded change does not fit its list or map.");
   }
   const result = items.slice(0, $at).concat($insert, items.slice($at + $remove));

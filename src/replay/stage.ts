@@ -2,7 +2,7 @@ import { isFiniteNumber, isValues, trusted, type Values } from "../base/data.ts"
 import { type EntityObject, newObject } from "../client/replica/entity.ts";
 import type { Announcer } from "../client/replica/signals.ts";
 import { ReplicaWorld } from "../client/replica/world.ts";
-import { fromRecorded } from "../protocol/recorded-values.ts";
+import { fromRecorded, RECORDED_TAGS } from "../protocol/recorded-values.ts";
 import type { OpeningScene, RecordedEntity } from "../protocol/replay-file.ts";
 import { carryValue } from "../schema/compatibility.ts";
 import { byName, type NamedSpec, type Schema } from "../schema/spec.ts";
@@ -102,8 +102,7 @@ export class ReplayStage {
       changed.push(name);
     }
     actor.recorded = recorded;
-    if (["ownerId", "team", "$overlay", "$attachment"].some((name) => now[name] !== before[name]))
-      actor.tags = tagsIn(now);
+    if (RECORDED_TAGS.some((name) => now[name] !== before[name])) actor.tags = tagsIn(now);
     for (const name of ["ownerId", "team"] as const) {
       if (tags[name] !== actor.tags[name]) changed.push(name);
       object[name] = actor.tags[name] ?? null;

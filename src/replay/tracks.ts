@@ -1,3 +1,4 @@
+import { lastAtMost } from "../base/arrays.ts";
 import type { Values } from "../base/data.ts";
 import type { Moment } from "../protocol/replay-file.ts";
 
@@ -33,16 +34,11 @@ export class Tracks {
   /** After `count` moments: the values that an entity is on its way to, and the share of that way that it has come. */
   next(id: number, count: number, nowMs: number): { values: Values; share: number } | undefined {
     const keys = this.byId.get(id) ?? [];
-    let low = 0;
-    for (let high = keys.length; low < high; ) {
-      const middle = (low + high) >> 1;
-      if (keys[middle].moment < count) low = middle + 1;
-      else high = middle;
-    }
-    const next = keys.at(low);
+    const last = lastAtMost(keys, count - 1, ({ moment }) => moment);
+    const next = keys.at(last + 1);
     if (!next?.values) return undefined;
     // Before that it was at rest, or there would have been a sample.
-    const fromMs = Math.max(next.atMs - this.sampleMs, keys[low - 1]?.atMs ?? -Infinity);
+    const fromMs = Math.max(next.atMs - this.sampleMs, keys[last]?.atMs ?? -Infinity);
     return { values: next.values, share: Math.min(Math.max(0, (nowMs - fromMs) / (next.atMs - fromMs)), 1) };
   }
 }

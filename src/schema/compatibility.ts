@@ -1,7 +1,7 @@
 // How two versions of a game relate: what stored state needs no migration (ST6), and which clients still work (ST7).
 import { isValues, type Values } from "../base/data.ts";
 import { RoomError, show } from "../base/errors.ts";
-import { byName, findUnknownKind, type NamedSpec, type Schema, type Spec, unknownKind } from "./spec.ts";
+import { byName, findUnknownKind, isPublic, type NamedSpec, type Schema, type Spec, unknownKind } from "./spec.ts";
 import { checkMap, checkValue, defaultOf, isRequired, mapFields } from "./values.ts";
 
 /** Whether every value of `from` is also a value of `to`. Members that `to` adds to a struct take their defaults. */
@@ -87,6 +87,15 @@ export function carryFields(fields: readonly NamedSpec[], values: Values, path: 
   );
 }
 
+/** The same for only the fields that `values` has, so that the caller can give the rest their first values. */
+export function carryGiven(fields: readonly NamedSpec[], values: Values, path: string): Values {
+  return carryFields(
+    fields.filter(({ name }) => name in values),
+    values,
+    path,
+  );
+}
+
 /** Settings, join arguments or input by name. One that its field can no longer hold becomes the default. */
 export function carryOrDefault(fields: readonly NamedSpec[], values: Values): Values {
   return mapFields(fields, (field) => {
@@ -131,10 +140,10 @@ export function checkCompatible(own: Schema, room: Schema): void {
 }
 
 function checkReceived(own: readonly NamedSpec[], room: readonly NamedSpec[], path: string): void {
-  const open = (field: Spec) => (field.visibleTo ?? "everyone") === "everyone";
   for (const field of own) {
     const theirs = byName(room, field.name);
-    if (!theirs || !readable(field, theirs) || (open(field) && !open(theirs))) throw mismatch(`${path}.${field.name}`);
+    if (!theirs || !readable(field, theirs) || (isPublic(field) && !isPublic(theirs)))
+      throw mismatch(`${path}.${field.name}`);
   }
 }
 

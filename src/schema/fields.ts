@@ -1,7 +1,7 @@
 import { CLIENT_LIMITS } from "../base/client-limits.ts";
 import { isCount, isValues, type Values } from "../base/data.ts";
 import { messageOf, RoomError, show } from "../base/errors.ts";
-import type { Accepted, Field, Fields, OptionsOf, Read, Struct } from "./infer.ts";
+import type { Accepted, Field, Fields, None, OptionsOf, Read, Struct } from "./infer.ts";
 import { flattenMaps } from "./maps.ts";
 import type { NamedSpec, Ref, Shape, Spec, Visibility } from "./spec.ts";
 import { checkValue } from "./values.ts";
@@ -18,7 +18,6 @@ interface Options<V> {
 }
 type Range = { min?: number; max?: number };
 type Length = { max?: number };
-type None = Record<never, never>;
 type Moving<V> = Field<V, { volatile: true }>;
 
 const VISIBILITIES: readonly unknown[] = ["everyone", "team", "owner", "server"];

@@ -47,7 +47,7 @@ export interface Game<D extends Definition = Definition> {
 export type Nothing = void | undefined;
 
 type Flat<T> = { [K in keyof T]: T[K] } & {};
-type None = Record<never, never>;
+export type None = Record<never, never>;
 
 export type Read<F> = F extends Field<infer V> ? V : undefined;
 export type OptionsOf<F> = F extends Field<unknown, infer O> ? O : never;

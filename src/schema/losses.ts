@@ -2,7 +2,7 @@
 import { isValues, type Values } from "../base/data.ts";
 import { show } from "../base/errors.ts";
 import type { CollectionSpec } from "./codec.ts";
-import { widens } from "./compatibility.ts";
+import { carryFields, widens } from "./compatibility.ts";
 import { byName, type NamedSpec, type RecordSpec, type Spec } from "./spec.ts";
 import { defaultOf, sameValue } from "./values.ts";
 
@@ -118,4 +118,10 @@ function lostValue(path: string, value: string): string {
 export function refuseStrayValues(fields: readonly NamedSpec[], values: Values, path: string): void {
   const stray = findStrayValue({ kind: "struct", fields }, values, path);
   if (stray) throw new Error(`${stray}.`);
+}
+
+/** As `carryFields`, but it throws rather than drop a value. */
+export function carryWhole(fields: readonly NamedSpec[], values: Values, path: string): Values {
+  refuseStrayValues(fields, values, path);
+  return carryFields(fields, values, path);
 }

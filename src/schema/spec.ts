@@ -113,6 +113,11 @@ interface NestedSpec {
   known: boolean;
 }
 
+/** Whether everyone who sees an entity is sent this field of it. */
+export function isPublic({ visibleTo = "everyone" }: Spec): boolean {
+  return visibleTo === "everyone";
+}
+
 export function byName<T extends { name: string }>(items: readonly T[], name: unknown): T | undefined {
   return items.find((item) => item.name === name);
 }

@@ -1,5 +1,6 @@
 import type { Box, Point } from "../voxel/types.ts";
 import type { NamedSpec, Spec } from "./spec.ts";
+import { isPublic } from "./spec.ts";
 
 /** An entity's parent, and its place as seen from there. */
 export interface ParentLink {
@@ -50,11 +51,7 @@ export const FIRST_TAGS: NamedSpec = { name: TAGS.name, ...optional(struct(first
 
 /** Whether offsets turn with a parent's `yaw`. A child's place would give away one that not everyone may see (DS2). */
 export function turnsWith(yaw: Spec | undefined): boolean {
-  return (
-    yaw !== undefined &&
-    (yaw.visibleTo ?? "everyone") === "everyone" &&
-    ["angle", "fixed", "float", "int"].includes(yaw.kind)
-  );
+  return yaw !== undefined && isPublic(yaw) && ["angle", "fixed", "float", "int"].includes(yaw.kind);
 }
 
 /** Where an attached entity is. Its offset turns about the vertical, so that a `yaw` of a quarter turn takes +z to +x. */

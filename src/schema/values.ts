@@ -140,6 +140,14 @@ export function checkKeys(fields: readonly NamedSpec[], value: unknown, path: st
   return value;
 }
 
+/** Checks the options that a game has passed to a method, so that a misspelt one is not passed over. */
+export function checkOptionNames(options: unknown, known: readonly string[], method: string): Values {
+  if (!isValues(options)) throw invalidValue(`The options of ${method}`, "an object", options);
+  const unknown = Object.keys(options).find((name) => !known.includes(name));
+  if (unknown !== undefined) throw invalidValue(`An option of ${method}`, `one of ${known.join(", ")}`, unknown);
+  return options;
+}
+
 export function mapFields(fields: readonly NamedSpec[], valueFor: (field: NamedSpec) => unknown): Values {
   const values: Values = {};
   for (const field of fields) values[field.name] = valueFor(field);

@@ -76,7 +76,7 @@ export class BlobTable {
   /** Undefined when nothing was ever written there. Damage throws `corrupt`, and a later format `newer_format`. */
   read(index: number): StoredBlob | undefined {
     const query = `SELECT data FROM ${this.name} WHERE key >= ? AND key < ? ORDER BY key`;
-    const parts = this.sql.exec(query, index * PARTS, (index + 1) * PARTS).map(bytesOf);
+    const parts = this.sql.exec(query, index * PARTS, (index + 1) * PARTS).map(({ data }) => bytesIn(data));
     if (parts.length === 0) return undefined;
     const format = this.check(index, parts);
     return { format, bytes: (parts.length === 1 ? parts[0] : joinBytes(parts)).subarray(HEADER_BYTES) };
@@ -99,7 +99,9 @@ export class BlobTable {
 
   row(index: number, part: number): Uint8Array | undefined {
     if (part >= PARTS) return undefined;
-    return this.sql.exec(`SELECT data FROM ${this.name} WHERE key = ?`, index * PARTS + part).map(bytesOf)[0];
+    return this.sql
+      .exec(`SELECT data FROM ${this.name} WHERE key = ?`, index * PARTS + part)
+      .map(({ data }) => bytesIn(data))[0];
   }
 
   /** Throws unless these rows are a sound blob of a known format. */
@@ -173,7 +175,3 @@ export class BlobTable {
 
 const encoder = new TextEncoder();
 const placeBytes = new Uint8Array(64);
-
-function bytesOf({ data }: Record<string, unknown>): Uint8Array {
-  return bytesIn(data);
-}

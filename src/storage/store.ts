@@ -70,7 +70,7 @@ export class Store {
     this.tables = [this.meta, ring, this.pages, this.regions];
     this.rows = new RowTable(sql, prefix);
     this.indexes = new RowIndexes(sql, prefix);
-    const blob = this.hasTables() ? this.meta.require(BOOT) : undefined;
+    const blob = this.meta.exists ? this.meta.require(BOOT) : undefined;
     this.bootBytes = blob?.bytes;
     const boot = blob && readPacked(BOOT_SHAPES[blob.format], blob.bytes, "boot record");
     this.boot = boot;
@@ -104,12 +104,8 @@ export class Store {
   }
 
   private isOurs(): boolean {
-    if (!this.bootBytes) return !this.hasTables();
+    if (!this.bootBytes) return !this.meta.exists;
     const stored = this.meta.read(BOOT);
     return stored !== undefined && sameBytes(stored.bytes, this.bootBytes);
-  }
-
-  private hasTables(): boolean {
-    return this.meta.exists;
   }
 }

@@ -4,6 +4,7 @@ import { RoomError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { STAGING } from "./backup-upload.ts";
 import type { Sql } from "./sql.ts";
+import { hasTable } from "./sql.ts";
 
 const TABLE = "upload_parts";
 /** The row that holds the upload's id. Any other row's key is the offset of its bytes. */
@@ -70,8 +71,7 @@ export class UploadParts {
   }
 
   private isStored(): boolean {
-    const hasTable = this.sql.exec("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?", TABLE).length > 0;
-    const id = hasTable ? this.read(ID_KEY) : undefined;
+    const id = hasTable(this.sql, TABLE) ? this.read(ID_KEY) : undefined;
     return id !== undefined && sameBytes(id, this.id);
   }
 

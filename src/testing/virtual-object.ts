@@ -1,7 +1,7 @@
-import { RoomError } from "../base/errors.ts";
 import type { Rules } from "../room/api/define-room.ts";
 import type { RulesFor } from "../room/api/rules-for.ts";
 import type { Platform } from "../room/core/platform.ts";
+import { restarting } from "../room/core/refusals.ts";
 import { Lifecycle, NO_RULES } from "../room/host/lifecycle.ts";
 import type { WiredRoom } from "../room/host/wiring.ts";
 import type { EntryPoints, ObjectControls, RoomEnd, RoomProbe } from "./internals.ts";
@@ -91,7 +91,7 @@ export class VirtualObject implements ObjectControls {
   }
 
   evict(): void {
-    this.#lifecycle?.forget(new RoomError("restarted", "The room is restarting."));
+    this.#lifecycle?.forget(restarting());
     this.#lifecycle = undefined;
     for (const cancel of this.#timers) cancel();
   }

@@ -16,6 +16,7 @@ const LITERAL = 3;
 const cells = new Uint16Array(CELLS);
 const older = new Uint16Array(CELLS);
 const slots = new Uint16Array(CELLS);
+const patchWriter = /* @__PURE__ */ new ByteWriter();
 
 /**
  * Writes a block in its stored and wire form. Cells are in the order `x + 16 * z + 256 * y`.
@@ -93,6 +94,13 @@ export function writePatch(writer: ByteWriter, before: Block | undefined, after:
   if (changes.length >= writer.length - start) return;
   writer.length = start;
   writer.raw(changes.view());
+}
+
+/** What `writePatch` writes, in bytes of their own. */
+export function encodePatch(before: Block | undefined, after: Block): Uint8Array {
+  patchWriter.length = 0;
+  writePatch(patchWriter, before, after);
+  return patchWriter.finish();
 }
 
 /** Reads what `writePatch` wrote, and leaves `before` as it is. */

@@ -1,6 +1,6 @@
 import type { WorkMeter } from "../base/work.ts";
 import type { Chunk } from "./chunk.ts";
-import { cellIndex } from "./keys.ts";
+import { CELLS, cellIndex } from "./keys.ts";
 import { MaterialTable, SOLID, UNKNOWN } from "./materials.ts";
 import type { Box, ChunkState, Material, Occupant } from "./types.ts";
 
@@ -89,7 +89,7 @@ export abstract class Grid<M extends string = string> {
     if (![cx, cy, cz].every(Number.isInteger) || !this.containsChunk(cx, cy, cz)) return undefined;
     const chunk = this.chunkAt(cx | 0, cy | 0, cz | 0);
     if (chunk.missing) return undefined;
-    const cells = new Uint16Array(4096);
+    const cells = new Uint16Array(CELLS);
     chunk.block.readInto(cells);
     return cells;
   }

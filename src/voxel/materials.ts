@@ -13,6 +13,11 @@ export const UNKNOWN = 32;
 
 const FLAG_NAMES = ["solid", "fluid", "hazard", "opaque"] as const;
 
+/** Whether a value is a colour, written `#rrggbb`. */
+export function isColor(value: unknown): boolean {
+  return typeof value === "string" && /^#[0-9a-f]{6}$/i.test(value);
+}
+
 /** A frozen material with the defaults filled in. Throws `invalid_definition`. */
 export function defineMaterial(name: string, options: MaterialOptions): Material {
   const refuse = (problem: string) => new RoomError("invalid_definition", `Material ${show(name)} ${problem}`);
@@ -23,7 +28,7 @@ export function defineMaterial(name: string, options: MaterialOptions): Material
   for (const flag of FLAG_NAMES) {
     if (typeof material[flag] !== "boolean") throw refuse(`needs true or false for ${flag}`);
   }
-  if (typeof color !== "string" || !/^#[0-9a-f]{6}$/i.test(color)) {
+  if (!isColor(color)) {
     throw refuse(`needs a color like "#8a8a8a", not ${show(color)}`);
   }
   return Object.freeze(material);

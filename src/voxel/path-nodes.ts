@@ -1,4 +1,5 @@
 import FlatQueue from "flatqueue";
+import { grown } from "../base/arrays.ts";
 import { CLIENT_LIMITS } from "../base/client-limits.ts";
 
 /** A page is 8³ cells, at `x + 8 * z + 64 * y`. A node is its page's number times 512, plus that. */
@@ -25,11 +26,6 @@ const STEPS = new Uint16Array(PAGE * 27).map((_, at) => {
 
 function placeOf(x: number, y: number, z: number): number {
   return (x & 7) | ((z & 7) << 3) | ((y & 7) << 6);
-}
-
-function grown<T extends Float64Array | Int32Array | Uint16Array | Uint8Array>(old: T, next: T): T {
-  next.set(old);
-  return next;
 }
 
 let spare: Nodes | undefined;
@@ -124,11 +120,11 @@ export class Nodes {
   }
 
   private grow(pages: number): void {
-    this.costs = grown(this.costs, new Float64Array(pages * PAGE));
-    this.moves = grown(this.moves, new Uint16Array(pages * PAGE));
-    this.rows = grown(this.rows, new Int32Array(pages * SURVEY_ROWS));
-    this.surveyed = grown(this.surveyed, new Uint8Array(pages));
-    this.origins = grown(this.origins, new Int32Array(pages * 3));
-    this.links = grown(this.links, new Int32Array(pages * 27));
+    this.costs = grown(this.costs, pages * PAGE);
+    this.moves = grown(this.moves, pages * PAGE);
+    this.rows = grown(this.rows, pages * SURVEY_ROWS);
+    this.surveyed = grown(this.surveyed, pages);
+    this.origins = grown(this.origins, pages * 3);
+    this.links = grown(this.links, pages * 27);
   }
 }

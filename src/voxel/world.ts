@@ -8,7 +8,7 @@ import { defineMaterial, defineMaterials } from "./materials.ts";
 import { type ChunkSource, ResidentWorld } from "./resident.ts";
 import type { Box, Material, MaterialOptions, Model, Occupant, Point, World } from "./types.ts";
 
-export { type ChunkSource, checkBounds };
+export type { ChunkSource };
 
 export interface WorldOptions {
   /** By id, with air first. */

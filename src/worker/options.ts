@@ -1,3 +1,5 @@
+import type { Identity } from "../protocol/handshake.ts";
+
 /** What `authenticate` is asked. */
 export interface Login<Env> {
   /** What the client passed to `join`, if anything. */
@@ -8,7 +10,7 @@ export interface Login<Env> {
   room: string | undefined;
 }
 
-type Verdict = { playerId: string; name?: string; claims?: Record<string, unknown> } | null;
+type Verdict = Identity | null;
 
 export interface AppOptions<Env> {
   /** The name of the binding to the class that `roomObject` made. */

@@ -7,6 +7,7 @@ import type { Area } from "../protocol/inspection.ts";
 import { checkTags } from "../protocol/listing.ts";
 import type { Rules } from "../room/api/define-room.ts";
 import type { Platform } from "../room/core/platform.ts";
+import { noSuchRoom } from "../room/core/refusals.ts";
 import { importChunks } from "../room/host/admin/chunks.ts";
 import { declaredTable, deleteRow, editEntity, setRow } from "../room/host/admin/edits.ts";
 import { goneMatcher } from "../room/host/admin/gone-search.ts";
@@ -128,7 +129,7 @@ export class RoomAdmin {
         const withHistory = flagParameter(queryOf(c), "history");
         await lifecycle.storeEverything();
         const store = new Store(this.platform.sql);
-        if (!store.boot) throw new RoomError("not_found", "There is no such room.");
+        if (!store.boot) throw noSuchRoom();
         return this.downloads.start(readUnfolded(store), withHistory);
       })
       .get("/uploads/:id", (c) => c.json({ bytes: restores.upload(c.req.param("id")).bytes }))

@@ -16,12 +16,13 @@
 import { type BitSink, writeGamma } from "../../base/bits.ts";
 import type { Scale } from "../../schema/scale.ts";
 import type { Spec } from "../../schema/spec.ts";
+import { isPublic } from "../../schema/spec.ts";
 
 export const CHECK_BYTES = 4;
 
 /** Whether a field tends to go on changing as it has. A score or a count of hit points does not. */
-export function moves({ visibleTo = "everyone", volatile }: Spec, scale: Scale | undefined): boolean {
-  return visibleTo === "everyone" && !!scale?.integral && !scale.labels && (scale.lossy || volatile === true);
+export function moves(field: Spec, scale: Scale | undefined): boolean {
+  return isPublic(field) && !!scale?.integral && !scale.labels && (scale.lossy || field.volatile === true);
 }
 
 /** The check of a section starts as its tick. */

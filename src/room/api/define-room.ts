@@ -8,7 +8,7 @@ import { demandGame, mapNamed, messageFields, resultSpec } from "../../schema/ga
 import type { Fields, Game } from "../../schema/infer.ts";
 import { checkMotion, checkSynchronous } from "../../schema/prediction.ts";
 import { type CommandSpec, type NamedSpec, publicSchema, type RecordSpec, type Schema } from "../../schema/spec.ts";
-import { checkBounds } from "../../voxel/world.ts";
+import { checkBounds } from "../../voxel/boxes.ts";
 import { type Config, HOOKS, type Hook, type TaskRule } from "../core/config.ts";
 import { isRankable } from "../world/tables/ranks.ts";
 import type { Room, RoomOptions } from "./types.ts";

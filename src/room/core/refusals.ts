@@ -1,7 +1,10 @@
-import type { RoomError } from "../../base/errors.ts";
+import { RoomError } from "../../base/errors.ts";
 
 const CODE_LENGTH = 64;
 const MESSAGE_LENGTH = 512;
+
+export const noSuchRoom = () => new RoomError("not_found", "There is no such room.");
+export const restarting = () => new RoomError("restarted", "The room is restarting.");
 
 /** A refusal is stored until it is acknowledged, so its words are cut short. */
 export function briefly({ code, message }: RoomError): [code: string, message: string] {

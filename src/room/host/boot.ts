@@ -1,10 +1,9 @@
-// The two ways in which a room comes into memory. Each commits a new epoch before anything can be sent (EP1).
-import { RoomError } from "../../base/errors.ts";
 import type { Tags } from "../../protocol/listing.ts";
 import { carryOrDefault } from "../../schema/compatibility.ts";
 import { checkSomeFields } from "../../schema/values.ts";
 import type { Boot } from "../../storage/store.ts";
 import type { Platform } from "../core/platform.ts";
+import { noSuchRoom } from "../core/refusals.ts";
 import { readSummary } from "../persistence/parking.ts";
 import { readStoredRoom } from "../persistence/recovery.ts";
 import { AdditionInUse } from "../persistence/upgrade.ts";
@@ -66,7 +65,7 @@ export function recoverRoom(surroundings: Surroundings, { instance, epoch }: Boo
 export function loadRoom(surroundings: Surroundings): WiredRoom {
   const { platform, store } = surroundings;
   const last = store.boot;
-  if (!last) throw new RoomError("not_found", "There is no such room.");
+  if (!last) throw noSuchRoom();
   const epoch = last.epoch + 1;
   const intactSince = last.parked ? last.intactSince : epoch;
   const crashes = last.crashes + (last.parked ? 0 : 1);

@@ -13,6 +13,7 @@ import { defineRoom, type Rules } from "../api/define-room.ts";
 import type { RoomFacade } from "../api/room.ts";
 import type { Config } from "../core/config.ts";
 import type { Listing, Platform, Socket } from "../core/platform.ts";
+import { restarting } from "../core/refusals.ts";
 import { readSummary } from "../persistence/parking.ts";
 import { readStoredRoom } from "../persistence/recovery.ts";
 import type { Summary } from "../persistence/stored.ts";
@@ -249,7 +250,7 @@ export class Lifecycle {
   async whileUnloaded(work: () => void): Promise<void> {
     // A room that is closing takes no action, and has nothing left to store.
     await this.storeEverything().catch(() => {});
-    this.forget(new RoomError("restarted", "The room is restarting."));
+    this.forget(restarting());
     try {
       work();
     } catch (error) {
@@ -342,7 +343,7 @@ export class Lifecycle {
   private fail(cause: unknown): void {
     const fenced = cause instanceof RoomError && cause.code === "fenced";
     this.log(fenced ? "fenced" : "reset", cause);
-    this.unload(new RoomError("restarted", "The room is restarting."));
+    this.unload(restarting());
     this.platform.reset(messageOf(cause));
   }
 

@@ -9,6 +9,7 @@ import { holdsUpload } from "../../storage/upload-parts.ts";
 import { CallDepth } from "../core/call-depth.ts";
 import type { Config } from "../core/config.ts";
 import type { Listing, Platform } from "../core/platform.ts";
+import { noSuchRoom } from "../core/refusals.ts";
 import { fitChosen } from "../jobs/mail/chosen.ts";
 import { type Batch, batchShape, type Letter, type MailReply, Unreadable } from "../jobs/mail/letters.ts";
 import { awaitedUpgrade, type Mailbox } from "../jobs/mail/mailbox.ts";
@@ -93,7 +94,7 @@ export class PostOffice {
         this.commit();
         return this.create(batch, letter, room, config);
       } else {
-        this.receipts.answer(batch, letter.number, new RoomError("not_found", "There is no such room."));
+        this.receipts.answer(batch, letter.number, noSuchRoom());
       }
     }
     return undefined;

@@ -95,10 +95,6 @@ export class DueQueue<Item extends Due, Stored> implements DurablePart<Patch<Sto
     this.setAsideIds.add(id);
   }
 
-  private isSetAside(id: number): boolean {
-    return this.setAsideIds.has(id);
-  }
-
   /** Comes before an item with these arguments is added. Throws if the room has no memory for it. */
   charge(args: unknown): void {
     const { transaction, state } = this.needs;
@@ -121,14 +117,14 @@ export class DueQueue<Item extends Due, Stored> implements DurablePart<Patch<Sto
     this.overdue.delete(id);
     if (item) byId.set(id, item);
     else byId.delete(id);
-    if (item && !this.isSetAside(id)) upcoming.push(id, item.dueAtMs);
+    if (item && !this.setAsideIds.has(id)) upcoming.push(id, item.dueAtMs);
     if (upcoming.length > 2 * byId.size + 64) this.dropPassedOver();
   }
 
   private dropPassedOver(): void {
     this.upcoming.clear();
     for (const [id, { dueAtMs }] of this.byId) {
-      if (!this.overdue.has(id) && !this.isSetAside(id)) this.upcoming.push(id, dueAtMs);
+      if (!this.overdue.has(id) && !this.setAsideIds.has(id)) this.upcoming.push(id, dueAtMs);
     }
   }
 

@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import { isValues, type Values } from "../../base/data.ts";
-import { messageOf, RoomError, show } from "../../base/errors.ts";
+import type { Values } from "../../base/data.ts";
+import { RoomError } from "../../base/errors.ts";
 import { carryFields } from "../../schema/compatibility.ts";
 import { refuseStrayValues } from "../../schema/losses.ts";
 import { flattenMaps } from "../../schema/maps.ts";
@@ -9,6 +9,7 @@ import { checkFields, defaultOf, isRequired, sameValue } from "../../schema/valu
 import { countShape, valuesShape } from "../../storage/shapes.ts";
 import type { Config, StoredData } from "../core/config.ts";
 import type { RoomLog } from "../core/log.ts";
+import { checkMigratedData, describeMisfit } from "../core/misfits.ts";
 import type { Transaction } from "../core/transaction.ts";
 
 /** `dropped` is the game's wish. What is `stranded` stays stored and does not run, until a deploy can read it. */
@@ -57,17 +58,14 @@ export class StoredArguments {
       if (config.migrateData && (version < config.version || lacking)) return this.migrate(data, version, fields);
       try {
         const inUse = Object.entries(args).filter(([key]) => !defaulted.includes(key) || byName(fields ?? [], key));
-        return carryWhole({ ...data, fields: Object.fromEntries(inUse) }, fields);
+        return carryArguments({ ...data, fields: Object.fromEntries(inUse) }, fields);
       } catch (misfit) {
         if (!config.migrateData) throw misfit;
         return this.migrate(data, version, fields);
       }
     } catch (cause) {
-      const [code, advice] = config.migrateData
-        ? ["migration_failed", "It is kept until migrateData mends or drops it."]
-        : ["needs_migration", "It is kept: give the rules a migrateData."];
-      const problem = `A stored ${kind} ${name} does not fit the rules: ${messageOf(cause)} ${advice}`;
-      log.report(`${kind === "timer" ? "action" : kind}s.${name}`, new RoomError(code, problem, { cause }));
+      const [code, problem] = describeMisfit(config, cause);
+      log.report(`${ruleKindOf(kind)}s.${name}`, new RoomError(code, `A stored ${kind} ${name} ${problem}`, { cause }));
       return "stranded";
     }
   }
@@ -77,14 +75,18 @@ export class StoredArguments {
     // It may change what it is given, and what is stored has to stay as it is.
     const migrated = config.migrateData?.(structuredClone(data), version);
     transaction.refusePromise(migrated);
-    if (migrated === null) return "dropped";
-    if (!isValues(migrated)) throw new Error(`migrateData must return the fields or null, not ${show(migrated)}.`);
-    return carryWhole({ ...data, fields: migrated }, fields);
+    const values = checkMigratedData(migrated);
+    return values ? carryArguments({ ...data, fields: values }, fields) : "dropped";
   }
 }
 
-function carryWhole({ kind, name, fields: values }: StoredData, fields: readonly NamedSpec[] | undefined): Values {
-  if (!fields) throw new Error(`They have no such ${kind === "timer" ? "action" : kind}.`);
+/** What the rules call the thing that takes these arguments. */
+function ruleKindOf(kind: StoredData["kind"]): string {
+  return kind === "timer" ? "action" : kind;
+}
+
+function carryArguments({ kind, name, fields: values }: StoredData, fields: readonly NamedSpec[] | undefined): Values {
+  if (!fields) throw new Error(`They have no such ${ruleKindOf(kind)}.`);
   refuseStrayValues(fields, values, name);
   const unnamed = fields.find((field) => field.kind === "ref" && isRequired(field) && !(field.name in values));
   if (unnamed) throw new Error(`${name}.${unnamed.name} was added, and has no entity to name.`);

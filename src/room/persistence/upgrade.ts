@@ -1,7 +1,7 @@
 // Opening what an earlier deploy stored (ST6). Nothing here writes, so a refusal or a throwing `migrate` loses nothing.
 import { isValues, trusted, type Values } from "../../base/data.ts";
 import { messageOf, RoomError, show } from "../../base/errors.ts";
-import { carryOrDefault, carryValue } from "../../schema/compatibility.ts";
+import { carryGiven, carryOrDefault } from "../../schema/compatibility.ts";
 import { findLostData, findStrayValue, type Loss, lossesOfRecords, removal } from "../../schema/losses.ts";
 import { byName, findUnknownKind } from "../../schema/spec.ts";
 import type { Config, StoredEntity } from "../core/config.ts";
@@ -87,10 +87,8 @@ export class Upgrade {
       const shape = { kind: "struct", fields: table.fields } as const;
       const stray = this.migrates && fromVersion === config.version && findStrayValue(shape, entity.fields, table.name);
       if (stray) throw new Error(`${stray}, and migrate has left its value in place.`);
-      const carried = table.fields
-        .filter((field) => field.name in entity.fields)
-        .map((field) => [field.name, carryValue(field, entity.fields[field.name], `${table.name}.${field.name}`)]);
-      return { table, values: entities.initialValues(table, Object.fromEntries(carried)).with(-1, tags) };
+      const carried = carryGiven(table.fields, entity.fields, table.name);
+      return { table, values: entities.initialValues(table, carried).with(-1, tags) };
     } catch (cause) {
       throw new RoomError("migration_failed", `A stored ${storedType} could not be upgraded: ${messageOf(cause)}`, {
         cause,

@@ -3,6 +3,7 @@
 import * as v from "valibot";
 import { LIMITS } from "../../base/limits.ts";
 import { checkShape, finiteShape } from "../../storage/shapes.ts";
+import { hasTable } from "../../storage/sql.ts";
 import type { Listing, Platform } from "../core/platform.ts";
 
 /** How long a matched player has to connect, and how long one whom `onJoin` refused is not matched here again. */
@@ -83,8 +84,7 @@ export class Holds {
   private get entries(): Map<string, Entry> {
     if (this.loaded) return this.loaded;
     const { sql } = this.platform;
-    const exists = sql.exec("SELECT 1 FROM sqlite_master WHERE name = 'holds'").length > 0;
-    const rows = exists ? sql.exec("SELECT * FROM holds ORDER BY endsAtMs") : [];
+    const rows = hasTable(sql, "holds") ? sql.exec("SELECT * FROM holds ORDER BY endsAtMs") : [];
     this.loaded = new Map(checkShape(v.array(entryShape), rows, "hold").map((entry) => [entry.playerId, entry]));
     return this.loaded;
   }

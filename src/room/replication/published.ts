@@ -1,7 +1,7 @@
 // Entities as clients have been shown them. A published value follows the exact one once a tick, after the commit, and
 // is rounded as the wire carries it. Beside it is the tick of its last change, which is all that a frame needs to tell
 // what a connection has missed: a record carries the fields that changed after that connection's baseline.
-import { grown } from "../../base/arrays.ts";
+import { grown, padTo } from "../../base/arrays.ts";
 import { moves } from "../../protocol/wire-2/motion.ts";
 import type { Scale } from "../../schema/scale.ts";
 import type { NamedSpec } from "../../schema/spec.ts";
@@ -61,8 +61,7 @@ export class PublishedValues {
 
   grow(capacity: number): void {
     this.changedAt = grown(this.changedAt, capacity);
-    // Rows are published in any order, and an array that is given a far index turns into a slow dictionary.
-    while (this.values.length < capacity) this.values.push(undefined);
+    padTo(this.values, capacity);
   }
 
   /** Catches up with the exact value, and returns whether that is a change. A new entity has no edit to `log`. */

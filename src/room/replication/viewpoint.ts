@@ -1,6 +1,6 @@
 import { isRef } from "../../schema/values.ts";
 import type { Seat } from "../players/seat.ts";
-import { LIVE, type ReadonlySlots } from "../world/slots.ts";
+import type { ReadonlySlots } from "../world/slots.ts";
 
 /** Who is looking, and from where, as of the last `follow`. Without a centre `x` is Infinity, which is far from everything. */
 export class Viewpoint {
@@ -20,10 +20,9 @@ export class Viewpoint {
 
   /** To a live entity. One without a position is near everyone. */
   distanceTo(id: number): number {
-    const { tables, contents, rows } = this.slots;
-    const { position } = tables[contents[id] - LIVE];
+    const { position } = this.slots.tableOf(id);
     if (!position) return 0;
-    const row = rows[id];
+    const row = this.slots.rows[id];
     const [x, y, z] = [position.x.exact[row] - this.x, position.y.exact[row] - this.y, position.z.exact[row] - this.z];
     return Math.sqrt(x * x + y * y + z * z);
   }

@@ -1,4 +1,4 @@
-import { grown } from "../../base/arrays.ts";
+import { grown, padTo } from "../../base/arrays.ts";
 import type { ByteReader, ByteWriter } from "../../base/bytes.ts";
 import { Fault } from "../../base/errors.ts";
 import { readNumber, readValue, writeNumber, writeValue } from "../../schema/codec.ts";
@@ -148,8 +148,7 @@ export class ValueColumn extends BaseColumn {
 
   override grow(capacity: number): void {
     super.grow(capacity);
-    // Rows are loaded in any order, and an array that is given a far index turns into a slow dictionary.
-    while (this.values.length < capacity) this.values.push(undefined);
+    padTo(this.values, capacity);
   }
 
   get(row: number): unknown {

@@ -1,3 +1,4 @@
+import { padTo } from "../../base/arrays.ts";
 import type { EntityTable } from "./entity-table.ts";
 import type { Handle, Writing } from "./handle.ts";
 import { handleClass } from "./handle-class.ts";
@@ -42,8 +43,7 @@ export class Handles {
   private create(row: number): Handle {
     const { table, writing } = this;
     const handle = Object.preventExtensions(new this.Entity(table, writing, row, this.generationOf(table.ids[row])));
-    // An array that is given a far index turns into a slow dictionary.
-    while (this.byRow.length < row) this.byRow.push(undefined);
+    padTo(this.byRow, row);
     this.byRow[row] = handle;
     return handle;
   }

@@ -26,6 +26,8 @@ export interface ReadonlySlots {
   readonly generations: ArrayLike<number>;
   readonly rows: ArrayLike<number>;
   tableNamed(name: string): EntityTable | undefined;
+  /** The table of a live entity. */
+  tableOf(id: number): EntityTable;
   handlesOf(table: EntityTable): Pick<Handles, "at" | "all" | "first">;
   at(id: number): Handle | undefined;
   /** The first slot from `id` on that holds an entity of a table, or -1. */
@@ -57,6 +59,10 @@ export class Slots implements ReadonlySlots {
 
   tableNamed(name: string): EntityTable | undefined {
     return this.tablesByName.get(name);
+  }
+
+  tableOf(id: number): EntityTable {
+    return this.tables[this.contents[id] - LIVE];
   }
 
   handlesOf(table: EntityTable): Handles {
@@ -132,7 +138,7 @@ export class Slots implements ReadonlySlots {
   }
 
   private vacate(id: number, content: number): void {
-    if (this.contents[id] >= LIVE) this.tables[this.contents[id] - LIVE].release(this.rows[id]);
+    if (this.contents[id] >= LIVE) this.tableOf(id).release(this.rows[id]);
     this.contents[id] = content;
   }
 }

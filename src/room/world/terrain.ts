@@ -1,13 +1,13 @@
 // Where the room's chunks come from, and what has happened to them. A chunk is read from storage or generated when it
 // is first needed. An edit is made to the block in memory; at the end of the tick it becomes a patch with a new
 // version, which the journal and the clients both get. The chunk then stays in memory until a checkpoint has saved it.
-import { ByteReader, ByteWriter } from "../../base/bytes.ts";
+import { ByteReader } from "../../base/bytes.ts";
 import { Fault } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { WORK, type WorkMeter } from "../../base/work.ts";
 import { lend } from "../../schema/lend.ts";
 import { Block } from "../../voxel/block.ts";
-import { readPatch, writePatch } from "../../voxel/block-codec.ts";
+import { encodePatch, readPatch } from "../../voxel/block-codec.ts";
 import { CHUNK_BYTES } from "../../voxel/chunk.ts";
 import { generateBlock } from "../../voxel/generate.ts";
 import { chunkAt, chunkKey } from "../../voxel/keys.ts";
@@ -79,7 +79,6 @@ export class Terrain implements ChunkSource {
   private heldBytes = 0;
   /** A size that the isolate has asked for, and that unsaved chunks have kept the world from. */
   private owedBytes = Infinity;
-  private readonly writer = new ByteWriter();
   private readonly needs: Needs;
 
   constructor(needs: Needs) {
@@ -245,15 +244,9 @@ export class Terrain implements ChunkSource {
 
   /** A whole chunk, encoded once a tick. */
   encode(key: number): Uint8Array {
-    const bytes = this.encoded.get(key) ?? this.encodePatch(undefined, this.blockAt(key) ?? AIR);
+    const bytes = this.encoded.get(key) ?? encodePatch(undefined, this.blockAt(key) ?? AIR);
     this.encoded.set(key, bytes);
     return bytes;
-  }
-
-  private encodePatch(before: Block | undefined, after: Block): Uint8Array {
-    this.writer.length = 0;
-    writePatch(this.writer, before, after);
-    return this.writer.finish();
   }
 
   /** Once nothing of the tick can be rolled back: gives its edits their versions, and returns them by key. */
@@ -265,7 +258,7 @@ export class Terrain implements ChunkSource {
       if (!block || !old) throw new Error("An edited chunk has left memory.");
       const { source } = old;
       const version = Math.max(old.version, this.needs.identity.epoch) + 1;
-      const patch = this.encodePatch(before, block);
+      const patch = encodePatch(before, block);
       this.versions.set(key, { version, source, stored: true });
       this.unsavedBlocks.set(key, block);
       const bytes = old.stored ? patch : this.encode(key);
@@ -292,7 +285,7 @@ export class Terrain implements ChunkSource {
     const block = this.unsavedBlocks.get(key) ?? AIR;
     const { version = 0, source = 0 } = this.versions.get(key) ?? {};
     this.versions.set(key, { version, source, stored: true });
-    return { version, source, bytes: this.encodePatch(undefined, block) };
+    return { version, source, bytes: encodePatch(undefined, block) };
   }
 
   /** `readSaved` now gives this chunk as it is, so it may leave memory. */

@@ -7,6 +7,7 @@ import { byName, type RecordSpec } from "../../../schema/spec.ts";
 import { checkKey, checkKeys, checkValue, invalidValue, itemPath } from "../../../schema/values.ts";
 import type { RoomFacade } from "../../api/room.ts";
 import type { Handle } from "../../world/handle.ts";
+import { fieldsOf } from "../../world/handle.ts";
 import type { GameTable } from "../../world/tables/table.ts";
 import { fieldsFromJson, sameAsJson, valuesAsJson } from "./json-values.ts";
 
@@ -60,9 +61,8 @@ function liveEntity(room: RoomFacade, key: string): Handle {
   return entity;
 }
 
-function currentValues({ $table, $row, ownerId, team }: Handle): Values {
-  const columns = $table.columns.filter((column) => column !== $table.tagsColumn);
-  return { ownerId, team, ...Object.fromEntries(columns.map((column) => [column.spec.name, column.get($row)])) };
+function currentValues(entity: Handle): Values {
+  return { ownerId: entity.ownerId, team: entity.team, ...fieldsOf(entity) };
 }
 
 /** `expected: null` stands for no row. Without `expected` the row is not read, so a damaged one can be deleted. */

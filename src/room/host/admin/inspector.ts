@@ -146,7 +146,7 @@ export class Inspector {
       const entity = describe(handle, audience);
       if (search && !search.matches(entity)) continue;
       if (entities.length === limit) return { entities, cursor: String(id) };
-      length += lengthAsJson(entity);
+      length += JSON.stringify(entity).length;
       entities.push(entity);
     }
     return { entities };
@@ -240,11 +240,6 @@ export class Inspector {
     const { x, z } = this.needs.replicator.viewpointOf(seat);
     return Number.isFinite(x) ? { x, z, radius: this.needs.config.interest?.radius } : undefined;
   }
-}
-
-/** JSON takes a map for an empty object, so its entries are spelled out. */
-function lengthAsJson(entity: InspectedEntity): number {
-  return JSON.stringify(entity, (_key, value) => (value instanceof Map ? [...value] : value)).length;
 }
 
 function describe(handle: Handle, audience: number): InspectedEntity {

@@ -6,6 +6,7 @@ import { BlobTable } from "../../../storage/blobs.ts";
 import type { Sql } from "../../../storage/sql.ts";
 import { Store, SUMMARY } from "../../../storage/store.ts";
 import type { Platform } from "../../core/platform.ts";
+import { noSuchRoom } from "../../core/refusals.ts";
 import { readerOf } from "../../persistence/readers.ts";
 import { dismiss } from "../../players/sockets.ts";
 import type { Lifecycle } from "../lifecycle.ts";
@@ -16,7 +17,7 @@ const UNREADABLE = "unreadable";
 /** Which room is stored under this name. Throws `not_found` if none is. */
 export function storedInstance(sql: Sql): string {
   const tables = sql.exec("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name GLOB 'room_*'");
-  if (tables.length === 0) throw new RoomError("not_found", "There is no such room.");
+  if (tables.length === 0) throw noSuchRoom();
   return ifReadable(() => new Store(sql).boot?.instance) ?? UNREADABLE;
 }
 

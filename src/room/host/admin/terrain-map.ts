@@ -1,6 +1,6 @@
 import { LIMITS } from "../../../base/limits.ts";
 import type { Area, TerrainMap } from "../../../protocol/inspection.ts";
-import { chunkAt } from "../../../voxel/keys.ts";
+import { CELLS, cellIndex, chunkAt } from "../../../voxel/keys.ts";
 import type { Point, ReadonlyWorld } from "../../../voxel/types.ts";
 
 const SAMPLES = 128;
@@ -34,11 +34,11 @@ export function mapTerrain(
         const sample = row * samples + column;
         if (colors[sample] !== null) continue;
         if (!ids && ++reads > LIMITS.mapChunks) return { ...area, samples, colors, heights };
-        ids ??= world.chunk(cx, cy, cz) ?? new Uint16Array(4096);
+        ids ??= world.chunk(cx, cy, cz) ?? new Uint16Array(CELLS);
         let y = 15;
-        while (y >= 0 && ids[x + 16 * z + 256 * y] === 0) y--;
+        while (y >= 0 && ids[cellIndex(x, y, z)] === 0) y--;
         if (y < 0) continue;
-        colors[sample] = world.materials[ids[x + 16 * z + 256 * y]].color;
+        colors[sample] = world.materials[ids[cellIndex(x, y, z)]].color;
         heights[sample] = cy * 16 + y;
       }
     }

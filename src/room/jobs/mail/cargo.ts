@@ -3,7 +3,7 @@
 import * as v from "valibot";
 import { isValues, trusted, type Values } from "../../../base/data.ts";
 import { messageOf, show } from "../../../base/errors.ts";
-import { carryValue } from "../../../schema/compatibility.ts";
+import { carryGiven, carryValue } from "../../../schema/compatibility.ts";
 import { refuseStrayValues } from "../../../schema/losses.ts";
 import { flattenMaps } from "../../../schema/maps.ts";
 import { byName, holdsKind, type NamedSpec, type Ref } from "../../../schema/spec.ts";
@@ -162,9 +162,7 @@ export class Cargo {
     const table = this.entities.slots.tableNamed(type);
     if (!table) throw new Error(`The game has no type ${show(type)}.`);
     if (mustKeepAll) refuseStrayValues(table.fields, fields, type);
-    const given = table.fields.filter(({ name }) => name in fields);
-    const values = given.map((field) => [field.name, carryValue(field, fields[field.name], `${type}.${field.name}`)]);
-    return { table, values: Object.fromEntries(values), tags: trusted(carryValue(TAGS, tags, "tags")) };
+    return { table, values: carryGiven(table.fields, fields, type), tags: trusted(carryValue(TAGS, tags, "tags")) };
   }
 
   /** Spawns them as new lives. A team and an overlay belong to the room that they were in, so only those that come back have them. */

@@ -1,9 +1,9 @@
 import * as v from "valibot";
-import { isValues, type Values } from "../../../base/data.ts";
+import type { Values } from "../../../base/data.ts";
 import { Fault, RoomError, show } from "../../../base/errors.ts";
 import type { Cause } from "../../../protocol/history.ts";
 import { byName } from "../../../schema/spec.ts";
-import { checkFields, checkSomeFields, invalidValue } from "../../../schema/values.ts";
+import { checkFields, checkOptionNames, checkSomeFields } from "../../../schema/values.ts";
 import { readPacked, valuesShape } from "../../../storage/shapes.ts";
 import type { Config } from "../../core/config.ts";
 import type { RoomMetadata } from "../../core/metadata.ts";
@@ -24,10 +24,7 @@ export interface MessageCallbacks {
 
 /** The options of `send` or `transfer`, with the settings as a letter has them. */
 export function mailOptions(config: Config, given: unknown, known: string[], where: string): Values {
-  const options = given ?? {};
-  if (!isValues(options)) throw invalidValue(`The options of ${where}`, "an object", options);
-  const unknown = Object.keys(options).find((key) => !known.includes(key));
-  if (unknown !== undefined) throw invalidValue(`An option of ${where}`, `one of ${known.join(", ")}`, unknown);
+  const options = checkOptionNames(given ?? {}, known, where);
   const { carry = [], settings } = options;
   const checked = checkSomeFields(config.game.settings, settings, "settings");
   return { ...options, carry, settings: settings === undefined ? null : packChosen(checked, settings) };

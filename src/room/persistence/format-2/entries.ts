@@ -9,7 +9,7 @@ import { ByteReader, ByteWriter } from "../../../base/bytes.ts";
 import { pack } from "../../../base/msgpack.ts";
 import { readPacked, valuesShape } from "../../../storage/shapes.ts";
 import type { ValueColumn } from "../../world/columns.ts";
-import { LIVE, type ReadonlySlots } from "../../world/slots.ts";
+import type { ReadonlySlots } from "../../world/slots.ts";
 import { decodeChunks, encodeChunks } from "../format-1/chunks.ts";
 import type { Entry } from "../stored.ts";
 import { writeSlotCell } from "./slot-cells.ts";
@@ -32,7 +32,7 @@ export class EntryWriter {
   /** Adds those of a live entity's fields that have been written since they were last in the journal. */
   addFields(id: number): void {
     const { fieldSection: writer, slots } = this;
-    const { index, columns } = slots.tables[slots.contents[id] - LIVE];
+    const { index, columns } = slots.tableOf(id);
     const row = slots.rows[id];
     const start = writer.length;
     for (let place = 0; place < columns.length; place++) {

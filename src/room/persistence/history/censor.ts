@@ -1,22 +1,20 @@
 import { trusted, type Values } from "../../../base/data.ts";
 import { pack } from "../../../base/msgpack.ts";
 import { unpack } from "../../../base/unpack.ts";
+import { RECORDED_TAGS } from "../../../protocol/recorded-values.ts";
 import type { Moment, RecordedEntity } from "../../../protocol/replay-file.ts";
 import type { NamedSpec } from "../../../schema/spec.ts";
+import { isPublic } from "../../../schema/spec.ts";
 import type { Config } from "../../core/config.ts";
 import type { Secrets } from "../format-2/history-items.ts";
-
-/** Whoever sees an entity is sent these. */
-const TAG_NAMES = ["ownerId", "team", "$overlay", "$attachment"];
 
 /** A moment, with the type of each entity that it names by id alone. */
 type TypedMoment = [Moment, [id: number, type: string][]];
 
 export function secretsOf({ game, visible }: Config): Secrets {
-  const isHidden = ({ visibleTo = "everyone" }: NamedSpec) => visibleTo !== "everyone";
   return game.schema.entities.map(({ name, fields }) => [
     name,
-    visible.has(name) ? null : fields.filter(isHidden).map((field) => field.name),
+    visible.has(name) ? null : fields.filter((field) => !isPublic(field)).map((field) => field.name),
   ]);
 }
 
@@ -33,7 +31,7 @@ export class Censor {
 
   /** Without the rules in force, it shows everything. */
   constructor(config: Config | undefined) {
-    const namesOf = (fields: readonly NamedSpec[]) => new Set([...fields.map(({ name }) => name), ...TAG_NAMES]);
+    const namesOf = (fields: readonly NamedSpec[]) => new Set([...fields.map(({ name }) => name), ...RECORDED_TAGS]);
     this.allowed = config && new Map(config.game.schema.entities.map(({ name, fields }) => [name, namesOf(fields)]));
     if (config) this.narrow(secretsOf(config));
   }

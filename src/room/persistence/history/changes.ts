@@ -1,5 +1,5 @@
 // Two states of an entity, a row or a chunk, as the change that history keeps of them.
-import { ByteWriter, sameBytes } from "../../../base/bytes.ts";
+import { sameBytes } from "../../../base/bytes.ts";
 import { trusted, type Values } from "../../../base/data.ts";
 import { pack } from "../../../base/msgpack.ts";
 import type { EntityChange } from "../../../protocol/history.ts";
@@ -8,7 +8,7 @@ import { byName } from "../../../schema/spec.ts";
 import type { EntityTags } from "../../../schema/tags.ts";
 import { sameValue } from "../../../schema/values.ts";
 import type { Block } from "../../../voxel/block.ts";
-import { writePatch } from "../../../voxel/block-codec.ts";
+import { encodePatch } from "../../../voxel/block-codec.ts";
 import { CELLS, chunkAt } from "../../../voxel/keys.ts";
 import type { Material } from "../../../voxel/types.ts";
 import type { EntityTable } from "../../world/entity-table.ts";
@@ -126,12 +126,6 @@ export function differingCells(
     cells.push([x, y, z, materials[oldCells[i]].name, materials[newCells[i]].name]);
   }
   return count > 0
-    ? { op: "cells", chunk: [cx, cy, cz], count, cells, undo: patchOf(now, old), redo: patchOf(old, now) }
+    ? { op: "cells", chunk: [cx, cy, cz], count, cells, undo: encodePatch(now, old), redo: encodePatch(old, now) }
     : undefined;
-}
-
-export function patchOf(before: Block | undefined, after: Block): Uint8Array {
-  const writer = new ByteWriter();
-  writePatch(writer, before, after);
-  return writer.finish();
 }

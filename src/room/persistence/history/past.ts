@@ -4,10 +4,9 @@ import { isEntityChange } from "../../../protocol/history.ts";
 import { crossChange } from "../../../protocol/recorded-values.ts";
 import type { Moment, RecordedEntity } from "../../../protocol/replay-file.ts";
 import { Block } from "../../../voxel/block.ts";
-import { readPatch } from "../../../voxel/block-codec.ts";
+import { encodePatch, readPatch } from "../../../voxel/block-codec.ts";
 import { chunkKey } from "../../../voxel/keys.ts";
 import type { FieldSamples, StoredEntry } from "../format-2/history-items.ts";
-import { patchOf } from "./changes.ts";
 
 /** What undoing an item has taken away, in the form that puts it back. */
 export type Redo = Omit<Moment, "atMs">;
@@ -27,7 +26,10 @@ export class Past {
   }
 
   encodedChunks(): [number, Uint8Array][] {
-    return Array.from(this.chunks, ([key, chunk]) => [key, chunk instanceof Block ? patchOf(undefined, chunk) : chunk]);
+    return Array.from(this.chunks, ([key, chunk]) => [
+      key,
+      chunk instanceof Block ? encodePatch(undefined, chunk) : chunk,
+    ]);
   }
 
   undoEntry({ cause, changes }: StoredEntry): Redo {

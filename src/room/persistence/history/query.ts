@@ -1,4 +1,4 @@
-import { isCount, isFiniteNumber, isValues, trusted } from "../../../base/data.ts";
+import { isCount, isFiniteNumber, trusted } from "../../../base/data.ts";
 import { RoomError } from "../../../base/errors.ts";
 import { LIMITS } from "../../../base/limits.ts";
 import {
@@ -9,7 +9,7 @@ import {
   isEntityChange,
 } from "../../../protocol/history.ts";
 import { fromRecorded } from "../../../protocol/recorded-values.ts";
-import { invalidValue } from "../../../schema/values.ts";
+import { checkOptionNames, invalidValue } from "../../../schema/values.ts";
 import { type Item, readEntry, readHistoryItems, type StoredEntry } from "../format-2/history-items.ts";
 import type { HistoryLog } from "./log.ts";
 
@@ -31,13 +31,10 @@ export function noHistory(): RoomError {
 export function checkOptions<T>(
   given: unknown,
   kinds: Record<keyof T, readonly [string, (value: unknown) => boolean]>,
-  what: string,
+  method: string,
 ): T {
-  const options = given ?? {};
-  if (!isValues(options)) throw invalidValue(what, "an object", options);
+  const options = checkOptionNames(given ?? {}, Object.keys(kinds), method);
   for (const [name, value] of Object.entries(options)) {
-    if (!Object.hasOwn(kinds, name))
-      throw invalidValue(`Each key of ${what.toLowerCase()}`, `one of ${Object.keys(kinds).join(", ")}`, name);
     const [expected, fits] = kinds[trusted<keyof T>(name)];
     if (value !== undefined && !fits(value)) throw invalidValue(name, expected, value);
   }
@@ -52,7 +49,7 @@ export function pageOfHistory(
   limit: number,
   nowMs: number,
 ): HistoryPage {
-  const filter = checkOptions<HistoryFilter>(given, FILTERS, "A filter");
+  const filter = checkOptions<HistoryFilter>(given, FILTERS, "history");
   if (!log.exists) throw noHistory();
   const { segments } = log;
   const { untilMs = Infinity } = filter;

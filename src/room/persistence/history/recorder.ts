@@ -11,7 +11,7 @@ import { JUMPED, type RowChanges, SPAWNED, type Transaction } from "../../core/t
 import type { Witness } from "../../core/witness.ts";
 import type { EntityTable } from "../../world/entity-table.ts";
 import type { Handle } from "../../world/handle.ts";
-import { LIVE, type ReadonlySlots } from "../../world/slots.ts";
+import type { ReadonlySlots } from "../../world/slots.ts";
 import type { Terrain } from "../../world/terrain.ts";
 import type { StoredEntry } from "../format-2/history-items.ts";
 import {
@@ -197,14 +197,14 @@ export class Recorder implements Witness<Handle> {
     this.endCause();
     for (let i = 0; settings.motion && i < ids.count; i++) {
       const id = ids.items[i];
-      this.sampler.sample(slots.tables[slots.contents[id] - LIVE], slots.rows[id]);
+      this.sampler.sample(slots.tableOf(id), slots.rows[id]);
     }
   }
 
   /** The journal is about to store an entity's volatile fields, so history must not lose what they were before. */
   anchor(id: number): void {
     const { slots } = this.needs;
-    this.sampler.sampleOnce(slots.tables[slots.contents[id] - LIVE], slots.rows[id]);
+    this.sampler.sampleOnce(slots.tableOf(id), slots.rows[id]);
   }
 
   /** Hands the log all that has happened. */

@@ -7,6 +7,7 @@ import { pack } from "../../../base/msgpack.ts";
 import type { ReplayOptions } from "../../../protocol/history.ts";
 import { toRecorded } from "../../../protocol/recorded-values.ts";
 import { type OpeningScene, type RecordedEntity, sealReplay } from "../../../protocol/replay-file.ts";
+import { encodePatch } from "../../../voxel/block-codec.ts";
 import type { Config } from "../../core/config.ts";
 import type { StateBudget } from "../../core/state-budget.ts";
 import type { Transaction } from "../../core/transaction.ts";
@@ -16,7 +17,7 @@ import { type Item, readDeploy, readEntry, readHistoryItems, readSamples } from 
 import { CHECKPOINT_MS } from "../persister.ts";
 import type { Regions } from "../regions.ts";
 import { Censor } from "./censor.ts";
-import { namedValues, patchOf } from "./changes.ts";
+import { namedValues } from "./changes.ts";
 import type { HistoryLog } from "./log.ts";
 import { Past } from "./past.ts";
 import { checkOptions, noHistory, REPLAY_OPTIONS } from "./query.ts";
@@ -49,11 +50,7 @@ export function* makeReplay(
   nowMs: number,
 ): Generator<void, Uint8Array<ArrayBuffer>> {
   const { config, terrain, log, recorder } = needs;
-  const {
-    sinceMs = 0,
-    untilMs = Infinity,
-    allFields,
-  } = checkOptions<ReplayOptions>(given, REPLAY_OPTIONS, "The options of a replay");
+  const { sinceMs = 0, untilMs = Infinity, allFields } = checkOptions<ReplayOptions>(given, REPLAY_OPTIONS, "replay");
   if (!recorder) throw noHistory();
   const uncommitted = recorder.uncommitted();
   const past = copyRoom(needs, recorder);
@@ -143,6 +140,6 @@ function copyRoom({ state, slots, terrain, regions }: ReplayNeeds, { sampler }: 
     chunks.set(key, chunk);
   };
   for (const index of regions.indexes()) for (const [key, chunk] of regions.read(index).chunks) add(key, chunk.bytes);
-  for (const [key, block] of terrain.newerBlocks()) add(key, patchOf(undefined, block));
+  for (const [key, block] of terrain.newerBlocks()) add(key, encodePatch(undefined, block));
   return new Past(entities, chunks, terrain.world.materials.length);
 }

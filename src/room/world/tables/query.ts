@@ -6,7 +6,7 @@ import { Fault } from "../../../base/errors.ts";
 import { heapBytes } from "../../../base/heap-bytes.ts";
 import { LIMITS } from "../../../base/limits.ts";
 import { WORK } from "../../../base/work.ts";
-import { checkKey, checkValue, invalidValue } from "../../../schema/values.ts";
+import { checkKey, checkOptionNames, checkValue, invalidValue } from "../../../schema/values.ts";
 import type { IndexEntry } from "../../../storage/row-indexes.ts";
 import { type KeyRange, keyAfter, type SealedRow } from "../../../storage/rows.ts";
 import type { TableIndex } from "./indexes.ts";
@@ -39,10 +39,7 @@ export class TableQuery {
   /** Throws `invalid_value` for a query that makes no sense. */
   constructor(table: GameTable, needs: TableNeeds, given: unknown = {}) {
     const where = `${table.codec.name}.list`;
-    if (!isValues(given)) throw invalidValue(`The query of ${where}`, "an object", given);
-    const unknown = Object.keys(given).find((option) => !OPTIONS.includes(option));
-    if (unknown !== undefined) throw invalidValue(`An option of ${where}`, `one of ${OPTIONS.join(", ")}`, unknown);
-    const { prefix = "", by, descending = false, after, limit = 100 } = given;
+    const { prefix = "", by, descending = false, after, limit = 100 } = checkOptionNames(given, OPTIONS, where);
     if (!isCount(limit) || limit < 1 || limit > LIMITS.pageItems) {
       throw invalidValue(`The limit of ${where}`, `from 1 to ${LIMITS.pageItems}`, limit);
     }

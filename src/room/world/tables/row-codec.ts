@@ -1,14 +1,15 @@
 // A row's contents are a varint of its layout's number and then each field's exact value.
 import { ByteReader, ByteWriter, joinBytes } from "../../../base/bytes.ts";
-import { isValues, type Values } from "../../../base/data.ts";
-import { Fault, messageOf, show } from "../../../base/errors.ts";
+import type { Values } from "../../../base/data.ts";
+import { Fault, show } from "../../../base/errors.ts";
 import { readValue, writeValue } from "../../../schema/codec.ts";
 import { carryFields } from "../../../schema/compatibility.ts";
-import { findLostData, refuseStrayValues } from "../../../schema/losses.ts";
+import { carryWhole, findLostData } from "../../../schema/losses.ts";
 import { findUnknownKind, type NamedSpec, type RecordSpec } from "../../../schema/spec.ts";
 import { mapFields } from "../../../schema/values.ts";
 import { type KeyRange, rangeOf, type SealedRow, seal, unseal } from "../../../storage/rows.ts";
 import type { Config } from "../../core/config.ts";
+import { checkMigratedData, describeMisfit } from "../../core/misfits.ts";
 import type { RowLayout, TableCatalog } from "./catalog.ts";
 
 const encoder = new TextEncoder();
@@ -84,10 +85,7 @@ export class RowCodec {
     try {
       return this.fit(row, layout);
     } catch (cause) {
-      const [code, advice] = this.config.migrateData
-        ? ["migration_failed", "It is kept until migrateData mends or drops it."]
-        : ["needs_migration", "It is kept: give the rules a migrateData."];
-      return this.refuse(sealed, code, `does not fit the rules: ${messageOf(cause)} ${advice}`, cause);
+      return this.refuse(sealed, ...describeMisfit(this.config, cause), cause);
     }
   }
 
@@ -117,12 +115,8 @@ export class RowCodec {
   private migrate(row: Values, version: number): Values | undefined {
     const { name, fields, config } = this;
     const migrated = config.migrateData?.({ kind: "row", name, fields: structuredClone(row) }, version);
-    if (migrated === null) return undefined;
-    if (!isValues(migrated) || migrated instanceof Promise) {
-      throw new Error(`migrateData must return the fields or null, not ${show(migrated)}.`);
-    }
-    refuseStrayValues(fields, migrated, name);
-    return carryFields(fields, migrated, name);
+    const values = checkMigratedData(migrated);
+    return values ? carryWhole(fields, values, name) : undefined;
   }
 
   private refuse({ key }: SealedRow, code: string, problem: string, cause?: unknown): never {

@@ -1,0 +1,20 @@
+// What rows, timers, tasks and messages share when stored data does not fit today's rules (DP3).
+
+import type { Values } from "../../base/data.ts";
+import { isValues } from "../../base/data.ts";
+import { messageOf, show } from "../../base/errors.ts";
+import type { Config } from "./config.ts";
+
+/** The error's code, and the end of a sentence that begins with what was stored. */
+export function describeMisfit({ migrateData }: Config, cause: unknown): [code: string, problem: string] {
+  const problem = `does not fit the rules: ${messageOf(cause)} It is kept`;
+  return migrateData
+    ? ["migration_failed", `${problem} until migrateData mends or drops it.`]
+    : ["needs_migration", `${problem}: give the rules a migrateData.`];
+}
+
+/** Checks what `migrateData` has returned. Null means that the data is to be dropped. */
+export function checkMigratedData(migrated: unknown): Values | null {
+  if (migrated === null || (isValues(migrated) && !(migrated instanceof Promise))) return migrated;
+  throw new Error(`migrateData must return the fields or null, not ${show(migrated)}.`);
+}
