@@ -4,7 +4,7 @@ import { Inflater } from "./inflater.ts";
 import { formatBySignature } from "./other-formats.ts";
 
 /** Integers, byte arrays and compounds are read. A wanted tag of any other type is null. */
-export type NbtValue = number | Uint8Array | NbtCompound | null;
+type NbtValue = number | Uint8Array | NbtCompound | null;
 export type NbtCompound = Map<string, NbtValue>;
 
 /** The tags to keep, by name, with what to keep inside each. `*` stands for every name. */

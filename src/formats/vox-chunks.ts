@@ -20,7 +20,7 @@ export interface Transform {
 export const IDENTITY: Transform = { axis: [0, 1, 2], sign: [1, 1, 1], offset: [0, 0, 0] };
 
 /** Transform, group and shape nodes alike. */
-export interface VoxNode {
+interface VoxNode {
   readonly hidden: boolean;
   readonly children: readonly number[];
   readonly layer?: number;

@@ -1,11 +1,11 @@
 // Each version of the wire, as each end needs it. A socket keeps the version that was negotiated when it opened.
 import type { ByteWriter } from "../base/bytes.ts";
-import type { NamedSpec, Schema } from "../schema/spec.ts";
+import type { NamedSpec } from "../schema/spec.ts";
 import { FIRST_TAGS, TAGS } from "../schema/tags.ts";
 import type { Frame, Piece, SchemaOffer, TravelNotice } from "./frames.ts";
 import { FIRST_SUBPROTOCOL, negotiate, type Subprotocol } from "./handshake.ts";
 import type { Message, ReceivedMessage } from "./messages.ts";
-import { decodeFrame, encodeSchemaOffer } from "./wire-1/frames.ts";
+import { decodeFrame } from "./wire-1/frames.ts";
 import { decodeMessage, encodeMessage } from "./wire-1/messages.ts";
 import { decodeWire2Frame } from "./wire-2/frames.ts";
 import { decodeWire2Message, encodeWire2Message } from "./wire-2/messages.ts";
@@ -30,8 +30,9 @@ interface RoomCodec {
   travels: boolean;
   /** Whether `own` can have other entities than the avatar (PR2). */
   hasExactOthers: boolean;
+  /** Whether a client is told of attachments, and so draws a child on its parent (PR3). */
+  hasAttachments: boolean;
   decodeMessage(bytes: Uint8Array, mostCommands: number): ReceivedMessage;
-  encodeSchemaOffer(schema: Schema, fingerprint: number, outdated: boolean): Uint8Array;
 }
 
 const CLIENT_CODECS: Record<Subprotocol, ClientCodec> = {
@@ -52,8 +53,8 @@ export const ROOM_CODECS: Record<Subprotocol, RoomCodec> = {
     hasMotion: false,
     travels: false,
     hasExactOthers: false,
+    hasAttachments: false,
     decodeMessage,
-    encodeSchemaOffer,
   },
   "edgeroom.2": {
     tags: TAGS,
@@ -62,7 +63,7 @@ export const ROOM_CODECS: Record<Subprotocol, RoomCodec> = {
     hasMotion: true,
     travels: true,
     hasExactOthers: true,
+    hasAttachments: true,
     decodeMessage: decodeWire2Message,
-    encodeSchemaOffer,
   },
 };

@@ -67,13 +67,25 @@ export interface SharedPlayer<G extends Game = Game> {
   readonly avatar: Entity<G, AvatarName<G>> | undefined;
 }
 
+/** Who gets an event. With several of these, those who meet them all. With none, everyone seated. */
+export interface EmitOptions<P> {
+  /** These players. If the key is there and its value is undefined, nobody. */
+  to?: P | readonly P[];
+  /** The players of this team. */
+  team?: string;
+  /** The players who can see this entity now. */
+  about?: Ref;
+  /** When true, the event is never stored, and is sent only to those who are connected and keeping up. */
+  volatile?: boolean;
+}
+
 /** What a client knows of a room. Each of these is as in the room, and finds only what that client can see. */
-export interface SharedRoom<G extends Game = Game> {
+export interface SharedRoom<G extends Game = Game, P = SharedPlayer<G>> {
   readonly world: World<MaterialName<G>>;
   spawn<K extends TypeName<G>>(
     type: K,
     values?: Partial<AcceptedAll<FieldsOf<G, K>>>,
-    options?: { owner?: SharedPlayer<G> | string | null; team?: string | null },
+    options?: { owner?: P | string | null; team?: string | null },
   ): Entity<G, K>;
   destroy(entity: Ref): void;
   get<K extends TypeName<G>>(ref: Ref<K> | null | undefined): Entity<G, K> | undefined;
@@ -85,7 +97,7 @@ export interface SharedRoom<G extends Game = Game> {
   emit<K extends keyof PartOf<G, "events"> & string>(
     name: K,
     payload: Given<PartOf<G, "events">[K]>,
-    options?: { to?: SharedPlayer<G> | readonly SharedPlayer<G>[]; team?: string; about?: Ref; volatile?: boolean },
+    options?: EmitOptions<P>,
   ): void;
 }
 

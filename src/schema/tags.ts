@@ -1,6 +1,5 @@
 import type { Box, Point } from "../voxel/types.ts";
-import type { NamedSpec, Spec } from "./spec.ts";
-import { isPublic } from "./spec.ts";
+import { isPublic, type NamedSpec, type Spec } from "./spec.ts";
 
 /** An entity's parent, and its place as seen from there. */
 export interface ParentLink {

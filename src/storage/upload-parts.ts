@@ -3,8 +3,7 @@ import { trusted } from "../base/data.ts";
 import { RoomError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { STAGING } from "./backup-upload.ts";
-import type { Sql } from "./sql.ts";
-import { hasTable } from "./sql.ts";
+import { hasTable, type Sql } from "./sql.ts";
 
 const TABLE = "upload_parts";
 /** The row that holds the upload's id. Any other row's key is the offset of its bytes. */

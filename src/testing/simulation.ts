@@ -3,8 +3,8 @@ import { joinThrough } from "../client/api/room.ts";
 import type { ClientRoom, JoinOptions } from "../client/api/types.ts";
 import type { HistoryEntry, HistoryFilter, ReplayOptions } from "../protocol/history.ts";
 import type { Rules } from "../room/api/define-room.ts";
+import { NO_RULES } from "../room/api/rules-for.ts";
 import type { ArgsFor, Names, Room } from "../room/api/types.ts";
-import { NO_RULES } from "../room/host/lifecycle.ts";
 import type { AcceptedAll, Game, PartOf } from "../schema/infer.ts";
 import type { ObjectControls, RoomControls } from "./internals.ts";
 import type { LoggedError, LoggedErrors } from "./logged-errors.ts";
@@ -155,10 +155,13 @@ export class Simulation implements TestRoom, RoomControls {
 
   history(filter?: HistoryFilter): HistoryEntry[] {
     const { history } = this.#open();
-    const pages = [history.page(filter, 0, Infinity)];
-    for (let { cursor } = pages[0]; cursor; { cursor } = pages[pages.length - 1])
-      pages.push(history.page(filter, Number(cursor), Infinity));
-    return pages.flatMap(({ entries }) => entries);
+    let page = history.page(filter, 0, Infinity);
+    let { entries } = page;
+    while (page.cursor) {
+      page = history.page(filter, Number(page.cursor), Infinity);
+      entries = entries.concat(page.entries);
+    }
+    return entries;
   }
 
   replay(options?: ReplayOptions): Uint8Array {

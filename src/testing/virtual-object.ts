@@ -1,8 +1,8 @@
 import type { Rules } from "../room/api/define-room.ts";
-import type { RulesFor } from "../room/api/rules-for.ts";
+import { NO_RULES, type RulesFor } from "../room/api/rules-for.ts";
 import type { Platform } from "../room/core/platform.ts";
 import { restarting } from "../room/core/refusals.ts";
-import { Lifecycle, NO_RULES } from "../room/host/lifecycle.ts";
+import { Lifecycle } from "../room/host/lifecycle.ts";
 import type { WiredRoom } from "../room/host/wiring.ts";
 import type { EntryPoints, ObjectControls, RoomEnd, RoomProbe } from "./internals.ts";
 import { probeOf } from "./probe.ts";
@@ -20,8 +20,8 @@ interface Needs {
   random(): number;
   env: unknown;
   /** The rules of the other rooms, and the way to them. */
-  rulesFor?: RulesFor;
-  post?(to: string, batch: unknown): Promise<unknown>;
+  rulesFor: RulesFor;
+  post(to: string, batch: unknown): Promise<unknown>;
 }
 
 /** A Durable Object, simulated: storage, an alarm and sockets that last, around a `Lifecycle` that does not. */
@@ -43,22 +43,15 @@ export class VirtualObject implements ObjectControls {
   #alarm: { atMs: number; cancel(): void } | undefined;
   readonly #probes = new WeakMap<WiredRoom, RoomProbe>();
   readonly #timers = new Set<() => void>();
-  readonly #scheduler: Scheduler;
-  readonly #realWork: RealWork;
-  readonly #random: () => number;
-  readonly #env: unknown;
-  readonly #others: Pick<Needs, "rulesFor" | "post">;
   readonly #firstRules: Rules | undefined;
+  readonly #scheduler: Scheduler;
+  readonly #needs: Needs;
 
-  constructor(name: string, rules: Rules | undefined, { scheduler, realWork, random, env, ...others }: Needs) {
-    this.#others = others;
-    this.#firstRules = rules;
-    this.#realWork = realWork;
+  constructor(name: string, rules: Rules | undefined, needs: Needs) {
     this.name = name;
-    this.rules = rules;
-    this.#scheduler = scheduler;
-    this.#random = random;
-    this.#env = env;
+    this.rules = this.#firstRules = rules;
+    this.#scheduler = needs.scheduler;
+    this.#needs = needs;
   }
 
   get lifecycle(): EntryPoints {
@@ -123,7 +116,7 @@ export class VirtualObject implements ObjectControls {
     }
     const current = (): boolean => this.#lifecycle === lifecycle;
     const platform = { ...this.#platform(current), ...this.#newClock(current) };
-    const lifecycle = new Lifecycle(this.rules && this.#realWork.watch(this.rules), platform);
+    const lifecycle = new Lifecycle(this.rules && this.#needs.realWork.watch(this.rules), platform);
     this.#lifecycle = lifecycle;
     return lifecycle;
   }
@@ -153,17 +146,16 @@ export class VirtualObject implements ObjectControls {
     return {
       name: this.name,
       sql: this.sql.while(isAlive),
-      env: this.#env,
+      env: this.#needs.env,
       now: () => this.nowMs,
-      random: this.#random,
+      random: this.#needs.random,
       setTimer: (run, delayMs) => this.#setTimer(() => current() && this.turn("timer", run), delayMs),
       setAlarm: (atMs) => current() && this.allows("alarm") && this.#setAlarm(atMs),
       sockets: () => [...this.sockets],
       reset: () => current() && this.allows("reset") && this.crash(),
       freeStorage: () => current() && this.allows("free") && this.#free(),
       post: (to, batch) =>
-        (current() && this.allows("post") && this.#others.post?.(to, batch)) ||
-        Promise.reject(new Error("No way out.")),
+        (current() && this.allows("post") && this.#needs.post(to, batch)) || Promise.reject(new Error("No way out.")),
       rulesOf: (name) => this.#rulesOf(name)?.$,
       log: (entry, error) => {
         if (!isAlive()) return;
@@ -176,7 +168,7 @@ export class VirtualObject implements ObjectControls {
 
   /** After this object alone has been redeployed, its own rules stand for those that the new code has for others. */
   #rulesOf(name: string): Rules | undefined {
-    const rules = this.#others.rulesFor?.(name);
+    const rules = this.#needs.rulesFor(name);
     return rules === this.#firstRules || rules?.game !== this.rules?.game ? this.rules : rules;
   }
 

@@ -1,8 +1,7 @@
 import { RoomError, show } from "../base/errors.ts";
 import type { Identity } from "../protocol/handshake.ts";
 import type { Rules } from "../room/api/define-room.ts";
-import type { RulesFor } from "../room/api/rules-for.ts";
-import { NO_RULES } from "../room/host/lifecycle.ts";
+import { NO_RULES, type RulesFor } from "../room/api/rules-for.ts";
 import type { ObjectControls } from "./internals.ts";
 import { VirtualNetwork } from "./network.ts";
 import { seededRandom } from "./random.ts";
@@ -80,16 +79,14 @@ export class VirtualPlatform {
   /** Lets time pass, with everything running. `check` can end that by throwing. */
   async advance(ms: number, check?: () => void): Promise<void> {
     const untilMs = this.elapsedMs + ms;
-    for (
-      let first = true;
-      first || this.#scheduler.runNext(untilMs, [PACKET, CLIENT, ROOM]) !== undefined;
-      first = false
-    ) {
+    let first = true;
+    do {
       // A promise that an event settled has its consequences before the clock moves on.
       if (first || !this.#scheduler.hasMoreNow) await microtasks();
       if (this.#realWork.isPending) await this.#realWork.settled().then(microtasks);
       check?.();
-    }
+      first = false;
+    } while (this.#scheduler.runNext(untilMs, [PACKET, CLIENT, ROOM]) !== undefined);
   }
 
   /** Lets time pass for rooms and clients, with nothing moving on the links. */

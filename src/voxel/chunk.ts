@@ -9,7 +9,7 @@ import type { BlockWindow } from "./window.ts";
 export type Missing = "loading" | "corrupt" | "absent";
 
 /** Whoever pays for a chunk's memory, and may hold on to its block's array. */
-export interface Meter {
+interface Meter {
   bytes: number;
   readonly window?: BlockWindow;
 }

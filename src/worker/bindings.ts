@@ -55,7 +55,7 @@ export function secret(env: Env, name: string): string | undefined {
   return typeof value === "string" && value !== "" ? value : undefined;
 }
 
-export interface Join {
+interface Join {
   identity: Identity;
   /** The client's versions of the wire. The room picks among them, since during a deploy it may run other code. */
   offered: readonly string[];

@@ -8,7 +8,7 @@ import { type Env, type KnownGames, type Namespace, namespace, type RoomStub } f
 import { Shards } from "./shards.ts";
 
 /** The bindings that an app was given. */
-export interface AppAddress {
+interface AppAddress {
   rooms: string;
   directory: string | undefined;
   jurisdiction: string | undefined;

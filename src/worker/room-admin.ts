@@ -11,6 +11,7 @@ import { noSuchRoom } from "../room/core/refusals.ts";
 import { importChunks } from "../room/host/admin/chunks.ts";
 import { declaredTable, deleteRow, editEntity, setRow } from "../room/host/admin/edits.ts";
 import { goneMatcher } from "../room/host/admin/gone-search.ts";
+import type { EntityQuery } from "../room/host/admin/inspector.ts";
 import { fieldsFromJson, valuesAsJson } from "../room/host/admin/json-values.ts";
 import { resetRoom, storedInstance } from "../room/host/admin/reset.ts";
 import { restoreRoom } from "../room/host/admin/restore.ts";
@@ -25,6 +26,9 @@ import { Downloads } from "./downloads.ts";
 import { errorResponse, flagParameter, integerParameter, optionalText, pageLimit, readBody, readJson } from "./http.ts";
 import { Restores } from "./restores.ts";
 import { shardKeys } from "./shards.ts";
+
+const WRITE_METHODS = ["POST", "PUT"];
+const BINARY = { "Content-Type": "application/octet-stream" };
 
 /** A room's end of the admin API. The Worker has checked the key, and cut the path down to what follows the name. */
 export class RoomAdmin {
@@ -73,17 +77,7 @@ export class RoomAdmin {
       .get("/instance", (c) => c.json({ instance: storedInstance(this.platform.sql) }))
       .get("/rules", () => jsonWithBytes(lifecycle.inspect().rules()))
       .get("/players", (c) => c.json({ players: lifecycle.inspect().players() }))
-      .get("/entities", (c) => {
-        const query = {
-          cursor: cursorOf(c),
-          limit: pageLimit(queryOf(c)),
-          type: queryOf(c).get("type") ?? undefined,
-          playerId: queryOf(c).get("player") ?? undefined,
-          ownerId: queryOf(c).get("owner") ?? undefined,
-          search: queryOf(c).get("search") ?? undefined,
-        };
-        return jsonWithBytes(lifecycle.inspect().entities(query));
-      })
+      .get("/entities", (c) => jsonWithBytes(lifecycle.inspect().entities(entityQueryOf(c))))
       .get("/tombstones", (c) => c.json(lifecycle.inspect().tombstones(cursorOf(c), pageLimit(queryOf(c)))))
       .get("/tables", (c) => c.json({ tables: lifecycle.inspect().tables() }))
       .get("/tables/:name", (c) => jsonWithBytes(lifecycle.inspect().rows(c.req.param("name"), rowQueryOf(queryOf(c)))))
@@ -92,7 +86,7 @@ export class RoomAdmin {
       .get("/chunks", (c) => {
         const { batch, next } = lifecycle.inspect().chunks(boxOf(queryOf(c)), cursorOf(c));
         if (next !== undefined) c.header(NEXT_PAGE_HEADER, String(next));
-        return c.body(encodeChunkBatch(batch), 200, { "Content-Type": "application/octet-stream" });
+        return c.body(encodeChunkBatch(batch), 200, BINARY);
       });
   }
 
@@ -115,15 +109,12 @@ export class RoomAdmin {
       })
       .get("/replay", async (c) => {
         const options = { ...spanOf(c), allFields: flagParameter(queryOf(c), "allFields") };
-        return c.body(await lifecycle.open().history.replay(options), 200, {
-          "Content-Type": "application/octet-stream",
-        });
+        return c.body(await lifecycle.open().history.replay(options), 200, BINARY);
       });
   }
 
   private backupRoutes(): Hono {
     const { lifecycle, restores } = this;
-    const methods = ["POST", "PUT"];
     return new Hono()
       .get("/backup", async (c) => {
         const withHistory = flagParameter(queryOf(c), "history");
@@ -133,14 +124,14 @@ export class RoomAdmin {
         return this.downloads.start(readUnfolded(store), withHistory);
       })
       .get("/uploads/:id", (c) => c.json({ bytes: restores.upload(c.req.param("id")).bytes }))
-      .on(methods, "/uploads/:id", async (c) => {
+      .on(WRITE_METHODS, "/uploads/:id", async (c) => {
         const part = await readBody(c.req.raw, LIMITS.transferBytes);
         const upload = restores.upload(c.req.param("id"));
         upload.add(integerParameter(queryOf(c), "offset", 0, LIMITS.uploadBytes) ?? 0, part);
         return c.json({ bytes: upload.bytes });
       })
       .delete("/uploads/:id", (c) => c.json({ deleted: restores.upload(c.req.param("id")).discard() }))
-      .on(methods, "/restore", async (c) => {
+      .on(WRITE_METHODS, "/restore", async (c) => {
         const id = queryOf(c).get("upload");
         return c.json(await (id === null ? restores.fromBody(c.req.raw) : restores.fromUpload(id)));
       });
@@ -148,29 +139,28 @@ export class RoomAdmin {
 
   private writeRoutes(): Hono {
     const { lifecycle } = this;
-    const methods = ["POST", "PUT"];
     return new Hono()
-      .on(methods, "/chunks", async (c) => {
+      .on(WRITE_METHODS, "/chunks", async (c) => {
         const batch = decodeChunkBatch(await readBody(c.req.raw, LIMITS.transferBytes));
         const cells = await lifecycle.perform("import", (room) => importChunks(room.world, batch));
         return c.json({ chunks: batch.chunks.length, cells });
       })
-      .on(methods, "/create", async (c) => {
+      .on(WRITE_METHODS, "/create", async (c) => {
         const { settings, tags } = await bodyOf(c);
         const created = await this.room.create(settings, tags === undefined ? undefined : checkTags(tags));
         return c.json({ created }, created ? 201 : 200);
       })
-      .on(methods, "/kick", async (c) => {
+      .on(WRITE_METHODS, "/kick", async (c) => {
         const body = await bodyOf(c);
         return c.json(await this.kick(optionalText(body, "playerId"), optionalText(body, "reason")));
       })
-      .on(methods, "/close", async (c) => {
+      .on(WRITE_METHODS, "/close", async (c) => {
         const reason = optionalText(await bodyOf(c), "reason");
         await lifecycle.perform("close", (room) => room.close(reason));
         return c.json({ closed: true });
       })
-      .on(methods, "/reset", async (c) => c.json(await this.reset(optionalText(await bodyOf(c), "instance"))))
-      .on(methods, "/actions/:name", async (c) => {
+      .on(WRITE_METHODS, "/reset", async (c) => c.json(await this.reset(optionalText(await bodyOf(c), "instance"))))
+      .on(WRITE_METHODS, "/actions/:name", async (c) => {
         const name = c.req.param("name");
         const args = fieldsFromJson(this.rules.$.actions.get(name)?.args ?? [], await bodyOf(c), name);
         return jsonWithBytes({ result: (await lifecycle.act(name, args, "admin")) ?? null });
@@ -179,20 +169,19 @@ export class RoomAdmin {
 
   private editRoutes(): Hono {
     const { lifecycle } = this;
-    const methods = ["POST", "PUT"];
     const tableNamed = (name: string) => declaredTable(this.rules.$.tables, name);
     return new Hono()
-      .on(methods, "/entities/:key", async (c) => {
+      .on(WRITE_METHODS, "/entities/:key", async (c) => {
         const body = await bodyOf(c);
         await lifecycle.perform("edit", (room) => editEntity(room, c.req.param("key"), body));
         return c.json({ saved: true });
       })
-      .on(methods, "/tables/:name/set", async (c) => {
+      .on(WRITE_METHODS, "/tables/:name/set", async (c) => {
         const body = await bodyOf(c);
         await lifecycle.perform("edit", (room) => setRow(room, tableNamed(c.req.param("name")), body));
         return c.json({ saved: true });
       })
-      .on(methods, "/tables/:name/delete", async (c) => {
+      .on(WRITE_METHODS, "/tables/:name/delete", async (c) => {
         const body = await bodyOf(c);
         const deleted = await lifecycle.perform("edit", (room) =>
           deleteRow(room, tableNamed(c.req.param("name")), body),
@@ -244,6 +233,14 @@ function queryOf(c: Context): URLSearchParams {
 
 function cursorOf(c: Context): number {
   return integerParameter(queryOf(c), "cursor", 0, Number.MAX_SAFE_INTEGER) ?? 0;
+}
+
+function entityQueryOf(c: Context): EntityQuery {
+  const query = queryOf(c);
+  const [type, playerId, ownerId, search] = ["type", "player", "owner", "search"].map(
+    (name) => query.get(name) ?? undefined,
+  );
+  return { cursor: cursorOf(c), limit: pageLimit(query), type, playerId, ownerId, search };
 }
 
 function rowQueryOf(query: URLSearchParams): RowQuery {

@@ -15,8 +15,7 @@
 // takes it to have finds another check, and applies nothing (RP4).
 import { type BitSink, writeGamma } from "../../base/bits.ts";
 import type { Scale } from "../../schema/scale.ts";
-import type { Spec } from "../../schema/spec.ts";
-import { isPublic } from "../../schema/spec.ts";
+import { isPublic, type Spec } from "../../schema/spec.ts";
 
 export const CHECK_BYTES = 4;
 

@@ -4,6 +4,7 @@ import { LIMITS } from "../../base/limits.ts";
 import { WORK, type WorkMeter } from "../../base/work.ts";
 import { checkTags } from "../../protocol/listing.ts";
 import { lend } from "../../schema/lend.ts";
+import type { EmitOptions } from "../../schema/prediction.ts";
 import { invalidValue } from "../../schema/values.ts";
 import { checkPoint, checkSphere } from "../../voxel/boxes.ts";
 import type { Point, World } from "../../voxel/types.ts";
@@ -25,7 +26,6 @@ import { fieldsOf, Handle } from "../world/handle.ts";
 import type { Tables } from "../world/tables/tables.ts";
 import { checkTeam, type PlayerHandle, type PlayerHandles, playerIdOf } from "./player.ts";
 import { tableFacades } from "./tables.ts";
-import type { EmitOptions } from "./types.ts";
 
 /** A close frame has room for no more of a reason than this. */
 const REASON_LENGTH = 123;
@@ -185,11 +185,8 @@ export class RoomFacade {
     if (offset.some((part) => Math.abs(part) > LIMITS.coordinate)) {
       throw invalidValue("The offset given to attach", `at most ${LIMITS.coordinate} on each axis`, offset);
     }
-    entities.attach(entities.require(child, "attach"), entities.require(parent, "attach"), [
-      offset[0],
-      offset[1],
-      offset[2],
-    ]);
+    const copy: Point = [offset[0], offset[1], offset[2]];
+    entities.attach(entities.require(child, "attach"), entities.require(parent, "attach"), copy);
   }
 
   detach(child: unknown): void {
@@ -214,7 +211,7 @@ export class RoomFacade {
     return handle && replicator.rewind(seats.get(playerIdOf(player)), handle);
   }
 
-  emit(name: string, payload: unknown, options: EmitOptions = {}): void {
+  emit(name: string, payload: unknown, options: EmitOptions<unknown> = {}): void {
     const recipients: Recipients = {
       ...("to" in options && { playerIds: [options.to ?? []].flat().map(playerIdOf) }),
       ...("team" in options && { team: options.team }),

@@ -1,10 +1,14 @@
 import { isValues, trusted } from "../../base/data.ts";
 import { RoomError, show } from "../../base/errors.ts";
 import { demand } from "../../schema/fields.ts";
-import type { Rules } from "./define-room.ts";
+import { defineGame } from "../../schema/game.ts";
+import { defineRoom, type Rules } from "./define-room.ts";
 
 /** Picks a room's rules by its name. Undefined means that there is no such room. */
 export type RulesFor = (roomName: string) => Rules | undefined;
+
+/** What an object runs under when the Worker has no rules for its name. It never opens a room. */
+export const NO_RULES: Rules = defineRoom(defineGame({ name: "none", entities: {} }), {});
 
 function isRules(value: unknown): value is Rules {
   return isValues(value) && isValues(value.$) && isValues(value.game);

@@ -1,7 +1,6 @@
 // What rows, timers, tasks and messages share when stored data does not fit today's rules (DP3).
 
-import type { Values } from "../../base/data.ts";
-import { isValues } from "../../base/data.ts";
+import { isValues, type Values } from "../../base/data.ts";
 import { messageOf, show } from "../../base/errors.ts";
 import type { Config } from "./config.ts";
 

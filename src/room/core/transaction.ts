@@ -31,8 +31,7 @@ export const GUARDED = 64;
 const REFUSED = 128;
 
 /** What a transaction needs of an entity. `$row` is -1 once it is destroyed. */
-export interface Row {
-  readonly id: number;
+interface Row {
   readonly $row: number;
   readonly $table: MarkedTable;
 }

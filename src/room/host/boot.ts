@@ -33,10 +33,10 @@ export function createRoom(
   const instance = drawInstance(platform);
   const settings = checkSomeFields(config.game.settings, givenSettings, "settings");
   const wired = wire(surroundings, { instance, epoch: 1, seed: Math.floor(platform.random() * 2 ** 32), settings });
-  const { log, metadata, replicator, persister, tick, game } = wired;
+  const { log, metadata, replicator, persister, tick } = wired;
   if (tags) metadata.setListing(true, tags);
   if (provisional) metadata.markProvisional();
-  tick.runFirst(game.onCreate);
+  tick.runOnCreate();
   replicator.publishAll();
   persister.begin({ instance, epoch: 1, intactSince: 1, parked: false, crashes: 0 }, "everything");
   log.write("info", "create", { instance });
@@ -71,7 +71,7 @@ export function loadRoom(surroundings: Surroundings): WiredRoom {
   const crashes = last.crashes + (last.parked ? 0 : 1);
   const boot: Boot = { ...last, epoch, intactSince, parked: false, crashes };
   const { wired, tick: storedTick, upgraded, outdated } = recoverRoom(surroundings, boot);
-  const { clock, log, guard, progress, seating, replicator, persister, parking, tick } = wired;
+  const { clock, log, state, guard, progress, courier, travel, seating, replicator, persister, parking, tick } = wired;
   const summary = readSummary(store);
   const parked = summary && !upgraded ? parking.readConnections(summary) : undefined;
   const lastTick = summary?.tick ?? storedTick;
@@ -80,8 +80,9 @@ export function loadRoom(surroundings: Surroundings): WiredRoom {
   wired.recorder?.start(!last.parked);
   persister.begin(boot, outdated);
   log.write("info", "boot", { clean: last.parked, upgraded });
-  wired.state.start();
-  if (wired.courier.start().length > 0) wired.travel.abandonAll();
+  state.start();
+  const foreignLetters = courier.start();
+  if (foreignLetters.length > 0) travel.abandonAll();
   guard.start(crashes, !last.parked);
   if (crashes > 0) progress.watch();
   for (const socket of platform.sockets()) {

@@ -1,16 +1,14 @@
-import { isValues } from "../../base/data.ts";
 import { messageOf, RoomError } from "../../base/errors.ts";
-import { ROOM_CODECS } from "../../protocol/codecs.ts";
 import type { TravelNotice } from "../../protocol/frames.ts";
 import type { Identity, Subprotocol } from "../../protocol/handshake.ts";
 import { suits, type Tags } from "../../protocol/listing.ts";
 import type { Hello, Message } from "../../protocol/messages.ts";
-import { defineGame } from "../../schema/game.ts";
-import { refTo } from "../../schema/values.ts";
+import { encodeSchemaOffer } from "../../protocol/wire-1/frames.ts";
 import { Store } from "../../storage/store.ts";
 import { holdsUpload } from "../../storage/upload-parts.ts";
-import { defineRoom, type Rules } from "../api/define-room.ts";
+import type { Rules } from "../api/define-room.ts";
 import type { RoomFacade } from "../api/room.ts";
+import { NO_RULES } from "../api/rules-for.ts";
 import type { Config } from "../core/config.ts";
 import type { Listing, Platform, Socket } from "../core/platform.ts";
 import { restarting } from "../core/refusals.ts";
@@ -27,7 +25,6 @@ import {
   Travelled,
   type Waiting,
 } from "../players/sockets.ts";
-import { Handle } from "../world/handle.ts";
 import type { Inspector } from "./admin/inspector.ts";
 import { alarmTime, heardAtMs, retryTime, silence } from "./alarm.ts";
 import { type Creation, createRoom, loadRoom } from "./boot.ts";
@@ -109,7 +106,7 @@ export class Lifecycle {
     this.checkRules();
     if ((hello.fingerprint ?? fingerprint) !== fingerprint) {
       // The client judges whether it can play, before it has a seat or has displaced one that can.
-      socket.send(ROOM_CODECS[protocol].encodeSchemaOffer(schema, fingerprint, outdated));
+      socket.send(encodeSchemaOffer(schema, fingerprint, outdated));
       return;
     }
     this.gate.release(socket);
@@ -216,7 +213,7 @@ export class Lifecycle {
 
   /** Runs one of the rules' actions in the next tick, and settles after that tick's commit. */
   async act(name: string, args: unknown, by: "action" | "admin" = "action"): Promise<unknown> {
-    return this.open().actions.act(name, args, plain, by);
+    return this.open().actions.act(name, args, by);
   }
 
   /** The same, for the admin API's own handlers. */
@@ -374,16 +371,4 @@ export class Lifecycle {
   }
 }
 
-/** What an object runs under when the Worker has no rules for its name. It never opens a room. */
-export const NO_RULES: Rules = defineRoom(defineGame({ name: "none", entities: {} }), {});
-
 const OPERATOR_FAULTS = ["corrupt", "newer_format", "newer_version", "needs_migration", "migration_failed"];
-
-/** An action's result as it can leave the room: an entity goes as its reference. */
-function plain(value: unknown): unknown {
-  if (value instanceof Handle) return refTo(value);
-  if (Array.isArray(value)) return value.map(plain);
-  if (value instanceof Map) return new Map(Array.from(value, ([key, item]) => [key, plain(item)]));
-  const simple = isValues(value) && Object.getPrototypeOf(value) === Object.prototype;
-  return simple ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, plain(item)])) : value;
-}

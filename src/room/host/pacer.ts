@@ -19,7 +19,7 @@ const PARK_AFTER_MS = 5000;
 const LOOK_AGAIN_MS = 1000;
 const WARN_EVERY_MS = 60_000;
 
-export type Phase = "booting" | "ticking" | "resting" | "parked" | "gone";
+type Phase = "booting" | "ticking" | "resting" | "parked" | "gone";
 
 /** The two ways in which a boot ends by itself. */
 export interface Endings {

@@ -26,7 +26,7 @@ const callShape = v.union([batchShape, inquiryShape]);
 const settingsShape = v.object({ settings: v.nullish(valuesShape) });
 
 /** The object's room, as mail needs it. */
-export interface Addressee {
+interface Addressee {
   /** Undefined for a name that the Worker has no rules for. */
   readonly config: Config | undefined;
   exists(): boolean;

@@ -210,10 +210,10 @@ export class Tick {
     this.needs.entities.expireTombstones(() => this.needs.replicator.unsentDespawnIds());
   }
 
-  /** Runs a new room's first handler as its tick 0, whose changes all go into the first checkpoint. */
-  runFirst(handler: () => unknown): void {
-    const { handlers, terrain } = this.needs;
-    handlers.runForCaller({ where: "onCreate" }, handler);
+  /** Runs `onCreate` as a new room's tick 0, whose changes all go into the first checkpoint. */
+  runOnCreate(): void {
+    const { handlers, terrain, game } = this.needs;
+    handlers.runForCaller({ where: "onCreate" }, game.onCreate);
     this.takeWorldChanges();
     terrain.endTick();
   }

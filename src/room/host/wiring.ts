@@ -81,6 +81,7 @@ export interface Surroundings {
 export type WiredRoom = ReturnType<typeof wire>;
 
 /** The room is empty, and has neither read nor written anything. */
+// biome-ignore format: a list of names reads best on few lines
 export function wire({ config, platform, store, holds, post, endings }: Surroundings, identity: RoomIdentity) {
   const { instance, epoch } = identity;
   const { name: roomName, env } = platform;
@@ -129,14 +130,12 @@ export function wire({ config, platform, store, holds, post, endings }: Surround
   const handlers = new Handlers({ transaction, state, log, slots, terrain });
   const actions = new Actions({ config, epoch, metadata, jobs, handlers, inbox, game });
   const storedArguments = new StoredArguments({ config, log, transaction });
-  // biome-ignore format: a list of names reads best on few lines
   const timers = new Timers({
     config, clock, transaction, state, serials, metadata, jobs, handlers, storedArguments, game,
   });
-  // biome-ignore format: as above
   const tasks = new Tasks({
-    config, instance, env, replay, clock, log, transaction, state, serials, metadata, jobs, handlers, storedArguments, inbox,
-    game,
+    config, instance, env, replay, clock, log, transaction, state, serials, metadata, jobs, handlers, storedArguments,
+    inbox, game,
   });
 
   const { receipts, forwards, depth } = post;
@@ -144,33 +143,20 @@ export function wire({ config, platform, store, holds, post, endings }: Surround
   const cargo = new Cargo(config, entities, transaction);
   const messages = new Messages({ config, metadata, handlers, storedArguments, outbox, cargo, game });
 
-  // biome-ignore format: as above
   const replicator = new Replicator({
     config, roomName, identity, clock, log, transaction, entities, overlays, terrain, connections, game,
   });
-  // biome-ignore format: as above
   const seating = new Seating({
     config, instance, clock, log, transaction, metadata, state, jobs, handlers, seats, holds, forwards, connections,
     replicator, game, onEnded: (seat) => post.endings.report(seat, outbox),
   });
-  // biome-ignore format: as above
   const commands = new Commands({
     config, clock, log, transaction, metadata, work, jobs, handlers, seats, connections, replicator, game,
   });
   const events = new Events({ config, transaction, work, budget, slots, seats, connections, replicator });
   const movement = new Movement({
-    config,
-    clock,
-    log,
-    transaction,
-    slots,
-    world,
-    seats,
-    connections,
-    replicator,
-    game,
+    config, clock, log, transaction, slots, world, seats, connections, replicator, game,
   });
-  // biome-ignore format: as above
   const travel = new Travel({
     config, roomName, instance, clock, log, metadata, state, handlers, outbox, cargo, seats, connections, forwards,
     seating, commands, game,
@@ -182,17 +168,7 @@ export function wire({ config, platform, store, holds, post, endings }: Surround
   ]);
   const ringAlarm = (): void => pacer.ringAlarm();
   const courier = new Courier({
-    platform,
-    clock,
-    log,
-    metadata,
-    jobs,
-    inbox,
-    outbox,
-    receipts,
-    depth,
-    kinds,
-    ringAlarm,
+    platform, clock, log, metadata, jobs, inbox, outbox, receipts, depth, kinds, ringAlarm,
   });
   const mailbox = new Mailbox({ config, log, work, transaction, jobs, handlers, inbox, receipts, courier, kinds });
 
@@ -215,71 +191,52 @@ export function wire({ config, platform, store, holds, post, endings }: Surround
   };
   const shelves = new Shelves(store.pages);
   const pages = new EntityPages(entities, shelves);
-  // biome-ignore format: as above
   const checkpoints = new Checkpoints({
-    config, identity, store, clock, log, entities, terrain, regions, parts, shelves, pages, history: historyLog, recorder,
+    config, identity, store, clock, log, entities, terrain, regions, parts, shelves, pages, history: historyLog,
+    recorder,
   });
-  // biome-ignore format: as above
   const persister = new Persister({
-    config, store, clock, log, slots, terrain, tables, post, parts, seats, pages, checkpoints, history: historyLog, recorder,
+    config, store, clock, log, slots, terrain, tables, post, parts, seats, pages, checkpoints, history: historyLog,
+    recorder,
   });
-  // biome-ignore format: as above
   const recovery = new Recovery({
     config, epoch, clock, entities, terrain, regions, materials, seats, parts, shelves, history: historyLog, recorder,
   });
   const parking = new Parking({ config, store, slots, persister, replicator });
 
   const memory = config.memory?.();
-  // biome-ignore format: as above
   const room = new RoomFacade({
     platform, identity, memory, clock, work, transaction, metadata, entities, world, tables, handlers, timers, tasks,
     messages, travel, seats, players, events, replicator,
   });
 
   const caches = new RoomCaches({ state, terrain, regions });
-  // biome-ignore format: as above
   const progress = new CrashProgress({
     config, clock, guard, timers, tasks, outbox, seats, connections, replicator, persister,
   });
   const closing = new Closing({ metadata, handlers, tasks, outbox, seats, connections, seating, game });
-  // biome-ignore format: as above
   const tick = new Tick({
     tickRate: config.tickRate, clock, inbox, budget, state, guard, jobs, transaction, metadata, entities, terrain,
-    handlers, actions, timers, tasks, seating, commands, events, movement, closing, replicator, persister, caches, progress,
-    indexes: tables.indexes, outbox, courier, mailbox, game,
+    handlers, actions, timers, tasks, seating, commands, events, movement, closing, replicator, persister, caches,
+    progress, indexes: tables.indexes, outbox, courier, mailbox, game,
   });
   const workload = new Workload({
-    inbox,
-    jobs,
-    metadata,
-    timers,
-    tasks,
-    holds,
-    connections,
-    commands,
-    seating,
-    closing,
-    replicator,
-    indexes: tables.indexes,
-    courier,
-    history: historyLog,
+    inbox, jobs, metadata, timers, tasks, holds, connections, commands, seating, closing, replicator, indexes:
+    tables.indexes, courier, history: historyLog,
   });
   const lister = new Lister({ platform, instance, maxPlayers: config.maxPlayers, metadata, seats, holds });
-  // biome-ignore format: as above
   const pacer = new Pacer({
     config, platform, clock, log, tick, workload, persister, parking, progress, lister, courier, endings,
   });
   const receiver = new Receiver({ config, platform, clock, log, inbox, seats, connections, replicator, requestTick });
-  // biome-ignore format: as above
   const inspector = new Inspector({
     config, platform, identity, clock, log, state, slots, terrain, regions, seats, connections, replicator, pacer,
     receiver, tables, courier, historyLog,
   });
 
-  // biome-ignore format: as above
   return {
-    clock, log, work, transaction, metadata, handlers, actions, timers, connections, seating, replicator, persister,
-    recovery, parking, room, game, tick, workload, lister, pacer, receiver, inspector, slots, regions, state, guard, progress,
-    caches, tasks, courier, mailbox, travel, instance, epoch, history, recorder,
+    instance, epoch, clock, log, work, transaction, state, guard, metadata, slots, actions, timers, tasks, courier,
+    mailbox, connections, seating, travel, replicator, regions, history, recorder, persister, recovery, parking, room,
+    caches, progress, tick, workload, lister, pacer, receiver, inspector,
   };
 }

@@ -1,12 +1,14 @@
-import type { Values } from "../../base/data.ts";
+import { isValues, type Values } from "../../base/data.ts";
 import { Fault, RoomError, show } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import type { NamedSpec } from "../../schema/spec.ts";
+import { refTo } from "../../schema/values.ts";
 import type { Config } from "../core/config.ts";
 import type { Committed } from "../core/durable.ts";
 import type { FairQueue } from "../core/fair-queue.ts";
 import type { InboxSlot } from "../core/inbox.ts";
 import type { RoomMetadata } from "../core/metadata.ts";
+import { Handle } from "../world/handle.ts";
 import type { Handlers } from "./handlers.ts";
 
 const ACTIONS = Symbol("actions");
@@ -54,13 +56,13 @@ export class Actions {
     this.needs = needs;
   }
 
-  /** Asks for one of the rules' actions. `present` turns its result into what may leave the room. */
-  act<T>(name: string, given: unknown, present: (result: unknown) => T, kind: "action" | "admin"): Promise<T> {
+  /** Asks for one of the rules' actions. `kind` says who asks, for history. */
+  act(name: string, given: unknown, kind: "action" | "admin"): Promise<unknown> {
     const { config, handlers, game } = this.needs;
     return this.request(name, () => {
       const args = handlers.liveArguments(actionFields(config, name), given, name);
       return handlers.runForCaller({ where: `actions.${name}`, trusted: true, cause: { kind, name, args } }, () =>
-        present(game.action(name, args)),
+        withRefs(game.action(name, args)),
       );
     });
   }
@@ -120,4 +122,13 @@ export class Actions {
     for (const { reject } of this.unanswered) reject(error);
     this.unanswered.clear();
   }
+}
+
+/** An action's result as it can leave the room: an entity goes as its reference. */
+function withRefs(value: unknown): unknown {
+  if (value instanceof Handle) return refTo(value);
+  if (Array.isArray(value)) return value.map(withRefs);
+  if (value instanceof Map) return new Map(Array.from(value, ([key, item]) => [key, withRefs(item)]));
+  const simple = isValues(value) && Object.getPrototypeOf(value) === Object.prototype;
+  return simple ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withRefs(item)])) : value;
 }

@@ -13,7 +13,7 @@ import { checkMigratedData, describeMisfit } from "../core/misfits.ts";
 import type { Transaction } from "../core/transaction.ts";
 
 /** `dropped` is the game's wish. What is `stranded` stays stored and does not run, until a deploy can read it. */
-export type Fitted = Values | "dropped" | "stranded";
+type Fitted = Values | "dropped" | "stranded";
 
 /** What is stored of the arguments of a timer, a task or a message. */
 export interface StoredWork {

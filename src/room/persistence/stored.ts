@@ -64,7 +64,7 @@ export interface StoredRoom {
 }
 
 /** Entities go straight into `tables`, unless they have to go through `upgrade`. */
-export interface SlotTarget {
+interface SlotTarget {
   loader: SlotLoader;
   tables: readonly EntityTable[];
   shelves: Shelves;

@@ -7,7 +7,7 @@ import { hasTable } from "../../storage/sql.ts";
 import type { Listing, Platform } from "../core/platform.ts";
 
 /** How long a matched player has to connect, and how long one whom `onJoin` refused is not matched here again. */
-export const HOLD_MS = 10_000;
+const HOLD_MS = 10_000;
 const REFUSAL_MS = 10 * 60_000;
 
 /** `maker` is the hold of the player whose match made a room that began with its listing closed, and who may enter it. */

@@ -17,7 +17,7 @@ export interface JoinTerms {
 }
 
 /** It outlives deploys, as what is in storage does, so its keys keep their names. */
-export type Attachment = { openedAtMs: number; protocol: Subprotocol } & (
+type Attachment = { openedAtMs: number; protocol: Subprotocol } & (
   | ({ stage: "waiting"; identity: Identity } & JoinTerms)
   | {
       stage: "seated";
@@ -62,10 +62,16 @@ export class Travelled extends RoomError {
 
 /** Closes a socket, first clearing its attachment so that nothing more from it wakes the room. */
 export function dismiss(socket: Socket, error: RoomError): void {
-  const protocol = error instanceof Travelled ? attachmentOf(socket)?.protocol : undefined;
-  const stranded = protocol !== undefined && !ROOM_CODECS[protocol].travels;
-  if (error instanceof Travelled && protocol && !stranded) socket.send(encodeTravelNotice(error.notice));
-  const { code, reason } = encodeClose(stranded ? new RoomError("unsupported_protocol", error.message) : error);
+  const { code, reason } = encodeClose(error instanceof Travelled ? sendOnward(socket, error) : error);
   socket.writeAttachment(null);
   socket.close(code, reason);
+}
+
+/** Tells a client where its player has gone, if its wire can say so. Gives the error to close its socket with. */
+function sendOnward(socket: Socket, error: Travelled): RoomError {
+  const protocol = attachmentOf(socket)?.protocol;
+  if (!protocol) return error;
+  if (!ROOM_CODECS[protocol].travels) return new RoomError("unsupported_protocol", error.message);
+  socket.send(encodeTravelNotice(error.notice));
+  return error;
 }

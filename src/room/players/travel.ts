@@ -84,7 +84,11 @@ export class Travel implements LetterKind {
     const { joinArgs } = config.game;
     const { name, claims, trail = [] } = profile;
     outbox.add(to, "transfer", {
-      ...{ playerId: seat.id, name, claims, trail, settings },
+      playerId: seat.id,
+      name,
+      claims,
+      trail,
+      settings,
       args: packChosen(goods.relink(joinArgs, checkSomeFields(joinArgs, args, "args")), args),
       hasAvatar: avatar !== undefined,
       cargo: goods.pack(),

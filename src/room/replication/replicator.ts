@@ -17,7 +17,7 @@ import { LIMITS } from "../../base/limits.ts";
 import { ROOM_CODECS } from "../../protocol/codecs.ts";
 import type { Subprotocol } from "../../protocol/handshake.ts";
 import { cutIntoPieces } from "../../protocol/wire-2/frames.ts";
-import { placeOn, TAGS } from "../../schema/tags.ts";
+import { placeOn } from "../../schema/tags.ts";
 import type { Clock } from "../core/clock.ts";
 import type { Config } from "../core/config.ts";
 import type { Committed } from "../core/durable.ts";
@@ -309,7 +309,7 @@ export class Replicator implements ReplicationPort {
     const numbers = rewind(this.publisher, handle, tick, connection?.drawsAhead(handle) === true);
     const attachment = handle.$tags?.attachment;
     const parent = attachment && this.needs.entities.slots.get(attachment);
-    if (!numbers || !parent || !connection || ROOM_CODECS[connection.protocol].tags !== TAGS) return numbers;
+    if (!numbers || !parent || !connection || !ROOM_CODECS[connection.protocol].hasAttachments) return numbers;
     const on = this.viewerOf(connection).shown.has(parent.id) ? this.drawnBy(connection, parent, tick) : undefined;
     if (!on) return numbers;
     const [x, y, z] = placeOn([on.x, on.y, on.z], parent.$table.position?.yaw ? on.yaw : 0, attachment.offset);

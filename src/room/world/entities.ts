@@ -19,8 +19,7 @@ import { Ownership } from "./ownership.ts";
 import { FREE, type ReadonlySlots, Slots } from "./slots.ts";
 import type { Tombstone } from "./tombstones.ts";
 
-/** How long a packet may be on its way, and the least time between two lives of a slot. */
-const PACKET_LIFETIME_MS = 10_000;
+/** The least time between two lives of a slot. No packet is taken to be on its way for longer. */
 const REUSE_DELAY_MS = 10_000;
 
 /** An entity that was destroyed in this tick, and the row that it had. */
@@ -137,18 +136,18 @@ export class Entities {
 
   /** What it carries is detached, and stays where it is. */
   destroy(handle: Handle): void {
-    const { attachments } = this.needs;
+    const { transaction, state, attachments } = this.needs;
     if (attachments.any) for (const child of attachments.childrenOf(handle)) this.detach(child);
-    this.needs.transaction.checkWritable();
-    this.needs.transaction.witness?.beforeWrite(handle, 0);
-    this.needs.transaction.record(() => {
+    transaction.checkWritable();
+    transaction.witness?.beforeWrite(handle, 0);
+    transaction.record(() => {
       this.ownSlots.revive(handle);
       this.destroyed.pop();
     });
     this.reindex(handle, handle.$tags, undefined);
     this.destroyed.push({ handle, row: handle.$row });
     this.ownSlots.end(handle);
-    this.needs.state.shrink(handle.$table.bytesFor(handle.$last ?? []));
+    state.shrink(handle.$table.bytesFor(handle.$last ?? []));
   }
 
   /** Stores an entity as it is, and has clients snap to it. */
@@ -238,7 +237,7 @@ export class Entities {
   /** Frees the slots whose tombstones have stood long enough, but none that a connection has yet to be told of (ID3). */
   expireTombstones(unsentDespawnIds: () => ReadonlySet<number>): void {
     const { config, clock } = this.needs;
-    const standMs = Math.max(PACKET_LIFETIME_MS, REUSE_DELAY_MS, config.graceMs);
+    const standMs = Math.max(REUSE_DELAY_MS, config.graceMs);
     let unsent: ReadonlySet<number> | undefined;
     this.prune(({ id, atMs }) => {
       if (clock.nowMs - atMs < standMs) return false;

@@ -10,12 +10,12 @@ import type { Transaction } from "../core/transaction.ts";
 import type { ValueColumn } from "./columns.ts";
 
 /** What a live map needs of its entity. */
-export interface MapHolder {
+interface MapHolder {
   readonly $row: number;
 }
 
 /** What a live map needs of its field and its room. */
-export interface MapField<Holder extends MapHolder = MapHolder> {
+interface MapField<Holder extends MapHolder = MapHolder> {
   readonly column: ValueColumn;
   readonly spec: Spec & { kind: "map" };
   readonly holdsBytes: boolean;

@@ -6,8 +6,7 @@ import { keyText } from "../../../protocol/inspection.ts";
 import { byName, type RecordSpec } from "../../../schema/spec.ts";
 import { checkKey, checkKeys, checkValue, invalidValue, itemPath } from "../../../schema/values.ts";
 import type { RoomFacade } from "../../api/room.ts";
-import type { Handle } from "../../world/handle.ts";
-import { fieldsOf } from "../../world/handle.ts";
+import { fieldsOf, type Handle } from "../../world/handle.ts";
 import type { GameTable } from "../../world/tables/table.ts";
 import { fieldsFromJson, sameAsJson, valuesAsJson } from "./json-values.ts";
 

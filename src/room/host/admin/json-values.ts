@@ -47,8 +47,7 @@ function fromJson(spec: Spec, json: unknown, path: string): unknown {
   if (spec.kind === "list" && Array.isArray(json)) {
     return json.map((item, place) => fromJson(spec.of, item, `${path}[${place}]`));
   }
-  if (spec.kind !== "map") return json;
-  if (isValues(json)) {
+  if (spec.kind === "map" && isValues(json)) {
     return new Map(Object.entries(json).map(([key, item]) => [key, fromJson(spec.of, item, itemPath(path, key))]));
   }
   return json;

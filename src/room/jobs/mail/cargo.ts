@@ -35,10 +35,10 @@ interface Fitted {
   tags: EntityTags | undefined;
 }
 /** By place in the letter. One that `migrate` has dropped is undefined. */
-export type FittedCargo = readonly (Fitted | undefined)[];
+type FittedCargo = readonly (Fitted | undefined)[];
 
 /** The entities that are about to leave. */
-export class Consignment {
+class Consignment {
   readonly handles: readonly Handle[];
   private readonly places: ReadonlyMap<number, number>;
 

@@ -12,6 +12,7 @@ import type { RoomMetadata } from "../../core/metadata.ts";
 import type { Platform } from "../../core/platform.ts";
 import {
   type Batch,
+  freeJob,
   type LetterKinds,
   lineOf,
   MAIL_CLAIMANT,
@@ -193,8 +194,7 @@ export class Courier {
       if (obstacle === undefined || !route.first) route.succeed(clock.nowMs);
       else this.fail(route, obstacle, !receipt);
     };
-    const spender = { claimant: MAIL_CLAIMANT, handler: "mail" };
-    jobs.submit(lineOf(to), { spender, name: () => "reply", run: settle, isFree: () => true });
+    jobs.submit(lineOf(to), freeJob("reply", settle));
   }
 
   submitAnswers(to: string, { instance, last, refusals }: MailReceipt): void {

@@ -11,8 +11,9 @@
 import * as v from "valibot";
 import type { RoomError } from "../../../base/errors.ts";
 import { bytesShape, countShape } from "../../../storage/shapes.ts";
+import type { Job } from "../../core/fair-queue.ts";
 
-export const letterShape = v.object({
+const letterShape = v.object({
   /** It rises with each letter of one instance of the sender. */
   number: countShape,
   kind: v.string(),
@@ -79,3 +80,8 @@ export function lineOf(room: string): string {
 }
 
 export const MAIL_CLAIMANT = Symbol("mail");
+
+/** A job that runs none of the game's code, and only has to keep its place behind the others in its line. */
+export function freeJob(name: string, run: () => void): Job {
+  return { spender: { claimant: MAIL_CLAIMANT, handler: "mail" }, name: () => name, run, isFree: () => true };
+}

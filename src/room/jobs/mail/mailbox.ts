@@ -11,6 +11,7 @@ import type { Handlers } from "../handlers.ts";
 import type { Courier } from "./courier.ts";
 import {
   type Batch,
+  freeJob,
   type Letter,
   type LetterKinds,
   lineOf,
@@ -90,8 +91,8 @@ export class Mailbox {
         isFree: isPast,
       });
     }
-    const spender = { claimant: MAIL_CLAIMANT, handler: "mail" };
-    jobs.submit(line, { spender, name: () => "batch", run: () => this.finished.push(delivery), isFree: () => true });
+    const finish = () => this.finished.push(delivery);
+    jobs.submit(line, freeJob("batch", finish));
   }
 
   private take(delivery: Delivery, letter: Letter, given: RoomError | undefined): void {

@@ -56,8 +56,9 @@ export class Messages implements LetterKind {
     const goods = cargo.consign(carry, "send");
     const linked = goods.relink(fields, checkFields(fields, given ?? {}, name));
     const { args, defaulted } = storedArguments.store(fields, linked, name);
-    outbox.add(addressOf(to), "message", { name, args, defaulted, cargo: goods.pack(), settings });
-    cargo.takeAway(goods, addressOf(to));
+    const address = addressOf(to);
+    outbox.add(address, "message", { name, args, defaulted, cargo: goods.pack(), settings });
+    cargo.takeAway(goods, address);
   }
 
   receive({ body, version }: Letter, { from }: { from: string }): void {

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { Fault } from "../../../base/errors.ts";
+import { Fault, messageOf } from "../../../base/errors.ts";
 import { pack } from "../../../base/msgpack.ts";
 import { canonicalRoomName } from "../../../base/room-name.ts";
 import { WORK, type WorkMeter } from "../../../base/work.ts";
@@ -25,10 +25,15 @@ interface Queued {
   readonly envelope: Omit<SentLetter, "number" | "body" | "sentAtMs">;
 }
 
-const text = v.string();
 const storedShape = v.object({
-  ...{ from: text, instance: text, to: text, kind: text, version: countShape, ownVersion: countShape },
-  ...{ sentAtMs: finiteShape, body: bytesShape },
+  from: v.string(),
+  instance: v.string(),
+  to: v.string(),
+  kind: v.string(),
+  version: countShape,
+  ownVersion: countShape,
+  sentAtMs: finiteShape,
+  body: bytesShape,
 });
 const LETTER: StoredForm<Queued, v.InferOutput<typeof storedShape>> = {
   shape: storedShape,
@@ -45,7 +50,7 @@ export function addressOf(to: string): string {
   try {
     return canonicalRoomName(to);
   } catch (cause) {
-    throw new Fault("invalid_room_name", Object(cause).message);
+    throw new Fault("invalid_room_name", messageOf(cause));
   }
 }
 

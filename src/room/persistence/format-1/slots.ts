@@ -20,7 +20,7 @@ const TOMBSTONE = 1;
 const ENTITY = 2;
 
 /** Reads an entity of a stored type into its slot. */
-export type EntityReader = (reader: ByteReader, id: number, type: number) => void;
+type EntityReader = (reader: ByteReader, id: number, type: number) => void;
 
 /** For entities that were stored under the definition in force. */
 export function directReader(loader: SlotLoader, tables: readonly EntityTable[]): EntityReader {

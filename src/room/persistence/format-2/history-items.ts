@@ -9,7 +9,7 @@ import type { Cause, CellsChange, HistoryChange } from "../../../protocol/histor
 import { bytesShape, countShape, finiteShape, readPacked, valuesShape } from "../../../storage/shapes.ts";
 
 /** What a handler changed; how volatile fields have moved; a deploy that changed who may see what; a gap in the record. */
-export const ITEM_KINDS = ["entry", "samples", "deploy", "gap"] as const;
+const ITEM_KINDS = ["entry", "samples", "deploy", "gap"] as const;
 
 export interface Item {
   number: number;

@@ -3,8 +3,7 @@ import { pack } from "../../../base/msgpack.ts";
 import { unpack } from "../../../base/unpack.ts";
 import { RECORDED_TAGS } from "../../../protocol/recorded-values.ts";
 import type { Moment, RecordedEntity } from "../../../protocol/replay-file.ts";
-import type { NamedSpec } from "../../../schema/spec.ts";
-import { isPublic } from "../../../schema/spec.ts";
+import { isPublic, type NamedSpec } from "../../../schema/spec.ts";
 import type { Config } from "../../core/config.ts";
 import type { Secrets } from "../format-2/history-items.ts";
 

@@ -9,7 +9,7 @@ import { chunkKey } from "../../../voxel/keys.ts";
 import type { FieldSamples, StoredEntry } from "../format-2/history-items.ts";
 
 /** What undoing an item has taken away, in the form that puts it back. */
-export type Redo = Omit<Moment, "atMs">;
+type Redo = Omit<Moment, "atMs">;
 
 /** A copy of a room's entities and cells, which is taken back in time one item after another. */
 export class Past {

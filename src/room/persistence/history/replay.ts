@@ -78,7 +78,10 @@ export function* makeReplay(
   }
   if (startMs > endMs) throw new RoomError("not_found", "The room's history has no moment in that span.");
   const scene: OpeningScene = {
-    ...{ game: config.schema.name, startMs, endMs, tickMs: config.tickMs },
+    game: config.schema.name,
+    startMs,
+    endMs,
+    tickMs: config.tickMs,
     sampleMs: config.tickMs + (config.history?.motion ? 0 : CHECKPOINT_MS + config.tickMs),
     ...trusted<Pick<OpeningScene, "bounds" | "materials">>({ bounds, materials }),
     generated: config.world?.generate !== undefined,

@@ -29,7 +29,7 @@ interface Version {
 }
 
 /** A row that this tick has written. */
-export interface RowWrite extends Version {
+interface RowWrite extends Version {
   readonly key: Uint8Array;
   readonly stored: Version;
   /** The transaction's era at the write. */
