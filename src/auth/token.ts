@@ -6,7 +6,9 @@ import { canonicalRoomName } from "../base/room-name.ts";
 import type { Identity } from "../protocol/handshake.ts";
 import { checkIdentity } from "./identity.ts";
 
+/** What a token says. */
 export interface TokenOptions {
+  /** It becomes `player.id`: 1 to 128 characters. */
   playerId: string;
   /** The one room that the token admits to. Left out, it admits to any. */
   room?: string;
@@ -20,6 +22,7 @@ export interface TokenOptions {
   expiresInS: number;
 }
 
+/** What `verifyToken` checks beside the signature and the expiry. */
 export interface VerifyOptions {
   /** Refuses a token whose `aud` does not name this. Left out, `aud` is not looked at. */
   audience?: string;
@@ -27,7 +30,11 @@ export interface VerifyOptions {
   room?: string;
 }
 
-/** Makes a token that `join` can present. `secret` is the Worker's `EDGEROOM_SECRET`, so call this on a server. */
+/**
+ * Makes a token that `join` can present. `secret` is the Worker's `EDGEROOM_SECRET`, so call this on a server.
+ *
+ * @example const token = await signToken(env.EDGEROOM_SECRET, { playerId: user.id, expiresInS: 600 });
+ */
 export async function signToken(secret: string, options: TokenOptions): Promise<string> {
   const key = await importSecret(secret, "signToken");
   const { playerId, name, claims } = checkIdentity(options ?? {}, "invalid_value");

@@ -1,6 +1,11 @@
-/** An error with a stable `code`. Thrown from a command or `onJoin`, it reaches the caller with that code. */
+/**
+ * An error with a stable `code`. Thrown from a command or `onJoin`, it reaches the caller with that code.
+ *
+ * @example throw new RoomError("too_poor", "That costs 10 gold.");
+ */
 export class RoomError extends Error {
   override readonly name = "RoomError";
+  /** A short name to test for, such as `room_full`. Unlike the message, it does not change between releases. */
   readonly code: string;
   /** Set by the option `final`. A task that throws such an error is not tried again. */
   declare readonly final?: true;

@@ -7,8 +7,9 @@ const MiB = 1024 * KiB;
 export const DEFAULT_LIMITS = {
   /** One client message. The connection is closed with `too_large`. */
   messageBytes: 64 * KiB,
-  /** Messages from one connection, sustained and in a burst. It is closed with `rate_limited`. */
+  /** The sustained rate of messages from one connection. It is closed with `rate_limited`. */
   messagesPerSecond: 120,
+  /** The messages that one connection may send at once. It is closed with `rate_limited`. */
   messageBurst: 240,
   /** Commands that one client has sent and not seen answered. `call` rejects with `too_many_commands`. */
   unansweredCommands: 256,
@@ -18,11 +19,16 @@ export const DEFAULT_LIMITS = {
   tombstones: 100_000,
   /** Entries in all views together. Further entities wait to be disclosed, except to their owners. */
   viewEntries: 1_000_000,
-  /** Cells that one handler writes, and the bytes that it adds to the journal. It rolls back with `too_large`. */
+  /** Cells that one handler writes. It rolls back with `too_large`. */
   handlerCells: 16 * MiB,
+  /** Bytes that one handler adds to storage. It rolls back with `too_large`. */
   handlerBytes: 16 * MiB,
-  /** Work, in the units of work.ts, and bytes written, for one tick's commands and timers together. The rest wait. Snapshots have as much again. */
+  /**
+   * Work for one tick's commands and timers together, in units of about a microsecond. The rest wait. Snapshots have as
+   * much again.
+   */
   tickWork: 25_000,
+  /** Bytes that one tick's commands and timers write together. The rest wait. Snapshots have as much again. */
   tickBytes: 2 * MiB,
   /** The memory of entities, timers, tasks and unacknowledged events. Growth is refused with `too_large`. */
   stateBytes: 64 * MiB,
@@ -30,19 +36,23 @@ export const DEFAULT_LIMITS = {
   tableBytes: 1024 * MiB,
   /** Chunks in memory. Those not used lately are dropped, once they are stored. */
   residentChunkBytes: RESIDENT_CHUNK_BYTES,
-  /** Durable events that a seat has not acknowledged, and their bytes. The seat ends with `seat_expired`. */
+  /** Durable events that a seat has not acknowledged. The seat ends with `seat_expired`. */
   eventBacklog: 4096,
+  /** The bytes of those events. The seat ends with `seat_expired`. */
   eventBacklogBytes: 4 * MiB,
-  /** Stored timers, and unfinished tasks. `schedule` throws `too_many_timers`, and `startTask` `too_many_tasks`. */
+  /** Stored timers. `schedule` throws `too_many_timers`. */
   timers: 10_000,
+  /** Unfinished tasks. `startTask` throws `too_many_tasks`. */
   tasks: 1000,
-  /** One letter to another room, and all that have no answer yet. `send` and `transfer` throw `too_large`. */
+  /** One message or transfer, with what it carries. `send` and `transfer` throw `too_large`. */
   letterBytes: MiB,
+  /** All the messages and transfers that have no answer yet. `send` and `transfer` throw `too_large`. */
   outboxBytes: 4 * MiB,
   /** Tasks that run at once. The rest wait, in order. Cloudflare lets six requests await their answers at a time. */
   runningTasks: 6,
-  /** Runs of one task, and how long each may take. Then `failed` is called. */
+  /** Runs of one task. Then `failed` is called. */
   taskAttempts: 5,
+  /** How long one run of a task may take. Its `signal` aborts, and it counts as failed. */
   taskTimeoutMs: 30_000,
   /** Bytes sent to a connection and not acknowledged. It is skipped until it catches up. */
   unacknowledgedBytes: 512 * KiB,

@@ -17,11 +17,13 @@ export interface Credentials {
   guestKey?: string;
 }
 
-/** Who the Worker found a client to be. */
+/** Who a client has been found to be. */
 export interface Identity {
+  /** It becomes `player.id`. */
   playerId: string;
   /** A name from a token, which wins over the one that the client asks for. */
   name?: string;
+  /** It becomes `player.claims`. */
   claims?: Record<string, unknown>;
 }
 

@@ -2,19 +2,23 @@ import { isText, isValues } from "../base/data.ts";
 import { Fault, show } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 
+/** What matches and searches find a room by, such as `{ mode: "duel" }`. */
 export type Tags = Record<string, string>;
 
 /** A room as the directory shows it. */
 export interface ListedRoom {
+  /** The name to join it by. */
   name: string;
   tags: Tags;
   /** Whether matches may be sent there. */
   open: boolean;
   /** Seats taken, those kept for dropped players included. */
   players: number;
+  /** The number of seats. */
   maxPlayers: number;
 }
 
+/** What `listRooms` gives. */
 export interface RoomPage {
   rooms: ListedRoom[];
   /** Pass it back for the next page. The last page has none. */

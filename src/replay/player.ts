@@ -20,7 +20,14 @@ import type { Replay } from "./types.ts";
 /** How often a replay that is playing moves on. Between those steps only `pose` does. */
 const PLAY_STEP_MS = 16;
 
-/** Opens a file from `edgeroom replay`, paused at its start. It may have been made under any deploy of this game. */
+/**
+ * Opens a file from `edgeroom replay`, paused at its start. It may have been made under any deploy of this game.
+ *
+ * @example
+ * const replay = await openReplay(game, await file.arrayBuffer());
+ * replay.on("spawn", addToScene);
+ * replay.play();
+ */
 export async function openReplay<G extends Game>(
   game: G,
   bytes: ArrayBufferLike | ArrayBufferView,

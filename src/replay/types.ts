@@ -5,8 +5,9 @@ import type { Game } from "../schema/infer.ts";
 /** A span of a room's past. It reads as a client's room does, so the same code can draw it. */
 export interface Replay<G extends Game = Game>
   extends Pick<ClientRoom<G>, "all" | "first" | "get" | "pose" | "world" | "on"> {
-  /** In Unix milliseconds. */
+  /** Its first moment, in Unix milliseconds. */
   readonly startMs: number;
+  /** Its last moment. */
   readonly endMs: number;
   /** The moment that it shows. */
   readonly now: number;
@@ -14,5 +15,6 @@ export interface Replay<G extends Game = Game>
   seek(ms: number): Promise<void>;
   /** Runs on from `now`, at this many times real speed, and pauses at the end. A negative speed runs backwards. */
   play(speed?: number): void;
+  /** Stops at the moment that it shows. */
   pause(): void;
 }

@@ -11,13 +11,21 @@ interface Options<V> {
   default?: Accepted<V>;
   /** Who is sent this field of an entity. Everyone who sees the entity, by default. */
   visibleTo?: Visibility;
-  /** Stored every few seconds, not at every change: for what changes most ticks. */
+  /** Stored every 5 s and not at every change, so a crash may lose the latest value. For what changes in most ticks. */
   volatile?: boolean;
-  /** For a field of a table: lets `list` go by it. */
+  /** For a field of a table: lets `list` sort by it. */
   index?: boolean;
 }
-type Range = { min?: number; max?: number };
-type Length = { max?: number };
+type Range = {
+  /** The least value that it may hold. */
+  min?: number;
+  /** The greatest value that it may hold. */
+  max?: number;
+};
+type Length = {
+  /** The most characters, bytes, items or keys that it may hold. */
+  max?: number;
+};
 type Moving<V> = Field<V, { volatile: true }>;
 
 const VISIBILITIES: readonly unknown[] = ["everyone", "team", "owner", "server"];
@@ -117,8 +125,18 @@ function position(options: { step?: number } = {}): Record<"x" | "y" | "z", Movi
   return { x: axis, y: axis, z: axis };
 }
 
-/** The field types. */
+/**
+ * The field types, for entities, input, commands, events, messages and tables.
+ *
+ * @example
+ * const hero = {
+ *   ...t.position(),
+ *   hp: t.int({ min: 0, max: 100, default: 100 }),
+ *   bag: t.map(t.int(), { visibleTo: "owner" }),
+ * };
+ */
 export const t = {
+  /** True or false. The default is false. */
   bool<const O extends Options<boolean> = None>(options?: O): Field<boolean, NoInfer<O>> {
     return make({ kind: "bool" }, options);
   },
@@ -128,7 +146,7 @@ export const t = {
     demand(Number.isSafeInteger(min) && Number.isSafeInteger(max) && min <= max, "t.int() needs whole min ≤ max.");
     return make({ kind: "int", min, max }, options, ["min", "max"]);
   },
-  /** A number that is exact in the room and rounded to `step` (1/64) on the wire. */
+  /** A number that is exact in the room, and rounded to `step` on the wire. The default step is 1/64. */
   fixed<const O extends Options<number> & Range & { step?: number } = None>(options?: O): Field<number, NoInfer<O>> {
     return fixed(options);
   },
@@ -136,21 +154,25 @@ export const t = {
   float<const O extends Options<number> = None>(options?: O): Field<number, NoInfer<O>> {
     return make({ kind: "float" }, options);
   },
-  /** Radians, sent in `bits` (12) bits. Clients see it between −π and π. */
+  /** Radians, sent in `bits` bits: 12 by default. Clients see it between −π and π. */
   angle<const O extends Options<number> & { bits?: number } = None>(options?: O): Field<number, NoInfer<O>> {
     const bits = options?.bits ?? 12;
     demand(isCount(bits) && bits >= 2 && bits <= 30, `The bits of t.angle() must be from 2 to 30, not ${show(bits)}.`);
     return make({ kind: "angle", bits }, options, ["bits"]);
   },
-  /** Text of at most `max` (1,024) characters. */
+  /** Text of at most `max` characters: 1,024 by default. */
   string<const O extends Options<string> & Length = None>(options?: O): Field<string, NoInfer<O>> {
     return make({ kind: "string", max: length(options, 1024, "t.string()") }, options, ["max"]);
   },
-  /** At most `max` (4,096) bytes, replaced whole. */
+  /** At most `max` bytes: 4,096 by default. Reading gives a copy, so change the copy and assign it. */
   bytes<const O extends Options<Uint8Array> & Length = None>(options?: O): Field<Uint8Array, NoInfer<O>> {
     return make({ kind: "bytes", max: length(options, 4096, "t.bytes()") }, options, ["max"]);
   },
-  /** One of some names. The first is the default. */
+  /**
+   * One of some names. The first is the default.
+   *
+   * @example t.enum(["idle", "walking", "dead"])
+   */
   enum<const V extends string, const O extends Options<NoInfer<V>> = None>(
     values: readonly V[],
     options?: O,
@@ -170,7 +192,11 @@ export const t = {
   ): Field<Ref<NoInfer<T>> | null, NoInfer<O>> {
     return make({ kind: "ref", type }, options);
   },
-  /** A frozen list of at most `max` (256) values. Assign a new one to change it: only what differs is sent. */
+  /**
+   * A frozen list of at most `max` values: 256 by default. Assign a new list to change it. Only what differs is sent.
+   *
+   * @example hero.cards = [...hero.cards, 7];
+   */
   list<F extends Field, const O extends Options<readonly Read<F>[]> & Length = None>(
     field: F,
     options?: O,
@@ -178,7 +204,12 @@ export const t = {
     const of = inner(specOf(field, "The item of t.list()"), "t.list()");
     return make({ kind: "list", of, max: length(options, 256, "t.list()") }, options, ["max"]);
   },
-  /** Values under at most `max` (256) string keys. An entity's own is a live `Map` in the room, and read-only elsewhere. */
+  /**
+   * Values under at most `max` string keys: 256 by default. As an entity's own field in the room it is a live `Map`.
+   * Anywhere else it is read-only. It can be given as a `Map` or a plain object.
+   *
+   * @example hero.bag.set("bread", 3);
+   */
   map<F extends Field, const O extends Options<ReadonlyMap<string, Read<F>>> & Length = None>(
     field: F,
     options?: O,
@@ -208,11 +239,15 @@ export const t = {
       { visibleTo, volatile, index, default: initial, ...options },
     );
   },
-  /** A press, in `input`: true for exactly one step, and never coalesced away. */
+  /** A button press, for `input` only. It is true for exactly one step, and no press is lost between two steps. */
   trigger(): Field<boolean, None> {
     return make({ kind: "trigger" });
   },
-  /** Spread this for volatile `x`, `y` and `z`, which make a type spatial. */
+  /**
+   * Volatile `x`, `y` and `z`, which let `near` and `interest` find the entity.
+   *
+   * @example entities: { coin: { ...t.position(), value: t.int() } }
+   */
   position,
   /** Spread this for a position and volatile `vx`, `vy`, `vz`, `yaw` and `grounded`: what `walk` moves. */
   body(options?: {

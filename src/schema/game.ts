@@ -9,7 +9,17 @@ import { byName, type CommandSpec, type NamedSpec, type RecordSpec, type Spec, w
 const PARTS = "name entities avatar input commands events messages materials settings joinArgs".split(" ");
 const RESERVED = ["type", "id", "generation", "alive", "owner", "ownerId", "team", "toJSON"];
 
-/** Defines what the room and its clients share: entity types, input, commands, events and materials. */
+/**
+ * Defines what the room and its clients share: entity types, input, commands, events and materials.
+ *
+ * @example
+ * export const game = defineGame({
+ *   name: "coins",
+ *   entities: { hero: { ...t.position(), gold: t.int() }, coin: t.position() },
+ *   avatar: "hero",
+ *   commands: { take: { args: { coin: t.ref("coin") } } },
+ * });
+ */
 export function defineGame<const D extends Definition>(
   definition: D & NoInfer<{ entities: Checked<D["entities"]>; avatar?: TypeName<Game<D>> }>,
 ): Game<D> {

@@ -9,17 +9,23 @@ export interface Field<V = unknown, O = unknown> {
 }
 export type Fields = Record<string, Field>;
 
+/** What `defineGame` is given. */
 export interface Definition {
   /** Names the game, so that a client of another game is refused. */
   name: string;
+  /** The fields of each type of entity. */
   entities: Record<string, Fields>;
   /** The entity type that players steer. */
   avatar?: string;
+  /** What a client holds until it changes it, such as a stick's direction. `move` is given it in each tick. */
   input?: Fields;
+  /** What a client may ask the room to do, with the arguments and the result of each. A call runs exactly once. */
   commands?: Record<string, { args?: Fields; returns?: Field }>;
+  /** What the room can tell its clients with `emit`, and the fields of each. */
   events?: Record<string, Fields>;
-  /** What its rooms send each other. */
+  /** What its rooms can tell each other with `send`, and the fields of each. */
   messages?: Record<string, Fields>;
+  /** What the cells of its voxel world can be made of, beside air. */
   materials?: Record<string, MaterialOptions>;
   /** What a room is created with. */
   settings?: Fields;
@@ -27,9 +33,11 @@ export interface Definition {
   joinArgs?: Fields;
 }
 
-/** What `defineGame` returns. */
+/** A game, as `defineGame` returns it. The room and its clients import the same one. */
 export interface Game<D extends Definition = Definition> {
+  /** The name in its definition. */
   readonly name: string;
+  /** Only carries types. */
   readonly $definition?: D;
   /** The checked definition, for Edgeroom's own use. */
   readonly $: {
@@ -95,6 +103,7 @@ export type Returned<C> = C extends { returns: infer F } ? Read<F> : undefined;
 export interface EntityBase<T extends string> extends Ref<T> {
   /** False once it is destroyed, or on a client once it has despawned. */
   readonly alive: boolean;
+  /** The id of the player who owns it, who need not be seated. */
   readonly ownerId: string | null;
   /** Its own team, or else its owner's. */
   readonly team: string | null;
@@ -107,12 +116,16 @@ type Owned<F> = {
 type ServerKeys<F> = KeysWith<F, { visibleTo: "server" }>;
 type PrivateKeys<F> = KeysWith<F, { visibleTo: "owner" | "team" }>;
 
-/** An entity in the room. Assign to its fields to change it. */
+/**
+ * An entity in the room. Assign to its fields to change it.
+ *
+ * @example type Hero = Entity<typeof game, "hero">;
+ */
 export type Entity<G extends Game = Game, T extends TypeName<G> = TypeName<G>> = T extends unknown
   ? EntityBase<T> & Owned<FieldsOf<G, T>>
   : never;
 
-/** An entity on a client. `owner` and `team` fields are there only for their audience. */
+/** An entity on a client. A field that is visible to the `owner` or the `team` is undefined for anyone else. */
 export type ClientEntity<G extends Game = Game, T extends TypeName<G> = TypeName<G>> = T extends unknown
   ? EntityBase<T> & Disclosed<FieldsOf<G, T>>
   : never;

@@ -24,16 +24,22 @@ import type {
 } from "./infer.ts";
 import type { Ref } from "./spec.ts";
 
+/** What `motion` is given beside its entity. */
 export interface MotionContext<M extends string = string> {
   /** The length of a tick in seconds. */
   readonly dt: number;
+  /** The tick that is being run, or on a client the one that is being predicted. */
   readonly tick: number;
+  /** The voxel world, to collide with. */
   readonly world: ReadonlyWorld<M>;
 }
 
-/** `move` may write the volatile fields of what its player owns, and only read the rest. */
+/**
+ * What `move` is given beside the avatar. It may write the volatile fields of what its player owns, and only read the
+ * rest.
+ */
 export interface MoveContext<M extends string = string, G extends Game = Game> extends MotionContext<M> {
-  /** Undefined for null and for an entity that is gone. */
+  /** The entity that a reference names. Undefined for null, and for an entity that is gone. */
   get<K extends TypeName<G>>(ref: Ref<K> | null | undefined): Mover<G, K> | undefined;
   /** The entities within `radius` of a point, nearest first. */
   near<K extends TypeName<G> = TypeName<G>>(point: Point, radius: number, type?: K): Mover<G, K>[];
@@ -60,10 +66,13 @@ export interface Lookups<E> {
 export type AnyMove = (avatar: object, input: Values, context: MotionContext & Lookups<object>) => void;
 export type AnyMotion = (entity: object, context: MotionContext) => void;
 
-/** What a player's own client knows of that player. */
+/** A player, as a command from `defineCommands` has it: only what that player's own client knows. */
 export interface SharedPlayer<G extends Game = Game> {
+  /** The id from the player's token, or a guest's id. */
   readonly id: string;
+  /** The player's input in this step. */
   readonly input: Input<G>;
+  /** The entity that `move` steers, if there is one. */
   readonly avatar: Entity<G, AvatarName<G>> | undefined;
 }
 
@@ -79,21 +88,44 @@ export interface EmitOptions<P> {
   volatile?: boolean;
 }
 
-/** What a client knows of a room. Each of these is as in the room, and finds only what that client can see. */
+/**
+ * The part of a room that a command from `defineCommands` can use. When a client runs the command, it finds only the
+ * entities that this client can see. `P` is the type of its players.
+ */
 export interface SharedRoom<G extends Game = Game, P = SharedPlayer<G>> {
+  /** The voxel world. It has cells only if the rules have `world`. */
   readonly world: World<MaterialName<G>>;
+  /**
+   * Makes an entity. Fields that are left out take their defaults.
+   *
+   * @example player.avatar = room.spawn("hero", { x: 8, y: 20 }, { owner: player });
+   */
   spawn<K extends TypeName<G>>(
     type: K,
     values?: Partial<AcceptedAll<FieldsOf<G, K>>>,
     options?: { owner?: P | string | null; team?: string | null },
   ): Entity<G, K>;
+  /** Removes an entity. It does nothing to one that is already gone. */
   destroy(entity: Ref): void;
+  /** The entity that a reference names. Undefined for null, and for an entity that is gone. */
   get<K extends TypeName<G>>(ref: Ref<K> | null | undefined): Entity<G, K> | undefined;
+  /** Every entity of a type, in a new array, so it is safe to spawn and destroy while going through it. */
   all<K extends TypeName<G>>(type: K): Entity<G, K>[];
+  /** Any one entity of a type. It suits a type that has only one, such as a scoreboard. */
   first<K extends TypeName<G>>(type: K): Entity<G, K> | undefined;
+  /**
+   * The entities within `radius` of a point, in three dimensions, nearest first.
+   *
+   * @example const [coin] = room.near([hero.x, hero.y, hero.z], 2, "coin");
+   */
   near<K extends TypeName<G> = TypeName<G>>(point: Point, radius: number, type?: K): Entity<G, K>[];
+  /** The entities that a player owns, of one type or of all. */
   owned<K extends TypeName<G> = TypeName<G>>(playerId: string, type?: K): Entity<G, K>[];
-  /** Does nothing on a client. */
+  /**
+   * Sends an event to players, with this tick's frame. On a client it does nothing.
+   *
+   * @example room.emit("chat", { text }, { team: "red" });
+   */
   emit<K extends keyof PartOf<G, "events"> & string>(
     name: K,
     payload: Given<PartOf<G, "events">[K]>,
@@ -104,8 +136,13 @@ export interface SharedRoom<G extends Game = Game, P = SharedPlayer<G>> {
 export type SharedCommands<G extends Game> = CommandHandlers<G, SharedRoom<G>, SharedPlayer<G>>;
 
 /**
- * Defines how an avatar moves: once a tick in the room, and ahead of it on that player's client. A test that calls the
- * result itself need not give a `get` or a `near` that it does not use.
+ * Defines how an avatar moves: once per tick in the room, and ahead of the room on that player's client. Give the
+ * result to both `defineRoom` and `join`. A test that calls it directly may leave `get` and `near` out.
+ *
+ * @example
+ * export const move = defineMove(game, (hero, input, { dt }) => {
+ *   hero.x += input.dx * 5 * dt;
+ * });
  */
 export function defineMove<G extends Game>(
   game: G,
@@ -117,14 +154,35 @@ export function defineMove<G extends Game>(
   return trusted(move);
 }
 
-/** Defines how entities move by themselves: once a tick in the room, and ahead of it on every client. */
+/**
+ * Defines how entities move by themselves: once per tick in the room, and ahead of the room on every client. Each
+ * function may write only the volatile fields of the entity that it is given.
+ *
+ * @example
+ * export const motion = defineMotion(game, {
+ *   arrow(arrow, { dt }) {
+ *     arrow.x += arrow.vx * dt;
+ *   },
+ * });
+ */
 export function defineMotion<G extends Game>(game: G, motion: Motion<NoInfer<G>>): Motion<G> {
   demandGame(game, "defineMotion");
   checkMotion(game.$, motion);
   return motion;
 }
 
-/** Defines the commands that a client can run too, to show their effects before the room has answered. */
+/**
+ * Defines the commands that a client can run too, to show their effects before the room has answered.
+ *
+ * @example
+ * export const shared = defineCommands(game, {
+ *   shoot(room, player, { vx }) {
+ *     room.spawn("arrow", { vx }, { owner: player });
+ *   },
+ * });
+ * defineRoom(game, { commands: { ...shared } });
+ * await join(game, url, { predict: shared });
+ */
 export function defineCommands<G extends Game, K extends keyof PartOf<G, "commands">>(
   game: G,
   commands: Record<K, unknown> & Partial<SharedCommands<NoInfer<G>>>,

@@ -1,6 +1,7 @@
 // A game's definition as plain data: what the core works from, what a room stores and what it sends to its clients.
 import { show } from "../base/errors.ts";
 
+/** Who is sent a field of an entity. `team` includes the owner, and `server` is nobody. */
 export type Visibility = "everyone" | "team" | "owner" | "server";
 
 export type Shape =
@@ -47,10 +48,13 @@ export interface Schema {
   events: readonly RecordSpec[];
 }
 
-/** A reference to one life of one entity. `get` resolves it. */
+/** Names one entity, and never a later one that takes its id. An entity is itself a reference. `get` resolves one. */
 export interface Ref<T extends string = string> {
+  /** The name of the entity's type. */
   readonly type: T;
+  /** Its slot in the room, which is used again after the entity is destroyed. */
   readonly id: number;
+  /** Counts the entities that have had this id. */
   readonly generation: number;
 }
 

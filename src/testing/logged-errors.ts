@@ -2,11 +2,15 @@ import type { LogEntry } from "../room/core/platform.ts";
 
 /** A line that the room logged as an error. It has the stack of the exception behind it, which is also its `cause`. */
 export interface LoggedError extends Error {
+  /** What kind of line it is. An exception in the rules is `error`. */
   readonly event: string;
+  /** The room's name. */
   readonly room: string;
-  /** Which of the game's functions failed, such as `commands.buy`, and for whom. */
+  /** Which of the game's functions failed, such as `commands.buy`. */
   readonly where?: string;
+  /** The player whom it ran for. */
   readonly playerId?: string;
+  /** The code, if the exception was a `RoomError`. */
   readonly code?: string;
 }
 

@@ -12,6 +12,7 @@ export interface TestLink {
   cut(): void;
   /** Holds everything back in both directions, with neither end noticing, until `restore`. */
   stall(): void;
+  /** Ends a `cut` or a `stall`. */
   restore(): void;
   /** Delays each direction by `ms`, and by up to `jitterMs` more. Order is kept, as on a real socket. */
   delay(ms: number, jitterMs?: number): void;

@@ -7,6 +7,7 @@ export interface TestRoomLink {
   cut(): void;
   /** Letters arrive and take effect, but their answers are lost, until `restore`. */
   loseReplies(): void;
+  /** Ends a `cut` or a `loseReplies`. */
   restore(): void;
   /** Delays each direction by `ms`, and by up to `jitterMs` more. Calls may overtake each other. */
   delay(ms: number, jitterMs?: number): void;

@@ -11,10 +11,11 @@ import { VirtualPlatform } from "./virtual-platform.ts";
 
 /** A game's rooms on one virtual clock, with mail and travel between them. */
 export interface TestRooms<R extends Rules = Rules> {
-  /** The room exists once something creates it: a join, a letter, `run` or `act`. */
+  /** The room of this name. It exists once something creates it: a join, a letter, `run` or `act`. */
   room(name: string): TestRoom<R["game"], RoomOf<R>>;
   /** Lets some ticks' worth of time pass, in the room whose ticks are shortest. */
   step(ticks?: number): Promise<void>;
+  /** Lets this many milliseconds pass in every room. */
   advance(ms: number): Promise<void>;
   /** Steps until a promise is done, and gives its value. */
   settle<T>(promise: Promise<T>): Promise<T>;
@@ -64,7 +65,14 @@ class Rooms {
   }
 }
 
-/** Runs several rooms of a game under test. It takes what `roomObject` takes. */
+/**
+ * Runs several rooms of a game under test. It takes what `roomObject` takes.
+ *
+ * @example
+ * const sim = testRooms(rulesFor);
+ * const ann = await sim.room("town").join("ann");
+ * sim.link("town", "dungeon-7").delay(200);
+ */
 export function testRooms<R extends Rules>(
   rulesFor: R | ((roomName: string) => R | undefined),
   options?: Omit<TestOptions, "settings">,

@@ -15,6 +15,7 @@ import { microtasks, VirtualPlatform } from "./virtual-platform.ts";
 /** How long `hibernate` lets the room finish sending. */
 const QUIET_MS = 2000;
 
+/** How a room under test is set up. */
 export interface TestOptions<G extends Game = Game> {
   /** The same seed gives the same run. */
   seed?: number;
@@ -32,6 +33,7 @@ export interface TestRoom<G extends Game = Game, R = Room<G>, A = unknown> {
   join(playerId: string, options?: JoinOptions<G> & { claims?: Record<string, unknown> }): Promise<ClientRoom<G>>;
   /** Lets some ticks' worth of time pass, with frames and messages moving. */
   step(ticks?: number): Promise<void>;
+  /** Lets this many milliseconds pass, with frames and messages moving. */
   advance(ms: number): Promise<void>;
   /** Steps until a promise is done, and gives its value. */
   settle<T>(promise: Promise<T>): Promise<T>;
@@ -49,18 +51,25 @@ export interface TestRoom<G extends Game = Game, R = Room<G>, A = unknown> {
   crash(): Promise<void>;
   /** Hibernates, and has the next wake run other rules. */
   redeploy(rules: Rules): Promise<void>;
+  /** A client's network, to cut, delay or watch. */
   link(client: object): TestLink;
-  /** Of rules with `history`: what has been committed, oldest first. */
+  /** What has been committed, oldest first. The rules need `history`. */
   history(filter?: HistoryFilter): HistoryEntry[];
   /** The bytes that `openReplay` takes. */
   replay(options?: ReplayOptions): Uint8Array;
   /** What the room has logged as errors, oldest first. */
   readonly errors: readonly LoggedError[];
+  /** What the room has cost so far. */
   readonly stats: {
+    /** SQLite rows, as Cloudflare would bill them. */
     rowsWritten: number;
+    /** The bytes of data that were handed to SQLite. */
     bytesWritten: number;
+    /** The bytes of data that SQLite holds now. */
     bytesStored: number;
+    /** The bytes that were sent to the clients that joined here. */
     bytesSent: number;
+    /** Whether the room is parked or out of memory now. */
     parked: boolean;
   };
 }
@@ -228,7 +237,14 @@ export class Simulation implements TestRoom, RoomControls {
   }
 }
 
-/** Runs a game's rules under test, with no network, no Worker and no waiting. */
+/**
+ * Runs a game's rules under test, with no network, no Worker and no waiting.
+ *
+ * @example
+ * const sim = testRoom(rules);
+ * const ann = await sim.join("ann");
+ * await sim.settle(ann.call("take", { coin: ann.all("coin")[0] }));
+ */
 export function testRoom<G extends Game, M, A, T, B>(
   rules: Rules<G, M, A, T, B>,
   options?: TestOptions<NoInfer<G>>,

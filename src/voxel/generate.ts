@@ -6,13 +6,17 @@ import type { Point } from "./types.ts";
 
 /** A chunk being generated. Writes are in world coordinates, and those outside it are ignored. */
 export interface ChunkDraft<M extends string = string, S = unknown> {
-  /** Its first and last cell, inside the world's bounds. */
+  /** Its first cell inside the world's bounds. */
   readonly min: Point;
+  /** Its last cell inside the world's bounds. */
   readonly max: Point;
-  /** The same for every chunk of a room. */
+  /** A random number that is the same for every chunk of a room. */
   readonly seed: number;
+  /** The name of the room that it is for. */
   readonly roomName: string;
+  /** What that room was created with. */
   readonly settings: S;
+  /** Sets the cell that holds a point. */
   set(x: number, y: number, z: number, name: M | "air"): void;
   /** Sets every cell from `min` to `max`, inclusive: none, when `max` is below `min`. */
   fill(min: Point, max: Point, name: M | "air"): void;

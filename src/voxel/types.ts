@@ -3,7 +3,9 @@ export type Point = readonly [x: number, y: number, z: number];
 
 /** Inclusive cells for bounds, fills and overlays; exact corners for `sweep` and `rayBox`. */
 export interface Box {
+  /** Its lowest corner. */
   readonly min: Point;
+  /** Its highest corner. */
   readonly max: Point;
 }
 
@@ -11,9 +13,13 @@ export interface Box {
 export interface Material<M extends string = string> {
   /** One of the game's names, `"air"`, or a name that an import added. */
   readonly name: M | "air" | (string & {});
+  /** It stops bodies and sweeps. */
   readonly solid: boolean;
+  /** A body swims in it. */
   readonly fluid: boolean;
+  /** Paths avoid it, unless the agent is `hazardProof`. */
   readonly hazard: boolean;
+  /** It stops a ray whose `stopAt` is `"opaque"`. */
   readonly opaque: boolean;
   /** `"#rrggbb"`. */
   readonly color: string;
@@ -22,11 +28,14 @@ export interface Material<M extends string = string> {
 /** A material as a game defines it. Flags default to false. */
 export type MaterialOptions = Partial<Omit<Material, "name">>;
 
+/** One of a material's four flags. */
 export type Predicate = "solid" | "fluid" | "hazard" | "opaque";
 
 /** A body's size and abilities, in cells. It stands centred in its cell, and its box is square from above. */
 export interface Agent {
+  /** Half the width of its box. */
   readonly radius: number;
+  /** From its feet to the top of its box. */
   readonly height: number;
   /** The most that one move climbs. Default 1. */
   readonly step?: number;
@@ -34,8 +43,11 @@ export interface Agent {
   readonly drop?: number;
   /** The steepest ground that it stands on, in degrees. Default 90. */
   readonly slope?: number;
+  /** It may enter fluids. */
   readonly swim?: boolean;
+  /** It needs no ground, and does not fall. */
   readonly fly?: boolean;
+  /** Its paths may cross hazards. */
   readonly hazardProof?: boolean;
   /** For `walk`: cells a second. Default 5. */
   readonly speed?: number;
@@ -52,38 +64,49 @@ export interface Agent {
 
 /** Cells to `paste`, as read from a file. */
 export interface Model {
+  /** Its extent in cells, along x, y and z. */
   readonly size: Point;
   /** How many cells are not air. */
   readonly count: number;
+  /** The materials that its cells use. */
   readonly materials: readonly Material[];
   /** Visits the cells that are not air. */
   forEach(visit: (x: number, y: number, z: number, material: Material) => void): void;
 }
 
-/** Whoever contributes to the overlay. */
+/** An entity, as far as `occupy` needs to know it. */
 export interface Occupant {
   readonly id: number;
   readonly generation: number;
   readonly type?: string;
 }
 
+/**
+ * `empty` is all air. `loading` has not reached this client yet, `absent` is outside the bounds, and `corrupt` cannot
+ * be read.
+ */
 export type ChunkState = "loaded" | "empty" | "loading" | "absent" | "corrupt";
 
 /** The face that a ray or a box ran into. `entity` is set when only its overlay is in the way. */
 export interface Contact {
   readonly status: "hit";
+  /** The cell that was hit. */
   readonly cell: Point;
+  /** Points out of the face that was hit. It is all zeros for a ray that starts inside the cell. */
   readonly normal: Point;
+  /** From the start, in cells. */
   readonly distance: number;
   readonly entity?: Occupant;
 }
 
 export interface RayOptions {
+  /** How far to look, in cells. */
   readonly maxDistance: number;
-  /** Default `"solid"`. */
+  /** The flag that stops the ray. Default `"solid"`. */
   readonly stopAt?: Predicate;
 }
 
+/** What a ray met. `unknown` means a chunk that is loading or corrupt. */
 export type RayResult = Contact | { readonly status: "clear" } | { readonly status: "unknown" };
 
 /** `box` is where the box stopped, `distance` along its motion. */
@@ -91,9 +114,11 @@ export type SweepResult =
   | (Contact & { readonly box: Box })
   | { readonly status: "clear" | "unknown"; readonly box: Box; readonly distance: number };
 
+/** Whether an agent can stand in a cell, or else what is in the way. `dynamic` is an entity's overlay. */
 export type Verdict =
   "passable" | "solid" | "dynamic" | "clearance" | "unsupported" | "slope" | "fluid" | "hazard" | "unknown";
 
+/** As `Verdict`, or that the move climbs too high or drops too far. */
 export type MoveVerdict = Verdict | "step" | "drop";
 
 export interface PathOptions {
@@ -103,10 +128,13 @@ export interface PathOptions {
   readonly maxExpansions?: number;
 }
 
+/** The result of a search. */
 export interface Path {
+  /** `partial` met a limit or was cancelled, and `unknown` met a chunk that is loading or corrupt. */
   readonly status: "found" | "partial" | "unreachable" | "unknown";
   /** From the start to the goal, or for `partial` to the nearest cell reached. Otherwise empty. */
   readonly cells: readonly Point[];
+  /** The distance along those cells. */
   readonly length: number;
 }
 
@@ -116,6 +144,7 @@ export interface PathSearch {
   advance(expansions: number): Path | undefined;
   /** Frees the search. One that had not finished ends as `partial`. */
   cancel(): void;
+  /** Undefined until the search has ended. */
   readonly result: Path | undefined;
   /**
    * Whether the world has changed where the search has looked or, until it ends, between its start and its goal.
@@ -136,7 +165,11 @@ export interface ReadonlyWorld<M extends string = string> {
   chunkState(x: number, y: number, z: number): ChunkState;
   /** A copy of a chunk's static material ids at `x + 16 * z + 256 * y`, or undefined when it is not known. */
   chunk(cx: number, cy: number, cz: number): Uint16Array | undefined;
-  /** The first cell along a ray that has the predicate, overlays included. */
+  /**
+   * The first cell along a ray that has the flag `stopAt`, overlays included.
+   *
+   * @example const hit = world.raycast(eye, direction, { maxDistance: 6 });
+   */
   raycast(from: Point, direction: Point, options: RayOptions): RayResult;
   /** Moves a box until it touches something solid. With `id` and `generation`, it passes through its own overlay. */
   sweep(box: Box & Partial<Occupant>, motion: Point): SweepResult;
@@ -152,6 +185,7 @@ export interface ReadonlyWorld<M extends string = string> {
   pin(): PinnedWorld<M>;
 }
 
+/** A world as it was when `pin` was called. */
 export interface PinnedWorld<M extends string = string> extends ReadonlyWorld<M> {
   /** Lets go of the old blocks. Reading afterwards throws `pin_released`. */
   release(): void;
@@ -159,6 +193,7 @@ export interface PinnedWorld<M extends string = string> extends ReadonlyWorld<M>
 
 /** A world that can be edited. A write outside the bounds throws `out_of_bounds`, and changes nothing. */
 export interface World<M extends string = string> extends ReadonlyWorld<M> {
+  /** Sets the cell that holds a point. */
   set(x: number, y: number, z: number, name: M | "air"): void;
   /** Sets every cell from `min` to `max`, inclusive. */
   fill(min: Point, max: Point, name: M | "air"): void;

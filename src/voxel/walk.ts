@@ -15,14 +15,18 @@ export interface Body {
   vx: number;
   vy: number;
   vz: number;
+  /** Whether it stands on something solid. */
   grounded: boolean;
+  /** With `generation`, it lets the body pass through its own overlay. */
   readonly id?: number;
   readonly generation?: number;
 }
 
 /** Where a body wants to go, as shares of its speed. */
 export interface Steering {
+  /** Along x, from −1 to 1. */
   readonly dx?: number;
+  /** Along z, from −1 to 1. */
   readonly dz?: number;
   /** Jumps from the ground, and rises while swimming or flying. */
   readonly jump?: boolean;
@@ -210,8 +214,13 @@ function dropBlockedSteering(grid: Grid, top: number): void {
 }
 
 /**
- * The stock character movement for one step of `dt` seconds: gravity, jumping, stepping up, swimming, flying and knockback.
- * It gives the same bits on every machine, waits before a chunk that is not known, and leaves a body at rest unchanged.
+ * The stock character movement for one step of `dt` seconds: gravity, jumping, stepping up, swimming, flying and
+ * knockback. It gives the same bits on every machine, waits before a chunk that is not known, and leaves a body at rest
+ * unchanged.
+ *
+ * @example
+ * const agent = { radius: 0.3, height: 1.8 };
+ * export const move = defineMove(game, (hero, input, { world, dt }) => walk(world, agent, hero, input, dt));
  */
 export function walk(world: ReadonlyWorld, agent: Agent, body: Body, input: Steering, dt: number): void {
   if (!(world instanceof Grid)) throw invalid("walk's world", "a room's, a client's or one from createWorld", world);

@@ -229,7 +229,13 @@ function checkOccupant(entity: Occupant): void {
   }
 }
 
-/** A world of its own, all air to begin with, and held in memory. */
+/**
+ * A world outside any room, all air to begin with, and held in memory.
+ *
+ * @example
+ * const world = createWorld({ materials: { stone: { solid: true } }, bounds: { min: [0, 0, 0], max: [63, 31, 63] } });
+ * world.fill([0, 0, 0], [63, 0, 63], "stone");
+ */
 export function createWorld<M extends string>(options: {
   materials: Record<M, MaterialOptions>;
   bounds: Box;

@@ -33,10 +33,16 @@ type RoomClass<G extends Game, A> = new (ctx: unknown, env: unknown) => RoomObje
 type ActionsOf<R> = R extends Rules<Game, unknown, infer A> ? A : never;
 
 /**
- * Makes the Durable Object class for a game's rooms. Export it under the name that wrangler.toml gives. Given a function,
- * it picks each room's rules by the room's name.
+ * Makes the Durable Object class for a game's rooms. Export it under the name that wrangler.toml gives.
+ *
+ * @example export const Room = roomObject(rules);
  */
 export function roomObject<G extends Game, A>(rules: Rules<G, unknown, A>): RoomClass<G, A>;
+/**
+ * Makes the Durable Object class for rooms whose rules depend on their names. Undefined means `not_found`.
+ *
+ * @example export const Room = roomObject((name) => (name.startsWith("dungeon-") ? dungeon : town));
+ */
 export function roomObject<R extends Rules>(
   rulesFor: (roomName: string) => R | undefined,
 ): RoomClass<R["game"], ActionsOf<R>>;

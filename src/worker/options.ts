@@ -4,7 +4,9 @@ import type { Identity } from "../protocol/handshake.ts";
 export interface Login<Env> {
   /** What the client passed to `join`, if anything. */
   token: string | undefined;
+  /** The request to join or to match, with its cookies. */
   request: Request;
+  /** The Worker's bindings. */
   env: Env;
   /** The room's name, or undefined when the client asks the directory for a match. */
   room: string | undefined;
@@ -12,6 +14,7 @@ export interface Login<Env> {
 
 type Verdict = Identity | null;
 
+/** What `createApp` is given. */
 export interface AppOptions<Env> {
   /** The name of the binding to the class that `roomObject` made. */
   binding: string;

@@ -26,14 +26,20 @@ type HookName = (typeof HOOKS)[number];
 
 /** A stored entity, as `migrate` is given it and returns it. */
 export interface StoredEntity {
+  /** The name of its type. */
   type: string;
+  /**
+   * Its values by name. A map is a `Map`, but in an entity that has come by mail it is a list of `[key, value]` pairs.
+   */
   fields: Record<string, unknown>;
 }
 
-/** Stored work or a row, as `migrateData` is given it. A timer's name is its action's, and a row's its table's. */
+/** Stored work or a row, as `migrateData` is given it. */
 export interface StoredData {
   kind: "timer" | "task" | "message" | "row";
+  /** The name of the task or the message, of a timer's action, or of a row's table. */
   name: string;
+  /** Its values by name. A map is a `Map` in a row, and otherwise a list of `[key, value]` pairs. */
   fields: Record<string, unknown>;
 }
 
