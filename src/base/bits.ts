@@ -32,7 +32,7 @@ export function writeGamma(sink: BitSink, number: number): void {
   sink.write(Math.floor(rest / SHORT_GAMMA), zeros - 12);
 }
 
-/** Is meant to be reused. */
+/** Appends bits to a buffer that grows and is meant to be reused. */
 export class BitWriter implements BitSink {
   private buffer = new Uint8Array(256);
   private data = new DataView(this.buffer.buffer);
@@ -69,7 +69,7 @@ export class BitWriter implements BitSink {
     this.lastStart = this.buffer.length - 4;
   }
 
-  /** With zeros. */
+  /** Fills the last byte with zeros. */
   fillByte(): void {
     this.write(0, -this.pendingCount & 7);
   }
@@ -108,7 +108,7 @@ export class BitReader {
     return bytes.subarray(at).reduceRight((bits, byte) => (bits << 8) | byte, 0) >> (position & 7);
   }
 
-  /** At most `CHUNK_BITS`. */
+  /** `count` is at most `CHUNK_BITS`. */
   read(count: number): number {
     const bits = this.peek() & ((1 << count) - 1);
     this.skip(count);

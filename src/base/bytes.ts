@@ -4,7 +4,7 @@ import { RoomError } from "./errors.ts";
 const encoder = new TextEncoder();
 const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
-/** A buffer larger than this is worth keeping close to its use. */
+/** Past this size a buffer grows more slowly, and `clear` may let it go. */
 const KEPT_BYTES = 64 * 1024;
 
 /** Appends little-endian values to a buffer that grows and is meant to be reused. */
@@ -279,7 +279,7 @@ export function sameBytes(a: Uint8Array, b: Uint8Array): boolean {
   return true;
 }
 
-/** As SQLite orders blobs. */
+/** Compares in the order that SQLite gives blobs. */
 export function compareBytes(a: Uint8Array, b: Uint8Array): number {
   const shared = Math.min(a.length, b.length);
   for (let i = 0; i < shared; i++) if (a[i] !== b[i]) return a[i] - b[i];

@@ -68,7 +68,7 @@ export class PackedList {
     for (let i = 0; i < items; i++) skipValue(this.next(), this.depth);
   }
 
-  /** Undefined past the end. */
+  /** Unpacks the next item. Undefined past the end. */
   value(): unknown {
     const { reader } = this;
     const start = reader.offset;

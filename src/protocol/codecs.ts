@@ -40,7 +40,7 @@ const CLIENT_CODECS: Record<Subprotocol, ClientCodec> = {
   "edgeroom.2": { tags: TAGS, encodeMessage: encodeWire2Message, decodeFrame: decodeWire2Frame },
 };
 
-/** For the subprotocol that a room chose, or for a socket that has not opened yet. */
+/** The codec for the subprotocol that a room chose. A socket that has not opened yet gets the first version. */
 export function clientCodecFor(chosen?: string): ClientCodec {
   return CLIENT_CODECS[negotiate([chosen]) ?? FIRST_SUBPROTOCOL];
 }

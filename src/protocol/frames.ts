@@ -5,8 +5,8 @@ import type { Schema } from "../schema/spec.ts";
 import type { Box, Material } from "../voxel/types.ts";
 
 /**
- * A command's outcome: its value when `code` is null, and otherwise the error's message. That of a predicted command has
- * the keys of what it spawned and its caller may see, in order.
+ * A command's outcome. `value` is its result when `code` is null, and otherwise the error's message. For a predicted
+ * command, `spawned` has the keys of the entities that it spawned and that its caller may see, in order.
  */
 export type Result = [sequence: number, code: string | null, value: unknown, spawned?: SpawnedKey[]];
 export type SpawnedKey = [type: string, id: number, generation: number];
@@ -88,7 +88,7 @@ export interface TravelNotice {
   room: string;
   /** What a join gives back as `staleTicket`, if it finds no seat there. */
   ticket: string;
-  /** Those that this client has not acknowledged. No later command has run. */
+  /** The results that this client has not acknowledged. No later command has run. */
   results: Result[];
 }
 

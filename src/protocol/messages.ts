@@ -24,7 +24,7 @@ export interface Hello {
   resume?: { instance: string; client: number };
   /** Another room has sent this client here, as one that was playing or as a new one. It takes a seat and never makes one. */
   forwarded?: "follow" | "join";
-  /** Of a forward from this room that has led to no seat. */
+  /** The ticket of a forward from this room that has led the client to no seat. */
   staleTicket?: string;
   name?: string;
   args?: unknown;
@@ -69,7 +69,10 @@ export interface Receipt {
 export type Message<Args = unknown> =
   Hello | Update<Args> | Receipt | { kind: "resync"; held?: Uint8Array } | { kind: "leave" };
 
-/** As the room has them. A command's arguments stay packed until its turn, so waiting costs only their bytes (FL5). */
+/**
+ * Messages as the room reads them. A command's arguments stay packed until its turn, so waiting costs only their bytes
+ * (FL5).
+ */
 export type ReceivedMessage = Message<Packed>;
 export type ReceivedUpdate = Update<Packed>;
 export type ReceivedCommand = Command<Packed>;

@@ -5,7 +5,7 @@ import { type Scale, scaleOfNumber } from "./scale.ts";
 import { type Ref, type Spec, unknownKind } from "./spec.ts";
 import { mapFields } from "./values.ts";
 
-/** Storage keeps numbers `exact`. The wire carries them `rounded`. */
+/** Storage keeps numbers `exact`, and the wire carries them `rounded`. */
 export type Precision = "exact" | "rounded";
 
 function isFloat(scale: Scale, precision: Precision): boolean {

@@ -99,7 +99,7 @@ function isCollection(spec: Spec): spec is CollectionSpec {
   return spec.kind === "list" || spec.kind === "map";
 }
 
-/** Of a list, or of a map in any of the forms that it may be given in. */
+/** The values in a list, or in a map in any of the forms that it may be given in. */
 function valuesIn({ kind }: CollectionSpec, collection: unknown): unknown[] {
   if (collection instanceof Map) return [...collection.values()];
   if (!Array.isArray(collection)) return kind === "map" && isValues(collection) ? Object.values(collection) : [];

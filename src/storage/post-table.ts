@@ -18,7 +18,10 @@ export function dropAllButPostTables(sql: Sql): void {
   }
 }
 
-/** Small records under text keys. Writes wait for `flush`, so that a tick's can join its commit. It is made by the first. */
+/**
+ * Small records under text keys. Writes wait for `flush`, so that a tick's can join its commit. The first `flush` makes
+ * the table.
+ */
 export class PostTable<Item> {
   private readonly unstored = new Map<string, { item: Item; expiresAtMs: number | undefined } | undefined>();
   private readonly name: string;
@@ -62,7 +65,7 @@ export class PostTable<Item> {
     this.unstored.set(key, item === undefined ? undefined : { item, expiresAtMs });
   }
 
-  /** Inside a transaction. */
+  /** Writes what has been set. It has to be called inside a transaction. */
   flush(): void {
     const { sql, name } = this;
     const writes = [...this.unstored];

@@ -57,7 +57,7 @@ export class RowTable {
     return hasTable(this.sql, this.name);
   }
 
-  /** With a row id, each insert would be billed twice. */
+  /** It has no row id, since with one each insert would be billed twice. */
   create(): void {
     this.sql.exec(`CREATE TABLE IF NOT EXISTS ${this.name} (key BLOB PRIMARY KEY, data BLOB NOT NULL) WITHOUT ROWID`);
   }
@@ -96,7 +96,7 @@ export class RowTable {
     return Number(this.sql.exec(query, from, to, most)[0].found);
   }
 
-  /** Of every key and its data. It reads the whole table. */
+  /** Counts the rows, and the bytes of their keys and data. It reads the whole table. */
   measure(): { rows: number; bytes: number } {
     const query = `SELECT count(*) AS found, total(length(key) + length(data)) AS bytes FROM ${this.name}`;
     const [{ found, bytes }] = this.sql.exec(query);

@@ -26,7 +26,7 @@ export class UploadParts {
     this.id = new TextEncoder().encode(id);
   }
 
-  /** How many have arrived. */
+  /** How many bytes have arrived. */
   get bytes(): number {
     if (!this.isStored()) return 0;
     const [last] = this.sql.exec(

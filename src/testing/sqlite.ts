@@ -8,9 +8,9 @@ const LARGEST_VALUE = 2_000_000;
 /** The room's SQL port on an in-memory SQLite. */
 export class MemorySql implements Sql {
   rowsWritten = 0;
-  /** That queries have given back, which is the least that production bills. */
+  /** The rows that queries have given back, which is the least that production bills. */
   rowsRead = 0;
-  /** Of the blobs in the statements that wrote. */
+  /** The bytes of the blobs in the statements that wrote. */
   bytesWritten = 0;
   /** Called before each statement, so that a test can make one fail. */
   beforeExec: ((query: string) => void) | undefined;
@@ -19,7 +19,7 @@ export class MemorySql implements Sql {
   private readonly database = new DatabaseSync(":memory:");
   private readonly statements = new Map<string, StatementSync>();
 
-  /** Of the blobs that it holds now. A table keeps them in a column named `data`. */
+  /** The bytes of the blobs that it holds now. A table keeps them in a column named `data`. */
   get bytesStored(): number {
     const tables = this.prepare("SELECT name FROM sqlite_master WHERE type = 'table' AND sql LIKE '%data BLOB%'").all();
     const bytesIn = (table: unknown) =>

@@ -31,7 +31,7 @@ export class VirtualPlatform {
     this.#env = env;
   }
 
-  /** From 0. */
+  /** The virtual time since the platform was made. */
   get elapsedMs(): number {
     return this.#scheduler.nowMs;
   }
@@ -54,12 +54,12 @@ export class VirtualPlatform {
     return object;
   }
 
-  /** As on the platform, every name has one. */
+  /** The object for a name, which is made on first use, as it is on Cloudflare. */
   object(name: string): ObjectControls {
     return this.#objects.get(name) ?? this.addObject(name, this.#rulesFor(name));
   }
 
-  /** The shortest of its rooms'. */
+  /** The shortest of its rooms' ticks. */
   get tickMs(): number {
     const lengths = Array.from(this.#objects.values(), ({ rules }) => rules?.$.tickMs ?? []).flat();
     return lengths.length > 0 ? Math.min(...lengths) : NO_RULES.$.tickMs;

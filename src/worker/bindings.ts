@@ -9,7 +9,7 @@ export type Env = Record<string, unknown>;
 /** The names and fingerprints of the games that a Worker's own code has (DP1). */
 export type KnownGames = [name: string, fingerprint: number][];
 
-/** `outdated` is for everyone alike, and lasts until the room restarts. */
+/** `declined` is about one player. `outdated` holds for everyone, until the room restarts. */
 export type HoldAnswer = "held" | "declined" | "outdated";
 
 /** What the Worker asks of a room's object. `shard` is the one that named the room, and is told how it stands. */

@@ -20,7 +20,7 @@ export class Reservations {
   /** By room and player, when each hold ends. */
   private readonly holds = new Map<string, Map<string, number>>();
 
-  /** Comes before any question. */
+  /** Forgets what has lapsed. It has to be called before the other methods are asked anything. */
   expire(nowMs: number): void {
     for (const [playerId, { endsAtMs }] of this.byPlayer) if (endsAtMs <= nowMs) this.byPlayer.delete(playerId);
     for (const [room, held] of this.holds) {

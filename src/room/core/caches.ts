@@ -44,7 +44,7 @@ class CacheBudget {
     this.share(cheap, (budget - taken) * CHEAP_SHARE);
   }
 
-  /** Its owner is done with it. */
+  /** Stops counting a cache whose owner is done with it. */
   forget(cache: Cache): void {
     this.count(cache, 0);
   }

@@ -17,13 +17,15 @@ export class CallDepth {
     return this.depth < MOST_DEPTH && this.calls < MOST_CALLS;
   }
 
-  /** Comes first in every request. An alarm is at 0. */
+  /** Comes first in every request, with the depth that it was made at. An alarm is at 0. */
   hear(depth = OUTSIDE_DEPTH): void {
     this.depth = depth;
     this.calls = 0;
   }
 
-  /** For what may be a request, and may be the object's own doing. */
+  /**
+   * For a method that other objects call and that the object also calls itself, which must not make it seem less deep.
+   */
   hearUnlessDeeper(): void {
     this.depth = Math.max(this.depth, OUTSIDE_DEPTH);
   }

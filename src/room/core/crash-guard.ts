@@ -25,6 +25,7 @@ const SUSPECTS: StoredForm<Suspects, [marked: string | null, deaths: string[]]> 
   load: ([marked, deaths]) => ({ marked, deaths }),
 };
 
+/** The owner of the marker, and of the list of jobs that the room has died under. */
 export class CrashGuard {
   readonly part: DurablePart<unknown>;
   private careful = false;
@@ -46,7 +47,10 @@ export class CrashGuard {
     return this.careful && marked !== null && deaths.includes(marked);
   }
 
-  /** Once storage has been read. `crashed` is whether the last boot was one of the `crashes`. */
+  /**
+   * Called once storage has been read. `crashes` counts the unclean stops in a row, and `crashed` says whether the last
+   * stop was one.
+   */
   start(crashes: number, crashed: boolean): void {
     const { marked, deaths } = this.suspects.value;
     this.careful = crashes >= CAREFUL_AFTER_CRASHES;
@@ -57,7 +61,7 @@ export class CrashGuard {
     }
   }
 
-  /** The room has got past whatever it was. What is stored of the suspects is dropped by the next boot. */
+  /** The room has got past whatever killed it. The next boot drops the stored suspects. */
   relax(): void {
     this.careful = false;
   }

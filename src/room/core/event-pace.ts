@@ -12,6 +12,7 @@ const MOST_BURSTS = 2;
 /** A whole backlog. A seat that gets more at once has ended, so the rest is no reason for anyone to wait. */
 const MOST_DEBT = 1 / BURST;
 
+/** Keeps jobs waiting while their events would reach some seat too fast. */
 export class EventPace {
   private readonly debts = new Debts();
   /** Hooks cannot wait, so what they owe only takes from what the others are paid back. */

@@ -10,7 +10,7 @@ export class Serials implements DurablePart<number> {
     return ++this.last;
   }
 
-  /** It is in every entry, at less cost than telling whether it has to be. */
+  /** The counter is in every journal entry, which costs less than tracking whether it has changed. */
   takeChanges(): number {
     return this.last;
   }

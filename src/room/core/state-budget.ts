@@ -13,6 +13,7 @@ const RESERVE_SHARE = 1 / 16;
 
 const BYTES: StoredForm<number, number> = { shape: countShape, store: (bytes) => bytes, load: (bytes) => bytes };
 
+/** Counts the memory of a room's state, and refuses growth past the limit. */
 export class StateBudget {
   readonly part: DurablePart<unknown>;
   private held = 0;
@@ -55,7 +56,7 @@ export class StateBudget {
     this.outgoing += outgoing;
   }
 
-  /** An entity is destroyed. */
+  /** Counts a destroyed entity's bytes as freed, though a rollback needs them until the tick ends. */
   shrink(bytes: number): void {
     this.held -= bytes;
     this.outgoing += bytes;
@@ -102,7 +103,7 @@ export class StateBudget {
     }
   }
 
-  /** At boot, once all that is stored has been counted. */
+  /** At boot, once all that is stored has been counted, notes whether the room is already past its limit. */
   start(): void {
     const { held, full, oversize } = this;
     const found = held > full + this.reserve ? held : Math.min(held, oversize.value);

@@ -10,13 +10,17 @@ import { EventPace } from "./event-pace.ts";
 /** A whole budget is earned no faster than this, so that a room with short ticks is not kept busy all the time. */
 const SHORTEST_PERIOD_MS = 50;
 
+/** Decides whether a job may start in this tick, and charges its spender afterwards. */
 export class TickBudget {
-  /** Work and bytes: in this tick alone, and lately. */
+  /** What each claimant has spent of work and bytes: in this tick alone, and over the last few. */
   private readonly thisTick = new Debts();
   private readonly recent = new Debts();
   private readonly events: EventPace;
   private running: Spender | undefined;
-  /** How much more has gone on bytes than on work, since a tick last began without debts. */
+  /**
+   * How much more has been spent on bytes than on work since there were last no debts. It tells which limit to name in
+   * the log.
+   */
   private bytesLead = 0;
   private tickedAtMs = -Infinity;
   private readonly limits: Limits;
@@ -30,7 +34,7 @@ export class TickBudget {
     this.events = new EventPace(limits);
   }
 
-  /** Of the job that is running. */
+  /** Who pays for the job that is running. */
   get spender(): Spender | undefined {
     return this.running;
   }

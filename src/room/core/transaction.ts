@@ -97,11 +97,15 @@ const REFUSALS = {
   gone: "This belongs to an earlier boot of the room. Look it up again.",
 };
 
+/** The owner of the undo log, of what may be written, and of the list of what this tick has changed. */
 export class Transaction<R extends Row = Row> {
   /** The marks that a write to a volatile field and to a durable one have to find, or else go through `touch`. */
   volatileMarks = TOUCHED;
   durableMarks = TOUCHED | DURABLE;
-  /** Goes up whenever the values of now may be kept: as a handler or a cause begins or ends, and as a tick does. */
+  /**
+   * Goes up as a handler, a cause or a tick begins or ends, when a rollback or history may keep the current values.
+   * Within one era, a value that was copied for writing can be changed in place.
+   */
   era = 0;
   private currentWitness: Witness<R> | undefined;
   private running: Scope<R> | undefined;
@@ -136,7 +140,7 @@ export class Transaction<R extends Row = Row> {
     return this.currentWitness;
   }
 
-  /** Once, as the room is wired. */
+  /** Has every durable change shown to history first. It is called once, as the room is wired. */
   showChangesTo(witness: Witness<R>): void {
     this.currentWitness = witness;
     this.allow(this.access);

@@ -344,7 +344,10 @@ export class Lifecycle {
     this.platform.reset(messageOf(cause));
   }
 
-  /** For the entry points that have nobody to tell. */
+  /**
+   * Runs work for an entry point that has no caller to tell. If it fails, the room is unloaded and its sockets are told
+   * why.
+   */
   private attempt<T>(work: () => T, onRefused?: (refused: RoomError) => void): T | undefined {
     try {
       return work();

@@ -35,18 +35,19 @@ interface Addressee {
   open(): { mailbox: Mailbox; instance: string; epoch: number };
 }
 
+/** The owner of the receipts and forwards, which outlive the room. */
 export class PostOffice {
   readonly depth = new CallDepth();
   readonly receipts: Receipts;
   readonly forwards: Forwards;
-  readonly endings: SeatEndings;
+  readonly seatEndings: SeatEndings;
   private readonly platform: Platform;
 
   constructor(platform: Platform) {
     this.platform = platform;
     this.receipts = new Receipts(platform.sql);
     this.forwards = new Forwards(platform.sql, platform.name);
-    this.endings = new SeatEndings(this.forwards);
+    this.seatEndings = new SeatEndings(this.forwards);
   }
 
   /** Takes a call from another room. Throws, and so gives no answer, if the room cannot open or a receipt cannot be stored. */
@@ -88,7 +89,7 @@ export class PostOffice {
       const problem = config && awaitedUpgrade(letter, config);
       if (problem) return problem;
       if (letter.kind === SEAT_ENDED) {
-        this.endings.receive(letter);
+        this.seatEndings.receive(letter);
         this.receipts.answer(batch, letter.number, undefined);
       } else if (config?.autoCreate) {
         this.commit();
@@ -131,7 +132,7 @@ export class PostOffice {
     };
   }
 
-  /** Inside a transaction. */
+  /** Writes the receipts and forwards that have changed. It has to be called inside a transaction. */
   flush(): void {
     this.receipts.table.flush();
     this.forwards.table.flush();

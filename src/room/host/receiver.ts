@@ -41,7 +41,7 @@ export class Receiver {
     this.needs = needs;
   }
 
-  /** From seated sockets, since this boot. */
+  /** The messages from seated sockets since this boot. */
   get messagesReceived(): number {
     return this.received;
   }
@@ -135,7 +135,10 @@ export class Receiver {
   }
 }
 
-/** Another engine's 1 may be 1.0000001, and its client would send that again after each reconnect. */
+/**
+ * Input is clamped and not refused. Another engine's 1 may be 1.0000001, and its client would send that again after
+ * each reconnect.
+ */
 function clampNumbers(fields: readonly NamedSpec[], given: unknown): unknown {
   if (!isValues(given)) return given;
   const known = fields.filter(({ name }) => name in given);

@@ -37,7 +37,7 @@ export class RoomCaches {
     this.caches = [chunks, pins];
   }
 
-  /** Between ticks. */
+  /** Tells the isolate's budget their sizes. That may shrink them, so it is called between ticks. */
   report(): void {
     for (const cache of this.caches) isolateCaches.report(cache, this.state.bytes);
   }

@@ -23,7 +23,7 @@ import type { Persister } from "../persistence/persister.ts";
 import type { Commands, CommandsArrival } from "../players/commands.ts";
 import type { Events } from "../players/events.ts";
 import type { Movement } from "../players/movement.ts";
-import type { DepartureArrival, HelloArrival, Seating } from "../players/seating.ts";
+import type { ExitArrival, HelloArrival, Seating } from "../players/seating.ts";
 import type { TickNews } from "../replication/frame-planner.ts";
 import type { Replicator } from "../replication/replicator.ts";
 import type { WorldChanges } from "../world/changes.ts";
@@ -36,7 +36,7 @@ import type { RoomCaches } from "./room-caches.ts";
 
 /** Everything that can come to a room from outside. */
 export type Arrival =
-  HelloArrival | CommandsArrival | DepartureArrival | ActionRequest | TaskOutcome | Delivery | ReplyArrival;
+  HelloArrival | CommandsArrival | ExitArrival | ActionRequest | TaskOutcome | Delivery | ReplyArrival;
 
 interface TickChanges extends TickNews {
   readonly answers: readonly ActionAnswer[];
@@ -170,7 +170,7 @@ export class Tick {
       case "leave":
       case "disconnect":
         commands.submitEarly(arrival.connection);
-        seating.submitDeparture(arrival);
+        seating.submitExit(arrival);
         break;
       case "task_succeeded":
       case "task_failed":
@@ -218,7 +218,7 @@ export class Tick {
     terrain.endTick();
   }
 
-  /** Ends a boot. */
+  /** Runs `onBoot`, as the last step of a boot. */
   runOnBoot(): void {
     const { transaction, entities, handlers, game } = this.needs;
     transaction.turn(() => {
@@ -227,7 +227,7 @@ export class Tick {
     });
   }
 
-  /** Nothing may be written, since no commit follows. */
+  /** Runs `onPark`, which may write nothing, since no commit follows. */
   runOnPark(): void {
     const { transaction, handlers, game } = this.needs;
     transaction.restricted("none", () => handlers.runHook("onPark", game.onPark));

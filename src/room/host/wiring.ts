@@ -80,7 +80,7 @@ export interface Surroundings {
 /** One boot of a room. Only `boot` and the lifecycle are handed all of it. */
 export type WiredRoom = ReturnType<typeof wire>;
 
-/** The room is empty, and has neither read nor written anything. */
+/** Makes an empty room, which has neither read nor written anything yet. */
 // biome-ignore format: a list of names reads best on few lines
 export function wire({ config, platform, store, holds, post, endings }: Surroundings, identity: RoomIdentity) {
   const { instance, epoch } = identity;
@@ -148,7 +148,7 @@ export function wire({ config, platform, store, holds, post, endings }: Surround
   });
   const seating = new Seating({
     config, instance, clock, log, transaction, metadata, state, jobs, handlers, seats, holds, forwards, connections,
-    replicator, game, onEnded: (seat) => post.endings.report(seat, outbox),
+    replicator, game, onEnded: (seat) => post.seatEndings.report(seat, outbox),
   });
   const commands = new Commands({
     config, clock, log, transaction, metadata, work, jobs, handlers, seats, connections, replicator, game,
@@ -164,7 +164,7 @@ export function wire({ config, platform, store, holds, post, endings }: Surround
   const kinds = new Map<string, LetterKind>([
     ["message", messages],
     ["transfer", travel],
-    [SEAT_ENDED, post.endings],
+    [SEAT_ENDED, post.seatEndings],
   ]);
   const ringAlarm = (): void => pacer.ringAlarm();
   const courier = new Courier({
@@ -192,15 +192,15 @@ export function wire({ config, platform, store, holds, post, endings }: Surround
   const shelves = new Shelves(store.pages);
   const pages = new EntityPages(entities, shelves);
   const checkpoints = new Checkpoints({
-    config, identity, store, clock, log, entities, terrain, regions, parts, shelves, pages, history: historyLog,
+    config, identity, store, clock, log, entities, terrain, regions, parts, shelves, pages, historyLog,
     recorder,
   });
   const persister = new Persister({
-    config, store, clock, log, slots, terrain, tables, post, parts, seats, pages, checkpoints, history: historyLog,
+    config, store, clock, log, slots, terrain, tables, post, parts, seats, pages, checkpoints, historyLog,
     recorder,
   });
   const recovery = new Recovery({
-    config, epoch, clock, entities, terrain, regions, materials, seats, parts, shelves, history: historyLog, recorder,
+    config, epoch, clock, entities, terrain, regions, materials, seats, parts, shelves, historyLog, recorder,
   });
   const parking = new Parking({ config, store, slots, persister, replicator });
 
@@ -222,7 +222,7 @@ export function wire({ config, platform, store, holds, post, endings }: Surround
   });
   const workload = new Workload({
     inbox, jobs, metadata, timers, tasks, holds, connections, commands, seating, closing, replicator, indexes:
-    tables.indexes, courier, history: historyLog,
+    tables.indexes, courier, historyLog,
   });
   const lister = new Lister({ platform, instance, maxPlayers: config.maxPlayers, metadata, seats, holds });
   const pacer = new Pacer({

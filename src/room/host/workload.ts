@@ -25,7 +25,7 @@ interface Needs {
   commands: Pick<Commands, "anyEarly">;
   seating: Seating;
   closing: Closing;
-  history: Pick<HistoryLog, "nextDueMs">;
+  historyLog: Pick<HistoryLog, "nextDueMs">;
   replicator: Replicator;
   indexes: Pick<TableIndexes, "areBuilding">;
 }
@@ -65,11 +65,11 @@ export class Workload {
 
   /** When the room next has work of its own, even if it has been parked. */
   get nextDueMs(): number {
-    const { metadata, timers, tasks, courier, holds, seating, closing, history } = this.needs;
+    const { metadata, timers, tasks, courier, holds, seating, closing, historyLog } = this.needs;
     if (metadata.isProvisional && !closing.isUnderway) return Math.min(timers.nextDueMs, holds.lastEndMs);
     const outsideMs = Math.min(tasks.nextDueMs, courier.nextDueMs);
     if (closing.isUnderway) return closing.waitsForOthers ? outsideMs : 0;
-    return Math.min(outsideMs, timers.nextDueMs, seating.nextDueMs, history.nextDueMs);
+    return Math.min(outsideMs, timers.nextDueMs, seating.nextDueMs, historyLog.nextDueMs);
   }
 
   /** The deadlines that are not stored: for a client to acknowledge a frame, and for confirming mail. */

@@ -93,7 +93,7 @@ export class Actions {
     });
   }
 
-  /** Of the actions that have run since the last call. */
+  /** The answers of the actions that have run since the last call. */
   takeAnswers(): ActionAnswer[] {
     return this.answers.splice(0);
   }

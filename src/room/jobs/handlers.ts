@@ -28,7 +28,7 @@ interface Call {
   playerId?: string;
   /** The caller is the Worker or an operator, from whom nothing is hidden. */
   trusted?: boolean;
-  /** As history has it, unless that is a hook named `where`. */
+  /** The cause that history records. The default is a hook named `where`. */
   cause?: Cause;
 }
 
@@ -62,7 +62,10 @@ export class Handlers {
     return this.needs.transaction.because(cause, () => this.run(handler));
   }
 
-  /** Settles what is owed. Rows and chunks are charged only now, since a handler may write each of them many times. */
+  /**
+   * Charges a handler for the bytes that it has written. Entities and chunks are charged only at its end, since it may
+   * write each of them many times.
+   */
   private chargeForWrites({ rows, chunks, budget }: RunningHandler<Handle>): void {
     const { writer } = this;
     budget.spendBytes(0);

@@ -20,7 +20,7 @@ export interface StoredWork {
   readonly args: Values;
   /** The arguments that were at their defaults, and so can be taken back with nothing lost (DP2). */
   readonly defaulted: string[];
-  /** Of the rules that stored it. */
+  /** The version of the rules that stored it. */
   readonly version: number;
 }
 

@@ -80,6 +80,7 @@ function taskForm(clock: Clock): StoredForm<Task, v.InferOutput<typeof taskShape
   };
 }
 
+/** The owner of the unfinished tasks, and of when each is tried. */
 export class Tasks {
   readonly part: DurablePart<unknown>;
   private readonly queue;
@@ -171,7 +172,7 @@ export class Tasks {
     for (const attempt of attempts) void this.attempts.run(attempt);
   }
 
-  /** The boot has ended. */
+  /** Aborts every running attempt, since the boot has ended. */
   abandon(): void {
     this.attempts.abortUnless(() => false);
   }

@@ -116,7 +116,10 @@ export class Timers {
     return this.needs.metadata.closing ? undefined : this.waiting.get(id);
   }
 
-  /** A timer is removed outside its action's transaction, so one that throws is spent, and in its commit, so it runs once. */
+  /**
+   * The timer is removed outside its action's transaction, so an action that throws is not run again. Both are in one
+   * commit, so it runs exactly once.
+   */
   private fire(id: number, refusal: RoomError | undefined): void {
     const timer = this.toFire(id);
     this.submitted.delete(id);

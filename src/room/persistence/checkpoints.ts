@@ -30,11 +30,11 @@ interface Needs {
   parts: DurableParts;
   shelves: Shelves;
   pages: EntityPages;
-  history: HistoryLog;
+  historyLog: HistoryLog;
   recorder: Recorder | undefined;
 }
 
-/** Whatever writes here has to be inside a commit, and between ticks. */
+/** Writes checkpoints. Each method that writes has to be called inside a commit, and between ticks. */
 export class Checkpoints {
   /** The last journal entry before the checkpoint that is under way began. */
   private folding: number | undefined;
@@ -59,7 +59,7 @@ export class Checkpoints {
     this.strandedChunks = this.needs.terrain.unsaved.size;
   }
 
-  /** One that is under way becomes part of this one. */
+  /** Begins a checkpoint. One that is already under way becomes part of it. */
   begin(): void {
     this.needs.pages.oweChanged();
     this.folding = this.needs.store.journal.last;
@@ -88,11 +88,11 @@ export class Checkpoints {
   }
 
   private finish(whole: boolean): void {
-    const { store, clock, parts, shelves, history, recorder } = this.needs;
+    const { store, clock, parts, shelves, historyLog, recorder } = this.needs;
     const { journal } = store;
     const folded = this.folding ?? journal.last;
     recorder?.checkpoint();
-    history.flush();
+    historyLog.flush();
     // Taking a paged part's changes tells its collections of those that had no row of their own.
     const patches = takePatches(parts, (part) => (part.snapshot ? part.snapshot() : void part.takeChanges()));
     saveCollections(parts, shelves, journal.last, whole);

@@ -29,6 +29,7 @@ interface Needs {
   replicator: Replicator;
 }
 
+/** Stores what a clean stop needs, and gives it back to the connections at the next boot. */
 export class Parking {
   private readonly needs: Needs;
 

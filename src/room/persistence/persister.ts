@@ -40,10 +40,11 @@ interface Needs {
   seats: Pick<Seats, "all">;
   pages: EntityPages;
   checkpoints: Checkpoints;
-  history: HistoryLog;
+  historyLog: HistoryLog;
   recorder: Recorder | undefined;
 }
 
+/** Commits each tick to the journal, and decides when a checkpoint is due. */
 export class Persister {
   /** When the next checkpoint has to begin. */
   private dueAtMs = Infinity;
@@ -82,12 +83,12 @@ export class Persister {
 
   /** Takes the room over, and brings what is `outdated` up to date, in one transaction (EP1). */
   begin(boot: Boot, outdated: Recovered["outdated"]): void {
-    const { store, tables, checkpoints, history, recorder } = this.needs;
+    const { store, tables, checkpoints, historyLog, recorder } = this.needs;
     store.commit(() => {
       tables.flush();
-      history.followRules();
+      historyLog.followRules();
       recorder?.commit();
-      history.flush();
+      historyLog.flush();
       if (outdated) checkpoints.writeConstants();
       if (outdated === "everything") checkpoints.replaceAll();
       else if (outdated) this.writeCheckpoint();
@@ -162,7 +163,7 @@ export class Persister {
 
   /** Takes one step of a checkpoint. It is written in one go only when a backup, the journal or the chunks cannot wait. */
   checkpointIfDue(): void {
-    const { config, store, terrain, clock, checkpoints, history } = this.needs;
+    const { config, store, terrain, clock, checkpoints, historyLog } = this.needs;
     const { nowMs } = clock;
     if (this.hasUnsavedChunks) this.checkpointBy(nowMs + CHECKPOINT_MS);
     if (this.urgent || store.journal.full || (terrain.isOverfull && this.hasUnsavedChunks)) {
@@ -172,7 +173,7 @@ export class Persister {
       this.steppedAtMs = nowMs;
       store.commit(() => checkpoints.advance(config.limits.tickBytes));
     }
-    if (history.nextDueMs <= nowMs) store.commit(() => history.flush());
+    if (historyLog.nextDueMs <= nowMs) store.commit(() => historyLog.flush());
     if (terrain.isOverfull) terrain.trim();
   }
 

@@ -36,7 +36,7 @@ interface Needs {
   seats: Seats;
   parts: DurableParts;
   shelves: Shelves;
-  history: HistoryLog;
+  historyLog: HistoryLog;
   recorder: Recorder | undefined;
 }
 
@@ -57,9 +57,9 @@ export class Recovery {
 
   /** `inUse` is for a second try, after `AdditionInUse`. */
   run(stored: StoredRoom, inUse: boolean): Recovered {
-    const { config, entities, materials, seats, parts, shelves, history } = this.needs;
+    const { config, entities, materials, seats, parts, shelves, historyLog } = this.needs;
     return namingDamage(() => {
-      history.open();
+      historyLog.open();
       const upgrade = stored.definition && new Upgrade(stored.definition, config, entities, inUse);
       const keepsPages = stored.keepsPages && !upgrade?.migrates;
       let tick = 0;
@@ -80,7 +80,7 @@ export class Recovery {
     for (const [name, part] of Object.entries(this.needs.parts)) {
       if (Object.hasOwn(patches, name)) part.apply(checkShape(part.shape, patches[name], `record of ${name}`));
     }
-    for (const [key, chunk] of chunks) this.needs.terrain.replay(key, chunk);
+    for (const [key, chunk] of chunks) this.needs.terrain.applyStored(key, chunk);
   }
 
   /** Reads every stored chunk's palette, a region at a time. */
@@ -99,11 +99,11 @@ export class Recovery {
   }
 
   private loadSlots(stored: StoredRoom, upgrade: Upgrade | undefined, tick: number): void {
-    const { epoch, clock, entities, shelves, history, recorder } = this.needs;
+    const { epoch, clock, entities, shelves, historyLog, recorder } = this.needs;
     entities.load((loader) => {
       const upgradeEntity: EntityUpgrader = (id, old, tags) => {
         // `migrate` may change what it is given.
-        const stored = history.continues ? { ...old, fields: { ...old.fields } } : undefined;
+        const stored = historyLog.continues ? { ...old, fields: { ...old.fields } } : undefined;
         const upgraded = upgrade?.entity(old, tags);
         if (stored) recorder?.noteUpgrade(id, stored, tags, upgraded);
         if (upgraded) upgraded.table.write(loader.entity(id, upgraded.table), upgraded.values);

@@ -54,7 +54,7 @@ export class Regions {
     return region.chunks.get(key);
   }
 
-  /** Passes the cache by. */
+  /** Reads a region from storage, without using or filling the cache. */
   read(index: number): Region {
     // While `onCreate` runs there are no tables yet.
     const blob = this.store.boot && this.store.regions.read(index);

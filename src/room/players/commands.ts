@@ -55,6 +55,7 @@ interface Needs {
   game: CommandCallbacks;
 }
 
+/** Lines up each connection's commands as jobs, runs them in order, and records their results. */
 export class Commands {
   private readonly resultBytes = new WeakMap<Result, number>();
   private readonly early = new EarlyCommands();
@@ -85,7 +86,7 @@ export class Commands {
       this.lineUp(connection, early.takeDue(connection, this.needs.clock.nowMs));
   }
 
-  /** Before a departure, which has to come after all that its client sent. */
+  /** Submits all of a connection's early commands, since its exit has to come after all that its client sent. */
   submitEarly(connection: Connection): void {
     this.lineUp(connection, this.early.takeDue(connection, Infinity));
   }
@@ -107,7 +108,7 @@ export class Commands {
       spender: { claimant: seat.id, handler: `commands.${command[1]}` },
       name: () => `command ${seat.client}.${command[0]}`,
       run: (refusal) => this.runIfNext(connection, command, refusal),
-      heldBy: () => (this.hasUnreadResults(seat) && !connection.departure ? "unacknowledgedBytes" : undefined),
+      heldBy: () => (this.hasUnreadResults(seat) && !connection.exit ? "unacknowledgedBytes" : undefined),
       isFree: () =>
         this.isCutOff(connection) ||
         command[0] !== seat.sequence + 1 ||
@@ -117,7 +118,7 @@ export class Commands {
 
   /** A client whose socket has closed will send its commands again, so they need not wait for it to read. */
   private isCutOff(connection: Connection): boolean {
-    if (connection.departure === "disconnect" && this.hasUnreadResults(connection.seat)) return true;
+    if (connection.exit === "disconnect" && this.hasUnreadResults(connection.seat)) return true;
     return !this.needs.connections.isCurrent(connection) || connection.closeReason !== undefined;
   }
 
@@ -154,8 +155,7 @@ export class Commands {
       connection.closeAfterFrame(new RoomError("command_gap", problem));
     } else {
       // Nobody will read those of a client that is leaving.
-      if (connection.departure === "leave" && this.hasUnreadResults(seat))
-        seats.acknowledgeResults(seat, seat.sequence);
+      if (connection.exit === "leave" && this.hasUnreadResults(seat)) seats.acknowledgeResults(seat, seat.sequence);
       seats.addResult(seat, refusal ? [sequence, refusal.code, refusal.message] : this.answer(connection, command));
     }
   }

@@ -32,7 +32,7 @@ export class Connection implements ConnectionTerms {
   readonly waiting = new WaitingCommands();
   /** As of the last `move`. Undefined if that looked at no other entity. */
   steered: Steered | undefined;
-  private departing: "leave" | "disconnect" | undefined;
+  private exiting: "leave" | "disconnect" | undefined;
   private reasonToClose: RoomError | undefined;
   /** How many ticks behind the client draws other entities, and the tick that it drew for the command that is running. */
   private lagTicks = 0;
@@ -47,7 +47,7 @@ export class Connection implements ConnectionTerms {
     this.input = input;
   }
 
-  /** The line in which its commands and its departure wait, behind those of the seat's earlier connections. */
+  /** The line in which its commands and its exit wait, behind those of the seat's earlier connections. */
   get line(): string {
     return `commands ${this.seat.id}`;
   }
@@ -58,13 +58,13 @@ export class Connection implements ConnectionTerms {
     return (this.predicts && moved) || this.ahead.includes(entity.type);
   }
 
-  /** Set while its departure waits behind its commands. The client is no longer reading. */
-  get departure(): "leave" | "disconnect" | undefined {
-    return this.departing;
+  /** Set while its exit waits behind its commands. The client is no longer reading. */
+  get exit(): "leave" | "disconnect" | undefined {
+    return this.exiting;
   }
 
-  markDeparting(how: "leave" | "disconnect"): void {
-    this.departing ??= how;
+  markExiting(how: "leave" | "disconnect"): void {
+    this.exiting ??= how;
   }
 
   /** When there is one, this tick's frame is the last. */

@@ -33,7 +33,7 @@ export class EarlyCommands {
     return [...this.byConnection.keys()];
   }
 
-  /** Those that need wait no longer. At a time of Infinity that is all. */
+  /** Takes the commands that need wait no longer. At a time of Infinity that is all of them. */
   takeDue(connection: Connection, nowMs: number): ReceivedCommand[] {
     const line = this.byConnection.get(connection) ?? [];
     const waiting = line.findIndex(({ command, dueByMs }) => dueByMs > nowMs && isEarly(connection, command));

@@ -11,7 +11,7 @@ import type { StateBudget } from "../core/state-budget.ts";
 export interface RoomEvent {
   readonly name: string;
   readonly payload: Values;
-  /** Of the payload, packed. */
+  /** The size of the packed payload. */
   readonly bytes: number;
   /** The ids of the entities that it names, which have to be sent before it (CM5). */
   readonly names: number[];

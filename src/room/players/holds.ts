@@ -39,7 +39,7 @@ export class Holds {
     return [...this.entries.values()].filter(({ standing, endsAtMs }) => standing !== "refused" && endsAtMs > nowMs);
   }
 
-  /** 0 when there is none. */
+  /** When the last live hold ends, or 0 when there is none. */
   get lastEndMs(): number {
     return Math.max(0, ...this.live.map(({ endsAtMs }) => endsAtMs));
   }
@@ -70,7 +70,7 @@ export class Holds {
     this.write({ playerId, standing: "refused", endsAtMs: this.platform.now() + REFUSAL_MS });
   }
 
-  /** The room is gone. */
+  /** Forgets every hold, since the room is gone. */
   clear(): void {
     this.platform.sql.exec("DROP TABLE IF EXISTS holds");
     this.loaded = new Map();

@@ -44,7 +44,10 @@ export class Movement {
     }
   }
 
-  /** Only once the connections are settled for the tick: the press of one that was dropped meanwhile is sent again. */
+  /**
+   * Marks this tick's presses as spent. It comes after the jobs, so a connection that they dropped sends its press
+   * again.
+   */
   spendPresses(): void {
     const { seats, connections } = this.needs;
     for (const { input, seat } of connections.all()) if (input.press) seats.spendPress(seat, input.press[0]);

@@ -36,7 +36,7 @@ export interface HelloArrival {
 }
 
 /** The client has given up its seat, or its socket has closed. */
-export interface DepartureArrival {
+export interface ExitArrival {
   kind: "leave" | "disconnect";
   connection: Connection;
 }
@@ -69,6 +69,7 @@ type Connect = (seat: Seat) => Connection;
 
 const expired = () => new RoomError("seat_expired", "The seat was not taken back within the grace period.");
 
+/** Answers hellos, starts grace periods and ends seats, with the hooks that go with each. */
 export class Seating {
   private readonly refused = new Map<Socket, RoomError>();
   private readonly needs: Needs;
@@ -192,10 +193,10 @@ export class Seating {
     return undefined;
   }
 
-  /** It waits behind the commands that the client sent before it. */
-  submitDeparture({ kind, connection }: DepartureArrival): void {
+  /** Lines up a connection's exit behind the commands that its client sent before it. */
+  submitExit({ kind, connection }: ExitArrival): void {
     const spender = { claimant: connection.seat.id, handler: kind };
-    connection.markDeparting(kind);
+    connection.markExiting(kind);
     const job = { spender, name: () => kind, run: () => this[kind](connection), isFree: () => true };
     this.needs.jobs.submit(connection.line, job);
   }
@@ -258,7 +259,7 @@ export class Seating {
     const { config, connections } = this.needs;
     const { eventBacklog, eventBacklogBytes } = config.limits;
     const full = seat.events.size > eventBacklog || seat.events.bytes > eventBacklogBytes;
-    return full && connections.of(seat)?.departure !== "leave";
+    return full && connections.of(seat)?.exit !== "leave";
   }
 
   /** `onLeave` runs while the player is still seated. The connection, if there is one, gets this tick's frame first. */

@@ -192,7 +192,7 @@ export class Seats implements DurablePart<SeatsPatch> {
     this.note(seat, { pressed });
   }
 
-  /** Needs no storing, since the client says it again in every message. */
+  /** This needs no storing, since the client says it again in every message. */
   acknowledgeResults(seat: Seat, answered: number): void {
     // A refusal has no row of its own, so after a crash the client may know of answers that the seat does not.
     if (answered > seat.sequence || seat.results[0]?.[0] <= answered) {

@@ -67,6 +67,7 @@ interface Needs {
   game: TravelCallbacks;
 }
 
+/** Both ends of a transfer. */
 export class Travel implements LetterKind {
   private readonly needs: Needs;
 

@@ -16,6 +16,7 @@ import type { Viewer } from "./viewer.ts";
 
 const NO_IDS = new IntList();
 
+/** The one view, and its encoded news, for all the connections that see everything and are up to date. */
 export class CommonView {
   /** Undefined while nobody shares it. */
   private view: EntityView | undefined;
@@ -118,7 +119,10 @@ export class CommonView {
     for (const viewer of viewers) viewer.share(view);
   }
 
-  /** Each baseline is one that no viewer's is below, and 0 would owe a spawn. */
+  /**
+   * Makes the view from every live entity. Each baseline is the entity's last change, which every sharing viewer has
+   * had, and at least 1, since 0 would owe a spawn.
+   */
   private open(): EntityView {
     const { slots, types } = this;
     const view = new EntityView();

@@ -28,6 +28,7 @@ interface Needs {
   scan: VisibilityScan;
 }
 
+/** Decides which entities enter and leave a connection's view. */
 export class Disclosure {
   private readonly candidates = new IdSet();
   private readonly candidateIds = new IntList();

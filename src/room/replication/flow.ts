@@ -158,7 +158,7 @@ export class Flow {
     this.saveAtMost(this.burstBytes);
   }
 
-  /** What cannot be saved pays debts. */
+  /** Caps the unspent budget, and pays debts with what is over. */
   private saveAtMost(bytes: number): void {
     if (this.unspent <= bytes) return;
     this.repay(this.unspent - bytes);

@@ -52,7 +52,7 @@ export class Publisher {
   /** By type. */
   readonly types: readonly PublishedTable[];
   /** The last few ticks, in a ring. Keeping bytes that were encoded anyway is all that `rewind` costs until it is used. */
-  readonly history: readonly TickDeltas[];
+  readonly recentDeltas: readonly TickDeltas[];
   private readonly changedIds = new IntList();
   private readonly writtenRows = new IntList();
   private stepAt = new Uint32Array(0);
@@ -67,7 +67,7 @@ export class Publisher {
   constructor({ schema, maxRewindMs, tickMs }: Config, slots: ReadonlySlots) {
     this.slots = slots;
     this.types = slots.tables.map((table) => new PublishedTable(table, schema.entities[table.index].fields));
-    this.history = Array.from({ length: Math.ceil(maxRewindMs / tickMs) + 1 }, () => new TickDeltas());
+    this.recentDeltas = Array.from({ length: Math.ceil(maxRewindMs / tickMs) + 1 }, () => new TickDeltas());
     this.batches = this.types.map((type) => new Batch(type));
     this.differences = new Int32Array(BATCH_ROWS * Math.max(0, ...this.types.map(({ columns }) => columns.length)));
   }
@@ -85,7 +85,7 @@ export class Publisher {
     const { types, batches } = this;
     const { contents, rows } = this.slots;
     const { ids, marks } = changes.rows;
-    const deltas = this.history[tick % this.history.length];
+    const deltas = this.recentDeltas[tick % this.recentDeltas.length];
     deltas.open(tick);
     this.editLog.trim();
     this.forgetSteps();

@@ -95,7 +95,7 @@ export class RecordQueue {
     this.lineIn(this.large, priority).push(place);
   }
 
-  /** Once a frame's records count as sent. */
+  /** Called once a frame's records count as sent. */
   dropEmptyLines(): void {
     for (const lines of [this.small, this.large]) {
       for (const [priority, line] of lines) if (line.peek() === undefined) lines.delete(priority);

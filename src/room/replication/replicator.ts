@@ -72,10 +72,13 @@ interface Round {
   shares: boolean;
 }
 
-/** The owner of published values, their versions, the history that `rewind` reads, and the viewers. */
+/** The owner of published values, their versions, the deltas that `rewind` reads, and the viewers. */
 export class Replicator implements ReplicationPort {
   private sentBytes = 0;
-  /** Of this tick. A large record or event passes a connection's budget, and may be owed to every connection at once. */
+  /**
+   * The bytes that this tick has sent beyond the connections' budgets. A large record or event passes a budget, and may
+   * be owed to every connection at once.
+   */
   private surgeBytes = 0;
   /** The viewers that the last tick passed over. No other is owed a despawn. */
   private skipped: Viewer[] = [];
@@ -112,7 +115,7 @@ export class Replicator implements ReplicationPort {
     this.planner = new FramePlanner({ config, roomName, identity, clock, slots, terrain, types, interest, snapshots });
   }
 
-  /** Since this boot. */
+  /** The bytes of all frames since this boot. */
   get bytesSent(): number {
     return this.sentBytes;
   }
@@ -177,7 +180,10 @@ export class Replicator implements ReplicationPort {
     return viewer.isSharing || (view.knowsEveryStepOf(this.needs.clock.tick) && !view.isShort);
   }
 
-  /** So that a limit on all the connections together does not fall on the same ones in every tick (FL9). */
+  /**
+   * The order of serving. Those skipped in the last tick go first, so that a limit on all the connections together does
+   * not fall on the same ones in every tick (FL9).
+   */
   private skippedFirst(): Iterable<Connection> {
     const { connections } = this.needs;
     if (this.skipped.length === 0) return connections.all();
@@ -251,7 +257,7 @@ export class Replicator implements ReplicationPort {
     const { clock, log, connections } = this.needs;
     for (const connection of connections.all()) {
       const { flow } = this.viewerOf(connection);
-      if (connection.departure) continue;
+      if (connection.exit) continue;
       if (flow.deadlineMs > clock.nowMs && !flow.overclaims(connection.socket)) continue;
       log.reject("too_slow");
       log.limitMet("stallMs", connection.seat.id);

@@ -1,5 +1,5 @@
 // Lag compensation. A client draws other entities a little in the past, and says which tick that was. Those values are
-// the published ones less the differences that came later, which the history of deltas has kept.
+// the published ones less the differences that came later, which `TickDeltas` has kept.
 import { JUMPED, SPAWNED } from "../core/transaction.ts";
 import type { Handle } from "../world/handle.ts";
 import type { Publisher } from "./publisher.ts";
@@ -9,7 +9,7 @@ import type { Publisher } from "./publisher.ts";
  * `predicted` they are the exact ones of now, since a client draws what it predicts in the present.
  */
 export function rewind(
-  { types, history }: Pick<Publisher, "types" | "history">,
+  { types, recentDeltas }: Pick<Publisher, "types" | "recentDeltas">,
   handle: Handle,
   drawnTick: number,
   predicted: boolean,
@@ -24,7 +24,7 @@ export function rewind(
   }
   if (predicted || marks & SPAWNED) return numbers;
   const later = columns.map(() => 0);
-  for (const deltas of history) {
+  for (const deltas of recentDeltas) {
     if (deltas.tick <= drawnTick) continue;
     deltas.forEachDifference(handle.id, handle.generation, (field, difference) => {
       later[field] += difference * (columns[field].scale?.continuous ? Math.min(1, deltas.tick - drawnTick) : 1);

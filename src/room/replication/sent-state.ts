@@ -62,7 +62,7 @@ export class SentState {
     return this.avatar === avatar;
   }
 
-  /** Returns whether they differ from the last. */
+  /** Takes the avatar's exact numbers, and returns whether they differ from the last that were sent. */
   takeAvatarNumbers(exact: Own[1]): boolean {
     const before = this.exact;
     this.exact = exact;

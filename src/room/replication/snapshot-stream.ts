@@ -25,7 +25,7 @@ export class SnapshotStream {
     this.ids = new Uint32Array(keys.sort().map((key) => key % IDS));
   }
 
-  /** At most: some may have left the view, or have been sent early. */
+  /** An upper bound on the entities still to send: some may have left the view, or have been sent early. */
   get remaining(): number {
     return this.ids.length - this.next;
   }

@@ -151,7 +151,7 @@ export class Viewer {
   }
 
   hasLapsed(nowMs: number): boolean {
-    return this.connection.departure !== undefined || this.flow.lapsed(nowMs);
+    return this.connection.exit !== undefined || this.flow.lapsed(nowMs);
   }
 
   /** Earns this tick's allowance. */
@@ -170,7 +170,7 @@ export class Viewer {
 
   /** A client that has lost a frame cannot acknowledge until it has the snapshot that it asked for. */
   isReady(nowMs: number): boolean {
-    if (this.connection.departure) return false;
+    if (this.connection.exit) return false;
     return this.resyncAtMs === undefined ? !this.flow.congested(nowMs) : nowMs >= this.resyncAtMs && !this.flow.flooded;
   }
 
@@ -232,7 +232,7 @@ export class Viewer {
     this.view.markSnapshot(tick);
   }
 
-  /** The snapshot does not fit its frame. */
+  /** Called when the snapshot does not fit its first frame. */
   beginStream(stream: SnapshotStream): void {
     this.snapshotStream = stream;
   }
@@ -258,7 +258,7 @@ export class Viewer {
 
   /** For how long every tick has left it owed something. It has to be asked once in each tick. */
   owedForMs(nowMs: number): number {
-    this.owedSinceMs = this.isOwed && !this.connection.departure ? (this.owedSinceMs ?? nowMs) : undefined;
+    this.owedSinceMs = this.isOwed && !this.connection.exit ? (this.owedSinceMs ?? nowMs) : undefined;
     return nowMs - (this.owedSinceMs ?? nowMs);
   }
 

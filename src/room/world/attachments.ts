@@ -11,7 +11,7 @@ import type { Handle } from "./handle.ts";
 
 /** Knows each entity's children, and keeps them in place. */
 export class Attachments {
-  /** A field, since every write to a position asks. */
+  /** Whether any entity is attached. It is a plain field, since every write to a position reads it. */
   any = false;
   /** By the parent's id. */
   private readonly children = new Map<number, Set<Handle>>();

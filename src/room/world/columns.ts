@@ -54,7 +54,7 @@ abstract class BaseColumn {
     this.assigned = true;
   }
 
-  /** The row is a new entity's. */
+  /** Marks a new entity's value as not stored yet. */
   markWritten(row: number): void {
     this.unstored[row] = UNSTORED;
     this.anyUnsaved = true;
@@ -143,7 +143,10 @@ export class ValueColumn extends BaseColumn {
   readonly values: unknown[] = [];
   /** Whether it holds a list or a map, and so is sent and journalled as edits (DT2). */
   readonly isEditable = isEditable(this.spec);
-  /** By row, for this tick's writes, the value that storage has. A volatile one may not be stored for seconds, and has none. */
+  /**
+   * For each row written in this tick, the value that storage has, so that the journal can hold an edit. A volatile
+   * field has none, since storage may be seconds behind it.
+   */
   private readonly stored = new Map<number, unknown>();
 
   override grow(capacity: number): void {
@@ -169,7 +172,7 @@ export class ValueColumn extends BaseColumn {
     this.forgetStored();
   }
 
-  /** The values that are waiting for the journal go there whole. */
+  /** Forgets what storage has, so that the values which wait for the journal go there whole. */
   forgetStored(): void {
     if (this.stored.size > 0) this.stored.clear();
   }

@@ -43,7 +43,7 @@ interface Needs {
 
 /** The owner of slots, exact values and tombstones. Apart from a write through a handle, they change only here. */
 export class Entities {
-  /** For reading. */
+  /** The slots as other classes may see them: read-only. */
   readonly slots: ReadonlySlots;
   private readonly ownSlots: Slots;
   private readonly ownership = new Ownership();
@@ -134,7 +134,7 @@ export class Entities {
     return this.needs.state.exempt(work);
   }
 
-  /** What it carries is detached, and stays where it is. */
+  /** Ends an entity's life. What is attached to it is detached, and stays where it is. */
   destroy(handle: Handle): void {
     const { transaction, state, attachments } = this.needs;
     if (attachments.any) for (const child of attachments.childrenOf(handle)) this.detach(child);
@@ -168,7 +168,10 @@ export class Entities {
     this.setTags(child, { attachment: undefined });
   }
 
-  /** At boot. A crash may have stored a child and its parent at different moments, and `migrate` may have changed either. */
+  /**
+   * At boot, puts each attached entity back on its parent. A crash may have stored the two at different moments, and
+   * `migrate` may have changed either.
+   */
   mendAttachments(): void {
     const { attachments } = this.needs;
     for (const child of attachments.allChildren()) {
@@ -224,12 +227,12 @@ export class Entities {
     return destroyed;
   }
 
-  /** Once the tick's changes have been read by all who want them. */
+  /** Called once the persister and the replicator have both read the tick's changes. */
   forgetAssignments(): void {
     for (const { columns } of this.slots.tables) for (const column of columns) column.forgetAssignments();
   }
 
-  /** Every value is being written to storage. */
+  /** Called when a checkpoint is about to write every value. */
   markAllStored(): void {
     for (const { columns } of this.slots.tables) for (const column of columns) column.markAllStored();
   }

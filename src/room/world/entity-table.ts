@@ -109,7 +109,10 @@ export class EntityTable {
     this.markMoved(row);
   }
 
-  /** A value that is put back is no change, so it must not be stored again (ST8). */
+  /**
+   * Returns the way to put a row back as it is now, with its marks, so that a value which is put back is not stored
+   * again (ST8).
+   */
   save(row: number): () => void {
     const values = this.read(row);
     const unstored = this.columns.map((column) => column.unstored[row]);

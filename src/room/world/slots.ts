@@ -36,6 +36,7 @@ export interface ReadonlySlots {
   get(key: Omit<Ref, "type"> & { type?: string }): Handle | undefined;
 }
 
+/** Maps each id to its generation, and to its entity's row or its tombstone. Only `Entities` changes it. */
 export class Slots implements ReadonlySlots {
   readonly tables: EntityTable[];
   readonly tombstones = new Tombstones();

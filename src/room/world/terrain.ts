@@ -65,6 +65,7 @@ const EDIT_BYTES = 1500;
 /** A block with two materials, which is the least that a chunk has when a fill changes only part of it. */
 const CUT_BLOCK_BYTES = 512;
 
+/** The source of the room's voxel world, and the owner of its chunks' versions. */
 export class Terrain implements ChunkSource {
   readonly world: RoomWorld;
   readonly work: WorkMeter;
@@ -75,7 +76,7 @@ export class Terrain implements ChunkSource {
   private readonly edited = new Map<number, Block>();
   private readonly encoded = new Map<number, Uint8Array>();
   private generated = 0;
-  /** Of the chunks that this tick's handlers have generated or edited, which cannot leave memory before its end. */
+  /** The bytes of the chunks that this tick has generated or edited, which cannot leave memory before its end. */
   private heldBytes = 0;
   /** A size that the isolate has asked for, and that unsaved chunks have kept the world from. */
   private owedBytes = Infinity;
@@ -150,7 +151,7 @@ export class Terrain implements ChunkSource {
     return block;
   }
 
-  /** A crash before the next checkpoint has it generated again, perhaps differently, so its version is the epoch. */
+  /** A generated chunk's version is the epoch, since after a crash it may be generated again, and differently. */
   private generate(key: number): Block {
     const { config, roomName, identity, transaction } = this.needs;
     const generate = config.world?.generate;
@@ -274,7 +275,7 @@ export class Terrain implements ChunkSource {
   }
 
   /** Applies a chunk from the journal or a checkpoint's head, before the world has loaded any. */
-  replay(key: number, { version, source, bytes }: EncodedChunk): void {
+  applyStored(key: number, { version, source, bytes }: EncodedChunk): void {
     const before = bytes[0] === 0 ? undefined : this.read(key);
     this.unsavedBlocks.set(key, readPatch(new ByteReader(bytes), before, this.world.materials.length));
     this.versions.set(key, { version, source, stored: true });

@@ -103,6 +103,7 @@ export class Unloaded {
   }
 }
 
+/** Takes entities out of the room for a letter, and spawns those that a letter brings. */
 export class Cargo {
   private readonly config: Config;
   private readonly entities: Entities;
@@ -120,7 +121,7 @@ export class Cargo {
     return new Consignment([...(first ? [first] : []), ...carry.map((entity) => this.entities.require(entity, where))]);
   }
 
-  /** Once the letter is in the outbox. */
+  /** Destroys the entities here, once their letter is in the outbox. */
   takeAway({ handles }: Consignment, to: string): void {
     for (const handle of handles) {
       this.entities.destroy(handle);
@@ -128,7 +129,10 @@ export class Cargo {
     }
   }
 
-  /** Changes nothing. Throws `Unreadable` rather than lose a value that `migrate` was not asked about. */
+  /**
+   * Fits carried entities to these rules, and changes nothing. It throws `Unreadable` rather than lose a value that
+   * `migrate` was not asked about.
+   */
   fit(cargo: readonly Carried[], version: number): FittedCargo {
     return cargo.map((carried) => {
       try {
@@ -192,7 +196,7 @@ export class Cargo {
     return unloaded;
   }
 
-  /** What a refused letter had is the room's own, so no limit keeps it out. */
+  /** Spawns the entities of a refused letter again. They were the room's own, so no limit keeps them out. */
   takeBack(cargo: FittedCargo, from: string): Unloaded {
     const unload = () => this.entities.exempt(() => this.unload(cargo, from, true));
     return this.transaction.because({ kind: "message", name: "returned" }, unload);

@@ -79,7 +79,7 @@ export class Courier {
     return foreign;
   }
 
-  /** The boot has ended. */
+  /** Ignores replies from here on, since the boot has ended. */
   abandon(): void {
     this.stopped = true;
   }
@@ -119,7 +119,9 @@ export class Courier {
     return this.nextDueMs !== nextDueMs;
   }
 
-  /** In the alarm's own turn, before another request can come between. */
+  /**
+   * Posts what was nested too deep. It has to run in the alarm's own turn, before another request adds to the depth.
+   */
   alarmWentOff(): void {
     this.pausedUntilMs = 0;
     this.postDue();
@@ -181,7 +183,10 @@ export class Courier {
     return platform.post(to, batch);
   }
 
-  /** A receipt is true however late it comes, so only the timing depends on which call it answers. */
+  /**
+   * Takes a reply. Its receipt counts however late it comes, but only the reply to the latest call sets the time of the
+   * next.
+   */
   submit({ to, call, receipt, problem }: ReplyArrival): void {
     const { clock, jobs } = this.needs;
     const route = this.routes.get(to);

@@ -116,7 +116,10 @@ export class Mailbox {
     transaction.record();
   }
 
-  /** The room's own count of crashes is reset by its players' progress, which a sender that backs off may never outrun. */
+  /**
+   * Refuses a letter that keeps killing the room. `CrashGuard` cannot catch it: players' progress resets that count
+   * before a sender that backs off tries again.
+   */
   private verdictOn(batch: Batch): RoomError | undefined {
     if (!this.needs.receipts.hasStoppedRoom(batch)) return undefined;
     const message = "The room died three times before it could answer this letter, so it was refused.";

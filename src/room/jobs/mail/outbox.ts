@@ -93,7 +93,7 @@ export class Outbox {
     return this.queue.nextDueMs;
   }
 
-  /** Once storage has been read. */
+  /** At boot, counts the stored letters, and has `takeAdded` give them all. */
   start(): void {
     this.added = [...this.queue.items.keys()];
     this.total = this.queue.items.values().reduce((sum, { args }) => sum + bytesOfLetter(args), 0);
@@ -129,13 +129,13 @@ export class Outbox {
     });
   }
 
-  /** Outside any handler. */
+  /** It must not be called inside a handler, since a rollback would not restore the total. */
   remove({ number, body }: SentLetter): void {
     this.queue.set(number, undefined);
     this.total -= bytesOfLetter(body);
   }
 
-  /** In order. */
+  /** The letters that have been added since the last call, in order. */
   takeAdded(): SentLetter[] {
     return this.added.splice(0).flatMap((number) => this.get(number) ?? []);
   }

@@ -29,12 +29,12 @@ export class Receipts {
     return receipt;
   }
 
-  /** Those that a room has not confirmed. */
+  /** The receipts for a room that it has not confirmed. */
   owedTo(room: string): MailReceipt[] {
     return this.table.lasting(`${room}\n`, `${room}\v`, CARRIED_RECEIPTS);
   }
 
-  /** It also forgets the refusals that the sender has had. */
+  /** Records the answer to a letter, and forgets the refusals that the sender is known to have had. */
   answer(sender: Sender, number: number, refusal: RoomError | undefined): void {
     const refusals = this.stored(sender).refusals.filter(([refused]) => refused >= sender.floor);
     if (refusal) refusals.push([number, ...briefly(refusal)]);
@@ -69,7 +69,7 @@ export class Receipts {
   }
 }
 
-/** No room's name has a control character. */
+/** The newline cannot be mistaken, since no room's name has a control character. */
 function keyOf({ from, instance }: Sender): string {
   return `${from}\n${instance}`;
 }

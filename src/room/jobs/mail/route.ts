@@ -80,7 +80,7 @@ export class Route {
     this.dueAtMs = this.waiting.size > 0 ? nowMs : nowMs + CONFIRM_MS;
   }
 
-  /** Each wait is half as long as all the time before it. Returns that time. */
+  /** Backs off: each wait is half the time for which the route has been stuck. Returns that time. */
   fail(problem: string, silent: boolean, nowMs: number): number {
     this.call = undefined;
     this.problem = problem;

@@ -66,7 +66,7 @@ export class Censor {
     this.keptBytes += this.kept[this.kept.length - 1].length;
   }
 
-  /** Packed, and oldest first. */
+  /** Gives the kept moments, censored once more and packed, oldest first. */
   takeMoments(): Uint8Array[] {
     const moments: Uint8Array[] = [];
     for (let packed = this.kept.pop(); packed; packed = this.kept.pop()) {

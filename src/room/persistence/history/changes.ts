@@ -32,7 +32,10 @@ export interface WrittenRow {
   now: Values | undefined;
 }
 
-/** None, or one. An entity that came or went by mail, and lived only inside the cause, has its spawn and its destroy. */
+/**
+ * What a cause did to an entity: usually one change, or none. One that came or went by mail, and lived only inside the
+ * cause, has both its spawn and its destroy.
+ */
 export function entityChanges(entity: Handle, { values, jumped, way }: Earlier): EntityChange[] {
   const { type, id, generation, ownerId, $table: table, $row: row, $last: last } = entity;
   // A crash may take the samples that a splice of a volatile field would build on.

@@ -26,7 +26,7 @@ export class History {
     return pageOfGone(this.needs.log, query, this.platform.now());
   }
 
-  /** All in one go. */
+  /** Makes a replay in one go, with no chance for the room to tick. */
   replayNow(options: unknown): Uint8Array<ArrayBuffer> {
     const slices = makeReplay(this.needs, options, this.platform.now());
     for (;;) {
@@ -35,7 +35,7 @@ export class History {
     }
   }
 
-  /** A slice at a time, while the room goes on. */
+  /** Makes a replay a slice at a time, while the room goes on. */
   replay(options: unknown): Promise<Uint8Array<ArrayBuffer>> {
     const replay = this.lastReplay.then(() => this.replayInSlices(options));
     this.lastReplay = replay.then(

@@ -59,7 +59,7 @@ export class HistoryLog implements DurablePart<Uint8Array> {
     this.segments = new Segments(needs.store.history);
   }
 
-  /** Before a stored room's journal is applied. */
+  /** Reads the stored settings and segments. It comes before the journal is applied. */
   open(): void {
     const { history } = this.needs.store;
     if (!history.exists) return;
@@ -93,7 +93,10 @@ export class HistoryLog implements DurablePart<Uint8Array> {
     return this.settings?.keepMs ?? 0;
   }
 
-  /** As a boot takes the room over, and before it adds any item. */
+  /**
+   * Stores the rules' settings for history, and logs a gap or a deploy if they have changed. A boot calls it before it
+   * adds any item.
+   */
   followRules(): void {
     const { config, store } = this.needs;
     const before = this.settings;
@@ -134,7 +137,10 @@ export class HistoryLog implements DurablePart<Uint8Array> {
     return items;
   }
 
-  /** A segment may have them already. A room that was restored without its history takes none. */
+  /**
+   * Takes the items of a journal entry, but for those that a segment has already. A room that was restored without its
+   * history takes none.
+   */
   apply(items: Uint8Array): void {
     for (const item of this.exists ? readHistoryItems(items) : []) if (item.number > this.last.number) this.keep(item);
   }

@@ -40,6 +40,7 @@ interface Needs {
   log: HistoryLog;
 }
 
+/** The transaction's witness, in a room that keeps history. */
 export class Recorder implements Witness<Handle> {
   readonly sampler: Sampler;
   private cause: Cause | undefined;
@@ -178,7 +179,10 @@ export class Recorder implements Witness<Handle> {
       this.items = [{ kind: "gap", body: pack(null), isJournalled: true }];
   }
 
-  /** Once a stored room is in memory. A crash may have left its volatile fields at any moment since the last checkpoint. */
+  /**
+   * At boot, learns the volatile fields. After a crash it records them all, since storage may have them from any moment
+   * since the last checkpoint.
+   */
   start(crashed: boolean): void {
     this.sampler.learnAll();
     if (crashed) this.sampler.sampleAll(true);
@@ -214,7 +218,7 @@ export class Recorder implements Witness<Handle> {
     for (const item of this.items.splice(0)) this.needs.log.add(item);
   }
 
-  /** History has the volatile fields as each checkpoint does. */
+  /** Samples every volatile field, so that history has them as each checkpoint does. */
   checkpoint(): void {
     this.endCause();
     this.sampler.sampleAll();

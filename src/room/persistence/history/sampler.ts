@@ -64,7 +64,7 @@ export class Sampler {
     );
   }
 
-  /** History has a row's values by other means. */
+  /** Takes note of a row's values without a sample, because an entry has just recorded them. */
   learn(table: EntityTable, row: number): void {
     for (const column of this.columns[table.index]) column.learn(row);
   }
@@ -77,7 +77,7 @@ export class Sampler {
     for (const column of this.columns[table.index]) column.sample(table, row, this.period, always);
   }
 
-  /** Only what has not been sampled in this period. */
+  /** Samples those of a row's fields that have not been sampled in this period. */
   sampleOnce(table: EntityTable, row: number): void {
     for (const column of this.columns[table.index])
       if (column.periods[row] !== this.period) column.sample(table, row, this.period, false);

@@ -32,13 +32,15 @@ const layoutShape = v.object({ table: v.string(), version: countShape, fields: f
 const patchShape = v.array(v.tuple([countShape, countShape, countShape, v.nullable(bytesShape)]));
 type Patch = v.InferOutput<typeof patchShape>;
 
-/** It describes the rows that are in SQLite, and changes only as they are written. */
+/**
+ * The layouts and sizes of the rows that are in SQLite. It changes only as they are written, so it needs no rollback.
+ */
 export class TableCatalog implements DurablePart<Patch> {
   readonly shape = patchShape;
   private readonly listed = new Map<number, Listed>();
   private readonly changed = new Set<Listed>();
 
-  /** Of one table, or of all. */
+  /** The size of one table, or of all. */
   sizeOf(table?: string): TableSize {
     const size = { rows: 0, bytes: 0 };
     for (const { layout, rows, bytes } of this.listed.values()) {

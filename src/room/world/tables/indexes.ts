@@ -18,6 +18,7 @@ import type { RowCodec } from "./row-codec.ts";
 
 const ROW_WORK = WORK.rowRead + WORK.indexEntryWritten;
 
+/** One field with `index: true`. */
 export class TableIndex {
   readonly codec: RowCodec;
   readonly field: NamedSpec;
@@ -35,7 +36,10 @@ export class TableIndex {
     return rankOf(this.field, row[this.field.name]);
   }
 
-  /** A row that lacks the field ranks as its default, and `migrateData` may give any row any value. */
+  /**
+   * All that its ranks depend on. That includes the default, as which a row without the field ranks, and the version if
+   * `migrateData` may change rows.
+   */
   signature({ migrateData, version }: Config): Uint8Array {
     const { codec, field } = this;
     const migration = migrateData && [version, codec.storedFields];
@@ -96,7 +100,10 @@ export class TableIndexes {
     return this.obsolete;
   }
 
-  /** Inside the tick's commit, before a table's rows are written. An index that misses a write is no use again. */
+  /**
+   * Inside the tick's commit, before a table's rows are written: makes its indexes, and drops those that these rules do
+   * not keep up, since they would go stale.
+   */
   prepare(codec: RowCodec): void {
     for (const { id } of this.load().splice(0)) this.needs.store.indexes.drop(id);
     for (const index of this.of(codec)) index.record ??= this.create(index);
@@ -110,7 +117,7 @@ export class TableIndexes {
     return record;
   }
 
-  /** After `prepare`, for a row that is being written. */
+  /** Moves a row's entry from one rank to another. It comes after `prepare`. */
   move({ record }: TableIndex, key: Uint8Array, before: Uint8Array | undefined, after: Uint8Array | undefined): void {
     if (!record || (before && after && sameBytes(before, after))) return;
     if (before) this.needs.store.indexes.remove(record.id, { rank: before, key });

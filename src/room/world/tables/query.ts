@@ -24,6 +24,7 @@ interface Candidate extends IndexEntry {
   readonly data?: Uint8Array;
 }
 
+/** One call of `list`, checked. */
 export class TableQuery {
   readonly limit: number;
   private readonly prefix: string;
@@ -95,7 +96,7 @@ export class TableQuery {
     yield* written.reverse();
   }
 
-  /** This tick's rows. */
+  /** The matching rows that this tick has written, in order. */
   private written(): Candidate[] {
     const { table, index, prefix } = this;
     const at = index ? table.indexes.indexOf(index) : -1;

@@ -51,6 +51,7 @@ export interface TableNeeds {
   totalBytes(): number;
 }
 
+/** One of the game's tables: its rows in SQLite, under the writes of this tick. */
 export class GameTable {
   readonly codec: RowCodec;
   readonly indexes: readonly TableIndex[];
@@ -68,7 +69,7 @@ export class GameTable {
     return this.writes;
   }
 
-  /** What those add to the table's size. */
+  /** What the unstored rows add to the size of the table. */
   get unstoredBytes(): number {
     return this.growth;
   }
@@ -96,7 +97,7 @@ export class GameTable {
     this.needs.transaction.witness?.noteRow(codec.name, name, old, row);
   }
 
-  /** It works on a row that cannot be read, too. */
+  /** Returns whether there was a row. One that cannot be read can still be deleted. */
   delete(name: string): boolean {
     const { key, data, write } = this.find(name);
     this.needs.transaction.checkWritable();
@@ -157,7 +158,7 @@ export class GameTable {
     else this.writes.delete(name);
   }
 
-  /** Inside the tick's commit. */
+  /** Writes this tick's rows and their index entries to SQLite, inside the tick's commit. */
   flush(): void {
     const { store, catalog, indexes } = this.needs;
     if (this.writes.size === 0) return;
