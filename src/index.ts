@@ -1,6 +1,6 @@
 export { RoomError } from "./base/errors.ts";
 export { defineRoom, type RoomOf, type Rules } from "./room/api/define-room.ts";
-export type { Player, Room, Table } from "./room/api/types.ts";
+export type { Player, Room } from "./room/api/types.ts";
 export { t } from "./schema/fields.ts";
 export { defineGame } from "./schema/game.ts";
 export type { Entity, Game } from "./schema/infer.ts";

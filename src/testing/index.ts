@@ -1,2 +1,2 @@
-export { type TestRooms, testRooms } from "./rooms.ts";
+export { testRooms } from "./rooms.ts";
 export { type TestRoom, testRoom } from "./simulation.ts";

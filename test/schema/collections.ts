@@ -1,5 +1,5 @@
 // Never run: tsc checks that each line here compiles, or fails to, as it says.
-import { defineGame, defineRoom, type Room, type Table, t } from "edgeroom";
+import { defineGame, defineRoom, type Room, t } from "edgeroom";
 import { testRoom } from "edgeroom/testing";
 import { expectTypeOf } from "vitest";
 
@@ -11,7 +11,9 @@ const game = defineGame({
 });
 const profile = { kills: t.int({ index: true }), bag: t.map(t.int()) };
 
-const killsIn = (table: Table<typeof profile>, id: string) => table.get(id)?.kills;
+type Profiles = Room<typeof game, unknown, unknown, unknown, { profile: typeof profile }>["tables"]["profile"];
+
+const killsIn = (table: Profiles, id: string) => table.get(id)?.kills;
 const tickOf = (room: Room<typeof game>) => room.tick;
 
 const rules = defineRoom(game, {
