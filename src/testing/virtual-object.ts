@@ -20,8 +20,8 @@ interface Needs {
   random(): number;
   env: unknown;
   /** The rules of the other rooms, and the way to them. */
-  rulesFor: RulesFor;
-  post(to: string, batch: unknown): Promise<unknown>;
+  rulesFor?: RulesFor;
+  post?(to: string, batch: unknown): Promise<unknown>;
 }
 
 /** A Durable Object, simulated: storage, an alarm and sockets that last, around a `Lifecycle` that does not. */
@@ -155,7 +155,7 @@ export class VirtualObject implements ObjectControls {
       reset: () => current() && this.allows("reset") && this.crash(),
       freeStorage: () => current() && this.allows("free") && this.#free(),
       post: (to, batch) =>
-        (current() && this.allows("post") && this.#needs.post(to, batch)) || Promise.reject(new Error("No way out.")),
+        (current() && this.allows("post") && this.#needs.post?.(to, batch)) || Promise.reject(new Error("No way out.")),
       rulesOf: (name) => this.#rulesOf(name)?.$,
       log: (entry, error) => {
         if (!isAlive()) return;
@@ -168,7 +168,7 @@ export class VirtualObject implements ObjectControls {
 
   /** After this object alone has been redeployed, its own rules stand for those that the new code has for others. */
   #rulesOf(name: string): Rules | undefined {
-    const rules = this.#needs.rulesFor(name);
+    const rules = this.#needs.rulesFor?.(name);
     return rules === this.#firstRules || rules?.game !== this.rules?.game ? this.rules : rules;
   }
 

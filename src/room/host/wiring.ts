@@ -192,12 +192,10 @@ export function wire({ config, platform, store, holds, post, endings }: Surround
   const shelves = new Shelves(store.pages);
   const pages = new EntityPages(entities, shelves);
   const checkpoints = new Checkpoints({
-    config, identity, store, clock, log, entities, terrain, regions, parts, shelves, pages, historyLog,
-    recorder,
+    config, identity, store, clock, log, entities, terrain, regions, parts, shelves, pages, historyLog, recorder,
   });
   const persister = new Persister({
-    config, store, clock, log, slots, terrain, tables, post, parts, seats, pages, checkpoints, historyLog,
-    recorder,
+    config, store, clock, log, slots, terrain, tables, post, parts, seats, pages, checkpoints, historyLog, recorder,
   });
   const recovery = new Recovery({
     config, epoch, clock, entities, terrain, regions, materials, seats, parts, shelves, historyLog, recorder,
