@@ -3,7 +3,7 @@ import { trusted } from "../base/data.ts";
 import { RoomError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { STAGING } from "./backup-upload.ts";
-import type { Sql } from "./sql.ts";
+import { hasTable, type Sql } from "./sql.ts";
 
 const TABLE = "upload_parts";
 /** The row that holds the upload's id. Any other row's key is the offset of its bytes. */
@@ -26,7 +26,7 @@ export class UploadParts {
     this.id = new TextEncoder().encode(id);
   }
 
-  /** How many have arrived. */
+  /** How many bytes have arrived. */
   get bytes(): number {
     if (!this.isStored()) return 0;
     const [last] = this.sql.exec(
@@ -70,8 +70,7 @@ export class UploadParts {
   }
 
   private isStored(): boolean {
-    const hasTable = this.sql.exec("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?", TABLE).length > 0;
-    const id = hasTable ? this.read(ID_KEY) : undefined;
+    const id = hasTable(this.sql, TABLE) ? this.read(ID_KEY) : undefined;
     return id !== undefined && sameBytes(id, this.id);
   }
 

@@ -1,8 +1,7 @@
 import { RoomError, show } from "../base/errors.ts";
 import type { Identity } from "../protocol/handshake.ts";
 import type { Rules } from "../room/api/define-room.ts";
-import type { RulesFor } from "../room/api/rules-for.ts";
-import { NO_RULES } from "../room/host/lifecycle.ts";
+import { NO_RULES, type RulesFor } from "../room/api/rules-for.ts";
 import type { ObjectControls } from "./internals.ts";
 import { VirtualNetwork } from "./network.ts";
 import { seededRandom } from "./random.ts";
@@ -32,7 +31,7 @@ export class VirtualPlatform {
     this.#env = env;
   }
 
-  /** From 0. */
+  /** The virtual time since the platform was made. */
   get elapsedMs(): number {
     return this.#scheduler.nowMs;
   }
@@ -55,12 +54,12 @@ export class VirtualPlatform {
     return object;
   }
 
-  /** As on the platform, every name has one. */
+  /** The object for a name, which is made on first use, as it is on Cloudflare. */
   object(name: string): ObjectControls {
     return this.#objects.get(name) ?? this.addObject(name, this.#rulesFor(name));
   }
 
-  /** The shortest of its rooms'. */
+  /** The shortest of its rooms' ticks. */
   get tickMs(): number {
     const lengths = Array.from(this.#objects.values(), ({ rules }) => rules?.$.tickMs ?? []).flat();
     return lengths.length > 0 ? Math.min(...lengths) : NO_RULES.$.tickMs;
@@ -80,16 +79,14 @@ export class VirtualPlatform {
   /** Lets time pass, with everything running. `check` can end that by throwing. */
   async advance(ms: number, check?: () => void): Promise<void> {
     const untilMs = this.elapsedMs + ms;
-    for (
-      let first = true;
-      first || this.#scheduler.runNext(untilMs, [PACKET, CLIENT, ROOM]) !== undefined;
-      first = false
-    ) {
+    let first = true;
+    do {
       // A promise that an event settled has its consequences before the clock moves on.
       if (first || !this.#scheduler.hasMoreNow) await microtasks();
       if (this.#realWork.isPending) await this.#realWork.settled().then(microtasks);
       check?.();
-    }
+      first = false;
+    } while (this.#scheduler.runNext(untilMs, [PACKET, CLIENT, ROOM]) !== undefined);
   }
 
   /** Lets time pass for rooms and clients, with nothing moving on the links. */

@@ -1,36 +1,38 @@
-import { isCount, isText, trusted } from "../../base/data.ts";
-import { show } from "../../base/errors.ts";
-import { DEFAULT_LIMITS, LIMITS, type Limits } from "../../base/limits.ts";
-import { fingerprintOf } from "../../protocol/frames.ts";
-import { withoutMaps } from "../../protocol/wire-1/schema.ts";
-import { demand, demandKeys, namedSpecs } from "../../schema/fields.ts";
-import { demandGame, mapNamed, messageFields, resultSpec } from "../../schema/game.ts";
+import { demandGame } from "../../schema/game.ts";
 import type { Fields, Game } from "../../schema/infer.ts";
-import { checkMotion, checkSynchronous } from "../../schema/prediction.ts";
-import { type CommandSpec, type NamedSpec, publicSchema, type RecordSpec, type Schema } from "../../schema/spec.ts";
-import { checkBounds } from "../../voxel/world.ts";
-import { type Config, HOOKS, type Hook, type TaskRule } from "../core/config.ts";
-import { isRankable } from "../world/tables/ranks.ts";
-import type { Room, RoomOptions } from "./types.ts";
+import type { Config } from "../core/config.ts";
+import { configure } from "./configure.ts";
+import type { RoomOptions } from "./options.ts";
+import type { Room } from "./types.ts";
 
-const OPTIONS = [
-  ...["tickRate", "maxPlayers", "graceMs", "idleMs", "autoCreate", "limits", "interest", "visible", "priority"],
-  ...["bytesPerSecond", "maxRewindMs", "world", "move", "memory", "commands", "actions", "tasks", "version", "migrate"],
-  ...["migrateData", "motion", "history", "tables", "messages", "partial", ...HOOKS],
-];
-
-/** What `defineRoom` returns. `$types` only carries types. */
+/** A room's rules, as `defineRoom` returns them. `roomObject` and `testRoom` run them. */
 export interface Rules<G extends Game = Game, M = unknown, A = unknown, T = unknown, B = unknown> {
+  /** The game that they are for. */
   readonly game: G;
   /** The checked rules, for Edgeroom's own use. */
   readonly $: Config;
+  /** Only carries types. */
   readonly $types?: { memory: M; actions: A; tasks: T; tables: B };
 }
 
-/** The room that some rules are given. */
+/**
+ * The type of `room` under some rules, with their memory, actions, tasks and tables.
+ *
+ * @example function endRound(room: RoomOf<typeof rules>): void {}
+ */
 export type RoomOf<R> = R extends Rules<infer G, infer M, infer A, infer T, infer B> ? Room<G, M, A, T, B> : never;
 
-/** Defines what runs only in the room: its hooks, commands, actions, world and who may see what. */
+/**
+ * Defines what runs only in the room: its hooks, commands, actions, world and who may see what.
+ *
+ * @example
+ * export const rules = defineRoom(game, {
+ *   onJoin(room, player) {
+ *     player.avatar = room.spawn("hero", {}, { owner: player });
+ *   },
+ *   commands: { take: (room, _player, { coin }) => room.destroy(coin) },
+ * });
+ */
 export function defineRoom<
   G extends Game,
   M = undefined,
@@ -41,169 +43,4 @@ export function defineRoom<
 >(game: G, options: RoomOptions<NoInfer<G>, M, A, T, V, B>): Rules<G, M, A, T, B> {
   demandGame(game, "defineRoom");
   return Object.freeze({ game, $: configure(game.$, options) });
-}
-
-function configure(game: Game["$"], options: unknown): Config {
-  demandKeys(options, OPTIONS, "The rules");
-  const schema = publicSchema(game.schema);
-  const types = schema.entities.map((type) => type.name);
-  const tickRate = number(options.tickRate ?? 20, "tickRate", 1, LIMITS.tickRate);
-  const interest = options.interest === undefined ? undefined : interestRule(options.interest);
-  demand(typeof (options.autoCreate ?? true) === "boolean", "autoCreate must be true or false.");
-  demand(typeof (options.partial ?? false) === "boolean", "partial must be true or false.");
-  demand(!options.move || game.avatar !== undefined, "move needs a game that names its avatar type.");
-  return {
-    game,
-    schema,
-    fingerprint: fingerprintOf(schema),
-    wires: { "edgeroom.1": offerOf(withoutMaps(schema)), "edgeroom.2": offerOf(schema) },
-    tickRate,
-    tickMs: 1000 / tickRate,
-    maxPlayers: whole(options.maxPlayers ?? 100, "maxPlayers", 1, LIMITS.players),
-    graceMs: number(options.graceMs ?? 30_000, "graceMs", 0, LIMITS.delayMs),
-    idleMs: number(options.idleMs ?? 1000, "idleMs", 0),
-    autoCreate: options.autoCreate !== false,
-    bytesPerSecond: number(options.bytesPerSecond ?? 262_144, "bytesPerSecond", 1),
-    maxRewindMs: number(options.maxRewindMs ?? 500, "maxRewindMs", 0, LIMITS.rewindMs),
-    limits: limits(options.limits ?? {}),
-    interest,
-    visible: perName(options.visible, "visible", types, hook),
-    priority: perName(options.priority, "priority", types, (value, where) => number(value, where, 1e-6, 1e6)),
-    world: options.world === undefined ? undefined : worldRule(options.world, interest?.radius),
-    move: optionalHook(options.move, "move"),
-    motion: checkMotion(game, options.motion ?? {}),
-    memory: optionalHook(options.memory, "memory"),
-    hooks: Object.fromEntries(HOOKS.map((name) => [name, optionalHook(options[name], name)])),
-    commands: commands(options.commands ?? {}, schema.commands, options.partial === true),
-    messages: perName(
-      options.messages,
-      "messages",
-      game.messages.map(({ name }) => name),
-      hook,
-    ),
-    actions: new Map(mapNamed(options.actions ?? {}, "actions", (name, rule) => [name, action(name, rule, types)])),
-    tasks: new Map(mapNamed(options.tasks ?? {}, "tasks", (name, rule) => [name, task(name, rule, types)])),
-    tables: tables(options.tables ?? {}, types),
-    history: options.history === undefined ? undefined : historyRule(options.history),
-    version: whole(options.version ?? 0, "version", 0),
-    migrate: optionalHook(options.migrate, "migrate"),
-    migrateData: optionalHook(options.migrateData, "migrateData"),
-  };
-}
-
-function offerOf(schema: Schema) {
-  return { schema, fingerprint: fingerprintOf(schema) };
-}
-
-function number(value: unknown, where: string, min: number, max = Number.POSITIVE_INFINITY): number {
-  const fits = typeof value === "number" && value >= min && value <= max;
-  demand(fits, `${where} must be a number from ${min} to ${max}, not ${show(value)}.`);
-  return value;
-}
-
-function whole(value: unknown, where: string, min: number, max = Number.MAX_SAFE_INTEGER): number {
-  demand(isCount(value), `${where} must be a whole number, not ${show(value)}.`);
-  return number(value, where, min, max);
-}
-
-const hook = checkSynchronous<Hook>;
-
-function optionalHook(value: unknown, where: string): Hook | undefined {
-  return value === undefined ? undefined : hook(value, where);
-}
-
-function limits(given: unknown): Limits {
-  demandKeys(given, Object.keys(DEFAULT_LIMITS), "limits");
-  const set = Object.entries(given).filter(([, value]) => value !== undefined);
-  for (const [name, value] of set) whole(value, `limits.${name}`, 1, name === "generationBits" ? 32 : undefined);
-  return { ...DEFAULT_LIMITS, ...Object.fromEntries(set) };
-}
-
-function interestRule(given: unknown): Config["interest"] {
-  demandKeys(given, ["radius", "margin", "height"], "interest");
-  const radius = number(given.radius, "interest.radius", 0, 4 * LIMITS.coordinate);
-  return {
-    radius,
-    margin: number(given.margin ?? radius / 12, "interest.margin", 0, LIMITS.coordinate),
-    height: number(given.height ?? Number.POSITIVE_INFINITY, "interest.height", 0),
-  };
-}
-
-function worldRule(given: unknown, interestRadius = 64): Config["world"] {
-  demandKeys(given, ["bounds", "viewRadius", "version", "generate"], "world");
-  const viewRadius = given.viewRadius ?? Math.min(interestRadius, LIMITS.viewRadius);
-  return {
-    bounds: checkBounds(trusted(given.bounds)),
-    viewRadius: number(viewRadius, "world.viewRadius", 0, LIMITS.viewRadius),
-    version: whole(given.version ?? 0, "world.version", 0),
-    generate: optionalHook(given.generate, "world.generate"),
-  };
-}
-
-function historyRule(given: unknown): Config["history"] {
-  demandKeys(given, ["keepMs", "maxBytes", "motion"], "history");
-  demand(typeof (given.motion ?? false) === "boolean", "history.motion must be true or false.");
-  return {
-    keepMs: number(given.keepMs ?? 7 * 24 * 3_600_000, "history.keepMs", 1, LIMITS.delayMs),
-    maxBytes: whole(given.maxBytes ?? 256 * 2 ** 20, "history.maxBytes", 1024, LIMITS.uploadBytes),
-    motion: given.motion === true,
-  };
-}
-
-function perName<T>(given: unknown, where: string, names: string[], read: (value: unknown, where: string) => T) {
-  const rules: unknown = given ?? {};
-  demandKeys(rules, names, where);
-  const entries = Object.entries(rules).filter(([, value]) => value !== undefined);
-  return new Map(entries.map(([name, value]) => [name, read(value, `${where}.${name}`)]));
-}
-
-function commands(given: unknown, specs: readonly CommandSpec[], partial: boolean): Config["commands"] {
-  const names = specs.map((spec) => spec.name);
-  demandKeys(given, names, "commands");
-  const handlerOf = ({ name }: CommandSpec) => (Object.hasOwn(given, name) ? given[name] : undefined);
-  const taken = specs.filter((spec) => !partial || handlerOf(spec) !== undefined);
-  return new Map(taken.map((spec) => [spec.name, { ...spec, run: hook(handlerOf(spec), `commands.${spec.name}`) }]));
-}
-
-function action(name: string, rule: unknown, types: string[]) {
-  const where = `actions.${name}`;
-  demandKeys(rule, ["args", "run"], where);
-  return { args: messageFields(rule.args ?? {}, `${where}.args`, types), run: hook(rule.run, `${where}.run`) };
-}
-
-function task(name: string, rule: unknown, types: string[]): TaskRule {
-  const where = `tasks.${name}`;
-  demandKeys(rule, ["args", "returns", "run", "done", "failed"], where);
-  demand(typeof rule.run === "function", `${where}.run must be a function, not ${show(rule.run)}.`);
-  return {
-    args: messageFields(rule.args ?? {}, `${where}.args`, types),
-    returns: resultSpec(rule.returns, `${where}.returns`, types),
-    run: trusted(rule.run),
-    done: optionalHook(rule.done, `${where}.done`),
-    failed: optionalHook(rule.failed, `${where}.failed`),
-  };
-}
-
-function tables(given: unknown, types: string[]): RecordSpec[] {
-  const specs = mapNamed(given, "tables", (name, fields) => table(name, fields, types));
-  demand(specs.length <= LIMITS.tables, `The rules have more than ${LIMITS.tables} tables.`);
-  return specs;
-}
-
-function table(name: string, given: unknown, types: string[]): RecordSpec {
-  demand(isText(name, LIMITS.nameLength) && /^[^\0]+$/.test(name), `A table cannot be named ${show(name)}.`);
-  const where = `tables.${name}`;
-  const fields = namedSpecs(given, where);
-  const unindexed = fields.map(({ name, index: _, ...spec }) => [name, { spec }]);
-  messageFields(Object.fromEntries(unindexed), where, types);
-  const indexed = fields.filter((field) => field.index);
-  demand(indexed.length <= LIMITS.tableIndexes, `${where} has more than ${LIMITS.tableIndexes} indexes.`);
-  for (const field of fields) checkTableField(field, `${where}.${field.name}`);
-  return { name, fields };
-}
-
-function checkTableField(field: NamedSpec, where: string): void {
-  demand(!field.volatile, `${where} cannot be volatile: every write to a row is stored.`);
-  const kinds = `a number, a bool, an enum, a UUID or a string of at most ${LIMITS.indexedLength} characters`;
-  demand(!field.index || isRankable(field), `${where} cannot have an index, which needs ${kinds}.`);
 }

@@ -1,10 +1,9 @@
-// The two ways in which a room comes into memory. Each commits a new epoch before anything can be sent (EP1).
-import { RoomError } from "../../base/errors.ts";
 import type { Tags } from "../../protocol/listing.ts";
 import { carryOrDefault } from "../../schema/compatibility.ts";
 import { checkSomeFields } from "../../schema/values.ts";
 import type { Boot } from "../../storage/store.ts";
 import type { Platform } from "../core/platform.ts";
+import { noSuchRoom } from "../core/refusals.ts";
 import { readSummary } from "../persistence/parking.ts";
 import { readStoredRoom } from "../persistence/recovery.ts";
 import { AdditionInUse } from "../persistence/upgrade.ts";
@@ -34,10 +33,10 @@ export function createRoom(
   const instance = drawInstance(platform);
   const settings = checkSomeFields(config.game.settings, givenSettings, "settings");
   const wired = wire(surroundings, { instance, epoch: 1, seed: Math.floor(platform.random() * 2 ** 32), settings });
-  const { log, metadata, replicator, persister, tick, game } = wired;
+  const { log, metadata, replicator, persister, tick } = wired;
   if (tags) metadata.setListing(true, tags);
   if (provisional) metadata.markProvisional();
-  tick.runFirst(game.onCreate);
+  tick.runOnCreate();
   replicator.publishAll();
   persister.begin({ instance, epoch: 1, intactSince: 1, parked: false, crashes: 0 }, "everything");
   log.write("info", "create", { instance });
@@ -66,13 +65,13 @@ export function recoverRoom(surroundings: Surroundings, { instance, epoch }: Boo
 export function loadRoom(surroundings: Surroundings): WiredRoom {
   const { platform, store } = surroundings;
   const last = store.boot;
-  if (!last) throw new RoomError("not_found", "There is no such room.");
+  if (!last) throw noSuchRoom();
   const epoch = last.epoch + 1;
   const intactSince = last.parked ? last.intactSince : epoch;
   const crashes = last.crashes + (last.parked ? 0 : 1);
   const boot: Boot = { ...last, epoch, intactSince, parked: false, crashes };
   const { wired, tick: storedTick, upgraded, outdated } = recoverRoom(surroundings, boot);
-  const { clock, log, guard, progress, seating, replicator, persister, parking, tick } = wired;
+  const { clock, log, state, guard, progress, courier, travel, seating, replicator, persister, parking, tick } = wired;
   const summary = readSummary(store);
   const parked = summary && !upgraded ? parking.readConnections(summary) : undefined;
   const lastTick = summary?.tick ?? storedTick;
@@ -81,8 +80,9 @@ export function loadRoom(surroundings: Surroundings): WiredRoom {
   wired.recorder?.start(!last.parked);
   persister.begin(boot, outdated);
   log.write("info", "boot", { clean: last.parked, upgraded });
-  wired.state.start();
-  if (wired.courier.start().length > 0) wired.travel.abandonAll();
+  state.start();
+  const foreignLetters = courier.start();
+  if (foreignLetters.length > 0) travel.abandonAll();
   guard.start(crashes, !last.parked);
   if (crashes > 0) progress.watch();
   for (const socket of platform.sockets()) {

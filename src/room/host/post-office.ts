@@ -9,6 +9,7 @@ import { holdsUpload } from "../../storage/upload-parts.ts";
 import { CallDepth } from "../core/call-depth.ts";
 import type { Config } from "../core/config.ts";
 import type { Listing, Platform } from "../core/platform.ts";
+import { noSuchRoom } from "../core/refusals.ts";
 import { fitChosen } from "../jobs/mail/chosen.ts";
 import { type Batch, batchShape, type Letter, type MailReply, Unreadable } from "../jobs/mail/letters.ts";
 import { awaitedUpgrade, type Mailbox } from "../jobs/mail/mailbox.ts";
@@ -25,7 +26,7 @@ const callShape = v.union([batchShape, inquiryShape]);
 const settingsShape = v.object({ settings: v.nullish(valuesShape) });
 
 /** The object's room, as mail needs it. */
-export interface Addressee {
+interface Addressee {
   /** Undefined for a name that the Worker has no rules for. */
   readonly config: Config | undefined;
   exists(): boolean;
@@ -34,18 +35,19 @@ export interface Addressee {
   open(): { mailbox: Mailbox; instance: string; epoch: number };
 }
 
+/** The owner of the receipts and forwards, which outlive the room. */
 export class PostOffice {
   readonly depth = new CallDepth();
   readonly receipts: Receipts;
   readonly forwards: Forwards;
-  readonly endings: SeatEndings;
+  readonly seatEndings: SeatEndings;
   private readonly platform: Platform;
 
   constructor(platform: Platform) {
     this.platform = platform;
     this.receipts = new Receipts(platform.sql);
     this.forwards = new Forwards(platform.sql, platform.name);
-    this.endings = new SeatEndings(this.forwards);
+    this.seatEndings = new SeatEndings(this.forwards);
   }
 
   /** Takes a call from another room. Throws, and so gives no answer, if the room cannot open or a receipt cannot be stored. */
@@ -87,13 +89,13 @@ export class PostOffice {
       const problem = config && awaitedUpgrade(letter, config);
       if (problem) return problem;
       if (letter.kind === SEAT_ENDED) {
-        this.endings.receive(letter);
+        this.seatEndings.receive(letter);
         this.receipts.answer(batch, letter.number, undefined);
       } else if (config?.autoCreate) {
         this.commit();
         return this.create(batch, letter, room, config);
       } else {
-        this.receipts.answer(batch, letter.number, new RoomError("not_found", "There is no such room."));
+        this.receipts.answer(batch, letter.number, noSuchRoom());
       }
     }
     return undefined;
@@ -130,7 +132,7 @@ export class PostOffice {
     };
   }
 
-  /** Inside a transaction. */
+  /** Writes the receipts and forwards that have changed. It has to be called inside a transaction. */
   flush(): void {
     this.receipts.table.flush();
     this.forwards.table.flush();

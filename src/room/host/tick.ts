@@ -23,7 +23,7 @@ import type { Persister } from "../persistence/persister.ts";
 import type { Commands, CommandsArrival } from "../players/commands.ts";
 import type { Events } from "../players/events.ts";
 import type { Movement } from "../players/movement.ts";
-import type { DepartureArrival, HelloArrival, Seating } from "../players/seating.ts";
+import type { ExitArrival, HelloArrival, Seating } from "../players/seating.ts";
 import type { TickNews } from "../replication/frame-planner.ts";
 import type { Replicator } from "../replication/replicator.ts";
 import type { WorldChanges } from "../world/changes.ts";
@@ -36,7 +36,7 @@ import type { RoomCaches } from "./room-caches.ts";
 
 /** Everything that can come to a room from outside. */
 export type Arrival =
-  HelloArrival | CommandsArrival | DepartureArrival | ActionRequest | TaskOutcome | Delivery | ReplyArrival;
+  HelloArrival | CommandsArrival | ExitArrival | ActionRequest | TaskOutcome | Delivery | ReplyArrival;
 
 interface TickChanges extends TickNews {
   readonly answers: readonly ActionAnswer[];
@@ -170,7 +170,7 @@ export class Tick {
       case "leave":
       case "disconnect":
         commands.submitEarly(arrival.connection);
-        seating.submitDeparture(arrival);
+        seating.submitExit(arrival);
         break;
       case "task_succeeded":
       case "task_failed":
@@ -210,15 +210,15 @@ export class Tick {
     this.needs.entities.expireTombstones(() => this.needs.replicator.unsentDespawnIds());
   }
 
-  /** Runs a new room's first handler as its tick 0, whose changes all go into the first checkpoint. */
-  runFirst(handler: () => unknown): void {
-    const { handlers, terrain } = this.needs;
-    handlers.runForCaller({ where: "onCreate" }, handler);
+  /** Runs `onCreate` as a new room's tick 0, whose changes all go into the first checkpoint. */
+  runOnCreate(): void {
+    const { handlers, terrain, game } = this.needs;
+    handlers.runForCaller({ where: "onCreate" }, game.onCreate);
     this.takeWorldChanges();
     terrain.endTick();
   }
 
-  /** Ends a boot. */
+  /** Runs `onBoot`, as the last step of a boot. */
   runOnBoot(): void {
     const { transaction, entities, handlers, game } = this.needs;
     transaction.turn(() => {
@@ -227,7 +227,7 @@ export class Tick {
     });
   }
 
-  /** Nothing may be written, since no commit follows. */
+  /** Runs `onPark`, which may write nothing, since no commit follows. */
   runOnPark(): void {
     const { transaction, handlers, game } = this.needs;
     transaction.restricted("none", () => handlers.runHook("onPark", game.onPark));

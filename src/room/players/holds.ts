@@ -3,10 +3,11 @@
 import * as v from "valibot";
 import { LIMITS } from "../../base/limits.ts";
 import { checkShape, finiteShape } from "../../storage/shapes.ts";
+import { hasTable } from "../../storage/sql.ts";
 import type { Listing, Platform } from "../core/platform.ts";
 
 /** How long a matched player has to connect, and how long one whom `onJoin` refused is not matched here again. */
-export const HOLD_MS = 10_000;
+const HOLD_MS = 10_000;
 const REFUSAL_MS = 10 * 60_000;
 
 /** `maker` is the hold of the player whose match made a room that began with its listing closed, and who may enter it. */
@@ -38,7 +39,7 @@ export class Holds {
     return [...this.entries.values()].filter(({ standing, endsAtMs }) => standing !== "refused" && endsAtMs > nowMs);
   }
 
-  /** 0 when there is none. */
+  /** When the last live hold ends, or 0 when there is none. */
   get lastEndMs(): number {
     return Math.max(0, ...this.live.map(({ endsAtMs }) => endsAtMs));
   }
@@ -69,7 +70,7 @@ export class Holds {
     this.write({ playerId, standing: "refused", endsAtMs: this.platform.now() + REFUSAL_MS });
   }
 
-  /** The room is gone. */
+  /** Forgets every hold, since the room is gone. */
   clear(): void {
     this.platform.sql.exec("DROP TABLE IF EXISTS holds");
     this.loaded = new Map();
@@ -83,8 +84,7 @@ export class Holds {
   private get entries(): Map<string, Entry> {
     if (this.loaded) return this.loaded;
     const { sql } = this.platform;
-    const exists = sql.exec("SELECT 1 FROM sqlite_master WHERE name = 'holds'").length > 0;
-    const rows = exists ? sql.exec("SELECT * FROM holds ORDER BY endsAtMs") : [];
+    const rows = hasTable(sql, "holds") ? sql.exec("SELECT * FROM holds ORDER BY endsAtMs") : [];
     this.loaded = new Map(checkShape(v.array(entryShape), rows, "hold").map((entry) => [entry.playerId, entry]));
     return this.loaded;
   }

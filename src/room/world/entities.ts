@@ -19,8 +19,7 @@ import { Ownership } from "./ownership.ts";
 import { FREE, type ReadonlySlots, Slots } from "./slots.ts";
 import type { Tombstone } from "./tombstones.ts";
 
-/** How long a packet may be on its way, and the least time between two lives of a slot. */
-const PACKET_LIFETIME_MS = 10_000;
+/** The least time between two lives of a slot. No packet is taken to be on its way for longer. */
 const REUSE_DELAY_MS = 10_000;
 
 /** An entity that was destroyed in this tick, and the row that it had. */
@@ -44,7 +43,7 @@ interface Needs {
 
 /** The owner of slots, exact values and tombstones. Apart from a write through a handle, they change only here. */
 export class Entities {
-  /** For reading. */
+  /** The slots as other classes may see them: read-only. */
   readonly slots: ReadonlySlots;
   private readonly ownSlots: Slots;
   private readonly ownership = new Ownership();
@@ -135,20 +134,20 @@ export class Entities {
     return this.needs.state.exempt(work);
   }
 
-  /** What it carries is detached, and stays where it is. */
+  /** Ends an entity's life. What is attached to it is detached, and stays where it is. */
   destroy(handle: Handle): void {
-    const { attachments } = this.needs;
+    const { transaction, state, attachments } = this.needs;
     if (attachments.any) for (const child of attachments.childrenOf(handle)) this.detach(child);
-    this.needs.transaction.checkWritable();
-    this.needs.transaction.witness?.beforeWrite(handle, 0);
-    this.needs.transaction.record(() => {
+    transaction.checkWritable();
+    transaction.witness?.beforeWrite(handle, 0);
+    transaction.record(() => {
       this.ownSlots.revive(handle);
       this.destroyed.pop();
     });
     this.reindex(handle, handle.$tags, undefined);
     this.destroyed.push({ handle, row: handle.$row });
     this.ownSlots.end(handle);
-    this.needs.state.shrink(handle.$table.bytesFor(handle.$last ?? []));
+    state.shrink(handle.$table.bytesFor(handle.$last ?? []));
   }
 
   /** Stores an entity as it is, and has clients snap to it. */
@@ -169,7 +168,10 @@ export class Entities {
     this.setTags(child, { attachment: undefined });
   }
 
-  /** At boot. A crash may have stored a child and its parent at different moments, and `migrate` may have changed either. */
+  /**
+   * At boot, puts each attached entity back on its parent. A crash may have stored the two at different moments, and
+   * `migrate` may have changed either.
+   */
   mendAttachments(): void {
     const { attachments } = this.needs;
     for (const child of attachments.allChildren()) {
@@ -225,12 +227,12 @@ export class Entities {
     return destroyed;
   }
 
-  /** Once the tick's changes have been read by all who want them. */
+  /** Called once the persister and the replicator have both read the tick's changes. */
   forgetAssignments(): void {
     for (const { columns } of this.slots.tables) for (const column of columns) column.forgetAssignments();
   }
 
-  /** Every value is being written to storage. */
+  /** Called when a checkpoint is about to write every value. */
   markAllStored(): void {
     for (const { columns } of this.slots.tables) for (const column of columns) column.markAllStored();
   }
@@ -238,7 +240,7 @@ export class Entities {
   /** Frees the slots whose tombstones have stood long enough, but none that a connection has yet to be told of (ID3). */
   expireTombstones(unsentDespawnIds: () => ReadonlySet<number>): void {
     const { config, clock } = this.needs;
-    const standMs = Math.max(PACKET_LIFETIME_MS, REUSE_DELAY_MS, config.graceMs);
+    const standMs = Math.max(REUSE_DELAY_MS, config.graceMs);
     let unsent: ReadonlySet<number> | undefined;
     this.prune(({ id, atMs }) => {
       if (clock.nowMs - atMs < standMs) return false;

@@ -3,7 +3,7 @@
 import * as v from "valibot";
 import { isValues, trusted, type Values } from "../../../base/data.ts";
 import { messageOf, show } from "../../../base/errors.ts";
-import { carryValue } from "../../../schema/compatibility.ts";
+import { carryGiven, carryValue } from "../../../schema/compatibility.ts";
 import { refuseStrayValues } from "../../../schema/losses.ts";
 import { flattenMaps } from "../../../schema/maps.ts";
 import { byName, holdsKind, type NamedSpec, type Ref } from "../../../schema/spec.ts";
@@ -35,10 +35,10 @@ interface Fitted {
   tags: EntityTags | undefined;
 }
 /** By place in the letter. One that `migrate` has dropped is undefined. */
-export type FittedCargo = readonly (Fitted | undefined)[];
+type FittedCargo = readonly (Fitted | undefined)[];
 
 /** The entities that are about to leave. */
-export class Consignment {
+class Consignment {
   readonly handles: readonly Handle[];
   private readonly places: ReadonlyMap<number, number>;
 
@@ -103,6 +103,7 @@ export class Unloaded {
   }
 }
 
+/** Takes entities out of the room for a letter, and spawns those that a letter brings. */
 export class Cargo {
   private readonly config: Config;
   private readonly entities: Entities;
@@ -120,7 +121,7 @@ export class Cargo {
     return new Consignment([...(first ? [first] : []), ...carry.map((entity) => this.entities.require(entity, where))]);
   }
 
-  /** Once the letter is in the outbox. */
+  /** Destroys the entities here, once their letter is in the outbox. */
   takeAway({ handles }: Consignment, to: string): void {
     for (const handle of handles) {
       this.entities.destroy(handle);
@@ -128,7 +129,10 @@ export class Cargo {
     }
   }
 
-  /** Changes nothing. Throws `Unreadable` rather than lose a value that `migrate` was not asked about. */
+  /**
+   * Fits carried entities to these rules, and changes nothing. It throws `Unreadable` rather than lose a value that
+   * `migrate` was not asked about.
+   */
   fit(cargo: readonly Carried[], version: number): FittedCargo {
     return cargo.map((carried) => {
       try {
@@ -162,9 +166,7 @@ export class Cargo {
     const table = this.entities.slots.tableNamed(type);
     if (!table) throw new Error(`The game has no type ${show(type)}.`);
     if (mustKeepAll) refuseStrayValues(table.fields, fields, type);
-    const given = table.fields.filter(({ name }) => name in fields);
-    const values = given.map((field) => [field.name, carryValue(field, fields[field.name], `${type}.${field.name}`)]);
-    return { table, values: Object.fromEntries(values), tags: trusted(carryValue(TAGS, tags, "tags")) };
+    return { table, values: carryGiven(table.fields, fields, type), tags: trusted(carryValue(TAGS, tags, "tags")) };
   }
 
   /** Spawns them as new lives. A team and an overlay belong to the room that they were in, so only those that come back have them. */
@@ -194,7 +196,7 @@ export class Cargo {
     return unloaded;
   }
 
-  /** What a refused letter had is the room's own, so no limit keeps it out. */
+  /** Spawns the entities of a refused letter again. They were the room's own, so no limit keeps them out. */
   takeBack(cargo: FittedCargo, from: string): Unloaded {
     const unload = () => this.entities.exempt(() => this.unload(cargo, from, true));
     return this.transaction.because({ kind: "message", name: "returned" }, unload);

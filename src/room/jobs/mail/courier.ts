@@ -12,6 +12,7 @@ import type { RoomMetadata } from "../../core/metadata.ts";
 import type { Platform } from "../../core/platform.ts";
 import {
   type Batch,
+  freeJob,
   type LetterKinds,
   lineOf,
   MAIL_CLAIMANT,
@@ -78,7 +79,7 @@ export class Courier {
     return foreign;
   }
 
-  /** The boot has ended. */
+  /** Ignores replies from here on, since the boot has ended. */
   abandon(): void {
     this.stopped = true;
   }
@@ -118,7 +119,9 @@ export class Courier {
     return this.nextDueMs !== nextDueMs;
   }
 
-  /** In the alarm's own turn, before another request can come between. */
+  /**
+   * Posts what was nested too deep. It has to run in the alarm's own turn, before another request adds to the depth.
+   */
   alarmWentOff(): void {
     this.pausedUntilMs = 0;
     this.postDue();
@@ -180,7 +183,10 @@ export class Courier {
     return platform.post(to, batch);
   }
 
-  /** A receipt is true however late it comes, so only the timing depends on which call it answers. */
+  /**
+   * Takes a reply. Its receipt counts however late it comes, but only the reply to the latest call sets the time of the
+   * next.
+   */
   submit({ to, call, receipt, problem }: ReplyArrival): void {
     const { clock, jobs } = this.needs;
     const route = this.routes.get(to);
@@ -193,8 +199,7 @@ export class Courier {
       if (obstacle === undefined || !route.first) route.succeed(clock.nowMs);
       else this.fail(route, obstacle, !receipt);
     };
-    const spender = { claimant: MAIL_CLAIMANT, handler: "mail" };
-    jobs.submit(lineOf(to), { spender, name: () => "reply", run: settle, isFree: () => true });
+    jobs.submit(lineOf(to), freeJob("reply", settle));
   }
 
   submitAnswers(to: string, { instance, last, refusals }: MailReceipt): void {

@@ -11,6 +11,7 @@ import type { Handlers } from "../handlers.ts";
 import type { Courier } from "./courier.ts";
 import {
   type Batch,
+  freeJob,
   type Letter,
   type LetterKinds,
   lineOf,
@@ -90,8 +91,8 @@ export class Mailbox {
         isFree: isPast,
       });
     }
-    const spender = { claimant: MAIL_CLAIMANT, handler: "mail" };
-    jobs.submit(line, { spender, name: () => "batch", run: () => this.finished.push(delivery), isFree: () => true });
+    const finish = () => this.finished.push(delivery);
+    jobs.submit(line, freeJob("batch", finish));
   }
 
   private take(delivery: Delivery, letter: Letter, given: RoomError | undefined): void {
@@ -115,7 +116,10 @@ export class Mailbox {
     transaction.record();
   }
 
-  /** The room's own count of crashes is reset by its players' progress, which a sender that backs off may never outrun. */
+  /**
+   * Refuses a letter that keeps killing the room. `CrashGuard` cannot catch it: players' progress resets that count
+   * before a sender that backs off tries again.
+   */
   private verdictOn(batch: Batch): RoomError | undefined {
     if (!this.needs.receipts.hasStoppedRoom(batch)) return undefined;
     const message = "The room died three times before it could answer this letter, so it was refused.";

@@ -1,5 +1,5 @@
 // Two states of an entity, a row or a chunk, as the change that history keeps of them.
-import { ByteWriter, sameBytes } from "../../../base/bytes.ts";
+import { sameBytes } from "../../../base/bytes.ts";
 import { trusted, type Values } from "../../../base/data.ts";
 import { pack } from "../../../base/msgpack.ts";
 import type { EntityChange } from "../../../protocol/history.ts";
@@ -8,7 +8,7 @@ import { byName } from "../../../schema/spec.ts";
 import type { EntityTags } from "../../../schema/tags.ts";
 import { sameValue } from "../../../schema/values.ts";
 import type { Block } from "../../../voxel/block.ts";
-import { writePatch } from "../../../voxel/block-codec.ts";
+import { encodePatch } from "../../../voxel/block-codec.ts";
 import { CELLS, chunkAt } from "../../../voxel/keys.ts";
 import type { Material } from "../../../voxel/types.ts";
 import type { EntityTable } from "../../world/entity-table.ts";
@@ -32,7 +32,10 @@ export interface WrittenRow {
   now: Values | undefined;
 }
 
-/** None, or one. An entity that came or went by mail, and lived only inside the cause, has its spawn and its destroy. */
+/**
+ * What a cause did to an entity: usually one change, or none. One that came or went by mail, and lived only inside the
+ * cause, has both its spawn and its destroy.
+ */
 export function entityChanges(entity: Handle, { values, jumped, way }: Earlier): EntityChange[] {
   const { type, id, generation, ownerId, $table: table, $row: row, $last: last } = entity;
   // A crash may take the samples that a splice of a volatile field would build on.
@@ -126,12 +129,6 @@ export function differingCells(
     cells.push([x, y, z, materials[oldCells[i]].name, materials[newCells[i]].name]);
   }
   return count > 0
-    ? { op: "cells", chunk: [cx, cy, cz], count, cells, undo: patchOf(now, old), redo: patchOf(old, now) }
+    ? { op: "cells", chunk: [cx, cy, cz], count, cells, undo: encodePatch(now, old), redo: encodePatch(old, now) }
     : undefined;
-}
-
-export function patchOf(before: Block | undefined, after: Block): Uint8Array {
-  const writer = new ByteWriter();
-  writePatch(writer, before, after);
-  return writer.finish();
 }

@@ -11,7 +11,7 @@ import { JUMPED, type RowChanges, SPAWNED, type Transaction } from "../../core/t
 import type { Witness } from "../../core/witness.ts";
 import type { EntityTable } from "../../world/entity-table.ts";
 import type { Handle } from "../../world/handle.ts";
-import { LIVE, type ReadonlySlots } from "../../world/slots.ts";
+import type { ReadonlySlots } from "../../world/slots.ts";
 import type { Terrain } from "../../world/terrain.ts";
 import type { StoredEntry } from "../format-2/history-items.ts";
 import {
@@ -40,6 +40,7 @@ interface Needs {
   log: HistoryLog;
 }
 
+/** The transaction's witness, in a room that keeps history. */
 export class Recorder implements Witness<Handle> {
   readonly sampler: Sampler;
   private cause: Cause | undefined;
@@ -178,7 +179,10 @@ export class Recorder implements Witness<Handle> {
       this.items = [{ kind: "gap", body: pack(null), isJournalled: true }];
   }
 
-  /** Once a stored room is in memory. A crash may have left its volatile fields at any moment since the last checkpoint. */
+  /**
+   * At boot, learns the volatile fields. After a crash it records them all, since storage may have them from any moment
+   * since the last checkpoint.
+   */
   start(crashed: boolean): void {
     this.sampler.learnAll();
     if (crashed) this.sampler.sampleAll(true);
@@ -197,14 +201,14 @@ export class Recorder implements Witness<Handle> {
     this.endCause();
     for (let i = 0; settings.motion && i < ids.count; i++) {
       const id = ids.items[i];
-      this.sampler.sample(slots.tables[slots.contents[id] - LIVE], slots.rows[id]);
+      this.sampler.sample(slots.tableOf(id), slots.rows[id]);
     }
   }
 
   /** The journal is about to store an entity's volatile fields, so history must not lose what they were before. */
   anchor(id: number): void {
     const { slots } = this.needs;
-    this.sampler.sampleOnce(slots.tables[slots.contents[id] - LIVE], slots.rows[id]);
+    this.sampler.sampleOnce(slots.tableOf(id), slots.rows[id]);
   }
 
   /** Hands the log all that has happened. */
@@ -214,7 +218,7 @@ export class Recorder implements Witness<Handle> {
     for (const item of this.items.splice(0)) this.needs.log.add(item);
   }
 
-  /** History has the volatile fields as each checkpoint does. */
+  /** Samples every volatile field, so that history has them as each checkpoint does. */
   checkpoint(): void {
     this.endCause();
     this.sampler.sampleAll();
