@@ -1,5 +1,5 @@
-// Values as history and replays hold them. They have to be readable under any later game, so they describe themselves:
-// plain MessagePack, but for a map, which is `{ $map: entries }`. No field's name starts with a `$`.
+// Values as history, replays, letters, timers and tasks hold them. They have to be readable under any later game, so they
+// describe themselves: plain MessagePack, but for a map, which is `{ $map: entries }`. No field's name starts with a `$`.
 import { isCount, isValues, trusted, type Values } from "../base/data.ts";
 import { RoomError } from "../base/errors.ts";
 import { FrozenMap, itemsOf } from "../schema/maps.ts";
@@ -33,6 +33,9 @@ export function fromRecorded(value: unknown): unknown {
     ? new FrozenMap(trusted<[string, unknown][]>(value.$map.map(fromRecorded)))
     : mapValues(value, fromRecorded);
 }
+
+export const toRecordedFields = (values: Values): Values => mapValues(values, toRecorded);
+export const fromRecordedFields = (values: Values): Values => mapValues(values, fromRecorded);
 
 function mapValues(values: Values, change: (value: unknown) => unknown): Values {
   return Object.fromEntries(Object.entries(values).map(([name, value]) => [name, change(value)]));

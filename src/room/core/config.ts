@@ -28,9 +28,7 @@ type HookName = (typeof HOOKS)[number];
 export interface StoredEntity {
   /** The name of its type. */
   type: string;
-  /**
-   * Its values by name. A map is a `Map`, but in an entity that has come by mail it is a list of `[key, value]` pairs.
-   */
+  /** Its values by name. A map is a `Map`. */
   fields: Record<string, unknown>;
 }
 
@@ -39,7 +37,7 @@ export interface StoredData {
   kind: "timer" | "task" | "message" | "row";
   /** The name of the task or the message, of a timer's action, or of a row's table. */
   name: string;
-  /** Its values by name. A map is a `Map` in a row, and otherwise a list of `[key, value]` pairs. */
+  /** Its values by name. A map is a `Map`. */
   fields: Record<string, unknown>;
 }
 

@@ -1,9 +1,9 @@
 import * as v from "valibot";
 import type { Values } from "../../base/data.ts";
 import { RoomError } from "../../base/errors.ts";
+import { fromRecordedFields, toRecordedFields } from "../../protocol/recorded-values.ts";
 import { carryFields } from "../../schema/compatibility.ts";
 import { refuseStrayValues } from "../../schema/losses.ts";
-import { flattenMaps } from "../../schema/maps.ts";
 import { byName, type NamedSpec } from "../../schema/spec.ts";
 import { checkFields, defaultOf, isRequired, sameValue } from "../../schema/values.ts";
 import { countShape, valuesShape } from "../../storage/shapes.ts";
@@ -17,6 +17,7 @@ type Fitted = Values | "dropped" | "stranded";
 
 /** What is stored of the arguments of a timer, a task or a message. */
 export interface StoredWork {
+  /** As recorded values, so that a later deploy can tell a map from a list. */
   readonly args: Values;
   /** The arguments that were at their defaults, and so can be taken back with nothing lost (DP2). */
   readonly defaulted: string[];
@@ -45,13 +46,14 @@ export class StoredArguments {
     const args = checkFields(fields, given ?? {}, name);
     const defaults = fields.filter((field) => !isRequired(field) && sameValue(args[field.name], defaultOf(field)));
     const { version } = this.needs.config;
-    return { args: flattenMaps(args), defaulted: defaults.map((field) => field.name), version };
+    return { args: toRecordedFields(args), defaulted: defaults.map((field) => field.name), version };
   }
 
   /** `fields` is undefined when the rules no longer have that name. */
   fit(kind: StoredData["kind"], name: string, work: StoredWork, fields: readonly NamedSpec[] | undefined): Fitted {
     const { config, log } = this.needs;
-    const { args, defaulted, version } = work;
+    const { defaulted, version } = work;
+    const args = fromRecordedFields(work.args);
     const data = { kind, name, fields: args };
     try {
       const lacking = fields?.some((field) => isRequired(field) && !(field.name in args));

@@ -3,9 +3,9 @@
 import * as v from "valibot";
 import { isValues, trusted, type Values } from "../../../base/data.ts";
 import { messageOf, show } from "../../../base/errors.ts";
+import { fromRecordedFields, toRecordedFields } from "../../../protocol/recorded-values.ts";
 import { carryGiven, carryValue } from "../../../schema/compatibility.ts";
 import { refuseStrayValues } from "../../../schema/losses.ts";
-import { flattenMaps } from "../../../schema/maps.ts";
 import { byName, holdsKind, type NamedSpec, type Ref } from "../../../schema/spec.ts";
 import { type EntityTags, TAGS } from "../../../schema/tags.ts";
 import { invalidValue, replaceRefs, sameValue } from "../../../schema/values.ts";
@@ -74,7 +74,7 @@ class Consignment {
       const defaulted = fields.filter(({ name }, place) => sameValue(values[name], columns[place].initial));
       return {
         type: handle.type,
-        fields: flattenMaps(values),
+        fields: toRecordedFields(values),
         defaulted: defaulted.map(({ name }) => name),
         tags: this.tagsOf(handle),
       };
@@ -143,7 +143,8 @@ export class Cargo {
     });
   }
 
-  private fitOne({ type, fields, defaulted, tags }: Carried, version: number): Fitted | undefined {
+  private fitOne({ type, fields: recorded, defaulted, tags }: Carried, version: number): Fitted | undefined {
+    const fields = fromRecordedFields(recorded);
     const { migrate, version: current } = this.config;
     const known = this.entities.slots.tableNamed(type)?.fields ?? [];
     const inUse = Object.entries(fields).filter(([name]) => !defaulted.includes(name) || byName(known, name));
