@@ -7,7 +7,7 @@ import { expect, test } from "vitest";
 
 /** Under each folder, its subfolders from the top down. A file may import from its own and from those after it. */
 const LAYERS = {
-  src: "sandbox cli inspector testing worker auth replay client room storage protocol schema formats voxel base",
+  src: "sandbox cli inspector testing worker auth react replay client room storage protocol schema formats voxel base",
   "src/room": "host api persistence replication players jobs world core",
   "src/client": "api connection prediction replica",
 };

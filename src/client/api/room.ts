@@ -8,6 +8,7 @@ import { throwIfAborted } from "../connection/abort.ts";
 import type { Host } from "../connection/host.ts";
 import { Session, type Stats } from "../connection/session.ts";
 import type { Presenter } from "../prediction/presenter.ts";
+import { originalOf, withOriginals } from "../replica/copies.ts";
 import { type EntityObject, numbersOf } from "../replica/entity.ts";
 import type { Replica } from "../replica/replica.ts";
 import { checkSignalName, type Status } from "../replica/signals.ts";
@@ -106,7 +107,7 @@ class ClientRoomFacade {
 
   call(name: string, args?: unknown): Promise<unknown> {
     try {
-      return this.#session.call(name, args);
+      return this.#session.call(name, withOriginals(args));
     } catch (error) {
       return Promise.reject(error);
     }
@@ -126,7 +127,8 @@ class ClientRoomFacade {
     return this.#session.leave();
   }
 
-  #object(ref: unknown): EntityObject | undefined {
+  #object(given: unknown): EntityObject | undefined {
+    const ref = originalOf(given);
     if (!isRefOrGuess(ref)) throw invalidValue("An entity", "an entity or a reference", ref);
     return this.#presenter.objectOf(ref);
   }

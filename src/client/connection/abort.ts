@@ -1,9 +1,15 @@
+import { isValues } from "../../base/data.ts";
 import { deferred } from "../../base/deferred.ts";
 import { RoomError } from "../../base/errors.ts";
 
 /** What a cancelled call rejects with. It is the signal's reason, as with `fetch`, in every browser that keeps one. */
 export function abortReason(signal: AbortSignal): unknown {
   return signal.reason ?? new RoomError("aborted", "The call was cancelled.");
+}
+
+/** `AbortSignal.timeout` is meant to limit the join, and not the game that follows. */
+export function limitsOnlyTheJoin(reason: unknown): boolean {
+  return isValues(reason) && reason.name === "TimeoutError";
 }
 
 export function throwIfAborted(signal: AbortSignal | undefined): void {

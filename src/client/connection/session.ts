@@ -1,7 +1,6 @@
 // One call of `join`: a seat that is kept across sockets. Each socket starts with a hello and gets a snapshot, after
 // which the client sends again its input and all of its unanswered calls, so a reconnect needs no other recovery.
 
-import { isValues } from "../../base/data.ts";
 import { deferred } from "../../base/deferred.ts";
 import { RoomError, show } from "../../base/errors.ts";
 import type { Frame, TravelNotice, Welcome } from "../../protocol/frames.ts";
@@ -17,7 +16,7 @@ import { stepAt } from "../prediction/steps.ts";
 import { Replica } from "../replica/replica.ts";
 import type { Status } from "../replica/signals.ts";
 import { afterAbandoned, noteAbandoned } from "./abandoned-joins.ts";
-import { onAbort } from "./abort.ts";
+import { limitsOnlyTheJoin, onAbort } from "./abort.ts";
 import { Calls } from "./calls.ts";
 import { ClockKeeper } from "./clock-keeper.ts";
 import { EventQueue } from "./event-queue.ts";
@@ -207,8 +206,7 @@ export class Session {
 
   private abort(reason: unknown): void {
     const joining = this.current === "joining";
-    // `AbortSignal.timeout` is meant to limit the join, and not the game that follows.
-    if (!joining && isValues(reason) && reason.name === "TimeoutError") return;
+    if (!joining && limitsOnlyTheJoin(reason)) return;
     this.firstSnapshot.reject(reason);
     noteAbandoned(this.address, this.leave(undefined, joining ? HELLO_MS : LEAVE_MS));
   }

@@ -14,7 +14,7 @@ interface AbortSignal extends EventTarget {
 }
 declare class AbortController {
   readonly signal: AbortSignal;
-  abort(): void;
+  abort(reason?: unknown): void;
 }
 
 declare class URL {
@@ -72,6 +72,7 @@ declare function setTimeout(run: (nothing: unknown) => void, delayMs: number): n
 declare function clearTimeout(timer: number): void;
 declare function setInterval(run: () => void, delayMs: number): number;
 declare function clearInterval(timer: number): void;
+declare function queueMicrotask(run: () => void): void;
 
 interface Storage {
   getItem(name: string): string | null;
