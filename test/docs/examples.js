@@ -14,8 +14,8 @@ export const pages = ["README.md", "CONTRIBUTING.md", ...manual.map((name) => `d
 
 /** A block that starts with `// name.ts` gets that name. */
 export function extractPage({ path: page, text }, home) {
-  return [...text.matchAll(/^```ts\n(.*?)^```$/gms)].map(([, code], index) => {
-    const name = code.match(/^\/\/ ([\w.-]+\.ts)/)?.[1] ?? `example-${index + 1}.ts`;
+  return [...text.matchAll(/^```(tsx?)\n(.*?)^```$/gms)].map(([, extension, code], index) => {
+    const name = code.match(/^\/\/ ([\w.-]+\.tsx?)/)?.[1] ?? `example-${index + 1}.${extension}`;
     mkdirSync(home, { recursive: true });
     writeFileSync(join(home, name), code);
     return { page, name, home, code, file: join(home, name) };
