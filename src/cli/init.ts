@@ -1,14 +1,13 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
 import { isValues, type Values } from "../base/data.ts";
 import { messageOf, RoomError } from "../base/errors.ts";
 import { isFile, readText } from "./disk.ts";
-import { filesUnder, manifest, packSelf } from "./own-package.ts";
+import { manifest, packSelf } from "./own-package.ts";
 import { withMissingSecrets } from "./secrets.ts";
+import { readTemplate, type Template } from "./templates.ts";
 import type { Report } from "./terminal.ts";
 
-const STARTER = fileURLToPath(new URL("starter", import.meta.url));
 /** A project may have its own of these already. Any other file in the way stops `init`. */
 const OPTIONAL = ["README.md"];
 /** What `npm init` leaves as a test script. */
@@ -36,14 +35,21 @@ function readManifest(path: string): Values {
   }
 }
 
-/** The starter's package.json under the project's own, with a dependency on this copy of Edgeroom. */
-function addManifest(files: Files, folder: string): void {
-  const starter = readManifest(join(STARTER, "package.json"));
+function section(from: Values, name: string): Values {
+  return isValues(from[name]) ? from[name] : {};
+}
+
+/** The template's package.json under the project's own, with a dependency on this copy of Edgeroom. */
+function addManifest(files: Files, folder: string, template: Template): void {
+  const parts = template.manifests.map(readManifest);
   const own = readManifest(join(folder, "package.json"));
-  const section = (from: Values, name: string): Values => (isValues(from[name]) ? from[name] : {});
-  const dependencies = { ...section(own, "dependencies") };
+  const offered = (name: string): Values => Object.assign({}, ...parts.map((part) => section(part, name)));
+  const dependencies = offered("dependencies");
+  // The project's own version of a package wins, in whichever list it is.
+  for (const name of Object.keys(section(own, "devDependencies"))) delete dependencies[name];
+  Object.assign(dependencies, section(own, "dependencies"));
   const { edgeroom = dependencies.edgeroom, ...devDependencies } = {
-    ...section(starter, "devDependencies"),
+    ...offered("devDependencies"),
     ...section(own, "devDependencies"),
   };
   for (const name of Object.keys(dependencies)) delete devDependencies[name];
@@ -55,10 +61,10 @@ function addManifest(files: Files, folder: string): void {
     dependencies.edgeroom = `file:${tarball}`;
   }
   const ownScripts = Object.entries(section(own, "scripts")).filter(([, script]) => !PLACEHOLDER.test(String(script)));
-  const scripts = { ...section(starter, "scripts"), ...Object.fromEntries(ownScripts) };
+  const scripts = { ...offered("scripts"), ...Object.fromEntries(ownScripts) };
   const merged = {
     name: projectName(folder),
-    ...starter,
+    ...parts[0],
     ...own,
     type: "module",
     scripts,
@@ -69,43 +75,42 @@ function addManifest(files: Files, folder: string): void {
 }
 
 /** Adds the lines that the project's .gitignore lacks, since the secrets must not be committed. */
-function addIgnores(files: Files, folder: string): void {
+function addIgnores(files: Files, folder: string, wanted: string): void {
   const path = join(folder, ".gitignore");
   const bytes = existsSync(path) ? readFileSync(path) : Buffer.alloc(0);
   const own = new TextDecoder().decode(bytes).split(/\r?\n/);
-  // npm leaves a .gitignore out of a package, so the starter's has no dot.
-  const missing = readText(join(STARTER, "gitignore"))
-    .split(/\r?\n/)
-    .filter((line) => line !== "" && !own.includes(line));
+  const missing = wanted.split(/\r?\n/).filter((line) => line !== "" && !own.includes(line));
   const added = (own.at(-1) === "" ? "" : "\n") + missing.map((line) => `${line}\n`).join("");
   files.set(".gitignore", Buffer.concat([bytes, Buffer.from(added)]));
 }
 
-function starterFiles(folder: string): Files {
-  const copied = filesUnder(STARTER).filter((path) => path !== "package.json" && path !== "gitignore");
-  const files: Files = new Map(copied.map((path) => [path, readFileSync(join(STARTER, path))]));
+function starterFiles(folder: string, template: Template): Files {
+  const files: Files = new Map(template.texts);
+  files.delete(".gitignore");
   files.set("wrangler.toml", String(files.get("wrangler.toml")).replace('"vault"', `"${projectName(folder)}"`));
   for (const path of OPTIONAL) if (existsSync(join(folder, path))) files.delete(path);
   const inTheWay = [...files]
     .filter(([path, content]) => existsSync(join(folder, path)) && readText(join(folder, path)) !== String(content))
     .map(([path]) => path)
     // wrangler would read one of these and ignore the starter's.
-    .concat(["wrangler.json", "wrangler.jsonc"].filter((path) => existsSync(join(folder, path))));
+    .concat(["wrangler.json", "wrangler.jsonc"].filter((path) => existsSync(join(folder, path))))
+    // A file may also be where a folder has to go.
+    .concat([...new Set([...files.keys()].map(dirname))].filter((path) => isFile(join(folder, path))));
   if (inTheWay.length > 0) {
     throw new RoomError(
       "file_exists",
       `${folder} already has ${inTheWay.join(", ")}: move them, or use an empty folder.`,
     );
   }
-  addManifest(files, folder);
-  addIgnores(files, folder);
+  addManifest(files, folder, template);
+  addIgnores(files, folder, template.texts.get(".gitignore") ?? "");
   return files;
 }
 
-export function init(target: string): Report {
+export function init(target: string, template = "plain"): Report {
   const folder = resolve(target);
   if (isFile(folder)) throw new RoomError("file_exists", `${folder} is a file: give init a folder.`);
-  const files = starterFiles(folder);
+  const files = starterFiles(folder, readTemplate(template));
   const secrets = withMissingSecrets(folder);
   if (secrets) files.set(secrets.file, secrets.content);
   for (const [path, content] of files) {

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { readdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { verifyToken } from "edgeroom/auth";
 import { expect, onTestFinished, test } from "vitest";
@@ -27,14 +27,16 @@ test("init joins an existing project without losing anything of it, and can be r
   writeFileSync(path("README.md"), "Mine");
   const read = () =>
     Object.fromEntries(
-      readdirSync(path("."))
-        .filter((name) => name !== "public")
+      readdirSync(path("."), { recursive: true })
+        .filter((name) => name !== "public" && name !== "src")
         .map((name) => [name, readFileSync(path(name), "utf8")]),
     );
 
   await json("init");
   const files = read();
-  expect(Object.keys(files)).toEqual(expect.arrayContaining(["game.ts", "play.ts", "wrangler.toml", "rules.test.ts"]));
+  expect(Object.keys(files)).toEqual(
+    expect.arrayContaining(["src/game.ts", "src/play.ts", "wrangler.toml", "src/rules.test.ts"]),
+  );
   expect(JSON.parse(files["package.json"])).toMatchObject({
     name: "mine",
     type: "module",
@@ -61,9 +63,35 @@ test("init only adds to a .gitignore, whose own bytes stay as they are", async (
 
 test("init writes nothing when it would overwrite a file", async () => {
   const { refusal, path } = shell();
-  writeFileSync(path("game.ts"), "mine");
-  expect(await refusal("init", ".")).toMatch(/file_exists.*game\.ts/);
-  expect(readdirSync(path("."))).toEqual(["game.ts"]);
+  mkdirSync(path("src"));
+  writeFileSync(path("src/game.ts"), "mine");
+  writeFileSync(path("public"), "a file where a folder has to go");
+  expect(await refusal("init", ".")).toMatch(/file_exists.*src\/game\.ts, public:/);
+  expect(readdirSync(path("."), { recursive: true }).sort()).toEqual(["public", "src", "src/game.ts"]);
+});
+
+test("init --template react writes the same game with another page, and keeps a project's own React", async () => {
+  const { json, path } = shell();
+  const own = { devDependencies: { edgeroom: "file:../e.tgz", react: "^18.3.0" } };
+  writeFileSync(path("package.json"), JSON.stringify(own));
+  const read = (name) => readFileSync(path(name), "utf8");
+
+  const { files } = await json("init", "--template", "react");
+
+  expect(files).toEqual(expect.arrayContaining(["src/game.ts", "src/Lobby.tsx", "vite.config.ts"]));
+  expect(files).not.toContain("src/page.ts");
+  const { scripts, dependencies, devDependencies } = JSON.parse(read("package.json"));
+  expect(scripts).toMatchObject({ start: "node dev.ts", test: "vitest run" });
+  expect(Object.keys(dependencies).sort()).toEqual(["edgeroom", "react-dom"]);
+  expect(devDependencies).toMatchObject({ react: "^18.3.0", vite: expect.any(String), wrangler: expect.any(String) });
+  expect(read("wrangler.toml")).toMatch(/class_name = "Directory".*vite build/s);
+  expect(read(".gitignore").split("\n")).toEqual(expect.arrayContaining([".dev.vars", ".edgeroom/", "dist/"]));
+});
+
+test("init names the templates when it is asked for another, and writes nothing", async () => {
+  const { refusal, path } = shell();
+  expect(await refusal("init", "--template", "common")).toMatch(/no template "common": choose plain or react/);
+  expect(readdirSync(path("."))).toEqual([]);
 });
 
 test("token signs with the secret in .dev.vars, with a byte-order mark and Windows line ends too", async () => {

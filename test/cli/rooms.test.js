@@ -9,7 +9,10 @@ import { shell } from "./run.js";
 
 let server;
 beforeAll(async () => {
-  server = await startWorker({ entry: new URL("../../src/cli/starter/worker.ts", import.meta.url) });
+  server = await startWorker({
+    entry: new URL("../../src/cli/starter/common/src/worker.ts", import.meta.url),
+    objects: { ROOMS: "Room", DIRECTORY: "Directory" },
+  });
 });
 afterAll(() => server?.stop());
 

@@ -1,13 +1,13 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import "../../src/cli/starter/rules.test.ts";
+import "../../src/cli/starter/common/src/rules.test.ts";
 
-const manifest = (path) => JSON.parse(readFileSync(new URL(path, import.meta.url), "utf8"));
+const manifest = (path) => JSON.parse(readFileSync(new URL(`../../${path}/package.json`, import.meta.url), "utf8"));
 
-test("the starter asks for the tools that Edgeroom is tested with", () => {
-  const starter = manifest("../../src/cli/starter/package.json");
-  expect(manifest("../../package.json")).toMatchObject({
-    engines: starter.engines,
-    devDependencies: starter.devDependencies,
-  });
+test.each(["plain", "react"])("the %s template asks for the tools that Edgeroom is tested with", (name) => {
+  const [common, template] = [manifest("src/cli/starter/common"), manifest(`src/cli/starter/${name}`)];
+  const packages = { ...common.devDependencies, ...template.dependencies, ...template.devDependencies };
+  // Only check-package installs this one.
+  delete packages["@vitejs/plugin-react"];
+  expect(manifest(".")).toMatchObject({ engines: common.engines, devDependencies: packages });
 });

@@ -17,7 +17,7 @@ test("every example type-checks", () => {
   const config = { extends: join(root, "tsconfig.json"), include: [".", join(root, "src/worker/cloudflare.d.ts")] };
   writeFileSync(
     join(folder, "tsconfig.json"),
-    JSON.stringify({ ...config, compilerOptions: { noUnusedLocals: false } }),
+    JSON.stringify({ ...config, compilerOptions: { noUnusedLocals: false, jsxImportSource: "react" } }),
   );
   const tsc = join(root, "node_modules/typescript/bin/tsc");
   const { stdout, status } = spawnSync(process.execPath, [tsc, "--project", folder], { encoding: "utf8" });
@@ -58,7 +58,8 @@ test.each(runnable.filter(isWorker))(
 test("the first game is the starter that init writes", () => {
   const shown = examples.filter(({ page }) => page === "docs/first-game.md");
   expect(shown).toHaveLength(5);
-  for (const { name, code } of shown) expect(code).toBe(readFileSync(join(root, "src/cli/starter", name), "utf8"));
+  for (const { name, code } of shown)
+    expect(code).toBe(readFileSync(join(root, "src/cli/starter/common/src", name), "utf8"));
 });
 
 test.each(pages)("the links in $path lead somewhere", ({ path, text }) => {

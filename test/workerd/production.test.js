@@ -142,7 +142,7 @@ test("CM8: a handler's stack is also logged as lines that a source map applies t
 
 test("the configs that ship keep no invocation logs, and update rooms at once", () => {
   const manual = readFileSync("docs/deploying.md", "utf8");
-  for (const config of ["wrangler.toml", "src/cli/starter/wrangler.toml"]) {
+  for (const config of ["wrangler.toml", "src/cli/starter/common/wrangler.toml"]) {
     const { observability, durable_objects } = unstable_readConfig({ config });
     expect(observability).toMatchObject({ enabled: true, logs: { invocation_logs: false } });
     expect(durable_objects.code_update_strategy).toEqual({ mode: "immediate" });

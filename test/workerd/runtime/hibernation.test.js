@@ -1,6 +1,6 @@
 import { join } from "edgeroom/client";
 import { describe, expect, test } from "vitest";
-import { move, game as starter } from "../../../src/cli/starter/game.ts";
+import { move, game as starter } from "../../../src/cli/starter/common/src/game.ts";
 import { startWorker, until } from "../harness.js";
 import { AFTER_HIBERNATION_MS, notesOf, useStage } from "./stage.js";
 
@@ -119,7 +119,10 @@ describe.concurrent("a room that hibernates on workerd", () => {
   });
 
   test("the starter plays, and decodes 50 commands of one shape before and after hibernation", async (context) => {
-    const server = await startWorker({ entry: new URL("../../../src/cli/starter/worker.ts", import.meta.url) });
+    const server = await startWorker({
+      entry: new URL("../../../src/cli/starter/common/src/worker.ts", import.meta.url),
+      objects: { ROOMS: "Room", DIRECTORY: "Directory" },
+    });
     context.onTestFinished(() => server.stop());
     const ann = await join(starter, server.roomUrl("lobby"), { name: "Ann", move });
     context.onTestFinished(() => ann.leave());
