@@ -27,7 +27,7 @@ const ENTRANCES = {
     await photograph(bob, "lobby-phone");
     await button(bob, "Join").tap();
     await Promise.all([sees(ann, "Bob"), sees(bob, "Ann")]);
-    return ann.locator(".place").textContent();
+    return ann.locator(".place").getAttribute("title");
   },
 };
 

@@ -28,4 +28,6 @@ const vite = await createServer({
   },
 });
 await vite.listen();
+// wrangler prints the Worker's own address as it starts. The page's comes last, since it is the one to open.
+await worker.fetch("http://localhost/health");
 vite.printUrls();

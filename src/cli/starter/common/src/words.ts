@@ -20,6 +20,11 @@ export function randomName(): string {
   return NAMES[Math.floor(Math.random() * NAMES.length)];
 }
 
+/** A room that a match has made is named by a UUID, of which the start is enough. */
+export function roomTitle(name: string): string {
+  return name.replace(/^([\da-f]{8})-[\da-f-]{27}$/, "room-$1");
+}
+
 export function explain(error: Error): string {
   return (error instanceof RoomError && PROBLEMS[error.code]) || error.message;
 }

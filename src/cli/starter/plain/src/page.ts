@@ -3,7 +3,7 @@ import { type ClientRoom, join } from "edgeroom/client";
 import { control, layStone, takeCoin } from "./controls.ts";
 import { game, move } from "./game.ts";
 import { showRoom } from "./view.ts";
-import { describeStatus, explain, randomName } from "./words.ts";
+import { describeStatus, explain, randomName, roomTitle } from "./words.ts";
 
 const NOTICE_MS = 2500;
 let noticeTimer: number | undefined;
@@ -28,7 +28,7 @@ function play(room: ClientRoom<typeof game>): void {
   document.getElementById("build")?.addEventListener("click", () => layStone(room).catch(complain));
 
   const showHero = () => {
-    write("place", `${room.avatar?.name} in ${room.name}`);
+    write("place", `${room.avatar?.name} in ${roomTitle(room.name)}`);
     write("gold", `${room.avatar?.gold} gold`);
   };
   showHero();

@@ -1,6 +1,6 @@
 import { listRooms } from "edgeroom/client";
 import { type SubmitEvent, useEffect, useState } from "react";
-import { explain } from "./words.ts";
+import { explain, roomTitle } from "./words.ts";
 
 const REFRESH_MS = 2000;
 
@@ -43,7 +43,7 @@ export function Lobby({ name, onRename, onChoose }: Props) {
       <ul>
         {rooms?.map((room) => (
           <li key={room.name}>
-            <strong>{room.name}</strong>
+            <strong>{roomTitle(room.name)}</strong>
             <span>
               {room.players} of {room.maxPlayers}
             </span>

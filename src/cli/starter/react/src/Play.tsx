@@ -4,7 +4,7 @@ import { useCallback, useEffect, useRef, useState } from "react";
 import { control, layStone, takeCoin } from "./controls.ts";
 import { game, move } from "./game.ts";
 import { showRoom } from "./view.ts";
-import { describeStatus, explain } from "./words.ts";
+import { describeStatus, explain, roomTitle } from "./words.ts";
 
 const NOTICE_MS = 2500;
 
@@ -33,7 +33,9 @@ export function Play({ name, roomName, onLeave }: Props) {
           <button type="button" onClick={onLeave}>
             Leave
           </button>
-          <strong className="place">{room?.name}</strong>
+          <strong className="place" title={room?.name}>
+            {room && roomTitle(room.name)}
+          </strong>
           <Gold room={room} />
         </header>
         <Players room={room} />
