@@ -30,12 +30,16 @@ export const BLOCKS = ["planks", "brick", "stone", "plaster", "slate", "glass", 
 
 export const NAME_LENGTH = 24;
 export const CHAT_LENGTH = 200;
+/** The limit that Edgeroom sets. */
+export const ROOM_NAME_BYTES = 128;
+/** How long the room keeps the seat of a player whose connection has dropped. */
+export const GRACE_MS = 30_000;
 /** Digging adds no kind past this many. A bag has room for more, so that late finds from the island still fit. */
 export const BAG_KINDS = 64;
 export const LEADERS = 10;
 
 const name = t.string({ max: NAME_LENGTH });
-const roomName = t.string({ max: 128 });
+const roomName = t.string({ max: ROOM_NAME_BYTES });
 const hue = t.int({ min: 0, max: 359 });
 const cell = { x: t.int(), y: t.int(), z: t.int() };
 const point = t.struct({ x: t.float(), y: t.float(), z: t.float() });

@@ -5,7 +5,7 @@ import { hangDoor } from "./building.ts";
 import { actor } from "./checks.ts";
 import { moveCreatures, spawnCreatures } from "./creatures.ts";
 import { addFinds, findsOf, sendFinds } from "./finds.ts";
-import { findsFields, game, NAME_LENGTH } from "./game.ts";
+import { findsFields, GRACE_MS, game, NAME_LENGTH } from "./game.ts";
 import { generateIsland, ISLAND_COINS } from "./island.ts";
 import { createMemory, type Guest, type Sandbox } from "./memory.ts";
 import { motion, move } from "./movement.ts";
@@ -18,15 +18,11 @@ import { respawn, spawnPoint } from "./spawning.ts";
 import { tables } from "./tables.ts";
 import { shoot } from "./tag.ts";
 import { generateVillage } from "./terrain.ts";
+import { nameOrGuest, oneLine } from "./text.ts";
 import { BOUNDS, COINS } from "./village.ts";
 
 export const COIN_RETURN_MS = 20_000;
 export const FINDS_RETRY_MS = 60_000;
-
-/** One line of text, without control characters, halves of a cut emoji, or marks that reverse what follows. */
-function oneLine(text: string): string {
-  return text.replace(/[\p{Cc}\p{Cs}\p{Bidi_Control}\s]+/gu, " ").trim();
-}
 
 function announce(room: Sandbox, text: string): void {
   room.emit("news", { text }, { volatile: true });
@@ -43,6 +39,7 @@ export const rules = defineRoom(game, {
   move,
   motion,
   maxPlayers: 50,
+  graceMs: GRACE_MS,
   interest: { radius: VIEW_RADIUS },
   world: {
     bounds: BOUNDS,
@@ -72,7 +69,7 @@ export const rules = defineRoom(game, {
     if (isIsland(room)) {
       throw new RoomError("no_entry", `The way to this island is the portal in the room ${room.settings.village}.`);
     }
-    const name = oneLine(player.name.slice(0, NAME_LENGTH)) || "Guest";
+    const name = nameOrGuest(player.name.slice(0, NAME_LENGTH));
     const hue = Math.floor(room.random() * 360);
     const { gold = 0, bag = {} } = room.tables.profile.get(player.id) ?? {};
     player.avatar = room.spawn("hero", { ...spawnPoint(room), name, hue, gold, bag }, { owner: player });

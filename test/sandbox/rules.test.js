@@ -178,6 +178,24 @@ test("chat and names arrive as one line of text, and blank ones are refused", as
   expect(long.avatar.name).toBe(`x${"🦊".repeat(11)}`);
 });
 
+test("a name or a line that shows nothing is blank, and one that shows something keeps its joiners", async () => {
+  const { sim, ann, call } = await openSandbox();
+  const spaces = ["   ", "\u00a0\u3000", "\u0000\u001b\u0085", "\u2800"];
+  const zeroWidth = ["\u200b", "\u200d\u2060\ufeff", "\u00ad", "\u202e", "\ufe0f", "\u0301", "\u{e0041}"];
+  const fillers = ["\u3164", "\u115f\u1160", "\uffa0", "\u200b \u3164"];
+  for (const blank of [...spaces, ...zeroWidth, ...fillers]) {
+    await refused(call(ann, "rename", { name: blank }), "blank");
+    await refused(call(ann, "say", { text: blank }), "blank");
+    await sim.advance(5000);
+  }
+  expect((await sim.join("ghost", { name: "\u200b\u3164", move })).avatar.name).toBe("Guest");
+
+  for (const name of ["👩\u200d🚀", "می\u200cروم", "."]) {
+    await call(ann, "rename", { name });
+    expect(ann.avatar.name).toBe(name);
+  }
+});
+
 test("a dropped player shows as away, and a leaving one takes their hero along", async () => {
   const { sim, ann, bob, until } = await openSandbox();
   await until(() => heroNamed(ann, "Bob"));
