@@ -2,6 +2,7 @@
 import { createApp, roomObject } from "edgeroom/worker";
 import { Hono } from "hono";
 import { rules } from "./rules.ts";
+import { explainWrongAddress } from "./wrong-address.ts";
 
 export { Directory } from "edgeroom/worker";
 export const Room = roomObject(rules);
@@ -9,6 +10,7 @@ export const Room = roomObject(rules);
 type Bindings = { ASSETS: { fetch(url: URL): Promise<Response> } };
 
 export default new Hono<{ Bindings: Bindings }>()
+  .use(explainWrongAddress)
   .route("/", createApp({ binding: "ROOMS", directory: "DIRECTORY", guests: true }))
   .get("/", (c) => c.redirect("/rooms/lobby"))
   // A join is an upgrade, and was answered above. Any other visit to a room's URL gets the page, which then joins it.
