@@ -1,37 +1,60 @@
-// Chat, and the room's news in the same log.
-import { CHAT_LENGTH } from "../game.ts";
-import { explain, type JoinedRoom } from "./connection.ts";
+// Chat, the room's news in the same log, and under them the player's lines that are not sent.
+import { ChatBox } from "./chat-box.ts";
+import type { JoinedRoom } from "./connection.ts";
 import type { Controls } from "./controls.ts";
 import { create, find } from "./dom.ts";
 import { colorOf } from "./figures.ts";
+import { type UnsentLine, UnsentLines } from "./unsent-lines.ts";
 
-const KEPT_LINES = 8;
+const KEPT_LINES = 50;
 
 function addLine(className: string, ...parts: (HTMLElement | string)[]): void {
   const log = find("log");
-  log.appendChild(create("p", className)).append(...parts);
+  const line = log.appendChild(create("p", className));
+  line.append(...parts);
+  line.addEventListener("animationend", () => line.classList.add("old"));
   if (log.children.length > KEPT_LINES) log.firstElementChild?.remove();
 }
 
+function unsentRow({ text, note }: UnsentLine): HTMLElement {
+  const row = create("li", "");
+  row.append(create("bdi", "text", text), create("small", "", note));
+  return row;
+}
+
+function showUnsent(room: JoinedRoom, unsent: UnsentLines, box: ChatBox): void {
+  const lines = unsent.all.filter(({ note }) => note);
+  const rows = lines.map((line) => {
+    const row = unsentRow(line);
+    const offer = (label: string, act: () => void) => {
+      const button = row.appendChild(create("button", "", label));
+      button.setAttribute("type", "button");
+      button.addEventListener("click", () => {
+        box.forget(line.text);
+        act();
+      });
+    };
+    if (line.state === "failed") offer("Send again", () => unsent.send(line.text));
+    if (line.state !== "sending") offer("Discard", () => unsent.discard(line));
+    return row;
+  });
+  find("unsent").replaceChildren(...rows);
+  // Once the seat has ended, the curtain covers the chat.
+  find("left-unsent").replaceChildren(...(room.status === "closed" ? lines.map(unsentRow) : []));
+}
+
 export function setUpChat(room: JoinedRoom, controls: Controls): void {
-  room.onEvent("said", ({ name, hue, text }) => addLine("said", create("bdi", "", name, colorOf(hue, 76)), " ", text));
+  room.onEvent("said", ({ name, hue, text }) => {
+    addLine("said", create("bdi", "name", name, colorOf(hue, 76)), " ", create("bdi", "text", text));
+  });
   room.onEvent("news", ({ text }) => addLine("news", text));
 
-  const form = find("chat");
-  const input = find("chat-text", HTMLInputElement);
-  input.maxLength = CHAT_LENGTH;
-  controls.onPress("chat", () => {
-    form.classList.add("open");
-    input.focus();
-  });
-  input.addEventListener("blur", () => form.classList.remove("open"));
-  input.addEventListener("keydown", ({ key }) => {
-    if (key === "Escape") input.blur();
-  });
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    if (input.value.trim()) room.call("say", { text: input.value.toWellFormed() }).catch(explain);
-    input.value = "";
-    input.blur();
-  });
+  const unsent = new UnsentLines(room);
+  const box = new ChatBox(unsent);
+  const show = () => showUnsent(room, unsent, box);
+  unsent.onChange = show;
+  unsent.onFailure = (text) => box.giveBack(text);
+  room.on("status", show);
+  show();
+  controls.onPress("chat", () => box.open());
 }

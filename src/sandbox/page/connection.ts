@@ -5,7 +5,7 @@ import type { Replay } from "edgeroom/replay";
 import { game, type SandboxGame } from "../game.ts";
 import { motion, move } from "../movement.ts";
 import { shared } from "../predicted.ts";
-import { find, toast } from "./dom.ts";
+import { find, leaveField, toast } from "./dom.ts";
 import { lastingGuestKey } from "./guest-key.ts";
 import { DelayedSocket } from "./latency.ts";
 import { savedName } from "./name.ts";
@@ -36,6 +36,7 @@ export const roomUrl = location.origin + location.pathname;
 export function showEnding(title: string, advice: string): void {
   document.body.dataset.status = "closed";
   document.exitPointerLock?.();
+  leaveField();
   find("curtain-title").textContent = title;
   find("curtain-text").textContent = advice;
 }
@@ -61,6 +62,12 @@ export async function connect(): Promise<JoinedRoom | undefined> {
     showRefusal(error);
     return undefined;
   }
+}
+
+/** Tells an offline player so. The client would keep their command for the reconnect, when it would be a surprise. */
+export function checkOnline(room: JoinedRoom): boolean {
+  if (room.status !== "connected") toast("You are offline. Try again when you are back.");
+  return room.status === "connected";
 }
 
 /** Shows the player why the room refused a command. */

@@ -1,6 +1,6 @@
 // Keyboard, mouse and touch, reduced to where the player looks, where they steer and which buttons they hold.
 import { MathUtils } from "three";
-import { find } from "./dom.ts";
+import { find, leaveField } from "./dom.ts";
 
 const KEYS: Record<string, string> = {
   KeyW: "forward",
@@ -123,6 +123,8 @@ export class Controls {
 
   #listenToKeys(): void {
     addEventListener("keydown", (event) => {
+      if (this.#wouldStray(event)) event.preventDefault();
+      if (event.code === "Escape" && !event.isComposing) leaveField();
       if (!KEYS[event.code] || isForPage(event)) return;
       event.preventDefault();
       if (!event.repeat) this.#press(KEYS[event.code]);
@@ -131,13 +133,19 @@ export class Controls {
     addEventListener("blur", () => this.#release(...this.down));
   }
 
+  /** A key that is held for the game repeats into a box that takes the focus, and Tab would give it the focus unseen. */
+  #wouldStray({ code, repeat }: KeyboardEvent): boolean {
+    return code === "Tab" ? document.pointerLockElement !== null : repeat && this.down.has(KEYS[code]);
+  }
+
   #listenToMouse(canvas: HTMLElement): void {
-    canvas.addEventListener("contextmenu", (event) => event.preventDefault());
-    canvas.addEventListener("pointerup", (event) => {
-      if (this.isLent) return;
+    const capture = () => {
       // A browser may refuse the lock, just after Escape for one. Dragging still looks around.
-      if (event.pointerType === "mouse" && !document.pointerLockElement) canvas.requestPointerLock()?.catch(() => {});
-    });
+      if (!this.isLent && !document.pointerLockElement) canvas.requestPointerLock()?.catch(() => {});
+    };
+    canvas.addEventListener("contextmenu", (event) => event.preventDefault());
+    canvas.addEventListener("pointerup", ({ pointerType }) => pointerType === "mouse" && capture());
+    find("help").addEventListener("click", capture);
     canvas.addEventListener("mousedown", ({ button }) => {
       if (document.pointerLockElement) this.#press(MOUSE_BUTTONS[button]);
     });
@@ -154,6 +162,7 @@ export class Controls {
     let last: PointerEvent | undefined;
     canvas.addEventListener("pointerdown", (event) => {
       last = event;
+      leaveField();
       document.body.classList.toggle("touch", event.pointerType !== "mouse");
     });
     canvas.addEventListener("pointermove", (event) => {

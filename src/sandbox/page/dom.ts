@@ -16,9 +16,18 @@ export function create(tag: string, className: string, text = "", tint?: string)
   return element;
 }
 
-/** Shows a line of text for a moment. */
+/** Gives the keys back to the game, if a box or a slider has them. */
+export function leaveField(): void {
+  if (document.activeElement instanceof HTMLInputElement) document.activeElement.blur();
+}
+
+/** Shows a line of text for about as long as it takes to read. */
 export function toast(text: string): void {
   const element = find("toast");
+  for (const earlier of element.getAnimations()) earlier.cancel();
+  element.hidden = false;
   element.textContent = text;
-  element.animate({ opacity: [1, 1, 0], offset: [0, 0.8, 1] }, 2200);
+  element.animate({ opacity: [1, 0] }, { delay: Math.max(1800, text.length * 60), duration: 400 }).onfinish = () => {
+    element.hidden = true;
+  };
 }

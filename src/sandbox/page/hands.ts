@@ -5,7 +5,7 @@ import type { Point } from "edgeroom/voxel";
 import { rayBox } from "edgeroom/voxel";
 import { BoxGeometry, type Camera, EdgesGeometry, LineBasicMaterial, LineSegments, Vector3 } from "three";
 import { along, boxOf, distance, pointOf, positionOf, REACH } from "../space.ts";
-import { explain, type JoinedRoom, type Seen } from "./connection.ts";
+import { checkOnline, explain, type JoinedRoom, type Seen } from "./connection.ts";
 import type { Controls } from "./controls.ts";
 import { find, toast } from "./dom.ts";
 import type { MaterialBar } from "./material-bar.ts";
@@ -43,7 +43,7 @@ export class Hands {
     this.#bar = bar;
     this.#shots = shots;
     for (const tool of TOOLS) controls.onPress(tool, () => this.#use(tool));
-    controls.onPress("goHome", () => room.call("goHome").catch(explain));
+    controls.onPress("goHome", () => checkOnline(room) && room.call("goHome").catch(explain));
   }
 
   update(): void {

@@ -1,6 +1,6 @@
 // The top of the screen: the invite link, and the player's name and scores.
 import { NAME_LENGTH } from "../game.ts";
-import { explain, type JoinedRoom, roomUrl } from "./connection.ts";
+import { checkOnline, explain, type JoinedRoom, roomUrl } from "./connection.ts";
 import type { Controls } from "./controls.ts";
 import { find, toast } from "./dom.ts";
 import { colorOf } from "./figures.ts";
@@ -25,9 +25,16 @@ function setUpName(room: JoinedRoom): void {
     saveName(room.avatar.name);
   };
   input.maxLength = NAME_LENGTH;
-  input.addEventListener("change", () => room.call("rename", { name: input.value }).catch(explain).then(show));
-  input.addEventListener("keydown", ({ key }) => {
-    if (key === "Enter") input.blur();
+  input.addEventListener("focus", () => input.select());
+  input.addEventListener("change", async () => {
+    const name = input.value.toWellFormed();
+    if (name !== room.avatar?.name && checkOnline(room)) await room.call("rename", { name }).catch(explain);
+    show();
+  });
+  input.addEventListener("keydown", ({ key, isComposing }) => {
+    if (isComposing) return;
+    if (key === "Escape") show();
+    if (key === "Enter" || key === "Escape") input.blur();
   });
   room.on("spawn", (entity) => entity === room.avatar && show());
 }
@@ -37,7 +44,8 @@ export function setUpHeader(room: JoinedRoom, controls: Controls): void {
   setUpName(room);
 
   const showCounts = () => {
-    find("nearby").textContent = `${room.all("hero").length} nearby`;
+    const others = room.all("hero").filter(({ ownerId, away }) => ownerId !== room.playerId && !away);
+    find("nearby").textContent = room.status === "connected" ? `${others.length} nearby` : "";
     // A hero in the portal is in no room, and has lost nothing.
     if (!room.avatar) return;
     find("gold").textContent = String(room.avatar.gold);
@@ -45,7 +53,9 @@ export function setUpHeader(room: JoinedRoom, controls: Controls): void {
   };
   room.on("spawn", showCounts);
   room.on("despawn", showCounts);
+  room.on("status", showCounts);
   room.on("change", (entity, fields) => {
+    if (entity.type === "hero" && fields.includes("away")) showCounts();
     if (entity === room.avatar && (fields.includes("gold") || fields.includes("tags"))) showCounts();
   });
 }

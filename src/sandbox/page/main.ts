@@ -11,9 +11,12 @@ import { setUpHeader } from "./header.ts";
 import { setUpLeaderboard } from "./leaderboard.ts";
 import { MaterialBar } from "./material-bar.ts";
 import { setUpNetworkPanel } from "./network-panel.ts";
+import { setUpPanels } from "./panels.ts";
 import { Prompt } from "./prompt.ts";
+import { setUpReconnecting } from "./reconnecting.ts";
 import { ReplayPicker } from "./replay-picker.ts";
 import { Scenery } from "./scenery.ts";
+import { keepAboveKeyboard } from "./screen-keyboard.ts";
 import { Stage } from "./stage.ts";
 import { steer } from "./steering.ts";
 import { setUpWorlds } from "./worlds.ts";
@@ -45,9 +48,11 @@ function play(room: JoinedRoom, stage: Stage, controls: Controls): Draw {
   setUpWorlds(room, scenery, controls);
   setUpHeader(room, controls);
   setUpBag(room, bar);
-  setUpLeaderboard(room, controls);
+  setUpLeaderboard(room);
   setUpChat(room, controls);
-  setUpNetworkPanel(room, controls);
+  setUpNetworkPanel(room);
+  setUpPanels(controls);
+  setUpReconnecting(room);
 
   controls.onSteer = () => steer(room, controls);
   controls.onPress("jump", () => room.setInput({ jump: true }));
@@ -99,6 +104,7 @@ function createStage(): Stage | undefined {
 }
 
 document.body.classList.toggle("touch", matchMedia("(pointer: coarse)").matches);
+keepAboveKeyboard();
 find("rejoin").addEventListener("click", () => location.reload());
 find("new-room", HTMLAnchorElement).href = `/rooms/${Math.random().toString(36).slice(2, 10)}`;
 

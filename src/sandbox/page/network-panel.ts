@@ -1,6 +1,5 @@
 // What the connection is doing, and a slider that makes it worse.
 import type { JoinedRoom } from "./connection.ts";
-import type { Controls } from "./controls.ts";
 import { create, find } from "./dom.ts";
 import { latency } from "./latency.ts";
 
@@ -18,10 +17,11 @@ function watch(room: JoinedRoom): void {
     const at = performance.now();
     const seconds = (at - before.at) / 1000;
     const dropped = Object.entries(rejected).filter(([, count]) => count > 0);
+    const roundTrip = room.status === "connected" ? `${Math.round(rttMs)} ms` : "offline";
     const rows = [
       ["Epoch", room.epoch],
       ["Tick", room.tick],
-      ["Round trip", `${Math.round(rttMs)} ms`],
+      ["Round trip", roundTrip],
       ["Down", rate(bytesIn - before.bytesIn, seconds)],
       ["Up", rate(bytesOut - before.bytesOut, seconds)],
       ["Snapshots", snapshots],
@@ -30,19 +30,14 @@ function watch(room: JoinedRoom): void {
       ...dropped.map(([reason, count]) => [`· ${reason}`, count]),
     ];
     before = { at, bytesIn, bytesOut };
-    find("ping").textContent = `${Math.round(rttMs)} ms`;
+    find("ping").textContent = roundTrip;
     find("figures").replaceChildren(
       ...rows.flatMap(([label, value]) => [create("dt", "", String(label)), create("dd", "", String(value))]),
     );
   }, REFRESH_MS);
 }
 
-export function setUpNetworkPanel(room: JoinedRoom, controls: Controls): void {
-  const panel = find("network");
-  controls.onPress("network", () => {
-    panel.hidden = !panel.hidden;
-    find("ping").ariaExpanded = String(!panel.hidden);
-  });
+export function setUpNetworkPanel(room: JoinedRoom): void {
   const slider = find("latency", HTMLInputElement);
   slider.addEventListener("input", () => {
     latency.roundTripMs = slider.valueAsNumber;

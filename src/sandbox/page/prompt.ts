@@ -36,7 +36,6 @@ export class Prompt {
     const role = boat && (boat.ownerId === room.playerId ? "You are driving." : "You are the passenger.");
     if (role && role !== this.#role) toast(role);
     this.#role = role;
-    this.#button.classList.toggle("aboard", role !== undefined);
   }
 
   #offer(): Offer | undefined {
