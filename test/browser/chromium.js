@@ -24,7 +24,7 @@ function findChromium() {
 export const chromiumPath = findChromium();
 
 /** Starts headless Chromium, with WebGL 2 in software and no traffic of its own. */
-export function launchChromium() {
+export function launchChromium(moreArgs = []) {
   return chromium.launch({
     executablePath: chromiumPath,
     args: [
@@ -35,6 +35,7 @@ export function launchChromium() {
       "--disable-sync",
       "--disable-quic",
       "--no-first-run",
+      ...moreArgs,
     ],
   });
 }

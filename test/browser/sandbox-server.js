@@ -50,18 +50,17 @@ export async function createSandboxServer() {
     rmSync(storage, { recursive: true, force: true });
   }
 
-  async function act(room, action, values) {
-    const request = { method: "POST", headers: { Authorization: `Bearer ${ADMIN_KEY}` }, body: JSON.stringify(values) };
-    const response = await fetch(`${url}/admin/rooms/${room}/actions/${action}`, request);
-    if (!response.ok) throw new Error(await response.text());
-  }
-
-  async function replay(room) {
+  /** A request to the admin API of a room. A body makes it a POST. */
+  async function admin(room, path, body) {
     const headers = { Authorization: `Bearer ${ADMIN_KEY}` };
-    const response = await fetch(`${url}/admin/rooms/${room}/replay`, { headers });
+    const request = { method: body ? "POST" : "GET", headers, body: JSON.stringify(body) };
+    const response = await fetch(`${url}/admin/rooms/${room}${path}`, request);
     if (!response.ok) throw new Error(await response.text());
-    return Buffer.from(await response.arrayBuffer());
+    return response;
   }
 
-  return { url, start, stop, act, replay, dispose };
+  const act = (room, action, values) => admin(room, `/actions/${action}`, values);
+  const replay = async (room) => Buffer.from(await (await admin(room, "/replay")).arrayBuffer());
+
+  return { url, start, stop, admin, act, replay, dispose };
 }
