@@ -1,6 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
 import {
-  ENTITY_SEARCH_LENGTH,
   type EntityPage,
   type InspectedEntity,
   type InspectedPlayer,
@@ -13,7 +12,7 @@ import { useAvatar } from "./avatar.ts";
 import { DataTable } from "./data-table.tsx";
 import { EntityDialog } from "./edit-dialogs.tsx";
 import { usePages } from "./pages.tsx";
-import { Panel, PlayerName } from "./parts.tsx";
+import { Panel, PlayerName, SearchBox } from "./parts.tsx";
 import { usePoll } from "./poll.ts";
 import { entitySubject, type Subject } from "./subject.tsx";
 import { FieldList } from "./value.tsx";
@@ -81,16 +80,7 @@ export function EntitiesView({ api, types, players, chosen, onChoose, records, o
   }));
   const tools = (
     <div class="tools">
-      <input
-        type="search"
-        aria-label="Search entities"
-        placeholder="Search: text or field=value"
-        maxLength={ENTITY_SEARCH_LENGTH}
-        autocapitalize="off"
-        spellcheck={false}
-        value={typed}
-        onInput={(event) => setTyped(event.currentTarget.value)}
-      />
+      <SearchBox label="Search entities" hint="Search: text or field=value" typed={typed} onType={setTyped} />
       <select aria-label="Entity type" value={type} onChange={(event) => setType(event.currentTarget.value)}>
         <option value="">every type</option>
         {Object.entries(types).map(([name, count]) => (

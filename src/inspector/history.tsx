@@ -1,8 +1,8 @@
 import { useState } from "preact/hooks";
-import { ENTITY_SEARCH_LENGTH, type InspectedPlayer, type InspectedRules } from "../protocol/inspection.ts";
+import type { InspectedPlayer, InspectedRules } from "../protocol/inspection.ts";
 import type { Api } from "./api.ts";
 import { HistorySearch } from "./history-search.tsx";
-import { Panel, Problem } from "./parts.tsx";
+import { Panel, Problem, SearchBox } from "./parts.tsx";
 import { useSettledText } from "./scan.tsx";
 import type { Subject } from "./subject.tsx";
 
@@ -33,16 +33,7 @@ export function HistoryView({ api, history, error, players, onOpen }: Props) {
   }
   const tools = (
     <div class="tools">
-      <input
-        type="search"
-        aria-label="Search history"
-        placeholder="A name, an id or field=value"
-        maxLength={ENTITY_SEARCH_LENGTH}
-        autocapitalize="off"
-        spellcheck={false}
-        value={typed}
-        onInput={(event) => setTyped(event.currentTarget.value)}
-      />
+      <SearchBox label="Search history" hint="A name, an id or field=value" typed={typed} onType={setTyped} />
       <button type="button" onClick={() => onOpen({ kind: "room" })}>
         The room's timeline
       </button>

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import type { InspectedPlayer } from "../protocol/inspection.ts";
+import { ENTITY_SEARCH_LENGTH, type InspectedPlayer } from "../protocol/inspection.ts";
 
 export function Panel(props: { title: string; tools?: ComponentChildren; children: ComponentChildren }) {
   return (
@@ -43,6 +43,21 @@ export function OneField(props: {
         {props.action}
       </button>
     </form>
+  );
+}
+
+export function SearchBox(props: { label: string; hint: string; typed: string; onType(typed: string): void }) {
+  return (
+    <input
+      type="search"
+      aria-label={props.label}
+      placeholder={props.hint}
+      maxLength={ENTITY_SEARCH_LENGTH}
+      autocapitalize="off"
+      spellcheck={false}
+      value={props.typed}
+      onInput={(event) => props.onType(event.currentTarget.value)}
+    />
   );
 }
 
