@@ -7,11 +7,16 @@ import { chromiumPath } from "./chromium.js";
 import { launchWithoutGpu, openInspector } from "./inspector-operator.js";
 
 const MARKUP = "<img src=x>";
+const OLD_ROOM_AGE_MS = 7 * 60_000;
 
 let server;
 const everyone = new AbortController();
 beforeAll(async () => {
-  server = await startWorker({ entry: new URL("smithy-worker.js", import.meta.url) });
+  server = await startWorker({ entry: new URL("inspector-history-worker.js", import.meta.url) });
+  // Before any other room exists, since they all have the one clock.
+  await server.fetch(`/clock/${OLD_ROOM_AGE_MS}`, { method: "POST" });
+  await server.admin("old", "/create", {});
+  await server.fetch("/clock/0", { method: "POST" });
 });
 afterAll(() => {
   everyone.abort();
@@ -170,6 +175,64 @@ describe.skipIf(!chromiumPath).concurrent("an operator in Chromium", () => {
     await story().toEqual(expect.arrayContaining(having(/<img src=x> joined/, /1 cell changed/, /left \(kicked\)/)));
     expect(await page.locator("main img").count()).toBe(0);
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(390);
+  });
+
+  test("rewinds the map, goes earlier as far as the room's first moment, and comes back later", async (context) => {
+    const { expect } = context;
+    await server.admin("old", "/actions/haunt", { count: 1 });
+    const { panel, press, eventually } = await inspect(context, "old");
+    const map = panel("Map");
+    const spanMs = async () => Number(await map.getByLabel("Time", { exact: true }).getAttribute("max"));
+    const shownTime = () => map.locator("time").textContent();
+    const earlier = map.getByRole("button", { name: "Earlier" });
+
+    await press("Rewind");
+    const present = await shownTime();
+    expect(await spanMs()).toBeGreaterThan(4 * 60_000);
+    await press("Earlier");
+    await eventually(shownTime).not.toBe(present);
+    const past = await shownTime();
+    expect(await earlier.isDisabled(), "at the room's first moment").toBe(true);
+    expect(await spanMs()).toBeLessThan(5 * 60_000);
+
+    await press("Later");
+    await eventually(() => earlier.isEnabled()).toBe(true);
+    expect(await shownTime(), "it goes on from where the earlier span ended").toBe(past);
+    expect(await spanMs()).toBeGreaterThan(4 * 60_000);
+    await press("Back to live");
+    await map.getByRole("button", { name: "Rewind" }).waitFor();
+  });
+
+  test("shows more of a long timeline, with no entry missed or repeated", async (context) => {
+    const { admin, key } = await smithy("long");
+    const edges = Array.from({ length: 60 }, (_, index) => index + 4);
+    for (const edge of edges) await admin(`/entities/${key}`, { fields: { edge } });
+    const { rows, panel, press, story } = await inspect(context, "long");
+    await press("Timeline", rows("Entities").filter({ hasText: "sword" }));
+    await story().toHaveLength(50);
+    await press("Show more");
+    await story().toEqual(having(/forge/, ...edges.map((edge) => new RegExp(`edge ${edge - 1} → ${edge}\\b`))));
+    context.expect(await panel("Timeline").getByRole("button", { name: "Show more" }).count()).toBe(0);
+  });
+
+  test("adds a row, and is told when its key is taken", async (context) => {
+    const { ledger } = await smithy("adding");
+    const { dialog, press, problem, column } = await inspect(context, "adding");
+    async function add(note) {
+      await press("Add a row");
+      await dialog.getByLabel("The row's key").fill("bob");
+      await dialog.getByLabel("note").fill(note);
+      await press("Save", dialog);
+    }
+    await press("ledger");
+    await add("Owes");
+    await column("Rows of ledger", 1).toContain("bob");
+    await add("Paid");
+    await problem().toEqual(having(/already a row/));
+    context.expect(await ledger()).toContainEqual({ key: "bob", fields: { swords: 0, note: "Owes" } });
+    await dialog.getByLabel("Save it all the same").check();
+    await press("Save", dialog);
+    await column("Rows of ledger", 3).toContain('"Paid"');
   });
 
   test("edits a field, and is told of a bad value and of one that changed meanwhile", async (context) => {
