@@ -23,6 +23,16 @@ function findChromium() {
 /** The browser's executable, or undefined when there is none: use it as `test.skipIf(!chromiumPath)`. */
 export const chromiumPath = findChromium();
 
+const UNWANTED_FEATURES = [
+  // Each window would load the pop-ups of an address bar that it never shows, which takes a second of CPU.
+  "WebUIOmniboxPopup,WebUIOmniboxAimPopup",
+  // This flag replaces Playwright's own, so it has to turn off again what makes traffic or upsets a test.
+  "AimEnabled,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PreconnectToSearch",
+  "HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,PaintHolding,ThirdPartyStoragePartitioning",
+  "AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose",
+];
+export const FEWER_FEATURES = `--disable-features=${UNWANTED_FEATURES.join()}`;
+
 /** Starts headless Chromium, with WebGL 2 in software and no traffic of its own. */
 export function launchChromium(moreArgs = []) {
   return chromium.launch({
@@ -35,6 +45,7 @@ export function launchChromium(moreArgs = []) {
       "--disable-sync",
       "--disable-quic",
       "--no-first-run",
+      FEWER_FEATURES,
       ...moreArgs,
     ],
   });

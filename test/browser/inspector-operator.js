@@ -1,13 +1,13 @@
 import { chromium } from "playwright-core";
 import { ADMIN_KEY } from "../workerd/harness.js";
-import { chromiumPath } from "./chromium.js";
+import { chromiumPath, FEWER_FEATURES } from "./chromium.js";
 
 const PATIENCE = { timeout: 60_000 };
 
 /** The inspector needs no WebGL, and drawing its canvases through an emulated GPU is most of what a tab would cost. */
 export function launchWithoutGpu() {
   const args = ["--disable-gpu", "--disable-software-rasterizer", "--disable-background-networking", "--disable-quic"];
-  return chromium.launch({ executablePath: chromiumPath, args });
+  return chromium.launch({ executablePath: chromiumPath, args: [...args, FEWER_FEATURES] });
 }
 
 /** A tab of the inspector for one test, which fails if the page throws. `key: null` leaves it at the sign-in form. */
