@@ -155,6 +155,8 @@ export class Controls {
     });
     document.addEventListener("pointerlockchange", () => {
       document.body.classList.toggle("aiming", document.pointerLockElement !== null);
+      // The browser keeps to itself the Escape that frees the mouse.
+      if (!document.pointerLockElement) leaveField();
     });
   }
 

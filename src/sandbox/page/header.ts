@@ -19,24 +19,27 @@ async function invite(): Promise<void> {
 function setUpName(room: JoinedRoom): void {
   const input = find("name", HTMLInputElement);
   const show = () => {
-    if (!room.avatar) return;
+    // What the player is typing is theirs, until they leave the box.
+    if (!room.avatar || document.activeElement === input) return;
     input.value = room.avatar.name;
     input.style.setProperty("--tint", colorOf(room.avatar.hue, 76));
     saveName(room.avatar.name);
   };
   input.maxLength = NAME_LENGTH;
   input.addEventListener("focus", () => input.select());
-  input.addEventListener("change", async () => {
+  input.addEventListener("blur", async () => {
     const name = input.value.toWellFormed();
-    if (name !== room.avatar?.name && checkOnline(room)) await room.call("rename", { name }).catch(explain);
+    if (room.avatar && name !== room.avatar.name && checkOnline(room))
+      await room.call("rename", { name }).catch(explain);
     show();
   });
   input.addEventListener("keydown", ({ key, isComposing }) => {
     if (isComposing) return;
-    if (key === "Escape") show();
+    if (key === "Escape") input.value = room.avatar?.name ?? "";
     if (key === "Enter" || key === "Escape") input.blur();
   });
   room.on("spawn", (entity) => entity === room.avatar && show());
+  room.on("change", (entity, fields) => entity === room.avatar && fields.includes("name") && show());
 }
 
 export function setUpHeader(room: JoinedRoom, controls: Controls): void {

@@ -11,7 +11,7 @@ const KEY = `edgeroom-sandbox-unsent:${location.pathname}`;
 
 const NOTES = {
   waiting: "Not sent yet. It goes when you are back online.",
-  sending: "Sending…",
+  sending: "Not confirmed yet. Waiting for the room…",
   neverSent: "Not sent. You were offline.",
   unanswered: "Perhaps not sent. The connection ended first.",
 };
