@@ -60,7 +60,8 @@ export async function createSandboxServer() {
   }
 
   const act = (room, action, values) => admin(room, `/actions/${action}`, values);
+  const edit = (room, { id, generation }, fields) => admin(room, `/entities/${id}:g${generation}`, { fields });
   const replay = async (room) => Buffer.from(await (await admin(room, "/replay")).arrayBuffer());
 
-  return { url, start, stop, admin, act, replay, dispose };
+  return { url, start, stop, admin, act, edit, replay, dispose };
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { CHAT_LENGTH, GRACE_MS } from "../../../src/sandbox/game.ts";
 import { joinAs, says } from "./moves.js";
-import { browser, DESKTOP, errors, hasStatus, PHONE, photograph, play, until } from "./pages.js";
+import { browser, DESKTOP, errors, hasStatus, PHONE, photograph, playUndrawn, until } from "./pages.js";
 import { layoutFaults } from "./rectangles.js";
 
 const said = (page) => page.locator(".said .text").allTextContents();
@@ -41,7 +41,7 @@ function addLink() {
 
 export function chatStories() {
   test("a line that is too long or too fast keeps its text and says why, and old lines fade only while shut", async () => {
-    const page = await play("/rooms/talk?lite", DESKTOP);
+    const page = await playUndrawn("/rooms/talk?lite", DESKTOP);
     const box = page.locator("#chat-text");
     const longest = "x".repeat(CHAT_LENGTH);
     await says(page, `${longest}yz`);
@@ -52,12 +52,12 @@ export function chatStories() {
     await says(page, " \u200b\u3164 ");
 
     // All in one task, so that no machine is slow enough to stay within the rate.
-    const burst = ["1", "2", "3", "4", "5", "6", "<b>7</b>"];
+    const burst = ["1", "2", "3", "4", "5", "6", "7", "8", "<b>9</b>"];
     await box.evaluate((input, burst) => {
       for (input.value of burst) input.form.requestSubmit();
     }, burst);
     const unsent = page.locator("#unsent");
-    await unsent.locator("li", { hasText: "<b>7</b>" }).getByText("Not so fast").waitFor();
+    await unsent.locator("li", { hasText: "<b>9</b>" }).getByText("Not so fast").waitFor();
     const passed = (await said(page)).slice(1);
     const refused = burst.slice(passed.length);
     expect(passed).toEqual(burst.slice(0, passed.length));
@@ -67,7 +67,7 @@ export function chatStories() {
     expect(await box.inputValue()).toBe(refused[0]);
     expect(await layoutFaults(page)).toEqual([]);
     await photograph(page, "too-fast");
-    for (const _ of refused) await unsent.getByRole("button", { name: "Discard" }).last().click();
+    for (const _ of refused) await unsent.getByRole("button", { name: "Discard" }).last().dispatchEvent("click");
     expect({ rows: await rowsOf(unsent), box: await box.inputValue() }).toEqual({ rows: [], box: "" });
 
     await page.locator("#log p").evaluateAll((lines) => lines.map((line) => line.getAnimations()[0].finish()));
@@ -83,7 +83,7 @@ export function chatStories() {
     // The page's date stands still until the test moves it. Its timers run.
     const startMs = Date.now();
     await context.clock.setFixedTime(startMs);
-    const page = await play("/rooms/tunnel?lite", PHONE, context);
+    const page = await playUndrawn("/rooms/tunnel?lite", PHONE, context);
     const [banner, unsent] = [page.locator("#reconnecting"), page.locator("#unsent")];
     await page.getByRole("button", { name: "Got it" }).tap();
 
@@ -98,7 +98,7 @@ export function chatStories() {
 
     await page.evaluate(() => link.mute());
     await says(page, "Anyone there?");
-    await unsent.getByText("Sending…").waitFor();
+    await unsent.getByText("Not confirmed yet").waitFor();
     await page.evaluate(() => link.cut());
     await hasStatus(page, "reconnecting");
     await says(page, "In a tunnel");
@@ -119,7 +119,7 @@ export function chatStories() {
       "Anyone there?: Perhaps not sent. The connection ended first.",
       "In a tunnel: Not sent. You were offline.",
     ];
-    await until(page, () => !document.querySelector("#left-unsent").textContent.includes("Sending"));
+    await until(page, () => !document.querySelector("#left-unsent").textContent.includes("Not confirmed"));
     expect(await rowsOf(page.getByRole("alert").getByRole("list"))).toEqual(lost);
     await photograph(page, "seat-ended");
 

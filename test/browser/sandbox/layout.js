@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { CHAT_LENGTH, NAME_LENGTH } from "../../../src/sandbox/game.ts";
-import { earns, fillsBag, joinAs, walksTo } from "./moves.js";
-import { desktop, errors, phone, photograph, play, until } from "./pages.js";
+import { earns, fillsBag, joinAs } from "./moves.js";
+import { desktop, errors, phone, photograph, play, server, until } from "./pages.js";
 import { layoutFaults } from "./rectangles.js";
 
 /** Each with the height that its keyboard leaves. */
@@ -22,10 +22,10 @@ const LINES = [
   "W".repeat(CHAT_LENGTH),
   "🦊".repeat(CHAT_LENGTH / 2),
   "مرحبا بكم ".repeat(CHAT_LENGTH / 10).trim(),
-  "some words".repeat(CHAT_LENGTH / 10),
+  "few words ".repeat(CHAT_LENGTH / 10).trim(),
   "Hello",
 ];
-const DOORSTEP = { x: -30, z: -24.5 };
+const DOORSTEP = { x: -30.5, y: 0, z: -25 };
 const LONGEST_PROMPT = "Get out of the boat";
 
 /** A page at the door, with gold, a bag and ten lines of chat from players with the widest names. */
@@ -34,10 +34,12 @@ async function crowdedPage(room, device) {
   await page.evaluate((name) => sandbox.room.call("rename", { name }), "M".repeat(NAME_LENGTH));
   await earns(page, room, 1750);
   await fillsBag(page);
-  const [talkers] = await Promise.all([
-    Promise.all(["W".repeat(NAME_LENGTH), "مرحبا"].map((name) => joinAs(room, name))),
-    walksTo(page, DOORSTEP, 1.2),
-  ]);
+  await server.edit(
+    room,
+    await page.evaluate(() => ({ id: sandbox.room.avatar.id, generation: sandbox.room.avatar.generation })),
+    DOORSTEP,
+  );
+  const talkers = await Promise.all(["W".repeat(NAME_LENGTH), "مرحبا"].map((name) => joinAs(room, name)));
   for (const talker of talkers) await Promise.all(LINES.map((text) => talker.call("say", { text })));
   await until(page, () => document.querySelectorAll(".said").length === 10);
   expect(await page.locator(".said .text").allTextContents()).toEqual([...LINES, ...LINES]);
@@ -54,9 +56,10 @@ const showPassingParts = (page) =>
       "prompt-text": prompt,
     };
     for (const [id, textContent] of Object.entries(texts)) {
-      // A copy, since the page holds on to the original and would put it right.
+      // A copy, since the page would put the original right.
       const original = document.getElementById(id);
-      original.replaceWith(Object.assign(original.cloneNode(), { textContent, hidden: false }));
+      original.after(Object.assign(original.cloneNode(), { textContent, hidden: false }));
+      original.style.display = "none";
     }
   }, LONGEST_PROMPT);
 
@@ -100,7 +103,7 @@ export function layoutStories() {
       await resize(page, width, height);
       await expectTidy(page, "shut");
       await expectReadableChat(page);
-      for (const control of ["#stick", "#pad", "#prompt", "#bag", "#bar", "#reconnecting", "#nearby"]) {
+      for (const control of ["#stick", "#pad", "#prompt", "#bag", "#bar", "#banners", "#toasts", "#nearby"]) {
         expect(await page.isVisible(control), control).toBe(true);
       }
       for (const button of ["gold", "ping", "open-help"]) {

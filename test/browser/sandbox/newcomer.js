@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { joinAs } from "./moves.js";
-import { DESKTOP, errors, PHONE, photograph, play, seat, until } from "./pages.js";
+import { DESKTOP, errors, PHONE, photograph, playUndrawn, seat, server, until } from "./pages.js";
 
 const focused = (page) => page.evaluate(() => document.activeElement.id || "the game");
 const hasText = (page, selector, text) => page.locator(selector, { hasText: text }).waitFor({ state: "attached" });
@@ -8,14 +8,14 @@ const isNamed = (page, name) => until(page, (name) => sandbox.room.avatar.name =
 
 export function newcomerStories() {
   test("a phone is told how to look around and rename, once, and counts only the others who are there", async () => {
-    const page = await play("/rooms/arrival?lite", PHONE);
+    const page = await playUndrawn("/rooms/arrival?lite", PHONE);
     const help = page.getByRole("region", { name: "Help" });
     expect(await help.innerText()).toMatch(/Drag the view to look around.\s+Tap your name to change it./);
     await photograph(page, "arrival");
     expect(await page.locator("#nearby").innerText()).toBe("0 nearby");
     const other = await joinAs("arrival", "Bob");
     await hasText(page, "#nearby", "1 nearby");
-    await other.leave();
+    await server.edit("arrival", other.avatar, { away: true });
     await hasText(page, "#nearby", "0 nearby");
 
     await page.getByRole("button", { name: "Got it" }).tap();
@@ -33,7 +33,7 @@ export function newcomerStories() {
   });
 
   test("Escape leaves a box, keys that are meant for the game stay out of it, and a name cannot be blank", async () => {
-    const page = await play("/rooms/keys?lite", DESKTOP);
+    const page = await playUndrawn("/rooms/keys?lite", DESKTOP);
     const { keyboard } = page;
     const box = page.getByRole("textbox", { name: "Your name" });
     const [, , name] = await seat(page);
@@ -72,6 +72,10 @@ export function newcomerStories() {
     await until(page, () => document.pointerLockElement);
     for (let presses = 0; presses < 3; presses++) await keyboard.press("Tab");
     expect(await focused(page)).toBe("the game");
+    // What a real Escape does while the mouse is captured.
+    await keyboard.press("t");
+    await page.evaluate(() => document.exitPointerLock());
+    await page.locator("#chat-text").waitFor({ state: "hidden" });
     expect(errors).toEqual([]);
   });
 }

@@ -33,11 +33,12 @@ export function shareServerAndBrowser() {
   });
 }
 
-/** Runs in a page. It gets about 10 frames per second, and WebGL fills none of them until `fillsFrames` is set. */
+/** Runs in a page. It gets 10 frames per second unless it `skipsFrames`, and WebGL fills them only if it `fillsFrames`. */
 function drawSeldom() {
   const waiting = [];
   globalThis.requestAnimationFrame = (callback) => waiting.push(callback);
   setInterval(() => {
+    if (globalThis.skipsFrames) return;
     for (const callback of waiting.splice(0)) callback(performance.now());
   }, 100);
   const gl = WebGL2RenderingContext.prototype;
@@ -88,6 +89,16 @@ export async function open(path, device, context) {
   await page.addInitScript(drawSeldom);
   await page.addInitScript(holdChatLines);
   await page.goto(server.url + path);
+  return page;
+}
+
+/** For a story that is only about the words and boxes over the game. It saves meshing the land and compiling shaders. */
+export async function playUndrawn(path, device, context) {
+  if (SCREENSHOTS) return play(path, device, context);
+  const tabs = context ?? (await browser.newContext(device));
+  await tabs.addInitScript(() => Object.assign(globalThis, { skipsFrames: true }));
+  const page = await open(path, device, tabs);
+  await until(page, () => globalThis.sandbox);
   return page;
 }
 
