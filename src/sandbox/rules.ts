@@ -18,7 +18,7 @@ import { respawn, spawnPoint } from "./spawning.ts";
 import { tables } from "./tables.ts";
 import { shoot } from "./tag.ts";
 import { generateVillage } from "./terrain.ts";
-import { nameOrGuest, oneLine } from "./text.ts";
+import { nameOrGuest, visibleLine } from "./text.ts";
 import { BOUNDS, COINS } from "./village.ts";
 
 export const COIN_RETURN_MS = 20_000;
@@ -146,13 +146,13 @@ export const rules = defineRoom(game, {
     goHome: (room, player) => respawn(room, actor(room, player, "goHome")),
     say(room, player, args) {
       const { name, hue } = actor(room, player, "say");
-      const text = oneLine(args.text);
+      const text = visibleLine(args.text);
       if (!text) throw new RoomError("blank", "Type something to say.");
       room.emit("said", { name, hue, text });
     },
     rename(room, player, args) {
       const hero = actor(room, player, "rename");
-      const name = oneLine(args.name);
+      const name = visibleLine(args.name);
       if (!name) throw new RoomError("blank", "A name cannot be blank.");
       announce(room, `${hero.name} is now ${name}`);
       hero.name = name;

@@ -7,9 +7,9 @@ const INKLESS = /^[\s\p{Cf}\p{M}\p{Default_Ignorable_Code_Point}\u2800\ufffc\u{1
  * One line of text, without control characters, halves of a cut emoji, or marks that reverse what follows. It is empty if
  * nothing in it can be seen. Otherwise its joiners stay, since emoji and many scripts need them.
  */
-export function oneLine(text: string): string {
+export function visibleLine(text: string): string {
   const line = text.replace(/[\p{Cc}\p{Cs}\p{Bidi_Control}\s]+/gu, " ").trim();
   return INKLESS.test(line) ? "" : line;
 }
 
-export const nameOrGuest = (name: string): string => oneLine(name) || "Guest";
+export const nameOrGuest = (name: string): string => visibleLine(name) || "Guest";

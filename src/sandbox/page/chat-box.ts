@@ -1,6 +1,6 @@
 // The box that the player types chat into. What is typed stays there until it has been taken for sending.
 import { CHAT_LENGTH } from "../game.ts";
-import { oneLine } from "../text.ts";
+import { visibleLine } from "../text.ts";
 import { find } from "./dom.ts";
 import type { UnsentLines } from "./unsent-lines.ts";
 
@@ -44,14 +44,14 @@ export class ChatBox {
 
   /** The box has no `maxlength`, which would cut a pasted line short without a word. */
   #checkLength(): boolean {
-    const excess = oneLine(this.#input.value).length - CHAT_LENGTH;
+    const excess = visibleLine(this.#input.value).length - CHAT_LENGTH;
     this.#problem.textContent = excess > 0 ? `Too long by ${excess}. A line has up to ${CHAT_LENGTH} characters.` : "";
     return excess <= 0;
   }
 
   #submit(): void {
     if (!this.#checkLength()) return;
-    const text = oneLine(this.#input.value);
+    const text = visibleLine(this.#input.value);
     if (text && !this.#unsent.send(text)) {
       this.#problem.textContent = "Too many lines are not sent. Discard some first.";
       return;

@@ -10,7 +10,7 @@ const PATIENCE_MS = 1000;
 const KEY = `edgeroom-sandbox-unsent:${location.pathname}`;
 
 const NOTES = {
-  waiting: "Not sent yet. It goes when you are back online.",
+  waiting: "Not sent yet. Waiting for the connection.",
   sending: "Not confirmed yet. Waiting for the room…",
   neverSent: "Not sent. You were offline.",
   unanswered: "Perhaps not sent. The connection ended first.",

@@ -90,7 +90,7 @@ export function chatStories() {
     await page.evaluate(() => link.cut());
     await banner.getByText("Your seat is being kept").waitFor();
     await says(page, "Back soon");
-    expect(await rowsOf(unsent)).toEqual(["Back soon: Not sent yet. It goes when you are back online."]);
+    expect(await rowsOf(unsent)).toEqual(["Back soon: Not sent yet. Waiting for the connection."]);
     await page.evaluate(() => link.restore());
     await hasSaid(page, "Back soon");
     await banner.waitFor({ state: "hidden" });
