@@ -15,7 +15,11 @@ export default defineConfig({
   },
   test: {
     // Node runs the source as it is, which is much faster than through Vite. The pages and the starter game need Vite.
-    server: { deps: { external: [/\/src\/(?!sandbox\/|inspector\/|cli\/starter\/|.*\/(src|test)\/).*\.ts$/] } },
+    server: {
+      deps: {
+        external: [/(?<!\/starter\/\w+)\/src\/(?!sandbox\/|inspector\/|cli\/starter\/|.*\/(src|test)\/).*\.ts$/],
+      },
+    },
     projects: [
       {
         extends: true,

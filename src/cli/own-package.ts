@@ -3,12 +3,15 @@ import { join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
 import { RoomError } from "../base/errors.ts";
+import { isFile } from "./disk.ts";
 
 /** This file is two folders down, in `dist` as in `src`. */
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const BLOCK = 512;
 
-export const manifest: { version: string } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+export const manifest: { version: string; files: string[] } = JSON.parse(
+  readFileSync(join(ROOT, "package.json"), "utf8"),
+);
 
 /** The paths of the files under a folder, with forward slashes. */
 export function filesUnder(folder: string): string[] {
@@ -42,14 +45,11 @@ export function packSelf(): Buffer {
   if (!existsSync(join(ROOT, "dist", "index.js"))) {
     throw new RoomError("not_built", `Edgeroom is not built: run \`npm install\` in ${ROOT} first.`);
   }
-  const paths = [
-    ...filesUnder(join(ROOT, "dist")).map((path) => `dist/${path}`),
-    "LICENSE",
-    "README.md",
-    "package.json",
-  ];
-  const entries = paths
+  const paths = [...manifest.files, "LICENSE", "README.md", "package.json"]
     .filter((path) => existsSync(join(ROOT, path)))
-    .map((path) => tarEntry(`package/${path}`, readFileSync(join(ROOT, path))));
+    .flatMap((path) =>
+      isFile(join(ROOT, path)) ? path : filesUnder(join(ROOT, path)).map((file) => `${path}/${file}`),
+    );
+  const entries = paths.map((path) => tarEntry(`package/${path}`, readFileSync(join(ROOT, path))));
   return gzipSync(Buffer.concat([...entries, Buffer.alloc(2 * BLOCK)]));
 }

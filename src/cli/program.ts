@@ -93,11 +93,9 @@ function adminCommand(
     .addHelpText("after", `\nThe admin key is EDGEROOM_ADMIN_KEY, ${SOURCES}.`);
 }
 
-command("init", "write a starter game into a folder", ({ processedArgs: [folder] }) => init(folder)).argument(
-  "[folder]",
-  "made if it does not exist",
-  ".",
-);
+command("init", "write a starter game into a folder", (given) => init(given.processedArgs[0], given.opts().template))
+  .argument("[folder]", "made if it does not exist", ".")
+  .option("--template <name>", "plain for a page without a framework, or react for Vite and React", "plain");
 
 command("serve", "run a project's Worker and its assets on this machine, on plain workerd", async (given) => {
   const { serve } = await import("./serve/serve.ts");

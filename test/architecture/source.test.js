@@ -76,7 +76,7 @@ test("no two exported things share a name", () => {
 });
 
 test("tests and comments cite only rules that the docs define", () => {
-  const defined = new Set(readFileSync("docs/guarantees.md", "utf8").match(/(?<=^\| )[A-Z]{2}\d+(?= \|)/gm));
+  const defined = new Set(readFileSync("docs/guarantees.md", "utf8").match(/(?<=^\*\*)[A-Z]{2}\d+(?=\. )/gm));
   const citations = filesOf("{src,test}/**/*.{ts,tsx,js}")
     .filter((path) => !path.includes(".generated."))
     .flatMap((path) => Array.from(readFileSync(path, "utf8").matchAll(CITATION), ([rule]) => ({ rule, path })));

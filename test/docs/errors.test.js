@@ -1,11 +1,12 @@
 import { globSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 
-// The pages and the starter are games and tools of their own, with their own codes.
+// The pages, the starter and the examples in doc comments have codes of their own.
 const source = globSync("src/**/*.ts")
   .filter((path) => !/^src.(sandbox|inspector|cli.starter)|generated/.test(path))
   .map((path) => readFileSync(path, "utf8"))
-  .join("\n");
+  .join("\n")
+  .replace(/\/\*\*.*?\*\//gs, "");
 const firstCells = readFileSync("docs/errors.md", "utf8").match(/^\| `.*?\|/gm);
 const listed = firstCells.flatMap((cell) => cell.match(/\w+/g));
 

@@ -7,10 +7,12 @@ export const root = fileURLToPath(new URL("../..", import.meta.url));
 export const folder = join(root, ".build/examples");
 
 const manual = readdirSync(join(root, "docs")).filter((name) => name.endsWith(".md"));
-export const pages = ["README.md", "CONTRIBUTING.md", ...manual.map((name) => `docs/${name}`)].map((path) => ({
-  path,
-  text: readFileSync(join(root, path), "utf8"),
-}));
+export const pages = ["README.md", "CONTRIBUTING.md", "llms.txt", ...manual.map((name) => `docs/${name}`)].map(
+  (path) => ({
+    path,
+    text: readFileSync(join(root, path), "utf8"),
+  }),
+);
 
 /** A block that starts with `// name.ts` gets that name. */
 export function extractPage({ path: page, text }, home) {

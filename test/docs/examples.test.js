@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, posix } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { schem, schemTags } from "../formats/files.js";
 import { startWorker } from "../workerd/harness.js";
@@ -8,7 +8,8 @@ import { extractExamples, folder, pages, root } from "./examples.js";
 
 const examples = extractExamples();
 // Rapier's wasm loads only as wrangler bundles it, so physics.test.js runs that page.
-const runnable = examples.filter(({ page }) => page !== "docs/physics.md");
+// The starter's page.ts needs a browser, where check-package plays it.
+const runnable = examples.filter(({ page, name }) => page !== "docs/physics.md" && name !== "page.ts");
 const isTest = ({ name }) => name.endsWith(".test.ts");
 const isWorker = ({ code }) => code.includes('"edgeroom/worker"');
 const isPlayer = ({ code }) => code.includes("localhost:8787");
@@ -57,9 +58,30 @@ test.each(runnable.filter(isWorker))(
 
 test("the first game is the starter that init writes", () => {
   const shown = examples.filter(({ page }) => page === "docs/first-game.md");
-  expect(shown).toHaveLength(5);
+  const starter = (path) => readFileSync(join(root, "src/cli/starter", path), "utf8");
+  expect(shown).toHaveLength(9);
   for (const { name, code } of shown)
-    expect(code).toBe(readFileSync(join(root, "src/cli/starter/common/src", name), "utf8"));
+    expect(code).toBe(starter(`${name === "page.ts" ? "plain" : "common"}/src/${name}`));
+  expect(readFileSync(join(root, "docs/first-game.md"), "utf8")).toContain(starter("plain/public/index.html"));
+});
+
+const linksIn = (text) => [
+  ...text.replace(/^```.*?^```$/gms, "").matchAll(/\]\((?!https?:)([^)#\s]*)(?:#([^)]+))?\)/g),
+];
+
+test("the manual links only to what the package ships, but for the pages about the source", () => {
+  const { files } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+  const shipped = [...files, "README.md", "LICENSE"];
+  const targets = pages
+    .filter(({ path }) => path !== "docs/architecture.md")
+    .flatMap(({ path, text }) => linksIn(text).map(([, target]) => (target ? posix.join(path, "..", target) : path)));
+  expect(targets.filter((target) => !shipped.some((name) => `${target}/`.startsWith(`${name}/`)))).toEqual([]);
+});
+
+test.each(["docs/README.md", "llms.txt"])("%s lists every page", (index) => {
+  const listed = linksIn(pages.find(({ path }) => path === index).text).map(([, to]) => posix.join(index, "..", to));
+  const manual = pages.map(({ path }) => path).filter((path) => /^docs\/(?!README)/.test(path));
+  expect(listed.sort()).toEqual(manual.sort());
 });
 
 test.each(pages)("the links in $path lead somewhere", ({ path, text }) => {
@@ -68,8 +90,7 @@ test.each(pages)("the links in $path lead somewhere", ({ path, text }) => {
       .toLowerCase()
       .replace(/[^\w -]/g, "")
       .replaceAll(" ", "-");
-  const links = [...text.replace(/^```.*?^```$/gms, "").matchAll(/\]\((?!https?:)([^)#\s]*)(?:#([^)]+))?\)/g)];
-  const broken = links.filter(([, target, anchor]) => {
+  const broken = linksIn(text).filter(([, target, anchor]) => {
     const file = target ? join(root, dirname(path), target) : join(root, path);
     if (!existsSync(file)) return true;
     const headings = anchor ? [...readFileSync(file, "utf8").matchAll(/^#+ (.*)$/gm)] : [];
