@@ -1,9 +1,9 @@
 // One journey, with streamed snapshots, guesses, mail and an old page, that is upset at each of its ticks in turn.
-// FUZZ_RUNS=100 takes every tick, and by default each upset gets a few.
+// FUZZ_RUNS=100 takes every tick, and by default each upset gets one under each set of limits.
 import { defineGame, t } from "edgeroom";
 import { openReplay } from "edgeroom/replay";
 import { expect, test } from "vitest";
-import { outcome } from "../room/coin-room.js";
+import { failNext, outcome } from "../room/coin-room.js";
 import {
   coast,
   coastRules,
@@ -17,7 +17,7 @@ import {
 } from "./coast.js";
 
 const TICKS = 48;
-const STRIDE = Math.ceil(TICKS / Number(process.env.FUZZ_RUNS ?? 3));
+const STRIDE = Math.ceil(TICKS / Number(process.env.FUZZ_RUNS ?? 1));
 
 const wider = defineGame({ ...parts, entities: { flag: {}, ...entities, pet: { age: t.int(), ...entities.pet } } });
 const parcels = { note: t.string(), times: t.int({ index: true }), from: t.string({ index: true }) };
@@ -35,6 +35,13 @@ const UPSETS = {
   "the destination crashes": ({ isle }) => isle.crash(),
   "the source hibernates": ({ port }) => port.hibernate(),
   "the destination hibernates": ({ isle }) => isle.hibernate(),
+  "a commit fails in each"({ port, isle }) {
+    for (const sim of [port, isle]) failNext(sim, /INTO room_journal/);
+  },
+  "the answers between them are lost for a second"({ rooms, ann }) {
+    rooms.link("port", "isle").loseReplies();
+    rooms.link(ann).setTimer(() => rooms.link("port", "isle").restore(), 1000);
+  },
   "the link drops": ({ rooms, ann }) => reconnect(rooms, ann),
   async "a deploy restarts both"({ port, isle, limits }) {
     for (const sim of [port, isle]) sim.object.rules = coastRules({ ...upgrade, limits }, wider);
@@ -53,7 +60,7 @@ function stageOf(client, faults) {
 }
 
 async function journey(upset, upsetTick, limits) {
-  const { rooms, port, isle } = coast({ limits });
+  const { rooms, port, isle } = coast({ limits }, game, { strict: false });
   for (const sim of [port, isle]) sim.run(stackCrates);
   const ann = await port.join("ann", predictionOf(game));
   const old = await joinAsOldPage(isle, "old");
@@ -85,6 +92,7 @@ async function journey(upset, upsetTick, limits) {
   while (arrivals.length === 0 || ann.status !== "connected" || old.status !== "connected") await rooms.advance(500);
   await rooms.advance(3000);
 
+  expect(rooms.errors.filter(({ message }) => message !== "The disk is full.")).toEqual([]);
   const there = isle.run(contentsOf);
   const earned = answers.filter((answer) => answer === "earn ok").length;
   expect({ faults, arrivals, rejected: [ann.stats.rejected, old.stats.rejected] }).toEqual({
@@ -114,15 +122,17 @@ async function journey(upset, upsetTick, limits) {
   }
 }
 
-/** It is committed at once, so that no crash takes it back. */
+/** It is committed at once, so that no crash takes it back, and is sent again if that commit fails. */
 function sendParcel(port, number) {
-  port.run((room) => room.send("isle", "parcel", { number }));
-  while (port.object.loaded.hasUncommitted) port.tick();
+  do {
+    port.run((room) => room.send("isle", "parcel", { number }));
+    while (port.object.loaded?.hasUncommitted) port.tick();
+  } while (!port.object.loaded);
 }
 
 const stories = Object.keys(UPSETS).flatMap((name, place) => [
-  [name, "the usual", {}, place],
-  [name, "tight", TIGHT, place + 7],
+  [name, "the usual", {}, 2 * place],
+  [name, "tight", TIGHT, 3 * place + 7],
 ]);
 
 test.each(stories)(
