@@ -269,13 +269,16 @@ async function useEverything({ rooms, port, isle, crashes }) {
   return codes;
 }
 
+test("ST5: the room that is mutated below can be used in every way while it is sound", async () => {
+  expect(new Set(await useEverything(await fullPort()))).toEqual(new Set(["ok"]));
+});
+
 test.each(Object.keys(STORED))("ST5: a mutated %s with a valid checksum is used, or refused by name", async (kind) => {
   const outcomes = await fuzz(6, async (random) => {
     const story = await fullPort();
     STORED[kind](story.port.object.sql, random);
     return useEverything(story);
   });
-  expect(outcomes).toContain("ok");
   expect(outcomes).not.toContain("internal");
 });
 
