@@ -29,6 +29,9 @@ export const NO_TAGS: EntityTags = {
   attachment: undefined,
 };
 
+/** Tells a client that an entity is held in its place, and not by what. No entity has the generation 0. */
+export const UNSEEN_PARENT: ParentLink = { id: 0, generation: 0, offset: [0, 0, 0] };
+
 const optional = (of: Spec): Spec => ({ kind: "optional", of });
 const struct = (fields: Record<string, Spec>): Spec => ({
   kind: "struct",

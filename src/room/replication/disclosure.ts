@@ -85,7 +85,7 @@ export class Disclosure {
       if (place < end && entries[place] < id) place = view.seek(id, place);
       const inView = place < end && entries[place] === id;
       const type = contents[id] >= LIVE ? types[contents[id] - LIVE] : undefined;
-      const audience = type ? interest.audienceOf(from, type, rows[id], inView) : 0;
+      const audience = type ? interest.standingOf(from, type, rows[id], inView) : 0;
       if (!type || audience < 0) {
         if (inView) this.leave(view, place, type ? (audience === DENIED ? HIDDEN : OUT_OF_RANGE) : DESTROYED, quota);
       } else if (inView) {

@@ -9,6 +9,7 @@ import type { Handle } from "../world/handle.ts";
 import type { Overlays } from "../world/overlays.ts";
 import type { ReadonlySlots } from "../world/slots.ts";
 import type { PublishedTable } from "./published.ts";
+import { PARENT_HIDDEN } from "./view.ts";
 import type { Viewpoint } from "./viewpoint.ts";
 
 /** In place of an audience: why an entity is not disclosed. */
@@ -83,6 +84,15 @@ export class Interest {
     if (!this.isNear(from, table, row, inView ? this.margin : 0, tags)) return TOO_FAR;
     if (this.guarded && !this.permits(from.seat, table, row, handle)) return DENIED;
     return tags?.team !== undefined && tags.team === from.team ? audiences[TEAM] : EVERYONE;
+  }
+
+  /** The same as a view keeps it, which is with `PARENT_HIDDEN` where that applies. */
+  standingOf(from: Viewpoint, type: PublishedTable, row: number, inView: boolean): number {
+    const audience = this.audienceOf(from, type, row, inView);
+    const attachment = this.guarded && audience > 0 ? type.table.tags[row]?.attachment : undefined;
+    const parent = attachment && this.needs.slots.get(attachment);
+    if (!parent || parent.ownerId === from.seat.id) return audience;
+    return this.permits(from.seat, parent.$table, parent.$row, parent) ? audience : audience + PARENT_HIDDEN;
   }
 
   isNear(from: Viewpoint, { position }: EntityTable, row: number, margin: number, tags?: EntityTags): boolean {

@@ -8,6 +8,7 @@ import type { NamedSpec } from "../../schema/spec.ts";
 import { EVERYONE, type NumberColumn, OWNER, TEAM, type ValueColumn } from "../world/columns.ts";
 import type { EntityTable } from "../world/entity-table.ts";
 import type { EditLog, FieldEdits } from "./edit-log.ts";
+import { PARENT_HIDDEN } from "./view.ts";
 
 export class PublishedNumbers {
   readonly source: NumberColumn;
@@ -145,8 +146,9 @@ export class PublishedTable {
 
   changedPrivately(row: number, audience: number, baseline: number): boolean {
     if (this.privateAt[row] <= baseline) return false;
+    const widest = audience % PARENT_HIDDEN;
     for (const column of this.columns) {
-      if (column.audience !== EVERYONE && column.audience <= audience && column.changedAt[row] > baseline) return true;
+      if (column.audience !== EVERYONE && column.audience <= widest && column.changedAt[row] > baseline) return true;
     }
     return false;
   }

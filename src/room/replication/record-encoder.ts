@@ -17,14 +17,15 @@ import {
 } from "../../protocol/wire-1/records.ts";
 import { writeNumber, writeValue } from "../../schema/codec.ts";
 import type { NamedSpec, Schema, Spec } from "../../schema/spec.ts";
-import { EVERYONE, SERVER } from "../world/columns.ts";
+import { UNSEEN_PARENT } from "../../schema/tags.ts";
+import { EVERYONE } from "../world/columns.ts";
 import { LIVE, type ReadonlySlots } from "../world/slots.ts";
 import { editsSince } from "./edit-log.ts";
 import type { EntitySection, FrameEncoder, FramePlan } from "./frame-encoder.ts";
 import type { MotionEncoder } from "./motion-encoder.ts";
 import type { PublishedTable, PublishedValues } from "./published.ts";
 import type { PublishedTick } from "./publisher.ts";
-import { AUDIENCE, BASELINE, type EntityView, OWED_SINCE, PUBLIC } from "./view.ts";
+import { AUDIENCE, BASELINE, type EntityView, OWED_SINCE, PARENT_HIDDEN, PUBLIC } from "./view.ts";
 
 /** How one version of the wire differs in its records. */
 export interface RecordLayout {
@@ -195,7 +196,7 @@ export class RecordEncoder implements FrameEncoder {
     const { sharedBodies } = this.buffers;
     const { tick } = this.published;
     const { table } = type;
-    const key = table.ids[row] * SERVER + audience;
+    const key = table.ids[row] * 2 * PARENT_HIDDEN + audience;
     const fresh = type.changedAt[row] === tick || type.privateAt[row] === tick;
     const known = fresh ? this.shared.get(key) : undefined;
     if (known?.since === since) {
@@ -206,12 +207,14 @@ export class RecordEncoder implements FrameEncoder {
     const start = bytes.beginSized();
     body.begin();
     for (const column of type.columns) {
-      if (column.audience > audience) continue;
+      if (column.audience > audience % PARENT_HIDDEN) continue;
       if (since > 0 ? column.changedAt[row] <= since : column.source === table.tagsColumn && !table.tags[row]) continue;
       const field = fields[column.index];
       if (!field) continue;
       body.field(field.index);
       if (column.scale) writeNumber(bytes, column.scale, column.rounded[row], "rounded");
+      else if (audience > PARENT_HIDDEN && column.source === table.tagsColumn)
+        writeValue(bytes, field.spec, { ...table.tags[row], attachment: UNSEEN_PARENT }, "rounded");
       else if (!this.writeEdits(column, row, since)) writeValue(bytes, field.spec, column.values[row], "rounded");
     }
     bytes.endSized(start);

@@ -2,7 +2,7 @@ import FlatQueue from "flatqueue";
 import type { ReadonlyIntList } from "../../base/int-list.ts";
 import { EVERYONE } from "../world/columns.ts";
 import type { RecordLine } from "./record-queue.ts";
-import { AUDIENCE, OWED_SINCE } from "./view.ts";
+import { AUDIENCE, OWED_SINCE, PARENT_HIDDEN } from "./view.ts";
 import type { Viewer } from "./viewer.ts";
 
 /** A record is encoded to learn that it is large. Past this many such bytes in one frame, the next one ends its line's turn. */
@@ -32,7 +32,7 @@ export function chooseRecords(viewer: Viewer, owed: ReadonlyIntList, tick: numbe
     if (view.awaitsSnapshot(place)) continue;
     const now = view.entries[place + AUDIENCE] & 0xff;
     const sent = view.entries[place + AUDIENCE] >> 8;
-    const audienceChanged = sent === 0 ? now !== EVERYONE : sent !== now;
+    const audienceChanged = sent === 0 ? now % PARENT_HIDDEN !== EVERYONE : sent !== now;
     if (audienceChanged) chosen.add(place);
     else if (!queue.has(place) && !chosen.has(place)) others.push(place);
   }

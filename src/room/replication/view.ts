@@ -12,6 +12,8 @@ export const BASELINE = 1;
 export const AUDIENCE = 2;
 /** The `AUDIENCE` of nearly every entry: it was sent what everyone may see, and that is still all that it may. */
 export const PUBLIC = EVERYONE * 0x101;
+/** Is added to an audience where the entity is attached to one that the connection may not see (DS2). */
+export const PARENT_HIDDEN = 8;
 /** The tick since which a record has been owed, or 0. */
 export const OWED_SINCE = 3;
 
@@ -83,7 +85,7 @@ export class EntityView {
   sentAudience(id: number): number | undefined {
     const place = this.placeOf(id);
     const sent = place !== undefined && this.entries[place + BASELINE] > 0;
-    return sent ? this.entries[place + AUDIENCE] & 0xff : undefined;
+    return sent ? this.entries[place + AUDIENCE] % PARENT_HIDDEN : undefined;
   }
 
   /** The entries that it has now are those of a snapshot. */

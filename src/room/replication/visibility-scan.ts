@@ -59,16 +59,18 @@ export class VisibilityScan {
   }
 
   private sight(from: Viewpoint, type: PublishedTable, candidates: IdSet): void {
-    const { interest } = this.needs;
+    const { entities, interest } = this.needs;
     const { nearRows } = this;
     const { table } = type;
     const allNear = interest.search(from, table, nearRows);
     const plain = interest.isPlain(from, type);
-    if (!plain || !allNear) {
+    const parentsMayHide = interest.guarded && entities.anyAttached;
+    if (!plain || !allNear || parentsMayHide) {
       const { items: rows, count } = nearRows;
       nearRows.count = 0;
       for (let i = 0; i < count; i++) {
-        if (plain && interest.isNear(from, table, rows[i], 0)) rows[nearRows.count++] = rows[i];
+        const isFree = !parentsMayHide || table.tags[rows[i]]?.attachment === undefined;
+        if (plain && isFree && interest.isNear(from, table, rows[i], 0)) rows[nearRows.count++] = rows[i];
         else candidates.add(table.ids[rows[i]]);
       }
     }

@@ -74,6 +74,10 @@ export class Entities {
     return handle.alive ? handle.$row : this.destroyed.findLast((each) => each.handle === handle)?.row;
   }
 
+  get anyAttached(): boolean {
+    return this.needs.attachments.any;
+  }
+
   ownedBy(playerId: string): ReadonlySet<Handle> | undefined {
     return this.ownership.ownedBy(playerId);
   }

@@ -4,11 +4,18 @@ import { unpack } from "../../../base/unpack.ts";
 import { RECORDED_TAGS } from "../../../protocol/recorded-values.ts";
 import type { Moment, RecordedEntity } from "../../../protocol/replay-file.ts";
 import { isPublic, type NamedSpec } from "../../../schema/spec.ts";
+import type { ParentLink } from "../../../schema/tags.ts";
 import type { Config } from "../../core/config.ts";
 import type { Secrets } from "../format-2/history-items.ts";
 
 /** A moment, with the type of each entity that it names by id alone. */
 type TypedMoment = [Moment, [id: number, type: string][]];
+
+type TypeOf = (id: number) => string | undefined;
+
+function parentIdsIn({ $attachment }: Values): number[] {
+  return $attachment ? [trusted<ParentLink>($attachment).id] : [];
+}
 
 export function secretsOf({ game, visible }: Config): Secrets {
   return game.schema.entities.map(({ name, fields }) => [
@@ -42,9 +49,9 @@ export class Censor {
     }
   }
 
-  entities(entities: Iterable<RecordedEntity>): RecordedEntity[] {
+  entities(entities: Iterable<RecordedEntity>, typeOf: TypeOf): RecordedEntity[] {
     const shown = [...entities].filter(([, , type]) => this.shows(type));
-    return shown.map(([id, generation, type, fields]) => [id, generation, type, this.fields(type, fields)]);
+    return shown.map(([id, generation, type, fields]) => [id, generation, type, this.fields(type, fields, typeOf)]);
   }
 
   private shows(type: string | undefined, field?: string): boolean {
@@ -52,13 +59,17 @@ export class Censor {
     return !this.allowed || (fields !== undefined && (field === undefined || fields.has(field)));
   }
 
-  private fields(type: string | undefined, fields: Values): Values {
-    return Object.fromEntries(Object.entries(fields).filter(([name]) => this.shows(type, name)));
+  /** An attachment to a hidden entity is shown as none. */
+  private fields(type: string | undefined, fields: Values, typeOf: TypeOf): Values {
+    const shown = Object.fromEntries(Object.entries(fields).filter(([name]) => this.shows(type, name)));
+    return parentIdsIn(shown).every((id) => this.shows(typeOf(id))) ? shown : { ...shown, $attachment: null };
   }
 
   /** `before` has the entities as they were before the moment. */
   keep(moment: Moment, before: ReadonlyMap<number, RecordedEntity>): void {
-    const ids = [...(moment.destroyed ?? []), ...(moment.changed ?? []).map(([id]) => id)];
+    const { destroyed = [], spawned = [], changed = [] } = moment;
+    const written = [...spawned.map(([, , , fields]) => fields), ...changed.map(([, fields]) => fields)];
+    const ids = [...destroyed, ...changed.map(([id]) => id), ...written.flatMap(parentIdsIn)];
     const types = ids.map((id): [number, string] => [id, before.get(id)?.[2] ?? ""]);
     const shown = this.moment([moment, types]);
     if (!shown) return;
@@ -79,15 +90,17 @@ export class Censor {
   /** Undefined if nothing of it is left, so that not even its time tells of a hidden change. */
   private moment([moment, types]: TypedMoment): Moment | undefined {
     const typeOf = new Map(types);
+    const spawnedAs = new Map(moment.spawned?.map(([id, , type]) => [id, type]));
+    const typeAfter = (id: number) => spawnedAs.get(id) ?? typeOf.get(id);
     const changed = (moment.changed ?? []).flatMap(([id, values, removed, jumped]): NonNullable<Moment["changed"]> => {
       const type = typeOf.get(id);
-      const [fields, gone] = [this.fields(type, values), removed.filter((name) => this.shows(type, name))];
+      const [fields, gone] = [this.fields(type, values, typeAfter), removed.filter((name) => this.shows(type, name))];
       if (Object.keys(fields).length + gone.length === 0) return [];
       return [[id, fields, gone, jumped]];
     });
     const parts = {
       destroyed: moment.destroyed?.filter((id) => this.shows(typeOf.get(id))),
-      spawned: this.entities(moment.spawned ?? []),
+      spawned: this.entities(moment.spawned ?? [], typeAfter),
       changed,
       chunks: moment.chunks,
       notes: this.allowed ? undefined : moment.notes,

@@ -85,7 +85,7 @@ export function* makeReplay(
     sampleMs: config.tickMs + (config.history?.motion ? 0 : CHECKPOINT_MS + config.tickMs),
     ...trusted<Pick<OpeningScene, "bounds" | "materials">>({ bounds, materials }),
     generated: config.world?.generate !== undefined,
-    entities: censor.entities(past.entities.values()),
+    entities: censor.entities(past.entities.values(), (id) => past.entities.get(id)?.[2]),
     chunks: past.encodedChunks(),
   };
   const sections = [pack(scene), ...censor.takeMoments()];
