@@ -47,10 +47,11 @@ export class EventQueue {
     }
   }
 
-  /** The next room numbers its events afresh. Those that wait for a handler stay, with nothing to acknowledge. */
-  leaveRoom(): void {
+  /** The next room numbers its events afresh. Those that wait for a handler stay, with nothing to acknowledge, and it gives their payloads. */
+  leaveRoom(): unknown[] {
     this.last = 0;
     for (const event of this.waiting) event.atMs = -Infinity;
+    return this.waiting.map(({ payload }) => payload);
   }
 
   /** A volatile event goes before any durable one does. */

@@ -181,6 +181,9 @@ export class Session {
     const { playback, inputs } = this;
     const { welcome } = this.replica;
     if (!welcome || this.current === "closed") return;
+    if (this.replica.entities.isLeftBehind(values)) {
+      throw new RoomError("stale_entity", "The input has an entity of a room that was left.");
+    }
     const step = stepAt(this.clockMs(), playback.tickMs) + 1;
     inputs.set(values, step, playback.viewTick(this.host.now()), welcome.limits.messageBytes);
     if (inputs.hasUnsent) this.sender.inputChanged();
@@ -248,7 +251,7 @@ export class Session {
     this.sender.close();
     if (welcome && !journey.isUnderway) {
       this.calls.leaveRoom(notice.results, welcome.schema);
-      this.events.leaveRoom();
+      replica.entities.tieToRoom(this.events.leaveRoom());
       this.inputs.leaveRoom();
       this.presenter.prediction?.abandon("travelled");
       this.hasTravelled = true;
@@ -283,6 +286,7 @@ export class Session {
     const { kind, results, events, notes } = frame;
     const joining = this.current === "joining" && (streaming || kind === "changes");
     const first = this.current === "joining";
+    if (kind === "snapshot" && this.journey.isUnderway) this.inputs.dropReferences();
     this.presenter.follow(frame, welcome.tickRate);
     if (results) this.calls.settle(results, welcome.schema, kind === "snapshot" && streaming);
     if (kind === "snapshot") this.snapshotBegan(welcome);

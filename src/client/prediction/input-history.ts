@@ -5,7 +5,7 @@ import { packPlain } from "../../base/msgpack-writer.ts";
 import { messageTooLarge, type Press, type StampedInput } from "../../protocol/messages.ts";
 import { ENVELOPE_BYTES } from "../../protocol/wire-1/messages.ts";
 import type { NamedSpec } from "../../schema/spec.ts";
-import { checkSomeFields, mapFields, sameValue } from "../../schema/values.ts";
+import { checkSomeFields, mapFields, replaceRefs, sameValue } from "../../schema/values.ts";
 
 /** Steps of input are kept this long, for replaying. */
 const KEPT_STEPS = 256;
@@ -86,6 +86,14 @@ export class InputHistory {
   leaveRoom(): void {
     this.presses = [];
     this.made = this.sent = this.spent = 0;
+  }
+
+  /** In the next room their keys would mean other entities. */
+  dropReferences(): void {
+    for (const change of this.changes) {
+      const values = replaceRefs(this.fields, change[1], "input", () => null);
+      if (!sameValue(values, change[1])) change[1] = values;
+    }
   }
 
   /** A step lasts a tick, so at another tick rate the same moment has another number: `ratio` times the old one. */

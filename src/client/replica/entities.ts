@@ -38,9 +38,9 @@ export class ReplicaEntities {
   private readonly unconfirmed = new Map<number, ReplicaEntity>();
   /** The last destroyed generation of each slot, since the last snapshot. */
   private readonly tombstones = new Map<number, number>();
-  /** How many rooms have been left, and for each object that has despawned, how many had been then. */
+  /** How many rooms have been left, and for each object or reference that may outlast its room, how many had been then. */
   private roomsLeft = 0;
-  private readonly despawnedIn = new WeakMap<object, number>();
+  private readonly roomOf = new WeakMap<object, number>();
   /** By id, the objects of guesses that the room has given keys to, until their spawns come (PR1). */
   private readonly expected = new Map<number, EntityObject>();
   private readonly history = new MotionHistory();
@@ -136,6 +136,7 @@ export class ReplicaEntities {
   /** The spawn of this object's key is to keep the object. */
   expect(object: EntityObject): void {
     this.expected.set(object.id, object);
+    this.roomOf.set(object, this.roomsLeft);
   }
 
   private takeExpected({ name }: WireType, { id, generation }: EntityRecord): EntityObject | undefined {
@@ -261,9 +262,15 @@ export class ReplicaEntities {
     this.unconfirmed.delete(entity.id);
     entity.type.objects.delete(entity.object);
     entity.object.alive = false;
-    this.despawnedIn.set(entity.object, this.roomsLeft);
+    this.roomOf.set(entity.object, this.roomsLeft);
     if (entity.tags?.overlay) this.placeOverlay(entity);
     if (entity.type.known) this.announcer.queue("despawn", entity.object, reason);
+  }
+
+  /** The references in a value are to count as left behind once this room is. */
+  tieToRoom(value: unknown): void {
+    if (isRef(value) && !this.roomOf.has(value)) this.roomOf.set(value, this.roomsLeft);
+    for (const part of partsOf(value)) this.tieToRoom(part);
   }
 
   leaveRoom(): void {
@@ -274,14 +281,18 @@ export class ReplicaEntities {
   /** Whether a value is, or holds, an entity of a room that was left. Its key may mean another one here (XR3). */
   isLeftBehind(value: unknown, depth: number = CLIENT_LIMITS.fieldDepth): boolean {
     if (this.roomsLeft === 0 || typeof value !== "object" || !value || ArrayBuffer.isView(value)) return false;
-    if ((this.despawnedIn.get(value) ?? Infinity) < this.roomsLeft) return true;
-    const parts = depth < 0 || isRef(value) ? [] : value instanceof Map ? [...value.values()] : Object.values(value);
-    return parts.some((part) => this.isLeftBehind(part, depth - 1));
+    if ((this.roomOf.get(value) ?? Infinity) < this.roomsLeft) return true;
+    return depth >= 0 && partsOf(value).some((part) => this.isLeftBehind(part, depth - 1));
   }
 
   despawnAll(reason: DespawnReason): void {
     for (const entity of [...this.byId.values(), ...this.unconfirmed.values()]) this.despawn(entity, reason);
   }
+}
+
+function partsOf(value: unknown): unknown[] {
+  if (typeof value !== "object" || !value || ArrayBuffer.isView(value) || isRef(value)) return [];
+  return value instanceof Map ? [...value.values()] : Object.values(value);
 }
 
 /** A store by a computed name is several times slower, so the fields that change in most ticks are spelled out. */
