@@ -112,6 +112,11 @@ export class Calls {
     }
   }
 
+  /** At another tick rate, the step of a predicted call is `ratio` times what it was. */
+  renumber(ratio: number): void {
+    for (const { command } of this.waiting) if (command[4] !== undefined) command[4] = Math.ceil(command[4] * ratio);
+  }
+
   /** As many as fit in one message. */
   takeUnsent(messageBytes: number): Command[] {
     const commands: Command[] = [];

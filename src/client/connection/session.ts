@@ -123,7 +123,12 @@ export class Session {
     });
     const { replica, playback, inputs, calls, events, transport, clockMs } = this;
     const shared = { schema: game.schema, move, motion, commands };
-    this.presenter = new Presenter({ ...shared, replica, playback, inputs, localMs: () => host.now(), clockMs });
+    const renumber = (ratio: number) => {
+      inputs.renumber(ratio);
+      calls.renumber(ratio);
+    };
+    const localMs = () => host.now();
+    this.presenter = new Presenter({ ...shared, replica, playback, inputs, localMs, clockMs, renumber });
     this.sender = new UpdateSender({ host, clockMs, replica, playback, inputs, calls, events, transport });
     this.clockKeeper = new ClockKeeper({ playback, sender: this.sender, replica, predicts: !!move || motion.size > 0 });
     this.stopWatching = [

@@ -9,6 +9,8 @@ import type { Numbers } from "./smoothing.ts";
 interface Needs extends PredictionNeeds {
   /** The host's clock. */
   localMs(): number;
+  /** The tick rate has changed, and with it the number of each step. */
+  renumber(ratio: number): void;
 }
 
 /**
@@ -45,7 +47,7 @@ export class Presenter {
     const { tickMs } = playback;
     if (kind === "snapshot") playback.restart(tickRate, tick, notes?.originMs, localMs());
     else playback.hear(tick, notes?.originMs, localMs());
-    if (playback.tickMs !== tickMs) inputs.renumber(tickMs / playback.tickMs);
+    if (playback.tickMs !== tickMs) this.needs.renumber(tickMs / playback.tickMs);
     if (notes?.avatar !== undefined) this.ownEntity = notes.avatar ? replica.entities.at(notes.avatar[0]) : undefined;
     if (notes?.pressed !== undefined) inputs.confirm(notes.pressed);
     this.prediction?.afterFrame(frame, this.ownEntity);
