@@ -139,10 +139,14 @@ export class HistoryLog implements DurablePart<Uint8Array> {
 
   /**
    * Takes the items of a journal entry, but for those that a segment has already. A room that was restored without its
-   * history takes none.
+   * history takes none, and numbers its own past them.
    */
   apply(items: Uint8Array): void {
-    for (const item of this.exists ? readHistoryItems(items) : []) if (item.number > this.last.number) this.keep(item);
+    for (const item of readHistoryItems(items)) {
+      if (item.number <= this.last.number) continue;
+      if (this.exists) this.keep(item);
+      else this.last.number = item.number;
+    }
   }
 
   /** When `flush` has to be called, if no checkpoint comes first. */
