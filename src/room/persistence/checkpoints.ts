@@ -67,8 +67,13 @@ export class Checkpoints {
 
   /** Writes about `budget` bytes of pages, and if that was the last of them, the rest. */
   advance(budget: number): void {
-    const { store, pages } = this.needs;
-    if (pages.writeOwed(store.journal.last, budget)) this.finish(false);
+    const { store, pages, history, recorder } = this.needs;
+    if (pages.writeOwed(store.journal.last, budget)) {
+      this.finish(false);
+    } else if (recorder) {
+      recorder.anchorAll();
+      history.flush();
+    }
   }
 
   writeConstants(): void {

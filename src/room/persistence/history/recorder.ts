@@ -211,6 +211,13 @@ export class Recorder implements Witness<Handle> {
     this.sampler.sampleOnce(slots.tableOf(id), slots.rows[id]);
   }
 
+  /** The same for all entities, when some pages have been stored and the rest of their checkpoint has not. */
+  anchorAll(): void {
+    this.endCause();
+    this.sampler.sampleAllOnce();
+    this.commit();
+  }
+
   /** Hands the log all that has happened. */
   commit(): void {
     this.endCause();

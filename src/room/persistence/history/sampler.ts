@@ -83,6 +83,10 @@ export class Sampler {
       if (column.periods[row] !== this.period) column.sample(table, row, this.period, false);
   }
 
+  sampleAllOnce(): void {
+    this.forEachRow((table, row) => this.sampleOnce(table, row));
+  }
+
   /** With `always`, also those that have not moved. */
   sampleAll(always = false): void {
     this.forEachRow((table, row) => this.sample(table, row, always));
