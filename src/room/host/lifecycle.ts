@@ -90,7 +90,7 @@ export class Lifecycle {
     }
   }
 
-  private greet(socket: Socket, waiting: Waiting, hello: Message): void {
+  private greet(socket: Socket, waiting: Waiting, hello: Message, isSettled = false): void {
     const { identity, protocol, matched, outdated = false } = waiting;
     const { autoCreate, wires } = this.config;
     const { schema, fingerprint } = wires[protocol];
@@ -98,7 +98,9 @@ export class Lifecycle {
     if (hello.kind !== "hello") throw new RoomError("bad_message", "The first message has to be a hello.");
     if (this.disputing.has(socket)) throw new RoomError("bad_message", "The hello has not been answered yet.");
     const notice = this.post.forwards.noticeFor(identity.playerId, hello);
-    if (notice && notice.ticket !== hello.staleTicket) throw new Travelled(notice);
+    // A client that cannot follow would never find out that a forward leads nowhere.
+    const doubts = ROOM_CODECS[protocol].travels ? notice?.ticket === hello.staleTicket : !hello.resume;
+    if (notice && (isSettled || !doubts)) throw new Travelled(notice);
     if (notice) {
       this.dispute(socket, waiting, hello, notice);
       return;
@@ -116,21 +118,21 @@ export class Lifecycle {
     this.open().receiver.hello(socket, hello);
   }
 
-  /** The client says that a forward has led to no seat. Its hello waits, within its deadline, while the room finds out. */
+  /** A forward may lead to no seat, as the client says or cannot know. Its hello waits, within its deadline, while the room finds out. */
   private dispute(socket: Socket, waiting: Waiting, hello: Hello, notice: TravelNotice): void {
     const goOn = (settle: () => void) => {
       this.disputing.delete(socket);
       if (attachmentOf(socket)?.stage !== "waiting") return;
       try {
         settle();
-        this.greet(socket, waiting, { ...hello, staleTicket: undefined });
+        this.greet(socket, waiting, hello, true);
       } catch (error) {
         this.drop(socket, this.explain(error));
       }
     };
     this.disputing.add(socket);
     void this.post
-      .checkForward(waiting.identity.playerId, notice)
+      .checkForward(waiting.identity.playerId, notice, notice.ticket === hello.staleTicket)
       .then((settle) => this.platform.setTimer(() => goOn(settle), 0));
   }
 
