@@ -14,12 +14,13 @@ const VERSION = 1;
 export const BAD_REPLAY = "bad_replay";
 
 const count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
+const keyPart = v.pipe(count, v.ltValue(2 ** 32));
 const positive = v.pipe(v.number(), v.finite(), v.gtValue(0));
 const bytes = v.custom<Uint8Array>((value) => value instanceof Uint8Array);
 const values = v.custom<Values>(isValues);
 const point = v.strictTuple([v.number(), v.number(), v.number()]);
 /** `fields` are recorded values, with `ownerId`, `team`, `$overlay` and `$attachment` where the entity has them. */
-const entity = v.strictTuple([/* id */ count, /* generation */ count, /* type */ v.string(), /* fields */ values]);
+const entity = v.strictTuple([/* id */ keyPart, /* generation */ keyPart, /* type */ v.string(), /* fields */ values]);
 
 const sceneShape = v.object({
   game: v.string(),

@@ -158,6 +158,7 @@ export class RecordChecks {
 function checkSpawn(record: EntityRecord, types: readonly WireType[]): FieldValues {
   const type = record.kind === SPAWN ? types[record.type] : undefined;
   if (!type) throw outOfStep("schema");
+  if (Math.max(record.id, record.generation) >= 2 ** 32) throw outOfStep("bad_frame");
   const values = checkValues(record, type);
   for (let index = 0; index < type.fields.length - 1; index++) {
     const open = (type.fields[index].spec.visibleTo ?? "everyone") === "everyone";
