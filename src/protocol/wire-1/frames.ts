@@ -13,6 +13,8 @@ const CHANGES = 1;
 const SCHEMA = 2;
 /** Only in `edgeroom.2`: changes, with a motion section before the records. */
 const MOVING = 5;
+/** Well past any room's. A client that predicts runs this many steps a second. */
+const MOST_TICK_RATE = 1000;
 
 /** The bytes are good only until anything else is packed, or `writer` is used again. */
 export function encodeFrame(frame: Frame, writer = new ByteWriter()): Uint8Array {
@@ -111,6 +113,7 @@ function isNotes(value: unknown): boolean {
 function isWelcome(value: unknown): boolean {
   if (!(isValues(value) && isValues(value.limits) && isValues(value.schema))) return false;
   const { messageBytes, messagesPerSecond, messageBurst, unansweredCommands } = value.limits;
+  if (Number(value.tickRate) > MOST_TICK_RATE) return false;
   const rates = [value.tickRate, messageBytes, messagesPerSecond, messageBurst, unansweredCommands];
   return typeof value.instance === "string" && isCount(value.client) && isBytes(value.held) && rates.every(isPositive);
 }
