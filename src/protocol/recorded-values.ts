@@ -29,9 +29,9 @@ export function toRecorded(value: unknown): unknown {
 export function fromRecorded(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(fromRecorded);
   if (!isValues(value) || value instanceof Uint8Array) return value;
-  return Array.isArray(value.$map)
-    ? new FrozenMap(trusted<[string, unknown][]>(value.$map.map(fromRecorded)))
-    : mapValues(value, fromRecorded);
+  if (!Array.isArray(value.$map)) return mapValues(value, fromRecorded);
+  if (!value.$map.every(Array.isArray)) throw new RoomError("corrupt", "A recorded map has an entry that is no pair.");
+  return new FrozenMap(trusted<[string, unknown][]>(value.$map.map(fromRecorded)));
 }
 
 export const toRecordedFields = (values: Values): Values => mapValues(values, toRecorded);

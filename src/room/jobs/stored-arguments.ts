@@ -53,9 +53,9 @@ export class StoredArguments {
   fit(kind: StoredData["kind"], name: string, work: StoredWork, fields: readonly NamedSpec[] | undefined): Fitted {
     const { config, log } = this.needs;
     const { defaulted, version } = work;
-    const args = fromRecordedFields(work.args);
-    const data = { kind, name, fields: args };
     try {
+      const args = fromRecordedFields(work.args);
+      const data = { kind, name, fields: args };
       const lacking = fields?.some((field) => isRequired(field) && !(field.name in args));
       if (config.migrateData && (version < config.version || lacking)) return this.migrate(data, version, fields);
       try {

@@ -167,7 +167,9 @@ export class Cargo {
     const table = this.entities.slots.tableNamed(type);
     if (!table) throw new Error(`The game has no type ${show(type)}.`);
     if (mustKeepAll) refuseStrayValues(table.fields, fields, type);
-    return { table, values: carryGiven(table.fields, fields, type), tags: trusted(carryValue(TAGS, tags, "tags")) };
+    const checked = trusted<EntityTags | undefined>(carryValue(TAGS, tags, "tags"));
+    if (checked?.attachment && checked.attachment.offset.length !== 3) throw new Error("Its attachment has an offset that is not [x, y, z].");
+    return { table, values: carryGiven(table.fields, fields, type), tags: checked };
   }
 
   /** Spawns them as new lives. A team and an overlay belong to the room that they were in, so only those that come back have them. */
