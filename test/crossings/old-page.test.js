@@ -13,7 +13,7 @@ test("XR3: an old page is turned away while its player has a seat elsewhere, and
   await rooms.advance(500);
   expect(await outcome(joinAsOldPage(port, "ann"))).toBe("unsupported_protocol");
   rooms.link("port", "isle").cut();
-  expect(await outcome(joinAsOldPage(port, "ann"))).toBe("unsupported_protocol");
+  expect(await outcome(joinAsOldPage(port, "ann"))).toBe("timed_out");
   rooms.link("port", "isle").restore();
   expect([ann.name, ann.status]).toEqual(["isle", "connected"]);
 

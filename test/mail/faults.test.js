@@ -83,6 +83,18 @@ test.each(["cave", "cave tower"])("XR3: a client's word does not clear a true fo
   expect(story.filter((line) => line === "town join ann")).toHaveLength(1);
 });
 
+test("XR3: nor does it clear one whose room cannot be asked, and the player's next join goes onward", async () => {
+  const { rooms, town, story } = realm();
+  await town.join("ann");
+  town.run((room) => room.transfer("ann", "cave"));
+  await rooms.advance(500);
+  const { ticket } = town.object.lifecycle.post.forwards.noticeFor("ann", {});
+  rooms.link("town", "cave").cut();
+  await expect(rooms.settle(joinWithLie(town, ticket))).rejects.toMatchObject({ code: "timed_out" });
+  expect((await town.join("ann")).name).toBe("cave");
+  expect(story.filter((line) => line === "town join ann")).toHaveLength(1);
+});
+
 test("XR3: a forward whose end was never reported is cleared once the other room has confirmed it", async () => {
   const { rooms, town } = realm();
   const ann = await town.join("ann");

@@ -2,7 +2,7 @@ import { defineGame, RoomError, t } from "edgeroom";
 import { describe, expect, test } from "vitest";
 import { joinThrough } from "../../src/client/api/room.ts";
 import { endings, heard, outcome, thrown } from "../room/coin-room.js";
-import { countOf, move, parts, realm, realmRules, tablesOf } from "./realm.js";
+import { countOf, mailOf, move, parts, realm, realmRules, tablesOf } from "./realm.js";
 
 const transfer = (sim, to, options) => sim.run((room) => room.transfer("ann", to, options));
 const seated = (sim) => sim.run((room) => room.players.map(({ id }) => id));
@@ -211,6 +211,9 @@ describe("a transfer that fails", () => {
 });
 
 describe("a client that is not there to be told", () => {
+  /** Only questions about where a player is get through. */
+  const losesLetters = (_what, { about }) => (about ? [0] : []);
+
   test.each([[["cave"]], [["cave", "tower"]], [["cave", "town"]], [["cave", "town", "tower"]]])(
     "XR3: one that was offline through %j catches up, with the results that it missed",
     async (stops) => {
@@ -304,7 +307,7 @@ describe("a client that is not there to be told", () => {
       await rooms.advance(500);
       transfer(cave, "tower");
       await rooms.advance(500);
-      if (how === "cut off") for (const name of ["town", "cave"]) rooms.link(name, "tower").cut();
+      if (how === "cut off") for (const name of ["town", "cave"]) rooms.link(name, "tower").tamper = losesLetters;
       await rooms.settle(ann.leave());
       await rooms.advance(1000);
       const forwards = () => town.object.sql.exec("SELECT key FROM post_forwards").length;
@@ -316,17 +319,18 @@ describe("a client that is not there to be told", () => {
   );
 
   test("XR3: late news of an earlier journey clears no later forward", async () => {
-    const { rooms, town } = realm();
+    const { rooms, town, cave } = realm();
     const first = await town.join("ann");
     transfer(town, "cave");
     await rooms.advance(500);
-    rooms.link("town", "cave").cut();
+    rooms.link("town", "cave").tamper = losesLetters;
     await rooms.settle(first.leave());
     await town.join("ann");
     transfer(town, "tower");
     await rooms.advance(500);
-    rooms.link("town", "cave").restore();
-    await rooms.advance(5000);
+    rooms.link("town", "cave").tamper = undefined;
+    await rooms.advance(30_000);
+    expect(mailOf(cave).letters).toBe(0);
     expect((await town.join("ann")).name).toBe("tower");
   });
 

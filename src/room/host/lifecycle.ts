@@ -132,7 +132,7 @@ export class Lifecycle {
     };
     this.disputing.add(socket);
     void this.post
-      .checkForward(waiting.identity.playerId, notice, notice.ticket === hello.staleTicket)
+      .checkForward(waiting.identity.playerId, notice)
       .then((settle) => this.platform.setTimer(() => goOn(settle), 0));
   }
 

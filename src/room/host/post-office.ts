@@ -124,8 +124,8 @@ export class PostOffice {
   }
 
   /** Asks whether a forward leads to a seat. The function that it gives clears one that does not, and throws if unsure. */
-  async checkForward(playerId: string, { room, ticket }: TravelNotice, isClaimedStale: boolean): Promise<() => void> {
-    const verdict = await searchSeat(this.platform, this.depth, playerId, room, isClaimedStale);
+  async checkForward(playerId: string, { room, ticket }: TravelNotice): Promise<() => void> {
+    const verdict = await searchSeat(this.platform, this.depth, playerId, room);
     return () => {
       if (verdict === "unsure") throw new RoomError("timed_out", "It is not known yet where the player's seat is.");
       if (verdict === "gone" && this.forwards.clear(playerId, ticket)) this.commit();

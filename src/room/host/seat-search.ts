@@ -19,15 +19,13 @@ export async function searchSeat(
   depth: CallDepth,
   playerId: string,
   first: string,
-  isClaimedStale: boolean,
 ): Promise<v.InferOutput<typeof verdictShape>> {
-  const ifUnreachable = isClaimedStale ? "gone" : "seated";
   const asked = new Set<string>();
   for (let room = first; !asked.has(room) && asked.size < MOST_HOPS && depth.allowsCall; ) {
     asked.add(room);
     const inquiry = { from: platform.name, depth: depth.take(), about: playerId };
-    // Where a room cannot be reached, the client's word is all there is. An honest player is not locked out for that.
-    const reply = v.safeParse(whereaboutsShape, await platform.post?.(room, inquiry).catch(() => ifUnreachable));
+    // An honest client has just had its answer from that room, so it will not be out of reach for long.
+    const reply = v.safeParse(whereaboutsShape, await platform.post?.(room, inquiry).catch(() => "unsure"));
     if (!reply.success) break;
     if (typeof reply.output === "string") return reply.output;
     room = reply.output.onward;
