@@ -47,7 +47,7 @@ export class EventQueue {
     }
   }
 
-  /** The next room numbers its events afresh. Those that wait for a handler stay, with nothing to acknowledge, and it gives their payloads. */
+  /** The next room numbers its events afresh. Gives the payloads that still wait for a handler, which need no acknowledgement. */
   leaveRoom(): unknown[] {
     this.last = 0;
     for (const event of this.waiting) event.atMs = -Infinity;

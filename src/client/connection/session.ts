@@ -172,7 +172,7 @@ export class Session {
     const { command, answer } = this.calls.add(
       name,
       args,
-      { viewTick, step: prediction?.stepOf(name), isGuessed },
+      { viewTick, step: prediction?.predicts(name) ? this.nextStep : undefined, isGuessed },
       welcome.limits,
     );
     this.sender.flush();
@@ -181,7 +181,6 @@ export class Session {
     return answer;
   }
 
-  /** Input holds from the step after the one being drawn, so what is on the screen never jumps. */
   setInput(values: unknown): void {
     const { playback, inputs } = this;
     const { welcome } = this.replica;
@@ -189,8 +188,7 @@ export class Session {
     if (this.replica.entities.isLeftBehind(values)) {
       throw new RoomError("stale_entity", "The input has an entity of a room that was left.");
     }
-    const step = stepAt(this.clockMs(), playback.tickMs) + 1;
-    inputs.set(values, step, playback.viewTick(this.host.now()), welcome.limits.messageBytes);
+    inputs.set(values, this.nextStep, playback.viewTick(this.host.now()), welcome.limits.messageBytes);
     if (inputs.hasUnsent) this.sender.inputChanged();
   }
 
@@ -217,6 +215,11 @@ export class Session {
     if (!joining && limitsOnlyTheJoin(reason)) return;
     this.firstSnapshot.reject(reason);
     noteAbandoned(this.address, this.leave(undefined, joining ? HELLO_MS : LEAVE_MS));
+  }
+
+  /** Input and predicted calls take effect in the step after the one being drawn, so what is on the screen never jumps. */
+  private get nextStep(): number {
+    return stepAt(this.clockMs(), this.playback.tickMs) + 1;
   }
 
   private get address(): unknown {
@@ -281,7 +284,7 @@ export class Session {
     const { welcome } = this.replica;
     const keys = this.presenter.prediction?.beforeFrame(frame);
     if (!welcome || !keys?.size) return;
-    this.calls.renameGuesses(keys, stepAt(this.clockMs(), this.playback.tickMs) + 1, welcome.limits);
+    this.calls.renameGuesses(keys, this.nextStep, welcome.limits);
   }
 
   /** The replica shows the frame by now, so callbacks, events and results all find its entities (CM3, CM5). */

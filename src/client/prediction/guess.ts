@@ -32,8 +32,6 @@ export class Guess {
   effects: Effects = new Map();
   /** Every object that it has spawned in any run, in order. */
   private readonly objects: EntityObject[] = [];
-  /** Those that its last whole run left alive. */
-  private survivors: EntityObject[] = [];
   private readonly handler: SharedHandler;
   private readonly nextId: () => number;
 
@@ -55,7 +53,7 @@ export class Guess {
   match(keys: readonly SpawnedKey[]): [EntityObject, Ref | undefined][] {
     const unused = keys.map(([type, id, generation]) => ({ type, id, generation }));
     return this.objects.map((object) => {
-      const place = this.survivors.includes(object) ? unused.findIndex(({ type }) => type === object.type) : -1;
+      const place = this.effects.has(object) ? unused.findIndex(({ type }) => type === object.type) : -1;
       return [object, place < 0 ? undefined : unused.splice(place, 1)[0]];
     });
   }
@@ -84,7 +82,6 @@ export class Guess {
       }),
     );
     this.effects = effects;
-    this.survivors = spawned.filter((object) => effects.has(object));
     return effects;
   }
 

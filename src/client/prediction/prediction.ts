@@ -61,9 +61,8 @@ export class Prediction {
     this.shown = new ShownGuesses(needs.replica);
   }
 
-  /** The step that a call made now runs in, as input does. Undefined if the command is not predicted. */
-  stepOf(command: string): number | undefined {
-    return this.needs.commands.has(command) ? this.present(this.needs.clockMs()) + 1 : undefined;
+  predicts(command: string): boolean {
+    return this.needs.commands.has(command);
   }
 
   private present(clockMs: number): number {

@@ -1,4 +1,5 @@
 import { messageOf, RoomError } from "../../base/errors.ts";
+import { ROOM_CODECS } from "../../protocol/codecs.ts";
 import type { TravelNotice } from "../../protocol/frames.ts";
 import type { Identity, Subprotocol } from "../../protocol/handshake.ts";
 import { suits, type Tags } from "../../protocol/listing.ts";
@@ -118,7 +119,7 @@ export class Lifecycle {
     this.open().receiver.hello(socket, hello);
   }
 
-  /** A forward may lead to no seat, as the client says or cannot know. Its hello waits, within its deadline, while the room finds out. */
+  /** The forward may lead to no seat. The hello waits, within its deadline, while the room finds out. */
   private dispute(socket: Socket, waiting: Waiting, hello: Hello, notice: TravelNotice): void {
     const goOn = (settle: () => void) => {
       this.disputing.delete(socket);

@@ -67,12 +67,12 @@ export class Checkpoints {
 
   /** Writes about `budget` bytes of pages, and if that was the last of them, the rest. */
   advance(budget: number): void {
-    const { store, pages, history, recorder } = this.needs;
+    const { store, pages, historyLog, recorder } = this.needs;
     if (pages.writeOwed(store.journal.last, budget)) {
       this.finish(false);
     } else if (recorder) {
       recorder.anchorAll();
-      history.flush();
+      historyLog.flush();
     }
   }
 

@@ -86,7 +86,7 @@ export class Interest {
     return tags?.team !== undefined && tags.team === from.team ? audiences[TEAM] : EVERYONE;
   }
 
-  /** The same as a view keeps it, which is with `PARENT_HIDDEN` where that applies. */
+  /** The audience as a view keeps it: with `PARENT_HIDDEN` added if the entity is attached to one that is denied. */
   standingOf(from: Viewpoint, type: PublishedTable, row: number, inView: boolean): number {
     const audience = this.audienceOf(from, type, row, inView);
     const attachment = this.guarded && audience > 0 ? type.table.tags[row]?.attachment : undefined;

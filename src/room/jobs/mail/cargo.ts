@@ -168,7 +168,8 @@ export class Cargo {
     if (!table) throw new Error(`The game has no type ${show(type)}.`);
     if (mustKeepAll) refuseStrayValues(table.fields, fields, type);
     const checked = trusted<EntityTags | undefined>(carryValue(TAGS, tags, "tags"));
-    if (checked?.attachment && checked.attachment.offset.length !== 3) throw new Error("Its attachment has an offset that is not [x, y, z].");
+    if (checked?.attachment && checked.attachment.offset.length !== 3)
+      throw new Error("Its attachment has an offset that is not [x, y, z].");
     return { table, values: carryGiven(table.fields, fields, type), tags: checked };
   }
 

@@ -211,7 +211,7 @@ export class Recorder implements Witness<Handle> {
     this.sampler.sampleOnce(slots.tableOf(id), slots.rows[id]);
   }
 
-  /** The same for all entities, when some pages have been stored and the rest of their checkpoint has not. */
+  /** Samples all entities, when some pages have been stored and the rest of their checkpoint has not. */
   anchorAll(): void {
     this.endCause();
     this.sampler.sampleAllOnce();
