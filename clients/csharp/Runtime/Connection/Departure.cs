@@ -1,0 +1,41 @@
+#nullable enable
+using System.Threading.Tasks;
+
+namespace Edgeroom
+{
+    /// <summary>The wait after a leave. The room closes the socket once the seat's end is stored (MM1).</summary>
+    internal sealed class Departure
+    {
+        private const double PatienceMs = 5000;
+        private const double LeaveKind = 3;
+
+        private readonly TaskCompletionSource<bool> done = new TaskCompletionSource<bool>();
+        private readonly double deadlineMs;
+        private ISocket? socket;
+
+        /// <summary>Without an open socket the room cannot be told, and there is nothing to wait for.</summary>
+        public Departure(ISocket? socket, double nowMs)
+        {
+            (this.socket, deadlineMs) = (socket, nowMs + PatienceMs);
+            socket?.Send(PackWriter.Pack(new object?[] { LeaveKind }));
+        }
+
+        public Task Task => done.Task;
+
+        public void Poll(double nowMs)
+        {
+            for (var i = 0; i < Limits.MessagesPerPoll && socket != null && socket.TryReceive(out var received); i++)
+            {
+                if (received.What == SocketEvent.Happening.Closed) StopWaiting();
+            }
+            if (nowMs >= deadlineMs) StopWaiting();
+            if (socket is null) done.TrySetResult(true);
+        }
+
+        public void StopWaiting()
+        {
+            socket?.Dispose();
+            socket = null;
+        }
+    }
+}
