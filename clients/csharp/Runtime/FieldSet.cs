@@ -14,7 +14,9 @@ namespace Edgeroom
 
         internal bool IsEmpty => places == 0 && !ownerId && !team;
 
-        /// <summary>Takes a field's name as the game's definition spells it, or <c>ownerId</c> or <c>team</c>.</summary>
+        /// <summary>
+        /// Takes a field's name as the game's definition spells it, or <c>ownerId</c> or <c>team</c>.
+        /// </summary>
         public bool Contains(string fieldName) => fieldName switch
         {
             "ownerId" => ownerId,

@@ -3,12 +3,15 @@ using System;
 
 namespace Edgeroom
 {
-    /// <summary>Names one life of one entity in one room. An entity converts to one, and <see cref="Room.Get"/> resolves it.</summary>
+    /// <summary>
+    /// Names one life of one entity in one room. An entity converts to one, and <see cref="Room.Get"/> resolves it.
+    /// </summary>
     public readonly struct Ref<T> : IEquatable<Ref<T>> where T : Entity
     {
         private readonly Entity? source;
 
-        internal Ref(long id, long generation, Entity? source) => (Id, Generation, this.source) = (id, generation, source);
+        internal Ref(long id, long generation, Entity? source) =>
+            (Id, Generation, this.source) = (id, generation, source);
 
         /// <summary>The entity's <see cref="Entity.Id"/>.</summary>
         public long Id { get; }
@@ -16,7 +19,9 @@ namespace Edgeroom
         /// <summary>The entity's <see cref="Entity.Generation"/>.</summary>
         public long Generation { get; }
 
-        /// <summary>Whether it was made from an entity of a room that was left. Its key may mean another one here (XR3).</summary>
+        /// <summary>
+        /// Whether it was made from an entity of a room that was left. Its key may mean another one here (XR3).
+        /// </summary>
         internal bool IsLeftBehind => source != null && source.State.Visit.IsOver;
 
         /// <summary>The reference to an entity, or null for null.</summary>

@@ -7,9 +7,12 @@ namespace Edgeroom
     public sealed class RoomException : Exception
     {
         /// <summary>Makes an error with a stable code, and words that say what to do.</summary>
-        public RoomException(string code, string message, Exception? cause = null) : base(message, cause) => Code = code;
+        public RoomException(string code, string message, Exception? cause = null) : base(message, cause) =>
+            Code = code;
 
-        /// <summary>What to branch on, such as <c>room_full</c> or a code of the game's own. Messages may change.</summary>
+        /// <summary>
+        /// What to branch on, such as <c>room_full</c> or a code of the game's own. Messages may change.
+        /// </summary>
         public string Code { get; }
     }
 }

@@ -46,7 +46,9 @@ namespace Edgeroom
         /// <summary>Give it to <see cref="Fetch"/> for the next page. Null on the last.</summary>
         public string? Cursor { get; }
 
-        /// <summary>Asks for the open rooms that have all of some tags. It belongs to no room, so it completes without a poll.</summary>
+        /// <summary>
+        /// Asks for the open rooms that have all of some tags. It belongs to no room, so it completes without a poll.
+        /// </summary>
         /// <exception cref="RoomException">The server refused, or gave no answer.</exception>
         public static async Task<RoomPage> Fetch(
             string serverUrl,

@@ -6,7 +6,7 @@ namespace Edgeroom
     /// <summary>A client's counters, since it began to join.</summary>
     public sealed class RoomStats
     {
-        private readonly Dictionary<string, int> rejected = new Dictionary<string, int>();
+        private readonly Dictionary<string, int> rejected = new();
 
         internal RoomStats() { }
 

@@ -11,7 +11,9 @@ namespace Edgeroom
         /// <summary>The view is whole, and frames are coming.</summary>
         Connected,
 
-        /// <summary>The socket was lost, and the client is getting another. The view stays as it was, and calls wait.</summary>
+        /// <summary>
+        /// The socket was lost, and the client is getting another. The view stays as it was, and calls wait.
+        /// </summary>
         Reconnecting,
 
         /// <summary>The client has left, or was refused for good. Join again to play on.</summary>

@@ -14,7 +14,9 @@ namespace Edgeroom
 
         internal Func<object?, T> Read { get; }
 
-        /// <summary>It passes on what does not fit, null included, for <see cref="ValueCheck"/> to refuse by name.</summary>
+        /// <summary>
+        /// It passes on what does not fit, null included, for <see cref="ValueCheck"/> to refuse by name.
+        /// </summary>
         internal Func<T, object?> Write { get; }
     }
 
@@ -36,7 +38,8 @@ namespace Edgeroom
 
         /// <summary>For a uuid.</summary>
         public static Codec<Guid> Uuid { get; } = new(
-            plain => Guid.TryParse(Plain.Text(plain), out var uuid) ? uuid : throw Plain.Damaged("A UUID is malformed."),
+            plain =>
+                Guid.TryParse(Plain.Text(plain), out var uuid) ? uuid : throw Plain.Damaged("A UUID is malformed."),
             value => value.ToString("D"));
 
         /// <summary>For bytes.</summary>
@@ -49,8 +52,14 @@ namespace Edgeroom
 
         /// <summary>For a reference to an entity of a type.</summary>
         public static Codec<Ref<T>?> Ref<T>(string type) where T : Entity => new(
-            plain => plain is Dictionary<string, object?> key ? new Ref<T>(Plain.Count(key.At("id")), Plain.Count(key.At("generation")), null) : default(Ref<T>?),
-            value => value is not { } key ? null : key.IsLeftBehind ? ValueCheck.LeftBehind : ValueReader.Reference(type, key.Id, key.Generation));
+            plain =>
+                plain is Dictionary<string, object?> key
+                    ? new Ref<T>(Plain.Count(key.At("id")), Plain.Count(key.At("generation")), null)
+                    : default(Ref<T>?),
+            value =>
+                value is not { } key
+                    ? null
+                    : key.IsLeftBehind ? ValueCheck.LeftBehind : ValueReader.Reference(type, key.Id, key.Generation));
 
         /// <summary>For a list.</summary>
         public static Codec<IReadOnlyList<T>> List<T>(Codec<T> of) => new(
@@ -62,7 +71,10 @@ namespace Edgeroom
             plain =>
             {
                 var map = new Dictionary<string, T>();
-                foreach (var entry in Plain.List(plain).Select(entry => Plain.List(entry, 2))) map[Plain.Text(entry[0])] = of.Read(entry[1]);
+                foreach (var entry in Plain.List(plain).Select(entry => Plain.List(entry, 2)))
+                {
+                    map[Plain.Text(entry[0])] = of.Read(entry[1]);
+                }
                 return map;
             },
             value => value?.Select(entry => (object?)new[] { entry.Key, of.Write(entry.Value) }).ToArray());

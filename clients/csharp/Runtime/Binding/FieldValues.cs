@@ -15,8 +15,11 @@ namespace Edgeroom
 
         internal Dictionary<string, object?> Plain { get; }
 
-        /// <summary>A value that was stored under an earlier schema may lack a field, which is then <paramref name="fallback"/>.</summary>
-        public T Get<T>(string name, Codec<T> codec, T fallback) => Plain.TryGetValue(name, out var value) ? codec.Read(value) : fallback;
+        /// <summary>
+        /// A value that was stored under an earlier schema may lack a field, which is then <paramref name="fallback"/>.
+        /// </summary>
+        public T Get<T>(string name, Codec<T> codec, T fallback) =>
+            Plain.TryGetValue(name, out var value) ? codec.Read(value) : fallback;
 
         /// <summary>Sets a field, and returns this object.</summary>
         public FieldValues Set<T>(string name, Codec<T> codec, T value)
@@ -26,6 +29,7 @@ namespace Edgeroom
         }
 
         /// <summary>The same, but null leaves the field to its default.</summary>
-        public FieldValues SetUnlessNull<T>(string name, Codec<T> codec, T value) => value is null ? this : Set(name, codec, value);
+        public FieldValues SetUnlessNull<T>(string name, Codec<T> codec, T value) =>
+            value is null ? this : Set(name, codec, value);
     }
 }

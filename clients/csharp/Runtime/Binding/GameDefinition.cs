@@ -9,7 +9,9 @@ namespace Edgeroom
     [EditorBrowsable(EditorBrowsableState.Never)]
     public sealed class GameDefinition
     {
-        /// <summary>Takes the generator's JSON, a maker of the entity class at each place in it, and the input's defaults.</summary>
+        /// <summary>
+        /// Takes the generator's JSON, a maker of the entity class at each place in it, and the input's defaults.
+        /// </summary>
         public GameDefinition(string json, Func<Entity>[] entityMakers, FieldValues defaultInput)
         {
             var keys = Plain.Object(Json.Parse(json));

@@ -2,7 +2,10 @@
 
 namespace Edgeroom
 {
-    /// <summary>Has both ends measure the time between them again when a socket outlives a wake (CL2). A new socket starts afresh.</summary>
+    /// <summary>
+    /// Has both ends measure the time between them again when a socket outlives a wake (CL2). A new socket starts
+    /// afresh.
+    /// </summary>
     internal sealed class ClockKeeper
     {
         private readonly PlaybackClock playback;
@@ -21,14 +24,17 @@ namespace Edgeroom
         /// <summary>The device may have slept, and the clock with it.</summary>
         public void Slipped() => hasSlipped = true;
 
-        /// <summary>The frames that piled up have been read, so the next one shows how long the way really takes.</summary>
+        /// <summary>
+        /// The frames that piled up have been read, so the next one shows how long the way really takes.
+        /// </summary>
         public void SocketSurvived(bool isConnected, double nowMs)
         {
             var needsSnapshot = hasSlipped && isConnected;
             (hasSlipped, owesClock) = (false, predicts && !needsSnapshot);
             playback.Doubt();
             if (!needsSnapshot) return;
-            // A quiet room sends no frame to set the clock by. The snapshot names a step, so the room needs this clock first.
+            // A quiet room sends no frame to set the clock by. The snapshot names a step, so the room needs this clock
+            // first.
             if (predicts) sender.RepeatClock(nowMs);
             replica.Resync(null);
         }

@@ -9,7 +9,7 @@ namespace Edgeroom
         private const double PatienceMs = 5000;
         private const double LeaveKind = 3;
 
-        private readonly TaskCompletionSource<bool> done = new TaskCompletionSource<bool>();
+        private readonly TaskCompletionSource<bool> done = new();
         private readonly double deadlineMs;
         private ISocket? socket;
 

@@ -4,7 +4,9 @@ using System.Threading.Tasks;
 
 namespace Edgeroom
 {
-    /// <summary>The owner of the one link that counts, and of the way to the next: a wait, a credential, and a new socket.</summary>
+    /// <summary>
+    /// The owner of the one link that counts, and of the way to the next: a wait, a credential, and a new socket.
+    /// </summary>
     internal sealed class Dialer
     {
         private const double FirstRetryMs = 250;
@@ -24,8 +26,14 @@ namespace Edgeroom
         // Null unless it is between two tries.
         private double? dialAtMs;
 
-        public Dialer(ClientPlatform platform, Introduction introduction, Journey journey, ILinkListener listener, RoomStats stats) =>
-            (this.platform, this.introduction, this.journey, this.listener, this.stats) = (platform, introduction, journey, listener, stats);
+        public Dialer(
+            ClientPlatform platform,
+            Introduction introduction,
+            Journey journey,
+            ILinkListener listener,
+            RoomStats stats) =>
+            (this.platform, this.introduction, this.journey, this.listener, this.stats) =
+                (platform, introduction, journey, listener, stats);
 
         public void Send(byte[] message) => link?.Send(message);
 
@@ -53,11 +61,14 @@ namespace Edgeroom
             dialAtMs = double.NegativeInfinity;
         }
 
-        /// <summary>The same after a wait that doubles, and is jittered so that a room's players do not all return at once.</summary>
+        /// <summary>
+        /// The same after a wait that doubles, and is jittered so that a room's players do not all return at once.
+        /// </summary>
         public void Retry(double longestWaitMs, double nowMs)
         {
             HangUp();
-            dialAtMs = nowMs + Math.Min(longestWaitMs, FirstRetryMs * Math.Pow(2, failures++)) * (0.5 + random.NextDouble() / 2);
+            var ceilingMs = Math.Min(longestWaitMs, FirstRetryMs * Math.Pow(2, failures++));
+            dialAtMs = nowMs + ceilingMs * (0.5 + random.NextDouble() / 2);
         }
 
         /// <summary>The player has a seat, so the next retry is a quick one.</summary>
@@ -67,7 +78,9 @@ namespace Edgeroom
             link?.Establish();
         }
 
-        /// <summary>The network may have changed: a socket has to show that it works, and a wait is not worth finishing (CL2).</summary>
+        /// <summary>
+        /// The network may have changed: a socket has to show that it works, and a wait is not worth finishing (CL2).
+        /// </summary>
         public void Wake(double nowMs)
         {
             (failures, credentialByMs) = (0, nowMs + Link.ConnectMs);
@@ -77,7 +90,9 @@ namespace Edgeroom
 
         public void HangUp() => TakeOpenSocket()?.Dispose();
 
-        /// <summary>Stops dialling and listening. Gives the socket if it is open, and the caller then has to dispose of it.</summary>
+        /// <summary>
+        /// Stops dialling and listening. Gives the socket if it is open, and the caller then has to dispose of it.
+        /// </summary>
         public ISocket? TakeOpenSocket()
         {
             var (isOpen, socket) = (link?.IsOpen == true, link?.Release());
@@ -92,8 +107,14 @@ namespace Edgeroom
             credential = null;
             try
             {
-                var secret = asked.IsCompleted ? asked.GetAwaiter().GetResult() : throw new TimeoutException("The token source did not answer in time.");
-                link = new Link(platform.OpenSocket(journey.Url.Socket, introduction.Subprotocols(secret)), listener, stats, nowMs);
+                var secret = asked.IsCompleted
+                    ? asked.GetAwaiter().GetResult()
+                    : throw new TimeoutException("The token source did not answer in time.");
+                link = new Link(
+                    platform.OpenSocket(journey.Url.Socket, introduction.Subprotocols(secret)),
+                    listener,
+                    stats,
+                    nowMs);
             }
             catch (Exception cause)
             {

@@ -5,14 +5,17 @@ using System.Linq;
 
 namespace Edgeroom
 {
-    /// <summary>Gives each of the game's events to its handlers once and in order, and holds it while there are none (CM5).</summary>
+    /// <summary>
+    /// Gives each of the game's events to its handlers once and in order, and holds it while there are none (CM5).
+    /// </summary>
     internal sealed class EventQueue
     {
-        // An event that waits for a handler is left unacknowledged this long, so that a game which restarts meanwhile gets it.
+        // An event that waits for a handler is left unacknowledged this long, so that a game which restarts meanwhile
+        // gets it.
         private const double UnacknowledgedMs = 10_000;
 
-        private readonly List<(string Name, Delegate Handler, Action<object?> Call)> handlers = new List<(string, Delegate, Action<object?>)>();
-        private readonly List<(SentEvent Event, double AtMs)> waiting = new List<(SentEvent, double)>();
+        private readonly List<(string Name, Delegate Handler, Action<object?> Call)> handlers = new();
+        private readonly List<(SentEvent Event, double AtMs)> waiting = new();
         private readonly HashSet<string> names;
         private readonly Announcer announcer;
         private readonly RoomStats stats;
@@ -20,7 +23,8 @@ namespace Edgeroom
         private bool hasNewHandler;
 
         public EventQueue(Schema schema, Announcer announcer, RoomStats stats) =>
-            (names, this.announcer, this.stats) = (new HashSet<string>(schema.Events.Select(shape => shape.Name)), announcer, stats);
+            (names, this.announcer, this.stats) =
+                (new HashSet<string>(schema.Events.Select(shape => shape.Name)), announcer, stats);
 
         public void Add(string name, Delegate handler, Action<object?> call)
         {
@@ -39,12 +43,17 @@ namespace Edgeroom
         {
             foreach (var (sent, atMs) in waiting)
             {
-                if (sent.Sequence > Math.Max(0, last - Limits.WaitingEvents) && nowMs - atMs < UnacknowledgedMs) return sent.Sequence - 1;
+                if (sent.Sequence > Math.Max(0, last - Limits.WaitingEvents) && nowMs - atMs < UnacknowledgedMs)
+                {
+                    return sent.Sequence - 1;
+                }
             }
             return last;
         }
 
-        /// <summary>A game may add its handlers only once it has joined, so until then many more events may wait.</summary>
+        /// <summary>
+        /// A game may add its handlers only once it has joined, so until then many more events may wait.
+        /// </summary>
         public void Receive(SentEvent[] events, double nowMs, bool isJoining)
         {
             foreach (var sent in events)
@@ -74,7 +83,9 @@ namespace Edgeroom
             return waiting.Count < before;
         }
 
-        /// <summary>The next room numbers its events afresh. Those that wait for a handler stay, with nothing to acknowledge.</summary>
+        /// <summary>
+        /// The next room numbers its events afresh. Those that wait for a handler stay, with nothing to acknowledge.
+        /// </summary>
         public void LeaveRoom()
         {
             last = 0;

@@ -4,7 +4,9 @@ using System.Collections.Generic;
 
 namespace Edgeroom
 {
-    /// <summary>What a client says to be seated: who it is, what it holds already, and which schema it can play with.</summary>
+    /// <summary>
+    /// What a client says to be seated: who it is, what it holds already, and which schema it can play with.
+    /// </summary>
     internal sealed class Greeter
     {
         private const double HelloKind = 0;
@@ -15,15 +17,22 @@ namespace Edgeroom
         private long fingerprint;
 
         public Greeter(GameDefinition game, Introduction introduction, bool predicts) =>
-            (schema, fingerprint, this.introduction, this.predicts) = (game.Schema, game.Fingerprint, introduction, predicts);
+            (schema, fingerprint, this.introduction, this.predicts) =
+                (game.Schema, game.Fingerprint, introduction, predicts);
 
         public byte[] Hello(Journey journey, Replica replica, double nowMs)
         {
-            var hello = new Dictionary<string, object?> { ["fingerprint"] = fingerprint, ["predicts"] = predicts, ["clockMs"] = Math.Floor(nowMs) };
+            var hello = new Dictionary<string, object?>
+            {
+                ["fingerprint"] = fingerprint,
+                ["predicts"] = predicts,
+                ["clockMs"] = Math.Floor(nowMs),
+            };
             if (introduction.Name != null) hello["name"] = introduction.Name;
             if (replica.Welcome is { } welcome && !journey.IsUnderway)
             {
-                hello["resume"] = new Dictionary<string, object?> { ["instance"] = welcome.Instance, ["client"] = welcome.Client };
+                hello["resume"] =
+                    new Dictionary<string, object?> { ["instance"] = welcome.Instance, ["client"] = welcome.Client };
                 hello["held"] = replica.HeldChunks();
             }
             else
@@ -35,7 +44,10 @@ namespace Edgeroom
             return PackWriter.Pack(new object?[] { HelloKind, hello });
         }
 
-        /// <summary>Returns whether the room waits for another hello. Throws <c>schema_mismatch</c> or <c>room_outdated</c> (DP1).</summary>
+        /// <summary>
+        /// Returns whether the room waits for another hello. Throws <c>schema_mismatch</c> or <c>room_outdated</c>
+        /// (DP1).
+        /// </summary>
         public bool Accept(SchemaOffer offer)
         {
             if (offer.Fingerprint == fingerprint) return false;
@@ -45,7 +57,8 @@ namespace Edgeroom
             }
             catch (RoomException cause) when (offer.IsOutdated && cause.Code == "schema_mismatch")
             {
-                const string problem = "The room still runs the game from before a deploy, which this client does not fit. Try again in a few minutes.";
+                const string problem = "The room still runs the game from before a deploy, which this client does "
+                    + "not fit. Try again in a few minutes.";
                 throw new RoomException("room_outdated", problem, cause);
             }
             fingerprint = offer.Fingerprint;

@@ -3,7 +3,10 @@ using System;
 
 namespace Edgeroom
 {
-    /// <summary>When one socket is pinged, what its round trip is, and whether it has failed a probe (CL2). It sends nothing itself.</summary>
+    /// <summary>
+    /// When one socket is pinged, what its round trip is, and whether it has failed a probe (CL2). It sends nothing
+    /// itself.
+    /// </summary>
     internal sealed class Heartbeat
     {
         private const double IntervalMs = 5000;
@@ -38,7 +41,9 @@ namespace Edgeroom
             return nowMs - probedSinceMs > Math.Max(ProbeMs, 2 * slowestMs);
         }
 
-        /// <summary>On a slow link the answer queues behind frames, and each of those shows that it is worth waiting.</summary>
+        /// <summary>
+        /// On a slow link the answer queues behind frames, and each of those shows that it is worth waiting.
+        /// </summary>
         public void HearAnything(double nowMs)
         {
             if (probedSinceMs != null) probedSinceMs = nowMs;
@@ -47,7 +52,9 @@ namespace Edgeroom
         /// <summary>A slow link is silent for as long as one piece takes.</summary>
         public void HearPiece(double tookMs) => pieceMs = tookMs;
 
-        /// <summary>Answers come in order. Only the last ping is timed, since an earlier one may be from before a sleep.</summary>
+        /// <summary>
+        /// Answers come in order. Only the last ping is timed, since an earlier one may be from before a sleep.
+        /// </summary>
         public (double RoundTripMs, bool EndsProbe)? HearPong(double nowMs)
         {
             // A probe whose own ping has yet to go proves nothing by an older answer.

@@ -14,11 +14,16 @@ namespace Edgeroom
         private readonly Func<string, Task<string>>? tokenSource;
         private readonly string? token;
 
-        public Introduction(GameDefinition game, JoinOptions options, Dictionary<string, object?> args, Dictionary<string, object?> settings)
+        public Introduction(
+            GameDefinition game,
+            JoinOptions options,
+            Dictionary<string, object?> args,
+            Dictionary<string, object?> settings)
         {
             ValueCheck.Fields(game.JoinArgs, args, "args");
             ValueCheck.Fields(game.Settings, settings, "settings");
-            (Name, Args, Settings, token, tokenSource) = (options.Name, args, settings, options.Token, options.TokenSource);
+            (Name, Args, Settings, token, tokenSource) =
+                (options.Name, args, settings, options.Token, options.TokenSource);
             if (token is null && tokenSource is null) GuestKey = options.GuestKey ?? NewGuestKey();
         }
 
@@ -31,7 +36,9 @@ namespace Edgeroom
 
         public bool CanRenewToken => tokenSource != null;
 
-        /// <summary>The guest key or a token. Its callers poll the task, so nothing of theirs runs on another thread.</summary>
+        /// <summary>
+        /// The guest key or a token. Its callers poll the task, so nothing of theirs runs on another thread.
+        /// </summary>
         public Task<string> Credential(string roomName)
         {
             try
@@ -44,10 +51,13 @@ namespace Edgeroom
             }
         }
 
-        /// <summary>A credential travels as a subprotocol, the one header that every WebSocket library lets its user set.</summary>
+        /// <summary>
+        /// A credential travels as a subprotocol, the one header that every WebSocket library lets its user set.
+        /// </summary>
         public string[] Subprotocols(string credential)
         {
-            var base64Url = Convert.ToBase64String(Encoding.UTF8.GetBytes(credential)).Replace('+', '-').Replace('/', '_').TrimEnd('=');
+            var base64 = Convert.ToBase64String(Encoding.UTF8.GetBytes(credential));
+            var base64Url = base64.Replace('+', '-').Replace('/', '_').TrimEnd('=');
             return new[] { "edgeroom.2", (GuestKey is null ? "token." : "guest.") + base64Url };
         }
 

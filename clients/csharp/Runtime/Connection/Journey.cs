@@ -38,10 +38,13 @@ namespace Edgeroom
             return ++hops <= MostHops;
         }
 
-        /// <summary>Returns whether a lost socket means that a new client goes back, to join its first room after all.</summary>
+        /// <summary>
+        /// Returns whether a lost socket means that a new client goes back, to join its first room after all.
+        /// </summary>
         public bool TurnBackAfter(string code)
         {
-            if (Forwarded != "join" || code is not ("seat_expired" or "room_closed" or "not_found") || ticket == StaleTicket) return false;
+            var foundNoSeat = code is "seat_expired" or "room_closed" or "not_found";
+            if (Forwarded != "join" || !foundNoSeat || ticket == StaleTicket) return false;
             (Url, Forwarded, StaleTicket, hops) = (start, null, ticket, 0);
             return true;
         }

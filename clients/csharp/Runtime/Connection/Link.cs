@@ -45,7 +45,8 @@ namespace Edgeroom
         private double? receiptDueMs;
 
         public Link(ISocket socket, ILinkListener listener, RoomStats stats, double nowMs) =>
-            (this.socket, this.listener, this.stats, heardAtMs, connectByMs) = (socket, listener, stats, nowMs, nowMs + ConnectMs);
+            (this.socket, this.listener, this.stats, heardAtMs, connectByMs) =
+                (socket, listener, stats, nowMs, nowMs + ConnectMs);
 
         public bool IsOpen { get; private set; }
 
@@ -66,9 +67,16 @@ namespace Edgeroom
         /// <summary>Reads first, so that no deadline passes over a message that is waiting.</summary>
         public void Poll(double nowMs)
         {
-            for (var i = 0; i < Limits.MessagesPerPoll && !isReleased && socket.TryReceive(out var received); i++) Hear(received, nowMs);
+            for (var i = 0; i < Limits.MessagesPerPoll && !isReleased && socket.TryReceive(out var received); i++)
+            {
+                Hear(received, nowMs);
+            }
             if (isReleased) return;
-            if (nowMs >= connectByMs) listener.Lost(new RoomException("unreachable", "The room did not answer in time. Check the URL and the network."));
+            if (nowMs >= connectByMs)
+            {
+                const string problem = "The room did not answer in time. Check the URL and the network.";
+                listener.Lost(new RoomException("unreachable", problem));
+            }
             else if (nowMs - heardAtMs >= SilenceMs) listener.Lost(Silent());
             else if (IsOpen && heartbeat.TakePing(nowMs)) Ping();
         }
@@ -143,7 +151,10 @@ namespace Edgeroom
 
         private Frame? TakePiece(Piece piece, double nowMs)
         {
-            if (joiner.Add(piece) is { } whole) return reader.Read(whole) as Frame ?? throw Plain.Damaged("Pieces do not make a frame.");
+            if (joiner.Add(piece) is { } whole)
+            {
+                return reader.Read(whole) as Frame ?? throw Plain.Damaged("Pieces do not make a frame.");
+            }
             // A snapshot that has begun to arrive may take longer than a socket has to connect.
             connectByMs = Math.Max(connectByMs, nowMs + SilenceMs);
             if (joiner.Pieces == 1 && receiptDueMs != null) receiptDueMs = nowMs + ReceiptMs;
@@ -156,9 +167,14 @@ namespace Edgeroom
         // The reason is "code: message", or only the code. A close that is not Edgeroom's is unreachable.
         private static RoomException ReasonOfClose(int code, string reason)
         {
-            if (code < 4000 || reason == "") return new RoomException("unreachable", $"The connection was lost (code {code}). {reason}".TrimEnd());
+            if (code < 4000 || reason == "")
+            {
+                return new RoomException("unreachable", $"The connection was lost (code {code}). {reason}".TrimEnd());
+            }
             var split = reason.IndexOf(": ", StringComparison.Ordinal);
-            return split < 0 ? new RoomException(reason, reason) : new RoomException(reason.Substring(0, split), reason.Substring(split + 2));
+            return split < 0
+                ? new RoomException(reason, reason)
+                : new RoomException(reason.Substring(0, split), reason.Substring(split + 2));
         }
     }
 }

@@ -7,7 +7,9 @@ using System.Threading.Tasks;
 
 namespace Edgeroom
 {
-    /// <summary>Asks a server for a room. It is polled, so the token source and the platform are called on the game's thread.</summary>
+    /// <summary>
+    /// Asks a server for a room. It is polled, so the token source and the platform are called on the game's thread.
+    /// </summary>
     internal sealed class Matchmaker
     {
         private const int MostMatches = 5;
@@ -22,10 +24,16 @@ namespace Edgeroom
         private double deadlineMs;
         private int matches;
 
-        public Matchmaker(RoomUrl server, IReadOnlyDictionary<string, string> tags, Introduction introduction, ClientPlatform platform)
+        public Matchmaker(
+            RoomUrl server,
+            IReadOnlyDictionary<string, string> tags,
+            Introduction introduction,
+            ClientPlatform platform)
         {
-            (this.server, route, this.introduction, this.platform) = (server, server.Route("/match"), introduction, platform);
-            tagsAndSettings = $"\"tags\":{Json.Write(PlainTags(tags))},\"settings\":{Json.Write(introduction.Settings)}";
+            (this.server, route, this.introduction, this.platform) =
+                (server, server.Route("/match"), introduction, platform);
+            tagsAndSettings =
+                $"\"tags\":{Json.Write(PlainTags(tags))},\"settings\":{Json.Write(introduction.Settings)}";
         }
 
         public bool IsAsking { get; private set; } = true;
@@ -36,15 +44,22 @@ namespace Edgeroom
         /// <summary>The matched room, once there is one. Throws if there will be none.</summary>
         public RoomUrl? Poll(double nowMs)
         {
-            if (credential is null) (credential, deadlineMs) = (introduction.Credential(""), nowMs + HttpAnswer.DeadlineMs);
+            if (credential is null)
+            {
+                (credential, deadlineMs) = (introduction.Credential(""), nowMs + HttpAnswer.DeadlineMs);
+            }
             if (Await(nowMs) is not { } body) return null;
             (IsAsking, credential, answer) = (false, null, null);
             matches++;
             return server.Matched(Plain.Text(HttpAnswer.Read(route, body, "room").At("room")));
         }
 
-        /// <summary>A matched seat can be taken, or its room can close, before the join arrives. Returns whether it asks for another.</summary>
-        public bool AskAgainAfter(string code) => IsAsking = matches < MostMatches && code is "room_full" or "room_closed" or "not_found";
+        /// <summary>
+        /// A matched seat can be taken, or its room can close, before the join arrives. Returns whether it asks for
+        /// another.
+        /// </summary>
+        public bool AskAgainAfter(string code) =>
+            IsAsking = matches < MostMatches && code is "room_full" or "room_closed" or "not_found";
 
         public void Cancel()
         {
@@ -56,12 +71,17 @@ namespace Edgeroom
         {
             try
             {
-                if (answer is null && credential is { IsCompleted: true }) answer = Ask(credential.GetAwaiter().GetResult());
+                if (answer is null && credential is { IsCompleted: true })
+                {
+                    answer = Ask(credential.GetAwaiter().GetResult());
+                }
                 if (answer is { IsCompleted: true }) return answer.GetAwaiter().GetResult() ?? "";
             }
             catch (Exception cause)
             {
-                throw answer is null ? new RoomException("unreachable", $"Could not ask for a match: {cause.Message}", cause) : HttpAnswer.Missing(route, cause);
+                throw answer is null
+                    ? new RoomException("unreachable", $"Could not ask for a match: {cause.Message}", cause)
+                    : HttpAnswer.Missing(route, cause);
             }
             return nowMs < deadlineMs ? null : throw HttpAnswer.Missing(route, null);
         }

@@ -5,7 +5,9 @@ namespace Edgeroom
     /// <summary>How far a client has come: no snapshot yet, some of its first, or all of it.</summary>
     internal enum Stage { Knocking, Streaming, Joined }
 
-    /// <summary>Decides which lost sockets a client tries again after. A first join gives up soon, since a player is waiting.</summary>
+    /// <summary>
+    /// Decides which lost sockets a client tries again after. A first join gives up soon, since a player is waiting.
+    /// </summary>
     internal sealed class RetryPolicy
     {
         // A token source's tries at a token that is accepted.
@@ -39,7 +41,8 @@ namespace Edgeroom
         }
 
         private static bool IsFinal(string code) =>
-            code is "replaced" or "kicked" or "seat_expired" or "room_closed" or "schema_mismatch" or "unsupported_protocol" or "forbidden_origin";
+            code is "replaced" or "kicked" or "seat_expired" or "room_closed"
+                or "schema_mismatch" or "unsupported_protocol" or "forbidden_origin";
 
         private bool KeepsJoining(string code, Stage stage, double nowMs)
         {

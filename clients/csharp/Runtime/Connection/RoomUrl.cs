@@ -12,7 +12,8 @@ namespace Edgeroom
 
         public RoomUrl(string url)
         {
-            if (!Uri.TryCreate(url, UriKind.Absolute, out var parsed) || parsed.Scheme is not ("http" or "https" or "ws" or "wss"))
+            Uri.TryCreate(url, UriKind.Absolute, out var parsed);
+            if (parsed is not { Scheme: "http" or "https" or "ws" or "wss" })
             {
                 throw new RoomException("invalid_value", "The URL must start with http://, https://, ws:// or wss://.");
             }
@@ -25,19 +26,25 @@ namespace Edgeroom
 
         public string RoomName => Uri.UnescapeDataString(path.Substring(path.LastIndexOf('/') + 1)).Normalize();
 
-        public Uri Socket => new Uri($"{(isSecure ? "wss" : "ws")}://{authority}{path}{(query == "" ? "" : "?")}{query}");
+        public Uri Socket =>
+            new Uri($"{(isSecure ? "wss" : "ws")}://{authority}{path}{(query == "" ? "" : "?")}{query}");
 
         /// <summary>Of a server: one of its HTTP routes.</summary>
         public Uri Route(string route) => new Uri($"{(isSecure ? "https" : "http")}://{authority}{path}{route}");
 
-        /// <summary>Of a server: a room that it has matched. Such a join creates no room, and is refused by a closed listing (MM1).</summary>
-        public RoomUrl Matched(string room) => new RoomUrl(this, $"{path}/rooms/{Uri.EscapeDataString(room)}", "matched");
+        /// <summary>
+        /// Of a server: a room that it has matched. Such a join creates no room, and is refused by a closed listing
+        /// (MM1).
+        /// </summary>
+        public RoomUrl Matched(string room) =>
+            new RoomUrl(this, $"{path}/rooms/{Uri.EscapeDataString(room)}", "matched");
 
         /// <summary>Of a room: another of the same server.</summary>
         public RoomUrl Sibling(string room)
         {
             var kept = query.Split('&').Where(parameter => parameter.Split('=')[0] != "matched");
-            return new RoomUrl(this, $"{path.Substring(0, Math.Max(0, path.LastIndexOf('/')))}/{Uri.EscapeDataString(room)}", string.Join("&", kept));
+            var folder = path.Substring(0, Math.Max(0, path.LastIndexOf('/')));
+            return new RoomUrl(this, $"{folder}/{Uri.EscapeDataString(room)}", string.Join("&", kept));
         }
     }
 }

@@ -16,7 +16,7 @@ namespace Edgeroom
         // After so long without a poll, the socket may have died unseen.
         private const double HitchMs = 2000;
 
-        private readonly TaskCompletionSource<bool> joined = new TaskCompletionSource<bool>();
+        private readonly TaskCompletionSource<bool> joined = new();
         private readonly PlaybackClock playback = new PlaybackClock();
         private readonly ClientPlatform platform;
         private readonly double startedAtMs;
@@ -45,11 +45,14 @@ namespace Edgeroom
             ClientPlatform platform,
             Action<Entity, FieldValues, MoveContext>? move)
         {
-            (this.platform, startedAtMs, schema, GuestKey) = (platform, platform.NowMs, game.Schema, introduction.GuestKey);
+            (this.platform, startedAtMs, schema, GuestKey) =
+                (platform, platform.NowMs, game.Schema, introduction.GuestKey);
             Signals = new Signals(Announcer);
             Replica = new Replica(game, state => game.CreateEntity(state, presenter), Signals, Stats, AskForSnapshot);
             inputs = new InputHistory(schema.Input, game.DefaultInput);
-            var prediction = move is null ? null : new AvatarPrediction(game, move, Replica, inputs, playback, Announcer, Signals, Stats);
+            var prediction = move is null
+                ? null
+                : new AvatarPrediction(game, move, Replica, inputs, playback, Announcer, Signals, Stats);
             presenter = new Presenter(Replica, playback, inputs, prediction);
             calls = new Calls(Announcer);
             Events = new EventQueue(schema, Announcer, Stats);
@@ -78,7 +81,11 @@ namespace Edgeroom
 
         public void Poll()
         {
-            if (isPolling) throw new InvalidOperationException("Poll was called from one of its own callbacks. Call it only from the game's loop.");
+            if (isPolling)
+            {
+                throw new InvalidOperationException(
+                    "Poll was called from one of its own callbacks. Call it only from the game's loop.");
+            }
             isPolling = true;
             try
             {
@@ -102,7 +109,8 @@ namespace Edgeroom
                 }
                 catch (RoomException cause)
                 {
-                    answer.SetException(new RoomException("schema_mismatch", $"{name} has run, but its result is of another version of the game.", cause));
+                    var problem = $"{name} has run, but its result is of another version of the game.";
+                    answer.SetException(new RoomException("schema_mismatch", problem, cause));
                 }
             }
 
@@ -121,7 +129,9 @@ namespace Edgeroom
             return answer.Task;
         }
 
-        /// <summary>Input holds from the step after the one being drawn, so what is on the screen never jumps.</summary>
+        /// <summary>
+        /// Input holds from the step after the one being drawn, so what is on the screen never jumps.
+        /// </summary>
         public void SetInput(Dictionary<string, object?> values)
         {
             if (Status == RoomStatus.Closed) return;
@@ -182,7 +192,9 @@ namespace Edgeroom
         {
             dialer.HangUp();
             sender.Close();
-            var stage = Status != RoomStatus.Joining ? Stage.Joined : Replica.Welcome is null ? Stage.Knocking : Stage.Streaming;
+            var stage = Status != RoomStatus.Joining
+                ? Stage.Joined
+                : Replica.Welcome is null ? Stage.Knocking : Stage.Streaming;
             if (journey.TurnBackAfter(reason.Code)) dialer.Dial();
             else if (stage == Stage.Knocking && matchmaker?.AskAgainAfter(reason.Code) == true) return;
             else if (retries.LongestWaitMs(reason.Code, stage, NowMs) is { } waitMs) Reconnect(reason, waitMs);
@@ -220,9 +232,11 @@ namespace Edgeroom
 
         private void SayHello() => dialer.Send(greeter.Hello(journey, Replica, NowMs));
 
-        private void AskForSnapshot(byte[] heldChunks) => dialer.Send(PackWriter.Pack(new object?[] { ResyncKind, heldChunks }));
+        private void AskForSnapshot(byte[] heldChunks) =>
+            dialer.Send(PackWriter.Pack(new object?[] { ResyncKind, heldChunks }));
 
-        // The replica shows the whole frame before any callback, event or result does, so all of them find its entities (CM3, CM5).
+        // The replica shows the whole frame before any callback, event or result does, so all of them find its entities
+        // (CM3, CM5).
         private void Apply(Frame frame)
         {
             var (nowMs, wasStreaming, wasJoining) = (polledAtMs, Replica.IsStreaming, Status == RoomStatus.Joining);
@@ -232,7 +246,8 @@ namespace Edgeroom
             if ((frame.IsSnapshot || wasStreaming) && !Replica.IsStreaming) SnapshotEnded();
             if (Status == RoomStatus.Joining && frame.Notes.Remaining is > 0 and var remaining)
             {
-                JoinProgress = Math.Max(JoinProgress, Replica.Entities.ConfirmedCount / (double)(Replica.Entities.ConfirmedCount + remaining));
+                double come = Replica.Entities.ConfirmedCount;
+                JoinProgress = Math.Max(JoinProgress, come / (come + remaining));
             }
             Announcer.Flush();
             Events.Receive(frame.Events, nowMs, wasJoining);
@@ -278,7 +293,7 @@ namespace Edgeroom
             }
             if (hasHadSeat) Replica.Expect(notice.Room);
             if (journey.GoOn(notice, hasHadSeat)) dialer.Dial();
-            else Lost(new RoomException("seat_expired", "The rooms keep sending this player on to each other. Join again."));
+            else Lost(new RoomException("seat_expired", "The rooms keep sending this player on. Join again."));
         }
 
         // A room that refuses to open may be mended by a deploy, so the client keeps trying, and says why it has to.
@@ -294,7 +309,8 @@ namespace Edgeroom
         private void Close(RoomException? reason)
         {
             if (Status == RoomStatus.Closed) return;
-            var cause = closeReason = reason ?? new RoomException("left", "This client has left the room. Join again to play on.");
+            var cause = closeReason = reason
+                ?? new RoomException("left", "This client has left the room. Join again to play on.");
             Status = RoomStatus.Closed;
             matchmaker?.Cancel();
             sender.Close();

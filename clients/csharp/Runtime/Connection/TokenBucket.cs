@@ -10,7 +10,8 @@ namespace Edgeroom
         private double tokens;
         private double? filledAtMs;
 
-        public TokenBucket(double perSecond, double burst) => (perMs, this.burst, tokens) = (perSecond / 1000, burst, burst);
+        public TokenBucket(double perSecond, double burst) =>
+            (perMs, this.burst, tokens) = (perSecond / 1000, burst, burst);
 
         public bool TryTake(double nowMs)
         {

@@ -4,7 +4,10 @@ using System.Collections.Generic;
 
 namespace Edgeroom
 {
-    /// <summary>Decides when the client speaks: commands at once, input at most once per step, and acknowledgements when they must.</summary>
+    /// <summary>
+    /// Decides when the client speaks: commands at once, input at most once per step, and acknowledgements when they
+    /// must.
+    /// </summary>
     internal sealed class UpdateSender
     {
         private const int UpdateKind = 1;
@@ -17,7 +20,7 @@ namespace Edgeroom
         private const int ClockSamples = 8;
 
         private readonly PackWriter writer = new PackWriter();
-        private readonly List<byte[]> changes = new List<byte[]>(), presses = new List<byte[]>(), commands = new List<byte[]>();
+        private readonly List<byte[]> changes = new(), presses = new(), commands = new();
         private readonly Replica replica;
         private readonly PlaybackClock playback;
         private readonly InputHistory inputs;
@@ -33,8 +36,15 @@ namespace Edgeroom
         // How long the room lets an acknowledgement wait, and in which epoch it said so.
         private (double Ms, long Epoch) interval = (AcknowledgeMs, 0);
 
-        public UpdateSender(Replica replica, PlaybackClock playback, InputHistory inputs, Calls calls, EventQueue events, Dialer dialer) =>
-            (this.replica, this.playback, this.inputs, this.calls, this.events, this.dialer) = (replica, playback, inputs, calls, events, dialer);
+        public UpdateSender(
+            Replica replica,
+            PlaybackClock playback,
+            InputHistory inputs,
+            Calls calls,
+            EventQueue events,
+            Dialer dialer) =>
+            (this.replica, this.playback, this.inputs, this.calls, this.events, this.dialer) =
+                (replica, playback, inputs, calls, events, dialer);
 
         /// <summary>It keeps to half of the room's rate, so that messages bunched by the network still pass.</summary>
         public void Open(RoomLimits limits, double nowMs)
@@ -59,7 +69,9 @@ namespace Edgeroom
             Flush(nowMs);
         }
 
-        /// <summary>Input that keeps changing, as a mouse's does, goes at the last moment that is in time for its step.</summary>
+        /// <summary>
+        /// Input that keeps changing, as a mouse's does, goes at the last moment that is in time for its step.
+        /// </summary>
         public void InputChanged(double nowMs)
         {
             var wasQuiet = nowMs - inputSentAtMs >= playback.TickMs;
@@ -80,7 +92,9 @@ namespace Edgeroom
         {
             if (frame.Notes.AcknowledgeMs is { } askedMs) interval = (askedMs, frame.Epoch);
             else if (frame.IsSnapshot || frame.Epoch != interval.Epoch) interval = (AcknowledgeMs, frame.Epoch);
-            return frame.Results.Length > 0 || Array.Exists(frame.Events, sent => sent.Sequence > 0) ? AcknowledgeMs : interval.Ms;
+            return frame.Results.Length > 0 || Array.Exists(frame.Events, sent => sent.Sequence > 0)
+                ? AcknowledgeMs
+                : interval.Ms;
         }
 
         private void Send(double nowMs)
@@ -91,7 +105,8 @@ namespace Edgeroom
             // Stamping input with when it was due has the room count the wait for a poll as jitter.
             var stampMs = hasInput ? Math.Max(Math.Min(nowMs, inputAtMs), nowMs - playback.TickMs) : nowMs;
             writer.List(10).Number(UpdateKind).Number(replica.Epoch).Number(replica.FrameNumber);
-            writer.Number(calls.Answered).Number(events.Handled(nowMs)).Number(Math.Floor(Math.Max(0, stampMs))).Number(playback.DrawnTick);
+            writer.Number(calls.Answered).Number(events.Handled(nowMs));
+            writer.Number(Math.Floor(Math.Max(0, stampMs))).Number(playback.DrawnTick);
             dialer.Send(writer.PackedList(changes).PackedList(presses).PackedList(commands).Finish());
             changes.Clear();
             presses.Clear();

@@ -4,7 +4,9 @@ using System.Text;
 
 namespace Edgeroom
 {
-    /// <summary>Reads the binary sections of a frame, and throws <c>bad_frame</c> rather than pass their end. It is reused.</summary>
+    /// <summary>
+    /// Reads the binary sections of a frame, and throws <c>bad_frame</c> rather than pass their end. It is reused.
+    /// </summary>
     internal sealed class ByteReader
     {
         private static readonly UTF8Encoding StrictUtf8 = new UTF8Encoding(false, throwOnInvalidBytes: true);

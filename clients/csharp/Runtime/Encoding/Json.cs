@@ -31,11 +31,16 @@ namespace Edgeroom
             double number => number.ToString("G17", CultureInfo.InvariantCulture),
             string text => $"\"{string.Concat(text.Select(Escape))}\"",
             object?[] items => $"[{string.Join(",", items.Select(Write))}]",
-            Dictionary<string, object?> map => "{" + string.Join(",", map.Select(each => $"{Write(each.Key)}:{Write(each.Value)}")) + "}",
-            _ => throw new RoomException("invalid_value", "Matchmaking sends settings as JSON, which has no bytes. Join by URL instead."),
+            Dictionary<string, object?> map =>
+                "{" + string.Join(",", map.Select(each => $"{Write(each.Key)}:{Write(each.Value)}")) + "}",
+            _ =>
+                throw new RoomException(
+                    "invalid_value",
+                    "Matchmaking sends settings as JSON, which has no bytes. Join by URL instead."),
         };
 
-        private static string Escape(char letter) => letter is < ' ' or > '~' or '"' or '\\' ? $"\\u{(int)letter:x4}" : letter.ToString();
+        private static string Escape(char letter) =>
+            letter is < ' ' or > '~' or '"' or '\\' ? $"\\u{(int)letter:x4}" : letter.ToString();
 
         private object? ReadValue(int depth)
         {
@@ -67,20 +72,31 @@ namespace Edgeroom
             var start = at;
             while (at < text.Length && "+-.eE0123456789".IndexOf(text[at]) >= 0) at++;
             var digits = text.Substring(start, at - start);
-            return double.TryParse(digits, NumberStyles.Float, CultureInfo.InvariantCulture, out var number) ? number : throw Malformed();
+            return double.TryParse(digits, NumberStyles.Float, CultureInfo.InvariantCulture, out var number)
+                ? number
+                : throw Malformed();
         }
 
         private string ReadText()
         {
             var read = new StringBuilder();
-            for (var letter = Next(); letter != '"'; letter = Next()) read.Append(letter == '\\' ? ReadEscape() : letter);
+            for (var letter = Next(); letter != '"'; letter = Next())
+            {
+                read.Append(letter == '\\' ? ReadEscape() : letter);
+            }
             return read.ToString();
         }
 
         private char ReadEscape()
         {
             var letter = Next();
-            if (letter == 'u') return (char)int.Parse($"{Next()}{Next()}{Next()}{Next()}", NumberStyles.HexNumber, CultureInfo.InvariantCulture);
+            if (letter == 'u')
+            {
+                return (char)int.Parse(
+                    $"{Next()}{Next()}{Next()}{Next()}",
+                    NumberStyles.HexNumber,
+                    CultureInfo.InvariantCulture);
+            }
             var place = "\"\\/bfnrt".IndexOf(letter);
             return place >= 0 ? "\"\\/\b\f\n\r\t"[place] : throw Malformed();
         }

@@ -5,7 +5,9 @@ namespace Edgeroom
     /// <summary>What this client holds at most. Each comment gives the outcome past the limit.</summary>
     internal static class Limits
     {
-        /// <summary>A frame that is joined from pieces, and the messages that wait for a poll. The socket is given up.</summary>
+        /// <summary>
+        /// A frame that is joined from pieces, and the messages that wait for a poll. The socket is given up.
+        /// </summary>
         public const int FrameBytes = 128 << 20;
 
         /// <summary>An HTTP answer. The request fails with <c>unreachable</c>.</summary>
@@ -17,7 +19,9 @@ namespace Edgeroom
         /// <summary>Presses that wait for the room. Setting input throws <c>too_many_presses</c>.</summary>
         public const int WaitingPresses = 256;
 
-        /// <summary>Events that wait for a handler, after and during the join. The oldest is dropped and counted.</summary>
+        /// <summary>
+        /// Events that wait for a handler, after and during the join. The oldest is dropped and counted.
+        /// </summary>
         public const int WaitingEvents = 256, JoiningEvents = 16_384;
 
         /// <summary>A key of a map, in code points. Refused with <c>invalid_value</c>.</summary>

@@ -4,7 +4,9 @@ using System.Collections.Generic;
 
 namespace Edgeroom
 {
-    /// <summary>Reads one MessagePack message, part by part or as plain values. It refuses extension types. It is reused.</summary>
+    /// <summary>
+    /// Reads one MessagePack message, part by part or as plain values. It refuses extension types. It is reused.
+    /// </summary>
     internal sealed class PackReader
     {
         private const byte Nil = 0xc0;

@@ -63,7 +63,8 @@ namespace Edgeroom
         }
 
         // The heads for sizes of 8, 16 and 32 bits follow each other.
-        private PackWriter Sized(int head8, long size) => size <= byte.MaxValue ? Head(head8, (ulong)size, 1) : Wide(head8 + 1, size);
+        private PackWriter Sized(int head8, long size) =>
+            size <= byte.MaxValue ? Head(head8, (ulong)size, 1) : Wide(head8 + 1, size);
 
         private PackWriter Wide(int head16, long size) =>
             size <= ushort.MaxValue ? Head(head16, (ulong)size, 2) : Head(head16 + 1, (ulong)size, 4);

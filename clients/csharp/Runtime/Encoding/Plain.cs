@@ -1,6 +1,7 @@
 // A plain value is one as MessagePack carries it: null, bool, double, string, byte[], object?[] or a dictionary by
-// string. A struct and a reference are dictionaries, and a map is an array of [key, value] pairs, which keeps its order.
-// Records, MessagePack and JSON all decode to these, so checks, edits and the generated classes know only one form.
+// string. A struct and a reference are dictionaries, and a map is an array of [key, value] pairs, which keeps its
+// order. Records, MessagePack and JSON all decode to these, so checks, edits and the generated classes know only one
+// form.
 #nullable enable
 using System;
 using System.Collections.Generic;
@@ -29,14 +30,17 @@ namespace Edgeroom
         public static long Integer(object? value) => Integer(Number(value));
 
         public static long Integer(double number) =>
-            number == Math.Floor(number) && Math.Abs(number) <= Limits.SafeInteger ? (long)number : throw Expected("a whole number");
+            number == Math.Floor(number) && Math.Abs(number) <= Limits.SafeInteger
+                ? (long)number
+                : throw Expected("a whole number");
 
         public static long Count(object? value) => Count(Number(value));
 
         public static long Count(double number) => number >= 0 ? Integer(number) : throw Expected("a count");
 
         /// <summary>Null for a key that is absent.</summary>
-        public static object? At(this Dictionary<string, object?> map, string key) => map.TryGetValue(key, out var value) ? value : null;
+        public static object? At(this Dictionary<string, object?> map, string key) =>
+            map.TryGetValue(key, out var value) ? value : null;
 
         public static bool Same(object? a, object? b) => (a, b) switch
         {
@@ -48,6 +52,7 @@ namespace Edgeroom
             _ => Equals(a, b),
         };
 
-        private static RoomException Expected(string what) => Damaged($"The room sent something else where {what} belongs.");
+        private static RoomException Expected(string what) =>
+            Damaged($"The room sent something else where {what} belongs.");
     }
 }

@@ -5,7 +5,8 @@ namespace Edgeroom
     /// <summary>Something that has happened to a socket.</summary>
     public readonly struct SocketEvent
     {
-        private SocketEvent(Happening what, byte[]? bytes, string? text, int code) => (What, Bytes, Words, CloseCode) = (what, bytes, text, code);
+        private SocketEvent(Happening what, byte[]? bytes, string? text, int code) =>
+            (What, Bytes, Words, CloseCode) = (what, bytes, text, code);
 
         internal enum Happening { Opened, Message, Closed }
 
@@ -28,7 +29,11 @@ namespace Edgeroom
         /// <summary>A text message has come.</summary>
         public static SocketEvent Text(string message) => new SocketEvent(Happening.Message, null, message, 0);
 
-        /// <summary>The socket has closed, with the server's code and reason. Without a close frame, give 1006 and what went wrong.</summary>
-        public static SocketEvent Closed(int code, string reason) => new SocketEvent(Happening.Closed, null, reason, code);
+        /// <summary>
+        /// The socket has closed, with the server's code and reason. Without a close frame, give 1006 and what went
+        /// wrong.
+        /// </summary>
+        public static SocketEvent Closed(int code, string reason) =>
+            new SocketEvent(Happening.Closed, null, reason, code);
     }
 }

@@ -10,7 +10,10 @@ using System.Threading.Tasks;
 
 namespace Edgeroom
 {
-    /// <summary>A <see cref="ClientWebSocket"/> that runs on the thread pool. Two queues are all that it shares with the game's thread.</summary>
+    /// <summary>
+    /// A <see cref="ClientWebSocket"/> that runs on the thread pool. Two queues are all that it shares with the game's
+    /// thread.
+    /// </summary>
     internal sealed class SystemSocket : ISocket
     {
         private const int Abnormal = 1006;
@@ -18,8 +21,8 @@ namespace Edgeroom
         // How long the last messages and the closing handshake may take.
         private const int LingerMs = 2000;
 
-        private readonly ConcurrentQueue<SocketEvent> incoming = new ConcurrentQueue<SocketEvent>();
-        private readonly ConcurrentQueue<(byte[] Bytes, WebSocketMessageType Type)> outgoing = new ConcurrentQueue<(byte[], WebSocketMessageType)>();
+        private readonly ConcurrentQueue<SocketEvent> incoming = new();
+        private readonly ConcurrentQueue<(byte[] Bytes, WebSocketMessageType Type)> outgoing = new();
         private readonly SemaphoreSlim outgoingCount = new SemaphoreSlim(0);
         private readonly CancellationTokenSource abort = new CancellationTokenSource();
         private volatile bool hasOpened;
@@ -62,7 +65,8 @@ namespace Edgeroom
                 incoming.Enqueue(SocketEvent.Opened());
                 var sending = SendAll(socket);
                 await ReceiveAll(socket);
-                incoming.Enqueue(SocketEvent.Closed((int?)socket.CloseStatus ?? Abnormal, socket.CloseStatusDescription ?? ""));
+                incoming.Enqueue(
+                    SocketEvent.Closed((int?)socket.CloseStatus ?? Abnormal, socket.CloseStatusDescription ?? ""));
                 Dispose();
                 await sending;
             }
@@ -100,7 +104,10 @@ namespace Edgeroom
             {
                 var part = await socket.ReceiveAsync(new ArraySegment<byte>(buffer), abort.Token);
                 if (part.MessageType == WebSocketMessageType.Close) return;
-                if (Interlocked.Add(ref waitingBytes, part.Count) > Limits.FrameBytes) throw new IOException("Too many bytes are waiting for a poll.");
+                if (Interlocked.Add(ref waitingBytes, part.Count) > Limits.FrameBytes)
+                {
+                    throw new IOException("Too many bytes are waiting for a poll.");
+                }
                 message.Write(buffer, 0, part.Count);
                 if (!part.EndOfMessage) continue;
                 var bytes = message.ToArray();

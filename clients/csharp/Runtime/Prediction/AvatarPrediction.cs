@@ -1,12 +1,16 @@
 // Client-side prediction, with reconciliation. Each frame leaves the replica as the room was after one of the client's
-// steps. From there a timeline runs the game's move with the input of every later step, on a draft, so the replica stays
-// the room's word. The next frame starts that run again. Where the two differ on screen, the difference fades out.
+// steps. From there a timeline runs the game's move with the input of every later step, on a draft, so the replica
+// stays the room's word. The next frame starts that run again. Where the two differ on screen, the difference fades
+// out.
 #nullable enable
 using System;
 
 namespace Edgeroom
 {
-    /// <summary>Draws the avatar ahead of the room. Call <see cref="BeforeFrame"/> and <see cref="AfterFrame"/> around each frame.</summary>
+    /// <summary>
+    /// Draws the avatar ahead of the room. Call <see cref="BeforeFrame"/> and <see cref="AfterFrame"/> around each
+    /// frame.
+    /// </summary>
     internal sealed class AvatarPrediction
     {
         // How long past the round trip the room's silence is taken to mean that a frame is on its way.
@@ -16,7 +20,8 @@ namespace Edgeroom
         private const double Tolerance = 1e-9;
 
         private readonly Smoothing smoothing = new Smoothing();
-        private readonly double[] drawnBefore = new double[Limits.FieldsPerType], drawnAfter = new double[Limits.FieldsPerType];
+        private readonly double[] drawnBefore =
+            new double[Limits.FieldsPerType], drawnAfter = new double[Limits.FieldsPerType];
         private readonly GameDefinition game;
         private readonly Action<Entity, FieldValues, MoveContext> move;
         private readonly Replica replica;
@@ -78,7 +83,8 @@ namespace Edgeroom
             if (timeline is null || !goesOn) timeline = new Timeline(avatar, game, RunStep);
             else if (frame.Own != null && avatar.Tags.Attachment is null) CheckAgainst(timeline, step);
             // The room sends nothing while nothing changes, so an old anchor is as good as one from a round trip ago.
-            var horizon = (int)Math.Ceiling((Math.Min(stats.RoundTripMs, LongestRoundTripMs) + PatienceMs) / playback.TickMs);
+            var horizon =
+                (int)Math.Ceiling((Math.Min(stats.RoundTripMs, LongestRoundTripMs) + PatienceMs) / playback.TickMs);
             timeline.Restart(Math.Max(step, playback.StepAt(nowMs) - horizon), horizon);
             Advance(nowMs);
             DrawUnsmoothed(timeline, drawnAfter, nowMs);
@@ -91,7 +97,10 @@ namespace Edgeroom
             if (anchor is not var (anchorStep, anchorTick) || replica.Welcome is not { } welcome) return;
             try
             {
-                move(draft, new FieldValues(inputs.At(step)), new MoveContext(1 / welcome.TickRate, anchorTick + step - anchorStep, replica.World));
+                move(
+                    draft,
+                    new FieldValues(inputs.At(step)),
+                    new MoveContext(1 / welcome.TickRate, anchorTick + step - anchorStep, replica.World));
             }
             catch (Exception error)
             {
@@ -105,7 +114,9 @@ namespace Edgeroom
             var behind = Math.Min(Math.Max(run.Step - nowMs / playback.TickMs, 0), 1);
             for (var place = 0; place < fields.Length; place++)
             {
-                var change = fields[place] is { IsVolatile: true, Scale: { IsContinuous: true } scale } ? scale.ShortWay(to[place] - from[place]) : 0;
+                var change = fields[place] is { IsVolatile: true, Scale: { IsContinuous: true } scale }
+                    ? scale.ShortWay(to[place] - from[place])
+                    : 0;
                 pose[place] = double.IsNaN(change) ? to[place] : to[place] - change * behind;
             }
         }

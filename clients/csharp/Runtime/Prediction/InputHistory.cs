@@ -5,7 +5,9 @@ using System.Linq;
 
 namespace Edgeroom
 {
-    /// <summary>The player's input over the client's own steps: what to send, and what each step is to be predicted with.</summary>
+    /// <summary>
+    /// The player's input over the client's own steps: what to send, and what each step is to be predicted with.
+    /// </summary>
     internal sealed class InputHistory
     {
         private const int KeptSteps = 256;
@@ -14,8 +16,8 @@ namespace Edgeroom
         private const int ChangesPerMessage = 4;
 
         // Each change and the step from which it holds, oldest first. There is always one, and its triggers are false.
-        private readonly List<(long Step, Dictionary<string, object?> Values)> changes = new List<(long, Dictionary<string, object?>)>();
-        private readonly List<Press> presses = new List<Press>();
+        private readonly List<(long Step, Dictionary<string, object?> Values)> changes = new();
+        private readonly List<Press> presses = new();
         private readonly Spec[] fields;
         private readonly string[] triggers;
         private readonly Dictionary<string, object?> defaults;
@@ -40,12 +42,17 @@ namespace Edgeroom
             var pressed = Array.FindAll(triggers, name => values.At(name) is true);
             if (made - spent + pressed.Length > Limits.WaitingPresses)
             {
-                throw new RoomException("too_many_presses", $"{Limits.WaitingPresses} presses are waiting for the room. Set a trigger once for each press.");
+                throw new RoomException(
+                    "too_many_presses",
+                    $"{Limits.WaitingPresses} presses are waiting for the room. Set a trigger once for each press.");
             }
             foreach (var name in pressed) values[name] = false;
             if (!Plain.Same(values, changes[^1].Values)) Change(values, step, limits);
             foreach (var name in pressed) AddPress(name, step, viewTick);
-            for (; changes.Count > 1 && changes[1].Step <= step - KeptSteps; sentChanges = Math.Max(0, sentChanges - 1)) changes.RemoveAt(0);
+            for (; changes.Count > 1 && changes[1].Step <= step - KeptSteps; sentChanges = Math.Max(0, sentChanges - 1))
+            {
+                changes.RemoveAt(0);
+            }
         }
 
         public Dictionary<string, object?> At(long step)
@@ -73,14 +80,22 @@ namespace Edgeroom
             made = sent = spent = 0;
         }
 
-        /// <summary>A step lasts a tick, so at another tick rate the same moment has <paramref name="ratio"/> times the number.</summary>
+        /// <summary>
+        /// A step lasts a tick, so at another tick rate the same moment has <paramref name="ratio"/> times the number.
+        /// </summary>
         public void Renumber(double ratio)
         {
-            for (var i = 0; i < changes.Count; i++) changes[i] = ((long)Math.Ceiling(changes[i].Step * ratio), changes[i].Values);
+            for (var i = 0; i < changes.Count; i++)
+            {
+                changes[i] = ((long)Math.Ceiling(changes[i].Step * ratio), changes[i].Values);
+            }
             foreach (var press in presses) press.Step = (long)Math.Ceiling(press.Step * ratio);
         }
 
-        /// <summary>After a snapshot the room may have nothing: the input goes again, with the presses that have not taken effect.</summary>
+        /// <summary>
+        /// After a snapshot the room may have nothing: the input goes again, with the presses that have not taken
+        /// effect.
+        /// </summary>
         public void SendAgain()
         {
             sentChanges = changes.Count == 1 && changes[0].Values == defaults ? 1 : changes.Count - 1;
@@ -102,7 +117,8 @@ namespace Edgeroom
             foreach (var press in presses)
             {
                 if (press.Sequence <= sent) continue;
-                var packed = PackWriter.Pack(new object?[] { press.Sequence, press.Trigger, press.Step, press.ViewTick });
+                var packed =
+                    PackWriter.Pack(new object?[] { press.Sequence, press.Trigger, press.Step, press.ViewTick });
                 if (!Fits(packed)) break;
                 packedPresses.Add(packed);
                 sent = press.Sequence;
@@ -121,8 +137,8 @@ namespace Edgeroom
         private void AddPress(string trigger, long earliest, double viewTick)
         {
             var step = presses.Count > 0 ? Math.Max(earliest, presses[^1].Step) : earliest;
-            var isTaken = presses.Exists(press => press.Trigger == trigger && press.Step == step);
-            presses.Add(new Press { Sequence = ++made, Trigger = trigger, Step = isTaken ? step + 1 : step, ViewTick = viewTick });
+            if (presses.Exists(press => press.Trigger == trigger && press.Step == step)) step++;
+            presses.Add(new Press { Sequence = ++made, Trigger = trigger, Step = step, ViewTick = viewTick });
         }
 
         private sealed class Press

@@ -4,7 +4,9 @@ using System.Collections.Generic;
 
 namespace Edgeroom
 {
-    /// <summary>The room's clock, and the tick to draw: far enough in the past that the frames on both sides of it have arrived.</summary>
+    /// <summary>
+    /// The room's clock, and the tick to draw: far enough in the past that the frames on both sides of it have arrived.
+    /// </summary>
     internal sealed class PlaybackClock
     {
         private const int Samples = 40;
@@ -17,7 +19,7 @@ namespace Edgeroom
         private const double MostSlewedMs = 200;
 
         // Local time of arrival minus the room's time of sending, for the latest frames.
-        private readonly Queue<double> transitsMs = new Queue<double>();
+        private readonly Queue<double> transitsMs = new();
         private double fastestMs, wantedLagMs, originMs, drawnAtMs;
         private long lastTick;
         private bool isDoubted;
@@ -30,13 +32,18 @@ namespace Edgeroom
         /// <summary>It never goes back, short of a snapshot, nor past the last frame.</summary>
         public double DrawnTick { get; private set; }
 
-        /// <summary>The client's step that is being drawn. It runs from one tick's length before its own number.</summary>
+        /// <summary>
+        /// The client's step that is being drawn. It runs from one tick's length before its own number.
+        /// </summary>
         public long StepAt(double nowMs) => (long)Math.Ceiling(nowMs / TickMs - 1e-6);
 
         /// <summary>The fastest frame says most about the difference between the clocks.</summary>
-        public double RoomMs(double nowMs, double roundTripMs) => transitsMs.Count == 0 ? 0 : nowMs - fastestMs + roundTripMs / 2;
+        public double RoomMs(double nowMs, double roundTripMs) =>
+            transitsMs.Count == 0 ? 0 : nowMs - fastestMs + roundTripMs / 2;
 
-        /// <summary>The transit times are from before a wake. They serve until the next frame replaces them (CL2).</summary>
+        /// <summary>
+        /// The transit times are from before a wake. They serve until the next frame replaces them (CL2).
+        /// </summary>
         public void Doubt() => isDoubted = true;
 
         /// <summary>Before a snapshot, the ticks and even the room's clock may have gone back.</summary>
@@ -64,7 +71,10 @@ namespace Edgeroom
             if (transitsMs.Count == Samples) transitsMs.Dequeue();
             transitsMs.Enqueue(transitMs);
             var slowestMs = fastestMs = transitMs;
-            foreach (var each in transitsMs) (fastestMs, slowestMs) = (Math.Min(fastestMs, each), Math.Max(slowestMs, each));
+            foreach (var each in transitsMs)
+            {
+                (fastestMs, slowestMs) = (Math.Min(fastestMs, each), Math.Max(slowestMs, each));
+            }
             wantedLagMs = Math.Min(slowestMs, fastestMs + MostDelayMs) + 1.5 * TickMs;
         }
     }

@@ -4,8 +4,9 @@ using System;
 namespace Edgeroom
 {
     /// <summary>
-    /// Decides where entities are drawn: the avatar ahead of the room, what is attached on its parent, and the rest behind
-    /// the room, by interpolation. Time stands still between two polls, so all poses of one rendered frame agree.
+    /// Decides where entities are drawn: the avatar ahead of the room, what is attached on its parent, and the rest
+    /// behind the room, by interpolation. Time stands still between two polls, so all poses of one rendered frame
+    /// agree.
     /// </summary>
     internal sealed class Presenter : IPoses
     {
@@ -21,7 +22,9 @@ namespace Edgeroom
         public Presenter(Replica replica, PlaybackClock playback, InputHistory inputs, AvatarPrediction? prediction) =>
             (this.replica, this.playback, this.inputs, this.prediction) = (replica, playback, inputs, prediction);
 
-        /// <summary>Applies a frame that the replica has checked, and has the clocks and the prediction follow it.</summary>
+        /// <summary>
+        /// Applies a frame that the replica has checked, and has the clocks and the prediction follow it.
+        /// </summary>
         public void Apply(Frame frame, double arrivedAtMs)
         {
             var tickMs = playback.TickMs;
@@ -50,8 +53,12 @@ namespace Edgeroom
             var pose = entity.Drawn ??= new double[entity.Numbers.Length];
             // Marking it first also ends a cycle of attachments, which held-back records can leave for a moment.
             entity.DrawnAt = moment;
-            if (prediction?.TryDraw(entity, pose, nowMs) != true) replica.History.Rewind(entity, playback.DrawnTick, pose);
-            if (depth > 0 && entity.Tags.Attachment is var (id, generation, offset) && replica.Entities.Shown(id, generation) is { } parent)
+            if (prediction?.TryDraw(entity, pose, nowMs) != true)
+            {
+                replica.History.Rewind(entity, playback.DrawnTick, pose);
+            }
+            if (depth == 0 || entity.Tags.Attachment is not var (id, generation, offset)) return pose;
+            if (replica.Entities.Shown(id, generation) is { } parent)
             {
                 Attach(entity.Type, pose, parent.Type, PoseOf(parent, depth - 1), offset);
             }
@@ -59,10 +66,20 @@ namespace Edgeroom
         }
 
         // The offset turns with the parent's yaw, if everyone may see that (PR3).
-        private static void Attach(WireType type, double[] pose, WireType parentType, double[] parentPose, double[] offset)
+        private static void Attach(
+            WireType type,
+            double[] pose,
+            WireType parentType,
+            double[] parentPose,
+            double[] offset)
         {
             var yaw = parentType.PlaceOf("yaw");
-            var turns = yaw >= 0 && parentType.Fields[yaw] is { IsPublic: true, Kind: Kind.Angle or Kind.Fixed or Kind.Float or Kind.Int };
+            var turns = yaw >= 0
+                && parentType.Fields[yaw] is
+                {
+                    IsPublic: true,
+                    Kind: Kind.Angle or Kind.Fixed or Kind.Float or Kind.Int,
+                };
             var (sin, cos) = turns ? (Math.Sin(parentPose[yaw]), Math.Cos(parentPose[yaw])) : (0, 1);
             void Place(string axis, double distance)
             {

@@ -3,7 +3,9 @@ using System;
 
 namespace Edgeroom
 {
-    /// <summary>When a prediction changes, the difference is not shown at once: it is added back to the pose, and fades out.</summary>
+    /// <summary>
+    /// When a prediction changes, the difference is not shown at once: it is added back to the pose, and fades out.
+    /// </summary>
     internal sealed class Smoothing
     {
         private const double HalfLifeMs = 60;
@@ -14,13 +16,18 @@ namespace Edgeroom
         private readonly double[] offsets = new double[Limits.FieldsPerType];
         private double sinceMs;
 
-        /// <summary>Has what was being drawn at <paramref name="from"/> go on from there, though it now belongs at <paramref name="to"/>.</summary>
+        /// <summary>
+        /// Has what was being drawn at <paramref name="from"/> go on from there, though it now belongs at
+        /// <paramref name="to"/>.
+        /// </summary>
         public void Begin(Spec[] fields, double[] from, double[] to, double nowMs)
         {
             sinceMs = nowMs;
             for (var place = 0; place < fields.Length; place++)
             {
-                offsets[place] = fields[place] is { IsVolatile: true, Scale: { IsContinuous: true } scale } ? scale.ShortWay(from[place] - to[place]) : 0;
+                offsets[place] = fields[place] is { IsVolatile: true, Scale: { IsContinuous: true } scale }
+                    ? scale.ShortWay(from[place] - to[place])
+                    : 0;
             }
         }
 

@@ -4,7 +4,9 @@ using System.Linq;
 
 namespace Edgeroom
 {
-    /// <summary>One avatar's run into the future: <c>move</c> on a draft of it, with its numbers kept after each step.</summary>
+    /// <summary>
+    /// One avatar's run into the future: <c>move</c> on a draft of it, with its numbers kept after each step.
+    /// </summary>
     internal sealed class Timeline
     {
         // More than any horizon.
@@ -75,7 +77,8 @@ namespace Edgeroom
             }
         }
 
-        private double[]? Kept(long step) => states[step & (KeptSteps - 1)] is var state && state.Step == step ? state.Numbers : null;
+        private double[]? Kept(long step) =>
+            states[step & (KeptSteps - 1)] is var state && state.Step == step ? state.Numbers : null;
 
         private void Keep()
         {

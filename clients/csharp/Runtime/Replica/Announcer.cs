@@ -5,7 +5,10 @@ using System.Runtime.ExceptionServices;
 
 namespace Edgeroom
 {
-    /// <summary>Holds the game's callbacks back until the client's state is whole, and keeps one that throws from harming the rest (RP9).</summary>
+    /// <summary>
+    /// Holds the game's callbacks back until the client's state is whole, and keeps one that throws from harming the
+    /// rest (RP9).
+    /// </summary>
     internal sealed class Announcer
     {
         private readonly Queue<Action> announcements = new Queue<Action>(), completions = new Queue<Action>();
@@ -15,7 +18,9 @@ namespace Edgeroom
 
         public void Queue(Action announce) => announcements.Enqueue(announce);
 
-        /// <summary>Queues the completion of a task. What awaits it then runs inside <see cref="FlushCompletions"/>.</summary>
+        /// <summary>
+        /// Queues the completion of a task. What awaits it then runs inside <see cref="FlushCompletions"/>.
+        /// </summary>
         public void Complete(Action complete) => completions.Enqueue(complete);
 
         public void Flush()
@@ -23,7 +28,10 @@ namespace Edgeroom
             while (announcements.Count > 0) announcements.Dequeue()();
         }
 
-        /// <summary>Those that are queued meanwhile wait for the next flush, so a loop that calls again on each failure cannot spin.</summary>
+        /// <summary>
+        /// Those that are queued meanwhile wait for the next flush, so a loop that calls again on each failure cannot
+        /// spin.
+        /// </summary>
         public void FlushCompletions()
         {
             for (var left = completions.Count; left > 0; left--) completions.Dequeue()();

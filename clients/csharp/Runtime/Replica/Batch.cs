@@ -31,21 +31,27 @@ namespace Edgeroom
         public object? Value;
     }
 
-    /// <summary>All that a frame does to entities, between its checks and its application. Its lists are reused.</summary>
+    /// <summary>
+    /// All that a frame does to entities, between its checks and its application. Its lists are reused.
+    /// </summary>
     internal sealed class Batch
     {
-        public readonly List<Record> Steps = new List<Record>();
-        public readonly List<(long Id, long Generation, DespawnReason Reason)> Despawns = new List<(long, long, DespawnReason)>();
-        public readonly List<Record> Records = new List<Record>();
-        public readonly List<Item> Items = new List<Item>();
+        public readonly List<Record> Steps = new();
+        public readonly List<(long Id, long Generation, DespawnReason Reason)> Despawns = new();
+        public readonly List<Record> Records = new();
+        public readonly List<Item> Items = new();
 
-        public static RoomException OutOfStep(string counter) => new RoomException(counter, "A frame does not fit what this client holds.");
+        public static RoomException OutOfStep(string counter) =>
+            new RoomException(counter, "A frame does not fit what this client holds.");
 
         /// <summary>Throws unless the entity has a number there that the difference may be added to.</summary>
         public void AddDifference(EntityState entity, long place, long difference)
         {
             var scale = place < entity.Rounded.Length ? entity.Type.Fields[place].Scale : null;
-            if (scale is not { IsIntegral: true } || !scale.Allows(entity.Rounded[place] + difference)) throw OutOfStep("schema");
+            if (scale is not { IsIntegral: true } || !scale.Allows(entity.Rounded[place] + difference))
+            {
+                throw OutOfStep("schema");
+            }
             Items.Add(new Item { Place = (int)place, Number = difference });
         }
 

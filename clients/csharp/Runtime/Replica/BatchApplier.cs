@@ -3,7 +3,10 @@ using System;
 
 namespace Edgeroom
 {
-    /// <summary>Writes a checked batch into the entities, and queues what the game is to hear of it. Nothing here can fail halfway.</summary>
+    /// <summary>
+    /// Writes a checked batch into the entities, and queues what the game is to hear of it. Nothing here can fail
+    /// halfway.
+    /// </summary>
     internal sealed class BatchApplier
     {
         private readonly EntityTable entities;
@@ -12,8 +15,14 @@ namespace Edgeroom
         private readonly Signals signals;
         private readonly RoomStats stats;
 
-        public BatchApplier(EntityTable entities, MotionHistory history, Batch batch, Signals signals, RoomStats stats) =>
-            (this.entities, this.history, this.batch, this.signals, this.stats) = (entities, history, batch, signals, stats);
+        public BatchApplier(
+            EntityTable entities,
+            MotionHistory history,
+            Batch batch,
+            Signals signals,
+            RoomStats stats) =>
+            (this.entities, this.history, this.batch, this.signals, this.stats) =
+                (entities, history, batch, signals, stats);
 
         /// <summary>No new motion starts before <paramref name="drawnTick"/>, or it would jump.</summary>
         public void Apply(long tick, double drawnTick)
@@ -37,7 +46,10 @@ namespace Edgeroom
         private void Despawn(long id, long generation, DespawnReason reason, long tick)
         {
             if (IsObsolete(id, generation, tick)) return;
-            if (entities.Shown(id) is { } entity) entities.Despawn(entity, entity.Generation == generation ? reason : DespawnReason.Destroyed);
+            if (entities.Shown(id) is { } entity)
+            {
+                entities.Despawn(entity, entity.Generation == generation ? reason : DespawnReason.Destroyed);
+            }
             if (reason == DespawnReason.Destroyed) entities.MarkDestroyed(id, generation);
         }
 
@@ -55,8 +67,14 @@ namespace Edgeroom
         {
             if (record.Target is not { IsAlive: true } entity) return;
             // Changes that the connection missed are spread over the time since its baseline.
-            var fromTick = (record.Flags & Record.Late) != 0 ? Math.Min(Math.Max(record.Baseline, drawnTick), tick - 1) : tick - 1;
-            Announce(entity, record.Kind == RecordKind.Set ? SetValues(entity, record, fromTick, tick) : AddDifferences(entity, record, tick));
+            var fromTick = (record.Flags & Record.Late) != 0
+                ? Math.Min(Math.Max(record.Baseline, drawnTick), tick - 1)
+                : tick - 1;
+            Announce(
+                entity,
+                record.Kind == RecordKind.Set
+                    ? SetValues(entity, record, fromTick, tick)
+                    : AddDifferences(entity, record, tick));
             if ((record.Flags & Record.Reset) == 0) return;
             entity.LatestChange = -1;
             entity.Resets++;
@@ -84,13 +102,20 @@ namespace Edgeroom
                 if (!isSent && (record.Flags & Record.Whole) == 0) continue;
                 var item = isSent ? batch.Items[next++] : new Item { Number = double.NaN };
                 if (place == fields.Length) entities.SetTags(entity, item.Value as EntityTags ?? EntityTags.None);
-                else if (fields[place].Scale is null ? entity.SetValue(place, item.Value) : SetRounded(entity, place, item.Number, fromTick, tick))
+                else if (
+                    fields[place].Scale is null
+                        ? entity.SetValue(place, item.Value)
+                        : SetRounded(entity, place, item.Number, fromTick, tick))
                 {
                     changed |= 1UL << place;
                 }
             }
             entity.Version = tick;
-            return new FieldSet(entity.Type, changed, tags.OwnerId != entity.Tags.OwnerId, tags.Team != entity.Tags.Team);
+            return new FieldSet(
+                entity.Type,
+                changed,
+                tags.OwnerId != entity.Tags.OwnerId,
+                tags.Team != entity.Tags.Team);
         }
 
         // NaN hides the field. Returns whether the game's number changed.
@@ -99,7 +124,10 @@ namespace Edgeroom
             if (entity.Type.Fields[place].Scale is not { } scale) return false;
             if (!double.IsNaN(rounded)) rounded = scale.Wrap(rounded);
             var difference = rounded - entity.Rounded[place];
-            if (fromTick < tick && Math.Abs(difference) > 0) history.Add(entity, place, scale.Wrap(difference), fromTick, tick);
+            if (fromTick < tick && Math.Abs(difference) > 0)
+            {
+                history.Add(entity, place, scale.Wrap(difference), fromTick, tick);
+            }
             entity.Rounded[place] = rounded;
             return entity.SetNumber(place, scale.Unround(rounded));
         }

@@ -4,13 +4,15 @@ using System.Collections.Generic;
 
 namespace Edgeroom
 {
-    /// <summary>The confirmed entities in order of id, as a motion section counts them. It is put in order only when it is read.</summary>
+    /// <summary>
+    /// The confirmed entities in order of id, as a motion section counts them. It is put in order only when it is read.
+    /// </summary>
     internal sealed class EntityOrder
     {
         private static readonly Comparison<EntityState> ById = (a, b) => a.Id.CompareTo(b.Id);
         private static readonly Predicate<EntityState> IsGone = entity => !entity.IsAlive;
 
-        private readonly List<EntityState> added = new List<EntityState>();
+        private readonly List<EntityState> added = new();
         private List<EntityState> ordered = new List<EntityState>(), spare = new List<EntityState>();
         private int removed;
 
@@ -25,7 +27,9 @@ namespace Edgeroom
 
         public void Add(EntityState entity) => added.Add(entity);
 
-        /// <summary>One has despawned. A room with no motion never has the order read, so the dead are also dropped here.</summary>
+        /// <summary>
+        /// One has despawned. A room with no motion never has the order read, so the dead are also dropped here.
+        /// </summary>
         public void NoteRemoval()
         {
             if (++removed > (ordered.Count + added.Count) / 2) Merge();

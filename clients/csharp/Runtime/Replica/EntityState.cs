@@ -16,7 +16,9 @@ namespace Edgeroom
         double[] Of(EntityState entity);
     }
 
-    /// <summary>What the client knows of one life of one entity. Its arrays go by the places of the room's fields.</summary>
+    /// <summary>
+    /// What the client knows of one life of one entity. Its arrays go by the places of the room's fields.
+    /// </summary>
     internal sealed class EntityState
     {
         public readonly long Id, Generation;
@@ -55,7 +57,9 @@ namespace Edgeroom
 
         public WireType Type { get; private set; }
 
-        /// <summary>Each number as the wire has it, which is what differences add to. NaN where none is disclosed.</summary>
+        /// <summary>
+        /// Each number as the wire has it, which is what differences add to. NaN where none is disclosed.
+        /// </summary>
         public double[] Rounded { get; private set; } = Array.Empty<double>();
 
         /// <summary>Each number as the game reads it.</summary>
@@ -75,7 +79,8 @@ namespace Edgeroom
             Clear();
         }
 
-        public object? PlainAt(int place) => Type.Fields[place].Scale is { } scale ? scale.ToPlain(Numbers[place]) : Values[place];
+        public object? PlainAt(int place) =>
+            Type.Fields[place].Scale is { } scale ? scale.ToPlain(Numbers[place]) : Values[place];
 
         /// <summary>Returns whether it changed.</summary>
         public bool SetNumber(int place, double number)
@@ -98,14 +103,18 @@ namespace Edgeroom
         {
             for (int place = 0, next = 0; place < Numbers.Length && next < exact.Length; place++)
             {
-                if (Type.Fields[place].Scale is { IsLossy: true } && !double.IsNaN(Rounded[place])) SetNumber(place, exact[next++]);
+                if (Type.Fields[place].Scale is { IsLossy: true } && !double.IsNaN(Rounded[place]))
+                {
+                    SetNumber(place, exact[next++]);
+                }
             }
         }
 
         private void Clear()
         {
             var count = Type.Fields.Length;
-            (Rounded, Numbers, Values, Decoded) = (new double[count], new double[count], new object?[count], new object?[count]);
+            (Rounded, Numbers, Values, Decoded) =
+                (new double[count], new double[count], new object?[count], new object?[count]);
             Rounded.AsSpan().Fill(double.NaN);
             Numbers.AsSpan().Fill(double.NaN);
             (LastStep, Drawn) = (null, null);

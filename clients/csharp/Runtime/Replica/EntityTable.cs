@@ -5,18 +5,20 @@ using System.Linq;
 
 namespace Edgeroom
 {
-    /// <summary>The owner of which entities there are: their births, their deaths, and the lookups by key and by class.</summary>
+    /// <summary>
+    /// The owner of which entities there are: their births, their deaths, and the lookups by key and by class.
+    /// </summary>
     internal sealed class EntityTable
     {
-        private readonly Dictionary<long, EntityState> confirmed = new Dictionary<long, EntityState>();
+        private readonly Dictionary<long, EntityState> confirmed = new();
 
         // Those from before a snapshot that is still coming in. They stay on show, and no delta applies to them (FL4).
-        private readonly Dictionary<long, EntityState> unconfirmed = new Dictionary<long, EntityState>();
+        private readonly Dictionary<long, EntityState> unconfirmed = new();
 
         // The last destroyed generation of each slot, since the last snapshot.
-        private readonly Dictionary<long, long> tombstones = new Dictionary<long, long>();
+        private readonly Dictionary<long, long> tombstones = new();
         private readonly EntityOrder order = new EntityOrder();
-        private readonly Dictionary<Type, (object List, long AsOf)> byClass = new Dictionary<Type, (object, long)>();
+        private readonly Dictionary<Type, (object List, long AsOf)> byClass = new();
         private readonly Func<EntityState, Entity> createEntity;
         private readonly Overlays overlays;
         private readonly Signals signals;
@@ -35,7 +37,8 @@ namespace Edgeroom
         /// <summary>The entity that the game sees, which may be unconfirmed.</summary>
         public EntityState? Shown(long id) => At(id) ?? (unconfirmed.TryGetValue(id, out var entity) ? entity : null);
 
-        public EntityState? Shown(long id, long generation) => Shown(id) is { } entity && entity.Generation == generation ? entity : null;
+        public EntityState? Shown(long id, long generation) =>
+            Shown(id) is { } entity && entity.Generation == generation ? entity : null;
 
         public IReadOnlyList<T> All<T>() where T : Entity
         {
@@ -49,7 +52,9 @@ namespace Edgeroom
             return list;
         }
 
-        /// <summary>Why a record of this tick is about the past, if it is (RP4). The reason is a counter's name.</summary>
+        /// <summary>
+        /// Why a record of this tick is about the past, if it is (RP4). The reason is a counter's name.
+        /// </summary>
         public string? WhyObsolete(long id, long generation, long tick)
         {
             if (At(id) is not { } entity) return generation <= tombstones.GetValueOrDefault(id) ? "tombstone" : null;
@@ -68,7 +73,9 @@ namespace Edgeroom
             tombstones.Clear();
         }
 
-        /// <summary>Despawns what the snapshot has not had, unless it is among the spawns that are still to be applied.</summary>
+        /// <summary>
+        /// Despawns what the snapshot has not had, unless it is among the spawns that are still to be applied.
+        /// </summary>
         public void EndSnapshot(HashSet<(long Id, long Generation)>? coming = null)
         {
             foreach (var entity in unconfirmed.Values.ToList())
@@ -77,7 +84,9 @@ namespace Edgeroom
             }
         }
 
-        /// <summary>Gives the entity that a spawn is to fill in. If that life is here already, its object stays the same (RP9).</summary>
+        /// <summary>
+        /// Gives the entity that a spawn is to fill in. If that life is here already, its object stays the same (RP9).
+        /// </summary>
         public (EntityState Entity, bool IsNew) Admit(WireType type, long id, long generation)
         {
             var old = Shown(id);

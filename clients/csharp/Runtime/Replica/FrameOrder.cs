@@ -2,7 +2,10 @@
 
 namespace Edgeroom
 {
-    /// <summary>Decides by epoch and number which of a socket's frames apply. A WebSocket keeps order, so none is held back (RP5).</summary>
+    /// <summary>
+    /// Decides by epoch and number which of a socket's frames apply. A WebSocket keeps order, so none is held back
+    /// (RP5).
+    /// </summary>
     internal sealed class FrameOrder
     {
         /// <summary>The verdict on a frame that builds on one which has not been applied.</summary>
@@ -26,7 +29,10 @@ namespace Edgeroom
             if (frame.IsSnapshot) return frame.Epoch == Epoch && frame.Number <= Number ? "stale_snapshot" : null;
             var isNext = frame.Number == Number + 1;
             // A new epoch with no snapshot has to say that it builds on the one that is installed (EP5).
-            if (snapshotEpoch == 0 || (frame.Epoch > Epoch && !(isNext && frame.Notes.CarriedFrom == snapshotEpoch))) return Gap;
+            if (snapshotEpoch == 0 || (frame.Epoch > Epoch && !(isNext && frame.Notes.CarriedFrom == snapshotEpoch)))
+            {
+                return Gap;
+            }
             if (frame.Number <= Number) return "duplicate";
             return isNext && !awaitsSnapshot ? null : Gap;
         }

@@ -4,8 +4,9 @@ using System;
 namespace Edgeroom
 {
     /// <summary>
-    /// The last second's changes to every entity's numbers, in one ring. An earlier pose is the present one less the changes
-    /// that came after it, so applying a frame costs a store per field, and an entity that nobody draws costs nothing more.
+    /// The last second's changes to every entity's numbers, in one ring. An earlier pose is the present one less the
+    /// changes that came after it, so applying a frame costs a store per field, and an entity that nobody draws costs
+    /// nothing more.
     /// </summary>
     internal sealed class MotionHistory
     {
@@ -22,20 +23,30 @@ namespace Edgeroom
         {
             while (oldest < end && At(oldest).ToTick < toTick - keptTicks) oldest++;
             if (end - oldest == ring.Length) Grow();
-            At(end) = new Change { Previous = entity.LatestChange, Place = place, Amount = amount, FromTick = fromTick, ToTick = toTick };
+            At(end) = new Change
+            {
+                Previous = entity.LatestChange,
+                Place = place,
+                Amount = amount,
+                FromTick = fromTick,
+                ToTick = toTick,
+            };
             entity.LatestChange = end++;
         }
 
-        /// <summary>Fills in an entity's numbers as they were at a fractional tick. Those with nothing between two values step.</summary>
+        /// <summary>
+        /// Fills in an entity's numbers as they were at a fractional tick. Those with nothing between two values step.
+        /// </summary>
         public void Rewind(EntityState entity, double tick, double[] numbers)
         {
             var fields = entity.Type.Fields;
             entity.Rounded.CopyTo(numbers, 0);
-            for (var position = entity.LatestChange; position >= oldest && At(position).ToTick > tick; position = At(position).Previous)
+            for (var at = entity.LatestChange; at >= oldest && At(at).ToTick > tick; at = At(at).Previous)
             {
-                ref var change = ref At(position);
+                ref var change = ref At(at);
                 var shareAhead = Math.Min(1, (change.ToTick - tick) / (change.ToTick - change.FromTick));
-                numbers[change.Place] -= change.Amount * (fields[change.Place].Scale?.IsContinuous == true ? shareAhead : 1);
+                numbers[change.Place] -= change.Amount * (
+                    fields[change.Place].Scale?.IsContinuous == true ? shareAhead : 1);
             }
             for (var place = 0; place < numbers.Length; place++)
             {
@@ -48,7 +59,10 @@ namespace Edgeroom
         private void Grow()
         {
             var longer = new Change[2 * ring.Length];
-            for (var position = oldest; position < end; position++) longer[position & (longer.Length - 1)] = At(position);
+            for (var position = oldest; position < end; position++)
+            {
+                longer[position & (longer.Length - 1)] = At(position);
+            }
             ring = longer;
         }
 

@@ -6,7 +6,9 @@ using System;
 
 namespace Edgeroom
 {
-    /// <summary>Reads a frame's motion section into a batch, and keeps the steps that the next section is predicted from.</summary>
+    /// <summary>
+    /// Reads a frame's motion section into a batch, and keeps the steps that the next section is predicted from.
+    /// </summary>
     internal sealed class MotionReader
     {
         private const int CheckBytes = 4;
@@ -35,7 +37,10 @@ namespace Edgeroom
                 if (place >= held.Count || held[(int)place].Version >= frame.Tick) throw Batch.OutOfStep("motion");
                 var entity = held[(int)place];
                 var firstItem = batch.Items.Count;
-                if (follows && entity.SteppedIn == serial && entity.LastStep is { } predictions) ReadPredicted(ref bits, entity, predictions);
+                if (follows && entity.SteppedIn == serial && entity.LastStep is { } predictions)
+                {
+                    ReadPredicted(ref bits, entity, predictions);
+                }
                 ReadOthers(ref bits, entity);
                 batch.Steps.Add(new Record { Target = entity, FirstItem = firstItem, EndItem = batch.Items.Count });
                 check = unchecked((check ^ (uint)entity.Id) * 0x2c1b3c6d + (uint)entity.Generation);
@@ -54,7 +59,10 @@ namespace Edgeroom
                 if (step.Target is not { } entity) continue;
                 var differences = entity.LastStep ??= new long[entity.Rounded.Length];
                 Array.Clear(differences, 0, differences.Length);
-                for (var i = step.FirstItem; i < step.EndItem; i++) differences[batch.Items[i].Place] = (long)batch.Items[i].Number;
+                for (var i = step.FirstItem; i < step.EndItem; i++)
+                {
+                    differences[batch.Items[i].Place] = (long)batch.Items[i].Number;
+                }
                 entity.SteppedIn = serial;
             }
         }

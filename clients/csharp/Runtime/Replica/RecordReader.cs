@@ -6,7 +6,9 @@ using System;
 
 namespace Edgeroom
 {
-    /// <summary>Reads a frame's record section into a batch, and checks it against the entities. It changes none of them.</summary>
+    /// <summary>
+    /// Reads a frame's record section into a batch, and checks it against the entities. It changes none of them.
+    /// </summary>
     internal sealed class RecordReader
     {
         private const int GroupFields = 7, MoreGroups = 0x80;
@@ -16,19 +18,32 @@ namespace Edgeroom
         private readonly Batch batch;
         private readonly RoomStats stats;
 
-        public RecordReader(EntityTable entities, Batch batch, RoomStats stats) => (this.entities, this.batch, this.stats) = (entities, batch, stats);
+        public RecordReader(EntityTable entities, Batch batch, RoomStats stats) =>
+            (this.entities, this.batch, this.stats) = (entities, batch, stats);
 
         public void Read(Frame frame, WireType[] types)
         {
             if (frame.Records.Array is null) return;
             section.Open(frame.Records);
-            for (var left = section.Varint(); left > 0; left--) batch.Despawns.Add((section.Varint(), section.Varint(), ReadReason()));
+            for (var left = section.Varint(); left > 0; left--)
+            {
+                batch.Despawns.Add((section.Varint(), section.Varint(), ReadReason()));
+            }
             for (long id = -1; section.Remaining > 0;)
             {
                 id += section.Varint() + 1;
                 var head = section.Varint();
-                var record = new Record { Kind = (RecordKind)(head & 3), Id = id, Generation = head >> 2, FirstItem = batch.Items.Count };
-                if (id > uint.MaxValue || (frame.IsSnapshot && record.Kind != RecordKind.Spawn)) throw Batch.OutOfStep("schema");
+                var record = new Record
+                {
+                    Kind = (RecordKind)(head & 3),
+                    Id = id,
+                    Generation = head >> 2,
+                    FirstItem = batch.Items.Count,
+                };
+                if (id > uint.MaxValue || (frame.IsSnapshot && record.Kind != RecordKind.Spawn))
+                {
+                    throw Batch.OutOfStep("schema");
+                }
                 if (record.Kind == RecordKind.Spawn) ReadSpawn(ref record, types);
                 else ReadDelta(ref record, frame.Tick);
                 record.EndItem = batch.Items.Count;
@@ -37,7 +52,9 @@ namespace Edgeroom
         }
 
         private DespawnReason ReadReason() =>
-            (DespawnReason)section.U8() is <= DespawnReason.Hidden and var reason ? reason : throw Plain.Damaged("A despawn has no reason.");
+            (DespawnReason)section.U8() is <= DespawnReason.Hidden and var reason
+                ? reason
+                : throw Plain.Damaged("A despawn has no reason.");
 
         private void ReadSpawn(ref Record record, WireType[] types)
         {
@@ -90,7 +107,9 @@ namespace Edgeroom
                 if (item.Place > type.Fields.Length) throw Plain.Damaged("A record has a field that its type lacks.");
                 if (spec is null) item.Value = EntityTags.Read(body);
                 else if (spec.Scale is { } scale) item.Number = ValueReader.Rounded(body, scale);
-                else item.Value = spec.IsEditable && (flags & Record.Edits) != 0 ? ReadEdits(spec, target?.Values[item.Place]) : ValueReader.Whole(body, spec);
+                else item.Value = spec.IsEditable && (flags & Record.Edits) != 0
+                    ? ReadEdits(spec, target?.Values[item.Place])
+                    : ValueReader.Whole(body, spec);
                 if (spec?.IsPublic == true) publicFields++;
                 batch.Items.Add(item);
             }
@@ -119,7 +138,10 @@ namespace Edgeroom
                 while ((bits & ~MoreGroups) == 0)
                 {
                     if (groups > 0 && bits == 0) return false;
-                    if (groups++ * GroupFields > Limits.FieldsPerType) throw Plain.Damaged("A record has too many fields.");
+                    if (groups++ * GroupFields > Limits.FieldsPerType)
+                    {
+                        throw Plain.Damaged("A record has too many fields.");
+                    }
                     bits = reader.U8();
                 }
                 var bit = 0;

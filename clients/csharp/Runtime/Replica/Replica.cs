@@ -6,8 +6,9 @@ using System.Linq;
 namespace Edgeroom
 {
     /// <summary>
-    /// One player's copy of the room. A frame is checked whole before any of it is applied, so one that is damaged, repeated
-    /// or out of turn leaves the copy as it was. Call <see cref="Check"/>, and <see cref="Apply"/> at once if it passes.
+    /// One player's copy of the room. A frame is checked whole before any of it is applied, so one that is damaged,
+    /// repeated or out of turn leaves the copy as it was. Call <see cref="Check"/>, and <see cref="Apply"/> at once if
+    /// it passes.
     /// </summary>
     internal sealed class Replica
     {
@@ -26,7 +27,12 @@ namespace Edgeroom
         // The room whose snapshot is to replace all this.
         private string? destination;
 
-        public Replica(GameDefinition game, Func<EntityState, Entity> createEntity, Signals signals, RoomStats stats, Action<byte[]> askForSnapshot)
+        public Replica(
+            GameDefinition game,
+            Func<EntityState, Entity> createEntity,
+            Signals signals,
+            RoomStats stats,
+            Action<byte[]> askForSnapshot)
         {
             var overlays = new Overlays();
             (schema, this.stats, this.askForSnapshot) = (game.Schema, stats, askForSnapshot);
@@ -68,14 +74,18 @@ namespace Edgeroom
         /// <summary>Whether the frame can be applied. Throws only <c>schema_mismatch</c>.</summary>
         public bool Check(Frame frame)
         {
-            var whyNot = frame.Notes.Welcome is { } welcome && !Accepts(welcome) ? "other_instance" : order.WhyNot(frame);
+            var whyNot = frame.Notes.Welcome is { } welcome && !Accepts(welcome)
+                ? "other_instance"
+                : order.WhyNot(frame);
             if (whyNot == FrameOrder.Gap) Resync(whyNot);
             else if (whyNot != null) stats.Reject(whyNot);
             if (whyNot != null) return false;
             try
             {
                 batch.Clear();
-                checkedTypes = frame.IsSnapshot ? TypesOf(frame.Notes.Welcome ?? throw Plain.Damaged("A snapshot has no welcome.")) : types;
+                checkedTypes = frame.IsSnapshot
+                    ? TypesOf(frame.Notes.Welcome ?? throw Plain.Damaged("A snapshot has no welcome."))
+                    : types;
                 terrain.Check(frame);
                 motion.Read(frame);
                 records.Read(frame, checkedTypes);
@@ -99,7 +109,10 @@ namespace Edgeroom
             motion.Remember(frame);
             applier.Apply(frame.Tick, drawnTick);
             batch.Clear();
-            if (notes.NamesAvatar) avatar = notes.Avatar is var (id, generation) ? Entities.Shown(id, generation) : null;
+            if (notes.NamesAvatar)
+            {
+                avatar = notes.Avatar is var (id, generation) ? Entities.Shown(id, generation) : null;
+            }
             if (!IsStreaming || notes.Remaining != 0) return;
             IsStreaming = false;
             Entities.EndSnapshot();
@@ -123,7 +136,11 @@ namespace Edgeroom
             History.Restart(welcome.TickRate);
             Entities.BeginSnapshot();
             // The game hears of those that are gone before it hears of new ones.
-            if (!streams) Entities.EndSnapshot(new HashSet<(long, long)>(batch.Records.Select(spawn => (spawn.Id, spawn.Generation))));
+            if (!streams)
+            {
+                Entities.EndSnapshot(
+                    new HashSet<(long, long)>(batch.Records.Select(spawn => (spawn.Id, spawn.Generation))));
+            }
         }
     }
 }

@@ -5,10 +5,12 @@ using System.Linq;
 
 namespace Edgeroom
 {
-    /// <summary>One of a room's C# events. Raising it allocates nothing, and costs nothing while it has no handler.</summary>
+    /// <summary>
+    /// One of a room's C# events. Raising it allocates nothing, and costs nothing while it has no handler.
+    /// </summary>
     internal sealed class Signal<THandler, TArgs> where THandler : Delegate
     {
-        private readonly Queue<TArgs> queued = new Queue<TArgs>();
+        private readonly Queue<TArgs> queued = new();
         private readonly Announcer announcer;
         private readonly Action<THandler, TArgs> invoke;
         private readonly Action announceNext;
@@ -16,7 +18,8 @@ namespace Edgeroom
         // Replaced whole, so that a handler may add and remove handlers.
         private THandler[] handlers = Array.Empty<THandler>();
 
-        public Signal(Announcer announcer, Action<THandler, TArgs> invoke) => (this.announcer, this.invoke, announceNext) = (announcer, invoke, AnnounceNext);
+        public Signal(Announcer announcer, Action<THandler, TArgs> invoke) =>
+            (this.announcer, this.invoke, announceNext) = (announcer, invoke, AnnounceNext);
 
         public void Add(THandler? handler)
         {
@@ -62,7 +65,9 @@ namespace Edgeroom
         public readonly Signal<Action<GridPoint>, GridPoint> ChunkChanged;
         public readonly Signal<Action, bool> FrameApplied;
         public readonly Signal<Action<string>, string> Travelled;
-        public readonly Signal<Action<RoomStatus, RoomException?>, (RoomStatus Status, RoomException? Reason)> StatusChanged;
+        public readonly Signal<Action<RoomStatus, RoomException?>, (
+            RoomStatus Status,
+            RoomException? Reason)> StatusChanged;
 
         public Signals(Announcer announcer)
         {

@@ -5,14 +5,16 @@ using System.Linq;
 
 namespace Edgeroom
 {
-    /// <summary>The owner of the client's chunks and materials. A frame's chunk section is decoded whole before any is applied.</summary>
+    /// <summary>
+    /// The owner of the client's chunks and materials. A frame's chunk section is decoded whole before any is applied.
+    /// </summary>
     internal sealed class Terrain
     {
         private const int Unload = 0, Whole = 1, Patch = 2, Corrupt = 3;
 
-        private readonly Dictionary<long, Chunk> chunks = new Dictionary<long, Chunk>();
-        private readonly List<(long Key, Chunk? Chunk)> changes = new List<(long, Chunk?)>();
-        private readonly HashSet<string> solidNames = new HashSet<string>();
+        private readonly Dictionary<long, Chunk> chunks = new();
+        private readonly List<(long Key, Chunk? Chunk)> changes = new();
+        private readonly HashSet<string> solidNames = new();
         private readonly ByteReader reader = new ByteReader();
         private readonly Signals signals;
 
@@ -33,7 +35,10 @@ namespace Edgeroom
         public void Check(Frame frame)
         {
             changes.Clear();
-            if (frame.Notes.Welcome is { } welcome && welcome.Held.Any(held => At(held.Key)?.Version != held.Value)) throw WrongVersion();
+            if (frame.Notes.Welcome is { } welcome && welcome.Held.Any(held => At(held.Key)?.Version != held.Value))
+            {
+                throw WrongVersion();
+            }
             var materialCount = (frame.Notes.Materials ?? Materials).Length;
             for (reader.Open(frame.Chunks); reader.Remaining > 0;)
             {
@@ -82,6 +87,7 @@ namespace Edgeroom
             solidNames.UnionWith(materials.Where(material => material.IsSolid).Select(material => material.Name));
         }
 
-        private static RoomException WrongVersion() => new RoomException("chunk_version", "The room builds on a chunk that is not here.");
+        private static RoomException WrongVersion() =>
+            new RoomException("chunk_version", "The room builds on a chunk that is not here.");
     }
 }

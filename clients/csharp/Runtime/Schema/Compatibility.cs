@@ -4,7 +4,9 @@ using System.Linq;
 
 namespace Edgeroom
 {
-    /// <summary>Whether a client that was generated from one version of a game can play in a room that runs another (ST7).</summary>
+    /// <summary>
+    /// Whether a client that was generated from one version of a game can play in a room that runs another (ST7).
+    /// </summary>
     internal static class Compatibility
     {
         public static RoomException Mismatch(string what) =>
@@ -21,7 +23,9 @@ namespace Edgeroom
             {
                 var theirs = Shape.Find(room.Commands, command.Name) ?? throw Mismatch($"the command {command.Name}");
                 Demand(FirstUnfit(command.Fields, theirs.Fields, Widens), command.Name);
-                Demand(Array.Find(theirs.Fields, arg => arg.IsRequired && Spec.Find(command.Fields, arg.Name) is null), command.Name);
+                Demand(
+                    Array.Find(theirs.Fields, arg => arg.IsRequired && Spec.Find(command.Fields, arg.Name) is null),
+                    command.Name);
                 if (command.Returns is { } returns && (theirs.Returns is null || !IsReadable(returns, theirs.Returns)))
                 {
                     throw Mismatch($"the result of {command.Name}");
@@ -34,7 +38,9 @@ namespace Edgeroom
             foreach (var shape in own)
             {
                 var theirs = Shape.Find(room, shape.Name) ?? throw Mismatch(shape.Name);
-                Demand(FirstUnfit(shape.Fields, theirs.Fields, (a, b) => IsReadable(a, b) && (b.IsPublic || !a.IsPublic)), shape.Name);
+                Demand(
+                    FirstUnfit(shape.Fields, theirs.Fields, (a, b) => IsReadable(a, b) && (b.IsPublic || !a.IsPublic)),
+                    shape.Name);
             }
         }
 
@@ -46,7 +52,8 @@ namespace Edgeroom
         private static Spec? FirstUnfit(Spec[] own, Spec[] room, Func<Spec, Spec, bool> fits) =>
             Array.Find(own, field => Spec.Find(room, field.Name) is not { } theirs || !fits(field, theirs));
 
-        // Whether what the room sends has the type that the client expects. Ranges, steps and an enum's names may differ.
+        // Whether what the room sends has the type that the client expects. Ranges, steps and an enum's names may
+        // differ.
         private static bool IsReadable(Spec own, Spec room) => own.Kind switch
         {
             Kind.Int or Kind.Fixed or Kind.Float => room.Kind is Kind.Int or Kind.Fixed or Kind.Float,

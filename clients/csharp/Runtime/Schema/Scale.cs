@@ -32,7 +32,10 @@ namespace Edgeroom
                 stepsPerUnit = (1 << (int)spec.Bits) / Turn;
                 spareBits = 64 - (int)spec.Bits;
             }
-            if (IsLossy && !(stepsPerUnit > 0 && double.IsFinite(stepsPerUnit))) throw Plain.Damaged("A step is not above 0.");
+            if (IsLossy && !(stepsPerUnit > 0 && double.IsFinite(stepsPerUnit)))
+            {
+                throw Plain.Damaged("A step is not above 0.");
+            }
         }
 
         /// <summary>False for a float, which the wire carries whole and never as a difference.</summary>
@@ -44,19 +47,26 @@ namespace Edgeroom
         /// <summary>Whether values between two others make sense, so that it may be interpolated.</summary>
         public bool IsContinuous => IsLossy || !IsIntegral;
 
-        public bool Allows(double rounded) => labels is null ? double.IsFinite(rounded) : rounded >= 0 && rounded < labels.Length;
+        public bool Allows(double rounded) =>
+            labels is null ? double.IsFinite(rounded) : rounded >= 0 && rounded < labels.Length;
 
-        /// <summary>Takes an angle's integer, or a difference of two, the short way round. Other kinds pass through.</summary>
+        /// <summary>
+        /// Takes an angle's integer, or a difference of two, the short way round. Other kinds pass through.
+        /// </summary>
         public double Wrap(double rounded) => spareBits == 0 ? rounded : (long)rounded << spareBits >> spareBits;
 
         /// <summary>The same for an angle in radians.</summary>
         public double ShortWay(double exact) => spareBits == 0 ? exact : exact - Turn * Math.Floor(exact / Turn + 0.5);
 
-        /// <summary>What a rounded number stands for. It may lie between two integers, as it does while interpolating.</summary>
-        public double Unround(double rounded) => IsLossy ? Math.Min(Math.Max(rounded / stepsPerUnit, min), max) : rounded;
+        /// <summary>
+        /// What a rounded number stands for. It may lie between two integers, as it does while interpolating.
+        /// </summary>
+        public double Unround(double rounded) =>
+            IsLossy ? Math.Min(Math.Max(rounded / stepsPerUnit, min), max) : rounded;
 
         public object? ToPlain(double number) => !Allows(number) ? null : labels is null ? number : labels[(int)number];
 
-        public double FromPlain(object? value) => labels is null ? value as double? ?? double.NaN : Array.IndexOf(labels, value);
+        public double FromPlain(object? value) =>
+            labels is null ? value as double? ?? double.NaN : Array.IndexOf(labels, value);
     }
 }

@@ -27,7 +27,8 @@ namespace Edgeroom
         public Schema(object? plain)
         {
             var keys = Plain.Object(plain);
-            Shape[] ShapesAt(string key, string fieldsKey) => Array.ConvertAll(Plain.List(keys.At(key)), shape => new Shape(shape, fieldsKey));
+            Shape[] ShapesAt(string key, string fieldsKey) =>
+                Array.ConvertAll(Plain.List(keys.At(key)), shape => new Shape(shape, fieldsKey));
             Name = Plain.Text(keys.At("name"));
             Entities = ShapesAt("entities", "fields");
             Input = Spec.ListOf(keys.At("input"));

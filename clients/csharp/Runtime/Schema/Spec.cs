@@ -4,7 +4,24 @@ using System.Linq;
 
 namespace Edgeroom
 {
-    internal enum Kind { Bool, Trigger, Int, Fixed, Float, Angle, Enum, String, Uuid, Bytes, Ref, List, Map, Struct, Optional }
+    internal enum Kind
+    {
+        Bool,
+        Trigger,
+        Int,
+        Fixed,
+        Float,
+        Angle,
+        Enum,
+        String,
+        Uuid,
+        Bytes,
+        Ref,
+        List,
+        Map,
+        Struct,
+        Optional,
+    }
 
     /// <summary>One field of a schema, as docs/protocol.md describes it.</summary>
     internal sealed class Spec
@@ -25,7 +42,10 @@ namespace Edgeroom
             IsVolatile = keys.At("volatile") is true;
             IsRequired = !keys.ContainsKey("default") && Kind != Kind.Optional;
             if (Kind is Kind.Int or Kind.Fixed) Min = Plain.Number(keys.At("min"));
-            if (Kind is Kind.Int or Kind.Fixed or Kind.String or Kind.Bytes or Kind.List or Kind.Map) Max = Plain.Number(keys.At("max"));
+            if (Kind is Kind.Int or Kind.Fixed or Kind.String or Kind.Bytes or Kind.List or Kind.Map)
+            {
+                Max = Plain.Number(keys.At("max"));
+            }
             if (Kind is Kind.Fixed) Step = Plain.Number(keys.At("step"));
             if (Kind is Kind.Angle) Bits = Plain.Count(keys.At("bits"));
             if (Kind is Kind.Enum) Labels = Array.ConvertAll(Plain.List(keys.At("values"), 1), Plain.Text);
@@ -34,7 +54,8 @@ namespace Edgeroom
             // A struct with no members would take no bytes, and a short record could then claim any number of them.
             if (Kind is Kind.Struct) Fields = ListOf(Plain.List(keys.At("fields"), 1));
             if (Kind <= Kind.Enum) Scale = new Scale(this);
-            IsEditable = Kind is Kind.List or Kind.Map || of?.IsEditable == true || Fields.Any(field => field.IsEditable);
+            IsEditable = Kind is Kind.List or Kind.Map || of?.IsEditable == true
+                || Fields.Any(field => field.IsEditable);
         }
 
         public string Name { get; }

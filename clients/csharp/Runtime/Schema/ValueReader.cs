@@ -4,7 +4,9 @@ using System.Collections.Generic;
 
 namespace Edgeroom
 {
-    /// <summary>Reads a field's value from a record, whole or as an edit of the value before. It never changes that one.</summary>
+    /// <summary>
+    /// Reads a field's value from a record, whole or as an edit of the value before. It never changes that one.
+    /// </summary>
     internal static class ValueReader
     {
         private const int Remove = 0, Insert = 1, RunKinds = 3;
@@ -42,7 +44,12 @@ namespace Edgeroom
         }
 
         public static Dictionary<string, object?> Reference(string type, long id, long generation) =>
-            new Dictionary<string, object?> { ["type"] = type, ["id"] = (double)id, ["generation"] = (double)generation };
+            new Dictionary<string, object?>
+            {
+                ["type"] = type,
+                ["id"] = (double)id,
+                ["generation"] = (double)generation,
+            };
 
         public static object? Edited(ByteReader reader, Spec spec, object? before) => spec.Kind switch
         {
@@ -52,7 +59,10 @@ namespace Edgeroom
             _ => Whole(reader, spec),
         };
 
-        private static Dictionary<string, object?> EditedMembers(ByteReader reader, Spec spec, Dictionary<string, object?> before)
+        private static Dictionary<string, object?> EditedMembers(
+            ByteReader reader,
+            Spec spec,
+            Dictionary<string, object?> before)
         {
             var after = new Dictionary<string, object?>(before);
             // Members come in order, so that a short edit cannot have one long list copied over and over.
@@ -100,7 +110,10 @@ namespace Edgeroom
             if (count > spec.Max || count > reader.Remaining) throw TooLong();
             for (; count > 0; count--)
             {
-                items.Add(spec.Kind is Kind.List ? Whole(reader, spec.Of) : new[] { reader.Text(reader.Varint()), Whole(reader, spec.Of) });
+                items.Add(
+                    spec.Kind is Kind.List
+                        ? Whole(reader, spec.Of)
+                        : new[] { reader.Text(reader.Varint()), Whole(reader, spec.Of) });
             }
         }
 

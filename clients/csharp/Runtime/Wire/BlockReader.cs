@@ -10,7 +10,9 @@ namespace Edgeroom
 
         private const int Keep = 0, Row = 1, Layer = 2, Literal = 3;
 
-        /// <summary>Reads a patch, which leaves <paramref name="before"/> as it is. A whole chunk is a patch from nothing.</summary>
+        /// <summary>
+        /// Reads a patch, which leaves <paramref name="before"/> as it is. A whole chunk is a patch from nothing.
+        /// </summary>
         public static ushort[] ReadPatch(ByteReader reader, ushort[]? before, int materialCount)
         {
             var form = reader.U8();
@@ -57,7 +59,9 @@ namespace Edgeroom
             {
                 for (; pendingBits < bits; pendingBits += 8) pending |= reader.U8() << pendingBits;
                 var place = pending & ((1 << bits) - 1);
-                cells[i] = place < palette.Length ? palette[place] : throw Plain.Damaged("A cell is outside its palette.");
+                cells[i] = place < palette.Length
+                    ? palette[place]
+                    : throw Plain.Damaged("A cell is outside its palette.");
             }
             return cells;
         }

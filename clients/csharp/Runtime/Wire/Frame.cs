@@ -3,7 +3,9 @@ using System;
 
 namespace Edgeroom
 {
-    /// <summary>A snapshot, or a tick's changes. Its sections are views of the message, and have no array when absent.</summary>
+    /// <summary>
+    /// A snapshot, or a tick's changes. Its sections are views of the message, and have no array when absent.
+    /// </summary>
     internal sealed class Frame
     {
         public bool IsSnapshot;
@@ -29,7 +31,9 @@ namespace Edgeroom
         }
     }
 
-    /// <summary>A command's outcome: its value when <see cref="Code"/> is null, and otherwise the refusal's message.</summary>
+    /// <summary>
+    /// A command's outcome: its value when <see cref="Code"/> is null, and otherwise the refusal's message.
+    /// </summary>
     internal readonly struct Result
     {
         public readonly long Sequence;
@@ -44,7 +48,9 @@ namespace Edgeroom
         }
 
         public static Result[] ListOf(object? plain) =>
-            plain is null ? Array.Empty<Result>() : Array.ConvertAll(Plain.List(plain), row => new Result(Plain.List(row, 3)));
+            plain is null
+                ? Array.Empty<Result>()
+                : Array.ConvertAll(Plain.List(plain), row => new Result(Plain.List(row, 3)));
     }
 
     /// <summary>A volatile event has the sequence 0.</summary>
@@ -54,10 +60,13 @@ namespace Edgeroom
         public readonly string Name;
         public readonly object? Payload;
 
-        private SentEvent(object?[] items) => (Sequence, Name, Payload) = (Plain.Count(items[0]), Plain.Text(items[1]), items[2]);
+        private SentEvent(object?[] items) =>
+            (Sequence, Name, Payload) = (Plain.Count(items[0]), Plain.Text(items[1]), items[2]);
 
         public static SentEvent[] ListOf(object? plain) =>
-            plain is null ? Array.Empty<SentEvent>() : Array.ConvertAll(Plain.List(plain), row => new SentEvent(Plain.List(row, 3)));
+            plain is null
+                ? Array.Empty<SentEvent>()
+                : Array.ConvertAll(Plain.List(plain), row => new SentEvent(Plain.List(row, 3)));
     }
 
     /// <summary>The answer to a hello that named another schema.</summary>

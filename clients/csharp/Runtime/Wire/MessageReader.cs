@@ -3,7 +3,9 @@ using System;
 
 namespace Edgeroom
 {
-    /// <summary>Decodes what a room sends down to its outline. The binary sections are checked where they are used.</summary>
+    /// <summary>
+    /// Decodes what a room sends down to its outline. The binary sections are checked where they are used.
+    /// </summary>
     internal sealed class MessageReader
     {
         private const int Snapshot = 0, Changes = 1, Offer = 2, Stretch = 3, Travel = 4, Moving = 5;
@@ -11,7 +13,9 @@ namespace Edgeroom
         private readonly PackReader pack = new PackReader();
         private int partsLeft;
 
-        /// <summary>Gives a <see cref="Frame"/>, <see cref="SchemaOffer"/>, <see cref="Piece"/> or <see cref="TravelNotice"/>.</summary>
+        /// <summary>
+        /// Gives a <see cref="Frame"/>, <see cref="SchemaOffer"/>, <see cref="Piece"/> or <see cref="TravelNotice"/>.
+        /// </summary>
         public object Read(ArraySegment<byte> bytes)
         {
             pack.Open(bytes);
@@ -21,8 +25,15 @@ namespace Edgeroom
             {
                 Snapshot or Changes or Moving => ReadFrame(kind),
                 Offer => new SchemaOffer { Schema = Value(), Fingerprint = Count(), IsOutdated = Value() is true },
-                Stretch => new Piece { Epoch = Count(), Number = Count(), Index = Count(), Count = Count(), Bytes = Binary() },
-                Travel => new TravelNotice { Room = Plain.Text(Value()), Ticket = Plain.Text(Value()), Results = Result.ListOf(Value()) },
+                Stretch =>
+                    new Piece { Epoch = Count(), Number = Count(), Index = Count(), Count = Count(), Bytes = Binary() },
+                Travel =>
+                    new TravelNotice
+                    {
+                        Room = Plain.Text(Value()),
+                        Ticket = Plain.Text(Value()),
+                        Results = Result.ListOf(Value()),
+                    },
                 _ => throw Plain.Damaged("A message is of no known kind."),
             };
             while (partsLeft > 0) Value();

@@ -4,7 +4,10 @@ using System.IO;
 
 namespace Edgeroom
 {
-    /// <summary>Puts one socket's pieces together, a frame at a time. It holds only bytes that have come, whatever a piece claims.</summary>
+    /// <summary>
+    /// Puts one socket's pieces together, a frame at a time. It holds only bytes that have come, whatever a piece
+    /// claims.
+    /// </summary>
     internal sealed class PieceJoiner
     {
         private Piece? first;
@@ -17,7 +20,8 @@ namespace Edgeroom
         public ArraySegment<byte>? Add(Piece piece)
         {
             if (piece.Index == 0) Begin(piece);
-            var follows = first != null && (piece.Epoch, piece.Number, piece.Count) == (first.Epoch, first.Number, first.Count);
+            var follows = first != null
+                && (piece.Epoch, piece.Number, piece.Count) == (first.Epoch, first.Number, first.Count);
             if (!follows || piece.Index != Pieces || joined.Length + piece.Bytes.Count > Limits.FrameBytes)
             {
                 Begin(null);

@@ -43,11 +43,15 @@ namespace Edgeroom
         /// <summary>A room's defaults, which stand in until the first welcome.</summary>
         public static readonly RoomLimits Usual = new RoomLimits();
 
-        public readonly double MessageBytes = 65_536, MessagesPerSecond = 120, MessageBurst = 240, UnansweredCommands = 256;
+        public readonly double MessageBytes =
+            65_536, MessagesPerSecond = 120, MessageBurst = 240, UnansweredCommands = 256;
 
         public RoomLimits(Dictionary<string, object?> keys)
         {
-            double Read(string key) => Plain.Number(keys.At(key)) is > 0 and var limit ? limit : throw Plain.Damaged("A limit is not above 0.");
+            double Read(string key) =>
+                Plain.Number(keys.At(key)) is > 0 and var limit
+                    ? limit
+                    : throw Plain.Damaged("A limit is not above 0.");
             MessageBytes = Read("messageBytes");
             MessagesPerSecond = Read("messagesPerSecond");
             MessageBurst = Read("messageBurst");
@@ -58,6 +62,7 @@ namespace Edgeroom
 
         public bool Fits(int contentBytes) => contentBytes + EnvelopeBytes <= MessageBytes;
 
-        public RoomException TooLarge() => new RoomException("too_large", $"A message may have {MessageBytes} bytes. Send less at a time.");
+        public RoomException TooLarge() =>
+            new RoomException("too_large", $"A message may have {MessageBytes} bytes. Send less at a time.");
     }
 }

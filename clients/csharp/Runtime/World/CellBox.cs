@@ -17,7 +17,8 @@ namespace Edgeroom
         public GridPoint Max { get; }
 
         /// <summary>Whether a cell lies in the box.</summary>
-        public bool Contains(int x, int y, int z) => x >= Min.X && x <= Max.X && y >= Min.Y && y <= Max.Y && z >= Min.Z && z <= Max.Z;
+        public bool Contains(int x, int y, int z) =>
+            x >= Min.X && x <= Max.X && y >= Min.Y && y <= Max.Y && z >= Min.Z && z <= Max.Z;
 
         internal static CellBox From(object? plain)
         {

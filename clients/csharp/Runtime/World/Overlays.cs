@@ -16,7 +16,9 @@ namespace Edgeroom
             boxes = Array.ConvertAll(Plain.List(members.At("boxes")), CellBox.From);
             // The keys are counted as they are made, since a damaged box could span the world.
             var keys = boxes.SelectMany(box => box.ChunkKeys()).Take(Limits.OverlayChunks + 1).ToList();
-            ChunkKeys = keys.Count <= Limits.OverlayChunks ? keys.Distinct().ToArray() : throw Plain.Damaged("An overlay is too large.");
+            ChunkKeys = keys.Count <= Limits.OverlayChunks
+                ? keys.Distinct().ToArray()
+                : throw Plain.Damaged("An overlay is too large.");
         }
 
         public string Material { get; }
@@ -35,11 +37,12 @@ namespace Edgeroom
     /// <summary>The overlays of the entities in view, by chunk.</summary>
     internal sealed class Overlays
     {
-        private static readonly List<(long, Overlay)> None = new List<(long, Overlay)>();
+        private static readonly List<(long, Overlay)> None = new();
 
-        private readonly Dictionary<long, List<(long, Overlay)>> byChunk = new Dictionary<long, List<(long, Overlay)>>();
+        private readonly Dictionary<long, List<(long, Overlay)>> byChunk = new();
 
-        public List<(long EntityId, Overlay Overlay)> In(long chunkKey) => byChunk.TryGetValue(chunkKey, out var layers) ? layers : None;
+        public List<(long EntityId, Overlay Overlay)> In(long chunkKey) =>
+            byChunk.TryGetValue(chunkKey, out var layers) ? layers : None;
 
         public void Replace(long entityId, Overlay? before, Overlay? after)
         {

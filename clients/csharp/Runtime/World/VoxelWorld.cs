@@ -21,9 +21,12 @@ namespace Edgeroom
         public IReadOnlyCollection<Chunk> Chunks => terrain.Chunks;
 
         /// <summary>The chunk at some chunk coordinates, or null if it is unknown.</summary>
-        public Chunk? GetChunk(GridPoint coordinates) => terrain.At(Chunk.KeyOf(coordinates.X, coordinates.Y, coordinates.Z));
+        public Chunk? GetChunk(GridPoint coordinates) =>
+            terrain.At(Chunk.KeyOf(coordinates.X, coordinates.Y, coordinates.Z));
 
-        /// <summary>A cell's own material, without what entities lay over it. Null if it is unknown or outside the bounds.</summary>
+        /// <summary>
+        /// A cell's own material, without what entities lay over it. Null if it is unknown or outside the bounds.
+        /// </summary>
         public CellMaterial? Get(int x, int y, int z)
         {
             var chunk = Bounds?.Contains(x, y, z) == true ? terrain.At(Chunk.KeyOf(x >> 4, y >> 4, z >> 4)) : null;
