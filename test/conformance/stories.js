@@ -134,15 +134,17 @@ async function answers() {
       ["spark", { mood: "shy" }],
     ],
   });
-  take.link.cut();
   take.call("earn");
+  take.setInput({ east: 0.5, jump: false });
+  take.link.cut();
   await take.scene("the link is cut before the event is acknowledged", () => {}, {
     status: "reconnecting",
     results: [],
   });
   take.link.restore();
-  const once = { results: [{ value: 2 }], events: [["earned", { total: 2 }]], spawned: [], despawned: [] };
-  await take.scene("the call goes on the next socket, and the old event is not given again", () => {}, once, 20);
+  const again = { commandsSent: [4], inputsSent: [{ east: 0.5, jump: false }] };
+  const once = { ...again, results: [{ value: 2 }], events: [["earned", { total: 2 }]], spawned: [], despawned: [] };
+  await take.scene("the call and the input go again, and the old event is not given again", () => {}, once, 20);
   take.call("sail");
   take.call("earn");
   // The avatar goes into the mail while the client is still here.
@@ -218,22 +220,27 @@ async function streaming() {
   const [doomed, ...motes] = take.sim.run((room) => [1, 2, 3, 4].map((x) => room.spawn("mote", { x })));
   await take.join();
   take.expect("a room with another schema, which fits");
+  take.link.delay(60);
+  take.call("earn");
+  while (take.room.first("hero").gold === 0) await take.rooms.advance(5);
   take.link.cut();
   take.sim.run((room) => {
     room.destroy(doomed);
     for (const each of motes) Object.assign(each, { load: new Uint8Array(each.x === 4 ? 0 : 16_500), heat: 5 });
   });
   await take.rooms.step(2);
-  take.link.delay(60);
   take.link.restore();
   const from = take.steps.length;
-  const whole = { status: "connected", spawned: [], despawned: [gone(doomed, "resync")] };
+  const whole = { status: "connected", results: [{ value: 1 }], spawned: [], despawned: [gone(doomed, "resync")] };
   await take.scene("at its end, what it did not have is gone", () => {}, whole, 60);
   const endsSnapshot = ({ receive }, place) => {
     const [kind, , , index, count] = place >= from && receive ? unpack(Buffer.from(receive, "base64")) : [];
     return kind === 0 || (kind === 3 && index === count - 1);
   };
-  const midway = { about: "while it streams, all stay", expect: { status: "reconnecting", despawned: [] } };
+  const midway = {
+    about: "while it streams, all stay, and a result waits",
+    expect: { status: "reconnecting", results: [], despawned: [] },
+  };
   take.steps.splice(take.steps.findIndex(endsSnapshot) + 1, 0, midway);
   return take.vector("A snapshot that streams over several frames, one of them in pieces.");
 }

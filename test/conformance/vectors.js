@@ -37,6 +37,7 @@ export function expectConformance({ steps }, observed) {
       ...state,
       resyncs: messages.filter(([kind]) => kind === 2).length,
       commandsSent: messages.flatMap((message) => (message[0] === 1 ? message[9].map(([sequence]) => sequence) : [])),
+      inputsSent: messages.flatMap((message) => (message[0] === 1 ? message[7].map(([, values]) => values) : [])),
       despawned: despawned.toSorted((a, b) => a.id - b.id),
     };
     const { drawn: poses = {}, unchanged, ...exact } = expected;

@@ -3,10 +3,12 @@ import { unpack } from "msgpackr";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { hasToolchain } from "../../scripts/dotnet.js";
 import { csharpSource } from "../../src/cli/csharp/source.ts";
+import { checkCompatible } from "../../src/schema/compatibility.ts";
+import { publicSchema } from "../../src/schema/spec.ts";
 import { game } from "../conformance/game.js";
 import { expectConformance, storedRuns, VECTOR_FOLDER } from "../conformance/vectors.js";
 import { SECRET, startWorker } from "../workerd/harness.js";
-import { churn, store, swarm } from "./fresh-vectors.js";
+import { churn, offers, otherSchemas, store, swarm } from "./fresh-vectors.js";
 import { manualSources } from "./manual.js";
 import { ODD, ODD_DEFAULTS, game as oddGame } from "./odd-game.js";
 import { build, RUNTIMES, reportsOf, runProgram } from "./toolchain.js";
@@ -49,6 +51,23 @@ describe.skipIf(!hasToolchain())("the C# client", () => {
       expect.arrayContaining(["bad_frame", "baseline", "chunk_version", "gap", "motion", "schema"]),
     );
     expect(mostBytes).toBeLessThan(2 ** 20);
+  });
+
+  test("ST7, DP1: it fits the rooms that the TypeScript client fits, and waits for one that is outdated", async () => {
+    const schemas = otherSchemas();
+    const verdictOn = (schema) => {
+      try {
+        checkCompatible(publicSchema(game.$.schema), schema);
+        return { status: "joining", refusal: null };
+      } catch ({ message }) {
+        return { status: "closed", refusal: message };
+      }
+    };
+    const vectors = { current: offers(schemas, false), outdated: offers([schemas[0]], true) };
+    const reports = await runProgram(".NET", "replay", store("offers", vectors));
+    const verdicts = reports.map(({ observed: [{ status, refusal }] }) => ({ status, refusal }));
+    expect(verdicts).toEqual([...schemas.map(verdictOn), { status: "joining", refusal: null }]);
+    expect(new Set(verdicts.slice(0, -1).map(({ status }) => status))).toEqual(new Set(["joining", "closed"]));
   });
 
   test("a steady frame allocates no more for 500 moving entities than for 5", async () => {

@@ -1,7 +1,11 @@
 // Vectors that are too long to keep, and are recorded for each run.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Recording } from "../conformance/recording.js";
+import { defineGame, t } from "edgeroom";
+import { encodeSchemaOffer } from "../../src/protocol/wire-1/frames.ts";
+import { publicSchema } from "../../src/schema/spec.ts";
+import { definition } from "../conformance/game.js";
+import { base64, Recording } from "../conformance/recording.js";
 import { folder } from "./toolchain.js";
 
 /** Writes vectors into a folder of their own, and gives its path. */
@@ -65,4 +69,38 @@ export async function swarm(count) {
     await take.rooms.step();
   }
   return take.vector("A swarm.");
+}
+
+/** The schemas of other versions of the game, some of which an older client fits. */
+export function otherSchemas() {
+  const { entities, input, commands, events } = definition;
+  const relic = (fields) => ({ entities: { ...entities, relic: { ...entities.relic, ...fields } } });
+  const echo = (args) => ({
+    commands: { ...commands, echo: { ...commands.echo, args: { ...commands.echo.args, ...args } } },
+  });
+  const changes = [
+    { name: "another" },
+    { entities: { hero: entities.hero, relic: entities.relic } },
+    ...[t.float(), t.string(), t.optional(t.int()), t.int({ visibleTo: "owner" })].map((count) => relic({ count })),
+    ...[t.list(t.string()), t.list(t.int()), t.map(t.string())].map((spare) => relic({ spare })),
+    ...[{ keeper: t.ref("mote") }, { mood: t.enum(["new"]) }, { shelf: t.struct({ title: t.string() }) }].map(relic),
+    ...[t.float(), t.int(), t.fixed({ min: 0, max: 1 }), t.optional(t.fixed())].map((east) => ({
+      input: { ...input, east },
+    })),
+    ...[t.int({ min: 0, max: 10 }), t.int({ min: 2, max: 9 }), t.fixed(), t.bool()].map((times) => echo({ times })),
+    ...[t.int(), t.int({ default: 0 }), t.optional(t.int())].map((added) => echo({ added })),
+    ...[{}, { returns: t.float() }, { returns: t.string() }].map((earn) => ({ commands: { ...commands, earn } })),
+    { commands: { earn: commands.earn } },
+    ...[{}, { total: t.bool() }, { total: t.fixed(), added: t.int() }].map((earned) => ({
+      events: { ...events, earned },
+    })),
+  ];
+  return changes.map((change) => publicSchema(defineGame({ ...definition, ...change }).$.schema));
+}
+
+/** A room answers the first hello with one of these schemas. */
+export function offers(schemas, outdated) {
+  const offer = (schema) => ({ receive: base64(encodeSchemaOffer(schema, 1, outdated)) });
+  const endings = schemas.map((schema, place) => ({ about: `${place}`, steps: [offer(schema), { expect: {} }] }));
+  return { predicts: false, steps: [{ open: true }], endings };
 }

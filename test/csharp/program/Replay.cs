@@ -137,6 +137,7 @@ namespace Edgeroom.Tests
             var state = Written.Of(new
             {
                 Room.Status, Room = Room.Name, Room.Epoch, Avatar = Room.Avatar?.Id, entities, Room.Stats.Corrections,
+                Refusal = Room.Joined.Exception?.InnerException?.Message,
                 Drawn = entities.ToDictionary(entity => $"{entity.Id}", PlaceOf),
                 Chunks = Room.World.Chunks.ToDictionary(
                     chunk => chunk.Coordinates.ToString(),
