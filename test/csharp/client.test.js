@@ -165,7 +165,7 @@ describe.skipIf(!hasToolchain())("the C# client", () => {
     });
 
     test("MM1: it asks for another match when its room is full, and fails with the server's code", async () => {
-      const request = 'https://game.test/v1/match {"guestKey":"key","tags":{"mode":"duel"},"settings":{"wage":1}}';
+      const request = 'https://game.test/v1/match {"guestKey":"key","tags":{"mode":"duel"},"settings":{}}';
       const url = "wss://game.test/v1/rooms/a%2F1?matched";
       expect(await outcome("rematch")).toEqual({ requests: [request, request], url, joined: "overloaded" });
     });

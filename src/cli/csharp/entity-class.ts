@@ -1,6 +1,6 @@
 import { scaleOf } from "../../schema/scale.ts";
 import type { NamedSpec, RecordSpec } from "../../schema/spec.ts";
-import { CLIENT, type FieldTypes } from "./field-types.ts";
+import { type FieldTypes, RUNTIME } from "./field-types.ts";
 import { braced, NameScope, summary } from "./syntax.ts";
 
 /** What `Edgeroom.Entity` has, and what is added to it here. */
@@ -23,7 +23,7 @@ export function entityDeclarations(
   const properties = fields.map((spec, place) => property(spec, place, scope.member(spec.name), className, types));
   const declare = (...members: string[][]) => [
     summary("An entity of the type %.", name),
-    `public sealed partial class ${className} : ${CLIENT}.Entity`,
+    `public sealed partial class ${className} : ${RUNTIME}.Entity`,
     ...braced([`internal ${className}() { }`], ...members),
   ];
   const drawn = fields.filter((spec) => scaleOf(spec) && !scaleOf(spec)?.labels);

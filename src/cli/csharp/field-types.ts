@@ -4,7 +4,7 @@ import { defaultOf } from "../../schema/values.ts";
 import { braced, indented, NameScope, quoted, summary } from "./syntax.ts";
 
 /** Every type is named from the root, since a game's own names could hide any shorter form. */
-export const CLIENT = "global::Edgeroom";
+export const RUNTIME = "global::Edgeroom";
 export const COLLECTIONS = "global::System.Collections.Generic";
 
 /** A field as C# has it. */
@@ -18,7 +18,7 @@ export interface FieldType {
 }
 
 function builtIn(name: string, codec: string, absence: FieldType["absence"], literal: FieldType["literal"]): FieldType {
-  return { name, codec: `${CLIENT}.Codec.${codec}`, absence, literal };
+  return { name, codec: `${RUNTIME}.Codec.${codec}`, absence, literal };
 }
 
 const text = (value: unknown) => quoted(String(value));
@@ -113,10 +113,10 @@ export class FieldTypes {
     );
     // No member of a game's starts with a small letter, so these two cannot clash with one.
     const read = [
-      `internal static ${name} read(${CLIENT}.FieldValues fields)`,
+      `internal static ${name} read(${RUNTIME}.FieldValues fields)`,
       ...braced([`var value = new ${name}();`, ...reads, "return value;"]),
     ];
-    const write = [`internal static ${CLIENT}.FieldValues write(${name} value) =>`, ...indented(chain(writes, ";"))];
+    const write = [`internal static ${RUNTIME}.FieldValues write(${name} value) =>`, ...indented(chain(writes, ";"))];
     this.declarations.push([
       comment,
       `public sealed partial class ${className}`,
@@ -135,7 +135,7 @@ export class FieldTypes {
   /** Call it last. */
   codecDeclaration(): string[] {
     const fields = Array.from(this.codecs, ([made, { field, type }]) => {
-      return `internal static readonly ${CLIENT}.Codec<${type}> ${field} = ${CLIENT}.Codec.${made};`;
+      return `internal static readonly ${RUNTIME}.Codec<${type}> ${field} = ${RUNTIME}.Codec.${made};`;
     });
     return [`internal static class ${this.codecClass}`, ...braced(fields)];
   }
@@ -174,7 +174,7 @@ export class FieldTypes {
 
   private refTo(type: string): FieldType {
     const target = `${this.root}.${this.entityClasses.get(type)}`;
-    return this.composed(`${CLIENT}.Ref<${target}>?`, `Ref<${target}>(${quoted(type)})`, "own", () => "null");
+    return this.composed(`${RUNTIME}.Ref<${target}>?`, `Ref<${target}>(${quoted(type)})`, "own", () => "null");
   }
 
   private listOf(item: FieldType): FieldType {
@@ -198,6 +198,6 @@ export class FieldTypes {
 
 /** The lines of an expression that makes `FieldValues`, with `end` after the last. */
 export function chain(setters: string[], end: string): string[] {
-  const lines = [`new ${CLIENT}.FieldValues()`, ...indented(setters)];
+  const lines = [`new ${RUNTIME}.FieldValues()`, ...indented(setters)];
   return lines.with(-1, `${lines.at(-1)}${end}`);
 }

@@ -2,7 +2,7 @@ import { fingerprintOf } from "../../protocol/frames.ts";
 import type { Game } from "../../schema/infer.ts";
 import { type CommandSpec, publicSchema, type RecordSpec } from "../../schema/spec.ts";
 import { isRequired } from "../../schema/values.ts";
-import { CLIENT, COLLECTIONS, chain, type FieldTypes } from "./field-types.ts";
+import { COLLECTIONS, chain, type FieldTypes, RUNTIME } from "./field-types.ts";
 import { braced, indented, NameScope, quoted, summary } from "./syntax.ts";
 
 const TASK = "global::System.Threading.Tasks.Task";
@@ -20,7 +20,7 @@ interface Needs {
 /** A game's subclass of `Room`, and the delegate of its `move`. */
 export function roomDeclarations(needs: Needs): string[][] {
   const { game, types, root, own, entityClasses } = needs;
-  const avatar = game.avatar === undefined ? `${CLIENT}.Entity` : `${root}.${entityClasses.get(game.avatar)}`;
+  const avatar = game.avatar === undefined ? `${RUNTIME}.Entity` : `${root}.${entityClasses.get(game.avatar)}`;
   const input = types.classOf(
     game.schema.input,
     own.input,
@@ -32,18 +32,19 @@ export function roomDeclarations(needs: Needs): string[][] {
     own.settings,
     summary("These count only when a join creates the room."),
   );
-  const options = `${CLIENT}.JoinOptions? options, ${args.name}? args, ${settings.name}? settings, ${root}.${own.move}? move`;
+  const options = `${RUNTIME}.JoinOptions? options, ${args.name}? args, ${settings.name}? settings, ${root}.${own.move}? move`;
   const optional = options.replace(/,|$/g, " = null$&");
   const tags = `${COLLECTIONS}.IReadOnlyDictionary<string, string>? tags`;
+  const given = (name: string, write: string) => `${name} is null ? new ${RUNTIME}.FieldValues() : ${write}(${name})`;
   const construct = [
     `private ${own.room}(string url, ${tags}, ${options})`,
     ...indented([
-      `: base(Game, url, tags, options, ${args.write}(args ?? new ${args.name}()), ${settings.write}(settings ?? new ${settings.name}()), Adapt(move))`,
+      `: base(Game, url, tags, options, ${given("args", args.write)}, ${given("settings", settings.write)}, Adapt(move))`,
     ]),
     ...braced(["Commands = new CommandSet(this);", "Events = new EventSet(this);"]),
   ];
   const adapt = [
-    `private static global::System.Action<${CLIENT}.Entity, ${CLIENT}.FieldValues, ${CLIENT}.MoveContext>? Adapt(${root}.${own.move}? move)`,
+    `private static global::System.Action<${RUNTIME}.Entity, ${RUNTIME}.FieldValues, ${RUNTIME}.MoveContext>? Adapt(${root}.${own.move}? move)`,
     ...braced([
       "if (move is null) return null;",
       `return (avatar, input, context) => move((${avatar})avatar, ${input.name}.read(input), context);`,
@@ -83,11 +84,11 @@ export function roomDeclarations(needs: Needs): string[][] {
   return [
     [
       summary("One step of the avatar. It has to do the same arithmetic as the room's move."),
-      `public delegate void ${own.move}(${avatar} avatar, ${input.name} input, ${CLIENT}.MoveContext context);`,
+      `public delegate void ${own.move}(${avatar} avatar, ${input.name} input, ${RUNTIME}.MoveContext context);`,
     ],
     [
       summary("A room of the game %.", game.schema.name),
-      `public sealed partial class ${own.room} : ${CLIENT}.Room`,
+      `public sealed partial class ${own.room} : ${RUNTIME}.Room`,
       ...braced(...members),
     ],
   ];
@@ -102,11 +103,11 @@ function definition({ game, root, entityClasses }: Needs, defaultInput: string):
   const stretches = (json.match(/.{1,100}/gs) ?? []).map((stretch) => `${quoted(stretch)},`);
   const makers = Array.from(entityClasses.values(), (name) => `() => new ${root}.${name}(),`);
   return [
-    `private static readonly ${CLIENT}.GameDefinition Game = new ${CLIENT}.GameDefinition(`,
+    `private static readonly ${RUNTIME}.GameDefinition Game = new ${RUNTIME}.GameDefinition(`,
     ...indented([
       "string.Concat(new[]",
       ...braced(stretches).with(-1, "}),"),
-      `new global::System.Func<${CLIENT}.Entity>[]`,
+      `new global::System.Func<${RUNTIME}.Entity>[]`,
       ...braced(makers).with(-1, "},"),
       `${defaultInput});`,
     ]),

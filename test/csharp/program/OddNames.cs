@@ -11,7 +11,8 @@ namespace Edgeroom.Tests
         public static IEnumerable<string> Sent()
         {
             var platform = new ScriptedPlatform();
-            var room = Studio.Odd._3DSystemRoom.Join("ws://game.test/rooms/a", new JoinOptions { Platform = platform });
+            var options = new JoinOptions { Platform = platform };
+            var room = Studio.Odd._3DSystemRoom.Join("ws://game.test/rooms/a", options, new(), new());
             room.Poll();
             platform.Sockets[0].Incoming.Enqueue(SocketEvent.Opened());
             room.Poll();

@@ -20,8 +20,9 @@ namespace Edgeroom
             Dictionary<string, object?> args,
             Dictionary<string, object?> settings)
         {
-            ValueCheck.Fields(game.JoinArgs, args, "args");
-            ValueCheck.Fields(game.Settings, settings, "settings");
+            // With none given, the room's own defaults count.
+            if (args.Count > 0) ValueCheck.Fields(game.JoinArgs, args, "args");
+            if (settings.Count > 0) ValueCheck.Fields(game.Settings, settings, "settings");
             (Name, Args, Settings, token, tokenSource) =
                 (options.Name, args, settings, options.Token, options.TokenSource);
             if (token is null && tokenSource is null) GuestKey = options.GuestKey ?? NewGuestKey();
