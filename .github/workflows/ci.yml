@@ -17,4 +17,6 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      # For the C# toolchain, which .ci/run takes from conda-forge.
+      - uses: mamba-org/setup-micromamba@v2
       - run: bash .ci/run

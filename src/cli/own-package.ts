@@ -50,6 +50,9 @@ export function packSelf(): Buffer {
     .flatMap((path) =>
       isFile(join(ROOT, path)) ? path : filesUnder(join(ROOT, path)).map((file) => `${path}/${file}`),
     );
-  const entries = paths.map((path) => tarEntry(`package/${path}`, readFileSync(join(ROOT, path))));
+  const isLeftOut = (path: string) => manifest.files.some((name) => `!${path}`.startsWith(`${name}/`));
+  const entries = paths
+    .filter((path) => !isLeftOut(path))
+    .map((path) => tarEntry(`package/${path}`, readFileSync(join(ROOT, path))));
   return gzipSync(Buffer.concat([...entries, Buffer.alloc(2 * BLOCK)]));
 }

@@ -6,6 +6,7 @@ import { LIMITS } from "../base/limits.ts";
 import { AdminRoom, type Cell, status } from "./admin.ts";
 import { backup, restore } from "./backup.ts";
 import { exportWorld } from "./export.ts";
+import { generate } from "./generate.ts";
 import { history, saveReplay } from "./history.ts";
 import { importModel } from "./import.ts";
 import { init } from "./init.ts";
@@ -110,6 +111,14 @@ command("serve", "run a project's Worker and its assets on this machine, on plai
     "after",
     "\nSecrets come from the environment: EDGEROOM_SECRET, EDGEROOM_ADMIN_KEY and secrets.required.",
   );
+
+command("generate", "write a game's typed classes for another language", (given) =>
+  generate(given.args[0], given.opts()),
+)
+  .argument("[module]", "the module that exports the game (default: src/game.ts, or else game.ts)")
+  .option("--csharp", "for the C# client, as Unity and Godot use it")
+  .option("--out <file>", "the file to write (default: NameGame.cs, after the game's name)")
+  .option("--namespace <name>", "the namespace of the classes (default: NameGame)");
 
 command("token", "sign a token that admits a player", async (given) => {
   const { room, audience, name, claims, expiresIn, env } = given.opts();
