@@ -75,8 +75,17 @@ test("no two exported things share a name", () => {
   expect(shared.flat()).toEqual([]);
 });
 
+const defined = new Set(readFileSync("docs/guarantees.md", "utf8").match(/(?<=^\*\*)[A-Z]{2}\d+(?=\. )/gm));
+
+test("every rule is named in the title of a test", () => {
+  const tests = filesOf("test/**/*.test.js").map((path) => readFileSync(path, "utf8"));
+  const titles = tests.join("\n").match(/(?<=\(\s*["`])([A-Z]{1,2}\d{1,2}[:,]? )+/g);
+  const named = new Set(titles.join("").match(/\w+/g));
+  expect(defined.size).toBeGreaterThan(80);
+  expect([...defined].filter((rule) => !named.has(rule))).toEqual([]);
+});
+
 test("tests and comments cite only rules that the docs define", () => {
-  const defined = new Set(readFileSync("docs/guarantees.md", "utf8").match(/(?<=^\*\*)[A-Z]{2}\d+(?=\. )/gm));
   const citations = filesOf("{src,test}/**/*.{ts,tsx,js}")
     .filter((path) => !path.includes(".generated."))
     .flatMap((path) => Array.from(readFileSync(path, "utf8").matchAll(CITATION), ([rule]) => ({ rule, path })));

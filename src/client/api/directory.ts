@@ -14,7 +14,12 @@ const LOST_MATCH = ["room_full", "room_closed", "not_found"];
 const MATCH_ATTEMPTS = 5;
 const ANSWER_MS = 30_000;
 
-/** Joins the fullest open room that has these tags and a free seat, or a new one. `baseUrl` is where the app is mounted. */
+/**
+ * Joins the fullest open room that has these tags and a free seat, or a new one. `baseUrl` is where the app is mounted.
+ *
+ * @example
+ * const room = await joinOrCreate(game, "/", { tags: { mode: "duel" } });
+ */
 export async function joinOrCreate<G extends Game>(
   game: G,
   baseUrl: string | URL,

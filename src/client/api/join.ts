@@ -7,8 +7,11 @@ import { joinThrough } from "./room.ts";
 import type { ClientRoom, JoinOptions } from "./types.ts";
 
 /**
- * Joins the room at a URL, and resolves when its first snapshot is installed. From then on it reconnects by itself, until
+ * Joins the room at a URL, and resolves when the client has its whole view. From then on it reconnects by itself, until
  * it leaves or is told `replaced`, `kicked`, `seat_expired` or `room_closed`.
+ *
+ * @example
+ * const room = await join(game, "/rooms/lobby", { name: "Ann", move });
  */
 export async function join<G extends Game>(
   game: G,

@@ -56,13 +56,8 @@ export class EventQueue {
 
   /** A volatile event goes before any durable one does. */
   private dropOne(): void {
-    this.waiting.splice(
-      Math.max(
-        0,
-        this.waiting.findIndex(({ sequence }) => sequence === 0),
-      ),
-      1,
-    );
+    const oldestVolatile = this.waiting.findIndex(({ sequence }) => sequence === 0);
+    this.waiting.splice(Math.max(0, oldestVolatile), 1);
     this.onDropped();
   }
 
