@@ -44,7 +44,7 @@ export class Tally {
 
 const PING_MS = 1000;
 
-export interface Watcher {
+interface Watcher {
   /** The time between the frames of consecutive ticks. A tick that was skipped had nothing to send. */
   tickInterval(ms: number): void;
   roundTrip(ms: number): void;

@@ -8,7 +8,7 @@ const OPEN_REACH = 16;
 const MAX_LENGTH = 8;
 
 /** Where a bot's choices come from. */
-export interface Chance {
+interface Chance {
   /** From 0 up to 1. */
   random(): number;
   /** The entities of a type that a reference may name. */

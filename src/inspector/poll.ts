@@ -9,7 +9,7 @@ import { useStaleWarning } from "./notices.tsx";
 /** A request that takes longer is reported, and still awaited. */
 const LATE_MS = 3000;
 
-export interface Polled<T> {
+interface Polled<T> {
   /** The last answer to this very route. */
   value?: T;
   /** `value`, or while the first answer is on its way the one to the route before, so that the page does not jump. */

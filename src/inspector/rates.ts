@@ -8,7 +8,7 @@ const ROW = 1 / 1e6;
 const REQUEST = (0.3 + 0.15) / 1e6;
 
 /** A status, and the requests that this page had made when it came. */
-export type TrafficReading = RoomStatus & { requests: number };
+type TrafficReading = RoomStatus & { requests: number };
 
 /** Counts a second between two readings of the status. */
 export interface Rates {

@@ -20,7 +20,7 @@ export function rewindAround(atMs: number, nowMs: number, lengthMs = LENGTHS["5 
   return { untilMs: Math.ceil(untilMs), lengthMs, atMs };
 }
 
-export interface Playhead {
+interface Playhead {
   room?: PastRoom;
   error?: string;
   atMs: number;

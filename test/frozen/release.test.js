@@ -1,12 +1,13 @@
 // The first release itself, built from git's history, beside this version. A copy without that history skips these.
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
 import { signToken } from "edgeroom/auth";
 import { join } from "edgeroom/client";
 import { testRoom } from "edgeroom/testing";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { extractPage } from "../docs/examples.js";
 import { bundleWorker, SECRET, startWorker, until } from "../workerd/harness.js";
 import { game, housesOf, rules, STANDING } from "./town.js";
 
@@ -22,7 +23,7 @@ let old;
 async function buildRelease() {
   rmSync(tree, { recursive: true, force: true });
   mkdirSync(tree, { recursive: true });
-  const input = execFileSync("git", ["archive", RELEASE, "src", "scripts", "tsconfig.json"], {
+  const input = execFileSync("git", ["archive", RELEASE, "src", "scripts", "docs", "test/schema", "tsconfig.json"], {
     cwd: root,
     maxBuffer: 1e8,
   });
@@ -62,6 +63,19 @@ async function tablesOf(server, room) {
 
 describe.runIf(hasHistory)("the first release", () => {
   beforeAll(buildRelease);
+
+  test("its sandbox, its starter, its tests of types and its manual's examples type-check against this version", () => {
+    const pages = readdirSync(`${tree}/docs`).filter((name) => name.endsWith(".md"));
+    const examples = pages.flatMap((path) =>
+      extractPage({ path, text: readFileSync(`${tree}/docs/${path}`, "utf8") }, `${tree}/examples/${path}`),
+    );
+    expect(examples.length).toBeGreaterThan(15);
+    const include = ["src/sandbox", "src/cli/starter", "test/schema", "examples", `${root}src/worker/cloudflare.d.ts`];
+    const config = { extends: `${root}tsconfig.json`, include, compilerOptions: { noUnusedLocals: false } };
+    writeFileSync(`${tree}/today.json`, JSON.stringify(config));
+    const tsc = [`${root}node_modules/typescript/bin/tsc`, "--project", `${tree}/today.json`];
+    expect(spawnSync(process.execPath, tsc, { encoding: "utf8" })).toMatchObject({ stdout: "", status: 0 });
+  });
 
   test("ST5, CM2: its rooms and backups open here, and its client plays on through the upgrade and a restart", async () => {
     const server = await startWorker({ entry, tree });

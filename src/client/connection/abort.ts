@@ -3,7 +3,7 @@ import { deferred } from "../../base/deferred.ts";
 import { RoomError } from "../../base/errors.ts";
 
 /** What a cancelled call rejects with. It is the signal's reason, as with `fetch`, in every browser that keeps one. */
-export function abortReason(signal: AbortSignal): unknown {
+function abortReason(signal: AbortSignal): unknown {
   return signal.reason ?? new RoomError("aborted", "The call was cancelled.");
 }
 

@@ -19,7 +19,7 @@ const FIRST_RETRY_MS = 250;
 /** How often the room is told that a long frame is still being read. */
 const RECEIPT_MS = 500;
 
-export interface TransportEvents {
+interface TransportEvents {
   /** `tags` are those of the wire that the room has chosen. */
   open(tags: NamedSpec): void;
   message(bytes: Uint8Array): void;

@@ -35,7 +35,7 @@ export interface Start {
 }
 
 /** After one step, the values of each entity that is drawn ahead of the room. */
-export type States = Map<EntityObject, Values>;
+type States = Map<EntityObject, Values>;
 
 /** One run into the future, from the replica as a frame has left it. It goes on step by step until the next frame. */
 export class Timeline {

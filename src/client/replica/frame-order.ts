@@ -1,7 +1,7 @@
 import type { Frame } from "../../protocol/frames.ts";
 
 /** Whether a frame applies now or has to wait, or else the name of the counter for why it is dropped. */
-export type FrameVerdict = "apply" | "wait" | "old_epoch" | "stale_snapshot" | "duplicate";
+type FrameVerdict = "apply" | "wait" | "old_epoch" | "stale_snapshot" | "duplicate";
 
 /** Puts one socket's frames in order by their epochs and numbers, and holds back those that are early (RP5). */
 export class FrameOrder {

@@ -16,7 +16,7 @@ import { outOfStep, RecordChecks } from "./record-checks.ts";
 import { Announcer } from "./signals.ts";
 import { ReplicaTerrain } from "./terrain.ts";
 
-export interface ReplicaEvents {
+interface ReplicaEvents {
   /** A frame has passed its checks, and is about to be applied. */
   applying?(frame: Frame): void;
   /** A frame has been applied, and its callbacks are queued. */

@@ -37,7 +37,7 @@ export function checkSignalName(name: string): void {
     throw invalidValue("The name given to on", `one of ${SIGNAL_NAMES.join(", ")}`, name);
 }
 
-export type Announcement = [name: string, args: unknown[]];
+type Announcement = [name: string, args: unknown[]];
 type Handler = (...args: never[]) => void;
 
 /** Handlers by name. One that throws harms neither the others nor the caller (RP9). */
