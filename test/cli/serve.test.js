@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { fileURLToPath } from "node:url";
 import { join, joinOrCreate, listRooms } from "edgeroom/client";
@@ -64,6 +64,10 @@ test("ST1, XR1: matches, mail and timers outlive kill -9, a rename and SIGTERM",
   process.kill(second.workerdPid, "SIGKILL");
   expect(await second.result).toMatchObject({ status: 1, stderr: expect.stringMatching(/workerd_failed.*SIGKILL/) });
 
+  const lock = terminal.path("rooms/edgeroom.lock");
+  writeFileSync(lock, "Not a database. ".repeat(100));
+  expect(await terminal.refusal("serve", PROJECT, "--state", "rooms")).toMatch(/edgeroom.lock is damaged: delete it/);
+  rmSync(lock);
   const third = await serve(terminal, "--port", port);
   await earnMore();
   earning = false;
@@ -87,6 +91,7 @@ test("it serves assets and bindings on loopback, with secrets from the environme
   expect(await (await fetch(url)).text()).toContain("<title>Mint</title>");
   expect(await (await fetch(`${url}/about`)).json()).toEqual({
     motto: "Dig.\n",
+    byRules: { text: "Dig deeper.\n", bytes: [86, 79, 88, 10] },
     names: ["BOOKS", "DIRECTORY", "EDGEROOM_ADMIN_KEY", "FILES", "JOBS", "JOINS", "NOTES", "PAY_KEY", "ROOMS", "TAX"],
     key: PAY_KEY,
     tax: { percent: 3 },

@@ -1,14 +1,15 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, extname, join, resolve } from "node:path";
+import { extname, join, resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { Worker } from "node:worker_threads";
 import type { Values } from "../../base/data.ts";
 import { messageOf, RoomError } from "../../base/errors.ts";
 import { isFile, readBytes } from "../disk.ts";
 import { WRANGLER_CONFIGS } from "../secrets.ts";
+import { writeModules } from "./modules.ts";
 
 /** A wrangler config, as wrangler has checked and completed it, with whole paths. */
 export interface ProjectSettings extends Values {
@@ -68,11 +69,7 @@ export class Project {
   async build({ assets }: ProjectSettings, into: string): Promise<WorkerBuild> {
     const upload = await this.dryRun(join(into, "upload"));
     const [modules, copy] = [join(into, "worker"), join(into, "assets")];
-    for (const [name, part] of upload) {
-      if (typeof part === "string") continue;
-      mkdirSync(dirname(join(modules, name)), { recursive: true });
-      writeFileSync(join(modules, name), await part.bytes());
-    }
+    await writeModules(upload, modules);
     if (assets?.directory) cpSync(assets.directory, copy, { recursive: true, dereference: true });
     const { main_module: main, bindings } = JSON.parse(String(upload.get("metadata")));
     return { main: join(modules, main), assets: copy, bindings };

@@ -3,9 +3,11 @@ import { join, sep } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { isValues } from "../../base/data.ts";
 import { messageOf, RoomError } from "../../base/errors.ts";
+import { WORKER_NAME } from "./workerd-config.ts";
 
 const LOCK = "edgeroom.lock";
 const SQLITE_BUSY = 5;
+const SQLITE_NOTADB = 26;
 
 /** Kept for the life of the process, since collecting it would release the lock. */
 let lock: DatabaseSync | undefined;
@@ -20,9 +22,7 @@ export function claimStateFolder(folder: string, assets: string | undefined): vo
   }
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    // The server empties its own `build`, which must not be someone else's. A new volume has a `lost+found`.
-    const names = readdirSync(folder).filter((name) => !name.startsWith(".") && name !== "lost+found");
-    if (names.length > 0 && !names.includes(LOCK)) throw new Error("it has other files. Give --state an empty folder");
+    if (!isOursOrEmpty(folder)) throw new Error("it has other files. Give --state an empty folder");
     lock = new DatabaseSync(join(folder, LOCK));
     lock.exec("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
     const ignored = join(folder, ".gitignore");
@@ -31,6 +31,20 @@ export function claimStateFolder(folder: string, assets: string | undefined): vo
     if (isValues(error) && error.errcode === SQLITE_BUSY) {
       throw new RoomError("state_in_use", `Another server uses ${folder}: stop it, or give --state another folder.`);
     }
+    if (isValues(error) && error.errcode === SQLITE_NOTADB) {
+      throw new RoomError("file_error", `${join(folder, LOCK)} is damaged: delete it, since it holds no data.`);
+    }
     throw new RoomError("file_error", `Cannot keep the rooms in ${folder}: ${messageOf(error)}.`);
   }
+}
+
+/** The server empties its own `build`, which must not be someone else's. */
+function isOursOrEmpty(folder: string): boolean {
+  // A new volume has a `lost+found`.
+  const names = readdirSync(folder).filter((name) => !name.startsWith(".") && name !== "lost+found");
+  if (names.length === 0 || names.includes(LOCK)) return true;
+  // People delete a lock file after a crash, and backups leave it out. The rooms then show whose folder it is.
+  const stored = names.includes("data") ? readdirSync(join(folder, "data"), { withFileTypes: true }) : [];
+  const hasRooms = stored.some((entry) => entry.isDirectory() && entry.name.startsWith(`${WORKER_NAME}-`));
+  return hasRooms && names.every((name) => name === "data" || name === "build" || name.startsWith(LOCK));
 }

@@ -3,7 +3,7 @@ import { RoomError } from "../../base/errors.ts";
 import type { ProjectSettings, WorkerBuild } from "./project.ts";
 
 /** workerd derives the objects' ids and folders from this. It never changes, so renaming a project loses no room. */
-const WORKER_NAME = "game";
+export const WORKER_NAME = "game";
 
 /** workerd reads these as wrangler does, and refuses a config that has any key that it does not know. */
 const SHARED_KEYS = [

@@ -1,12 +1,18 @@
 import { createApp, roomObject } from "edgeroom/worker";
+import coin from "./coin.vox";
 import { rulesFor } from "./game.js";
 import motto from "./motto.txt";
+import sign from "./sign.glsl";
 
 export { Directory } from "edgeroom/worker";
 export const Room = roomObject(rulesFor);
 
+const byRules = { text: sign, bytes: [...new Uint8Array(coin)] };
+
 const app = createApp({ binding: "ROOMS", directory: "DIRECTORY", guests: true, rateLimit: "JOINS" })
-  .get("/about", ({ env, json }) => json({ motto, names: Object.keys(env).sort(), key: env.PAY_KEY, tax: env.TAX }))
+  .get("/about", ({ env, json }) =>
+    json({ motto, byRules, names: Object.keys(env).sort(), key: env.PAY_KEY, tax: env.TAX }),
+  )
   .post("/wind/:room", async ({ env, req, json }) => {
     const room = env.ROOMS.getByName(req.param("room"));
     await room.create();

@@ -1,0 +1,1 @@
+Dig deeper.
