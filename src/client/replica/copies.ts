@@ -2,6 +2,7 @@
 // when the room answers. So wherever the client takes a reference, a copy stands for the object that it was made from.
 import { CLIENT_LIMITS } from "../../base/client-limits.ts";
 import { isValues } from "../../base/data.ts";
+import { isRef } from "../../schema/values.ts";
 import type { EntityObject } from "./entity.ts";
 
 const originals = new WeakMap<object, EntityObject>();
@@ -17,12 +18,32 @@ export function originalOf(value: unknown): unknown {
   return (isValues(value) && originals.get(value)) || value;
 }
 
+/** By object, what it was replaced by when it was searched, and how deep that search went. */
+type Searched = Map<object, { depth: number; result: unknown }>;
+
 /** A call's arguments, with each copy replaced by its original. A part that holds no copy stays the same object. */
-export function withOriginals(value: unknown, depth: number = CLIENT_LIMITS.fieldDepth): unknown {
+export function withOriginals(args: unknown): unknown {
+  return search(args, CLIENT_LIMITS.fieldDepth, new Map());
+}
+
+/** The arguments are not checked yet. They may have cycles, and a game may have hung its whole scene on an entity. */
+function search(value: unknown, depth: number, searched: Searched): unknown {
   if (typeof value !== "object" || !value || ArrayBuffer.isView(value)) return value;
-  if (originals.has(value) || depth < 0) return originalOf(value);
+  if (depth < 0 || originals.has(value) || isRef(value)) return originalOf(value);
+  const earlier = searched.get(value);
+  if (earlier && earlier.depth >= depth) return earlier.result;
+  searched.set(value, { depth, result: value });
   const before: [string, unknown][] = value instanceof Map ? [...value] : Object.entries(value);
-  const after = before.map(([key, part]) => [key, withOriginals(part, depth - 1)] as const);
+  const after = before.map(([key, part]) => [key, search(part, depth - 1, searched)] as const);
   if (after.every(([, part], place) => Object.is(part, before[place][1]))) return value;
-  return Array.isArray(value) ? after.map(([, part]) => part) : Object.fromEntries(after);
+  const result = rebuilt(value, after);
+  searched.set(value, { depth, result });
+  return result;
+}
+
+/** A map keeps its order, a list its holes, and a class's instance its getters. */
+function rebuilt(value: object, parts: (readonly [string, unknown])[]): unknown {
+  if (value instanceof Map) return new Map(parts);
+  if (Array.isArray(value)) return Object.assign([...value], Object.fromEntries(parts));
+  return Object.setPrototypeOf(Object.fromEntries(parts), Object.getPrototypeOf(value));
 }
