@@ -1,4 +1,4 @@
-import { useEffect } from "react";
+import { useEffect, useInsertionEffect, useRef } from "react";
 import { trusted } from "../base/data.ts";
 import type { ClientRoom } from "../client/api/types.ts";
 import type { Game, PartOf, ReadAll } from "../schema/infer.ts";
@@ -18,8 +18,12 @@ export function useEvent<G extends Game, K extends keyof PartOf<G, "events"> & s
   handler: (payload: ReadAll<PartOf<G, "events">[K]>) => void,
 ): void {
   const latest = useLatest(handler);
-  useEffect(
-    () => room && relayOf(trusted(room), name).add((payload) => latest.current(trusted(payload))),
-    [room, name, latest],
-  );
+  const stop = useRef<() => void>(undefined);
+  useEffect(() => {
+    stop.current = room && relayOf(trusted(room), name).add((payload) => latest.current(trusted(payload)));
+    return stop.current;
+  }, [room, name, latest]);
+  // React may clean that effect up some time after the commit. An event meanwhile would be spent on a component that has
+  // gone, or reach a handler that is meant for another room or name. This is cleaned up in the commit, and not by Suspense.
+  useInsertionEffect(() => () => stop.current?.(), [room, name]);
 }

@@ -385,6 +385,41 @@ describe.skipIf(!chromiumPath)("useEvent", () => {
     expect(heard).toEqual(["left: Welcome", "right: Welcome", "newer: Cheers", "late: Anyone?"]);
   });
 
+  test.each(["unmounts", "takes another room"])(
+    "an event that comes just as a component %s goes to the next listener",
+    async (how) => {
+      const heard = await site.tell(async (how) => {
+        const heard = [];
+        const render = (...others) => show(h(Seated, { url: urlOf(how.replaceAll(" ", "-")) }), ...others);
+        render(null);
+        await connected();
+        const [socket] = sockets;
+        const ear = (name, props) => h(Ear, { room, onWords: (words) => heard.push(`${name}: ${words}`), ...props });
+        render(ear("old"));
+        await until(() => heard.length > 0);
+
+        // The frame is held back until React has committed, and has yet to run that commit's effects.
+        const frames = [];
+        globalThis.onMessage = (event) => {
+          event.stopImmediatePropagation();
+          frames.push(event.data);
+        };
+        const toasted = call("toast", { words: "Cheers" });
+        await until(() => frames.some((data) => data.byteLength && new TextDecoder().decode(data).includes("Cheers")));
+        function Release() {
+          useLayoutEffect(() => {
+            globalThis.onMessage = undefined;
+            for (const data of frames.splice(0)) socket.dispatchEvent(new MessageEvent("message", { data }));
+          });
+        }
+        render(how === "unmounts" ? null : ear("roomless", { room: undefined }), ear("new"), h(Release));
+        await toasted;
+        return heard;
+      }, how);
+      expect(heard).toEqual(["old: Welcome", "new: Cheers"]);
+    },
+  );
+
   test("a handler that throws harms no other, and the room reports it", async () => {
     const result = await site.tell(async () => {
       const [heard, reported] = [[], []];

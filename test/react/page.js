@@ -11,6 +11,8 @@ globalThis.WebSocket = class extends WebSocket {
   constructor(...args) {
     super(...args);
     sockets.push(this);
+    // This comes before the client's own listener, so a story can hold a message back.
+    this.addEventListener("message", (event) => globalThis.onMessage?.(event));
     globalThis.onSocket?.(this);
   }
 };
@@ -45,9 +47,9 @@ function Ear({ room, onWords }) {
 }
 
 let root;
-function show(element) {
+function show(...elements) {
   root ??= createRoot(document.querySelector("main"));
-  flushSync(() => root.render(h(StrictMode, null, element)));
+  flushSync(() => root.render(h(StrictMode, null, ...elements)));
 }
 
 async function until(check) {
@@ -56,7 +58,17 @@ async function until(check) {
   }
 }
 
-Object.assign(globalThis, hooks, { Activity, h, memo, StrictMode, useEffect, hydrateRoot, game, predicted });
+Object.assign(globalThis, hooks, {
+  Activity,
+  h,
+  memo,
+  StrictMode,
+  useEffect,
+  useLayoutEffect,
+  hydrateRoot,
+  game,
+  predicted,
+});
 Object.assign(globalThis, { Seated, List, One, Ear, Menu, sockets, seen, renders, useSeen, show, until });
 Object.assign(globalThis, {
   last: (name) => seen[name]?.at(-1),
