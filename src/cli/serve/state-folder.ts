@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join, sep } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { isValues } from "../../base/data.ts";
@@ -23,6 +23,8 @@ export function claimStateFolder(folder: string, assets: string | undefined): vo
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     if (!isOursOrEmpty(folder)) throw new Error("it has other files. Give --state an empty folder");
+    // SQLite would open a file that it cannot write, and then lock nothing.
+    appendFileSync(join(folder, LOCK), "");
     lock = new DatabaseSync(join(folder, LOCK));
     lock.exec("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
     const ignored = join(folder, ".gitignore");
