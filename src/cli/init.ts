@@ -10,8 +10,16 @@ import type { Report } from "./terminal.ts";
 
 /** A project may have its own of these already. Any other file in the way stops `init`. */
 const OPTIONAL = ["README.md"];
+const VENDOR = "vendor";
 /** What `npm init` leaves as a test script. */
 const PLACEHOLDER = /no test specified/;
+/** By a file of the starter, others that its tool would read in its place. */
+const RIVALS: Record<string, string[] | undefined> = {
+  "wrangler.toml": ["wrangler.json", "wrangler.jsonc"],
+  "vite.config.ts": ["vite.config.js", "vite.config.mjs"],
+};
+/** By a package, another that it has to match: React in its whole version, and its types in the major one. */
+const PARTNERS: Record<string, string> = { "react-dom": "react", "@types/react-dom": "@types/react" };
 
 type Files = Map<string, Buffer | string>;
 
@@ -39,11 +47,25 @@ function section(from: Values, name: string): Values {
   return isValues(from[name]) ? from[name] : {};
 }
 
+/** One section of the template's package.json. */
+function offeredBy(template: Template, name: string): Values {
+  return Object.assign({}, ...template.manifests.map((path) => section(readManifest(path), name)));
+}
+
+/** The template's packages, at versions that go with those that the project has. */
+function matchPartners(offered: Values, own: Values): Values {
+  const versions = { ...section(own, "dependencies"), ...section(own, "devDependencies") };
+  for (const [name, partner] of Object.entries(PARTNERS)) {
+    const major = String(versions[partner]).match(/^[~^]?(\d+)/)?.[1];
+    if (major && name in offered) offered[name] = name === "react-dom" ? versions[partner] : `^${major}`;
+  }
+  return offered;
+}
+
 /** The template's package.json under the project's own, with a dependency on this copy of Edgeroom. */
 function addManifest(files: Files, folder: string, template: Template): void {
-  const parts = template.manifests.map(readManifest);
   const own = readManifest(join(folder, "package.json"));
-  const offered = (name: string): Values => Object.assign({}, ...parts.map((part) => section(part, name)));
+  const offered = (name: string): Values => matchPartners(offeredBy(template, name), own);
   const dependencies = offered("dependencies");
   // The project's own version of a package wins, in whichever list it is.
   for (const name of Object.keys(section(own, "devDependencies"))) delete dependencies[name];
@@ -56,7 +78,7 @@ function addManifest(files: Files, folder: string, template: Template): void {
   dependencies.edgeroom = edgeroom;
   // A path or a URL names a copy. A bare version would fetch whatever has taken the name on npm.
   if (!/[:/]/.test(String(edgeroom))) {
-    const tarball = `vendor/edgeroom-${manifest.version}.tgz`;
+    const tarball = `${VENDOR}/edgeroom-${manifest.version}.tgz`;
     files.set(tarball, packSelf());
     dependencies.edgeroom = `file:${tarball}`;
   }
@@ -64,7 +86,7 @@ function addManifest(files: Files, folder: string, template: Template): void {
   const scripts = { ...offered("scripts"), ...Object.fromEntries(ownScripts) };
   const merged = {
     name: projectName(folder),
-    ...parts[0],
+    ...readManifest(template.manifests[0]),
     ...own,
     type: "module",
     scripts,
@@ -92,10 +114,10 @@ function starterFiles(folder: string, template: Template): Files {
   const inTheWay = [...files]
     .filter(([path, content]) => existsSync(join(folder, path)) && readText(join(folder, path)) !== String(content))
     .map(([path]) => path)
-    // wrangler would read one of these and ignore the starter's.
-    .concat(["wrangler.json", "wrangler.jsonc"].filter((path) => existsSync(join(folder, path))))
-    // A file may also be where a folder has to go.
-    .concat([...new Set([...files.keys()].map(dirname))].filter((path) => isFile(join(folder, path))));
+    .concat([...files.keys()].flatMap((path) => RIVALS[path] ?? []).filter((path) => existsSync(join(folder, path))));
+  // A file may also be where a folder has to go.
+  const folders = new Set([...files.keys()].map(dirname)).add(VENDOR);
+  inTheWay.push(...[...folders].filter((path) => isFile(join(folder, path))));
   if (inTheWay.length > 0) {
     throw new RoomError(
       "file_exists",
@@ -107,10 +129,19 @@ function starterFiles(folder: string, template: Template): Files {
   return files;
 }
 
-export function init(target: string, template = "plain"): Report {
+/** The README's commands mean something else where the project has its own script of that name. */
+function keptScripts(folder: string, template: Template): string[] {
+  const scripts = section(readManifest(join(folder, "package.json")), "scripts");
+  return Object.entries(offeredBy(template, "scripts"))
+    .filter(([name, script]) => scripts[name] !== script)
+    .map(([name, script]) => `Your own "${name}" script was kept. The game's would be: ${script}`);
+}
+
+export function init(target: string, templateName = "plain"): Report {
   const folder = resolve(target);
   if (isFile(folder)) throw new RoomError("file_exists", `${folder} is a file: give init a folder.`);
-  const files = starterFiles(folder, readTemplate(template));
+  const template = readTemplate(templateName);
+  const files = starterFiles(folder, template);
   const secrets = withMissingSecrets(folder);
   if (secrets) files.set(secrets.file, secrets.content);
   for (const [path, content] of files) {
@@ -124,6 +155,7 @@ export function init(target: string, template = "plain"): Report {
       "  npm install",
       "  npm start      serves it at http://localhost:8787",
       "  npm test",
+      ...keptScripts(folder, template),
     ],
   };
 }

@@ -66,13 +66,30 @@ test("init writes nothing when it would overwrite a file", async () => {
   mkdirSync(path("src"));
   writeFileSync(path("src/game.ts"), "mine");
   writeFileSync(path("public"), "a file where a folder has to go");
-  expect(await refusal("init", ".")).toMatch(/file_exists.*src\/game\.ts, public:/);
-  expect(readdirSync(path("."), { recursive: true }).sort()).toEqual(["public", "src", "src/game.ts"]);
+  writeFileSync(path("vendor"), "and another");
+  expect(await refusal("init", ".")).toMatch(/file_exists.*src\/game\.ts, public, vendor:/);
+  expect(readdirSync(path("."), { recursive: true }).sort()).toEqual(["public", "src", "src/game.ts", "vendor"]);
+});
+
+test("init writes nothing beside a config that would be read in place of its own", async () => {
+  const { refusal, path } = shell();
+  const own = ["vite.config.js", "wrangler.jsonc"];
+  for (const name of own) writeFileSync(path(name), "");
+  expect(await refusal("init", "--template", "react")).toMatch(/file_exists.*wrangler\.jsonc, vite\.config\.js:/);
+  expect(readdirSync(path(".")).sort()).toEqual(own);
+});
+
+test("init says which of the game's scripts it has left out for the project's own", async () => {
+  const { run, path } = shell();
+  const own = { scripts: { start: "node old.js" }, dependencies: { edgeroom: "file:../e.tgz" } };
+  writeFileSync(path("package.json"), JSON.stringify(own));
+  const notes = (await run("init")).stdout.match(/^Your own.*/gm);
+  expect(notes).toEqual([`Your own "start" script was kept. The game's would be: wrangler dev`]);
 });
 
 test("init --template react writes the same game with another page, and keeps a project's own React", async () => {
   const { json, path } = shell();
-  const own = { devDependencies: { edgeroom: "file:../e.tgz", react: "^18.3.0" } };
+  const own = { devDependencies: { edgeroom: "file:../e.tgz", react: "^18.3.0", "@types/react": "~18.3.20" } };
   writeFileSync(path("package.json"), JSON.stringify(own));
   const read = (name) => readFileSync(path(name), "utf8");
 
@@ -83,6 +100,10 @@ test("init --template react writes the same game with another page, and keeps a 
   const { scripts, dependencies, devDependencies } = JSON.parse(read("package.json"));
   expect(scripts).toMatchObject({ start: "node dev.ts", test: "vitest run" });
   expect(Object.keys(dependencies).sort()).toEqual(["edgeroom", "react-dom"]);
+  expect({ ...dependencies, ...devDependencies }, "npm refuses to mix two Reacts").toMatchObject({
+    "react-dom": "^18.3.0",
+    "@types/react-dom": "^18",
+  });
   expect(devDependencies).toMatchObject({ react: "^18.3.0", vite: expect.any(String), wrangler: expect.any(String) });
   expect(read("wrangler.toml")).toMatch(/class_name = "Directory".*vite build/s);
   expect(read(".gitignore").split("\n")).toEqual(expect.arrayContaining([".dev.vars", ".edgeroom/", "dist/"]));

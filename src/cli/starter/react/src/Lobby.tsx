@@ -1,5 +1,5 @@
 import { listRooms } from "edgeroom/client";
-import { type SubmitEvent, useEffect, useState } from "react";
+import { type SyntheticEvent, useEffect, useState } from "react";
 import { explain, roomTitle } from "./words.ts";
 
 const REFRESH_MS = 2000;
@@ -16,7 +16,7 @@ interface Props {
 export function Lobby({ name, onRename, onChoose }: Props) {
   const { rooms, error } = useOpenRooms();
 
-  function quickMatch(event: SubmitEvent) {
+  function quickMatch(event: SyntheticEvent) {
     event.preventDefault();
     onChoose();
   }
