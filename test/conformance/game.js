@@ -39,7 +39,7 @@ export const definition = {
     relic: everything,
   },
   avatar: "hero",
-  input: { east: t.fixed({ min: -1, max: 1 }), jump: t.trigger() },
+  input: { east: t.fixed({ min: -1, max: 1 }), jump: t.trigger(), aim: t.ref("relic") },
   commands: {
     earn: { returns: t.int() },
     refuse: {},

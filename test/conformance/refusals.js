@@ -64,6 +64,11 @@ export async function refusals() {
     ]);
   const chunk = (...rest) => next(null, null, null, null, varints(chunkKey(0, 0, 0), ...rest));
   const welcome = { ...snapshot[9].welcome, instance: "another" };
+  const spawn = (key) => record(key, SPAWN, 1, 8, 0x7f, 2, 0, 0, 0, 0, 0, 0);
+  const atRate = (tickRate) => {
+    const [again] = framesIn(mending);
+    return again.with(3, number + 1).with(9, { ...again[9], welcome: { ...again[9].welcome, tickRate } });
+  };
   const spoiled = moving.with(
     4,
     Buffer.from(moving[4]).map((byte, place, { length }) => byte ^ (place === length - 1)),
@@ -83,13 +88,17 @@ export async function refusals() {
         ],
       };
     };
-  const applied = { "a step that fits": next(nudge), "a motion section that fits": moving };
+  const applied = {
+    "a step that fits": next(nudge),
+    "a motion section that fits": moving,
+    "a snapshot of 1,000 ticks per second": atRate(1000),
+  };
   const dropped = {
     "a step of an older generation": next(record(first, STEP, 0b1, 2)),
     "a despawn of an older generation": next(varints(1, first.id, first.generation, 0)),
-    "a spawn of an older generation": next(record(first, SPAWN, 1, 8, 0x7f, 2, 0, 0, 0, 0, 0, 0)),
+    "a spawn of an older generation": next(spawn(first)),
     "a step of a destroyed entity": next(record(dead, STEP, 0b1, 2)),
-    "a spawn of a destroyed entity": next(record(dead, SPAWN, 1, 8, 0x7f, 2, 0, 0, 0, 0, 0, 0)),
+    "a spawn of a destroyed entity": next(spawn(dead)),
     "a step of a tick that the entity has passed": next(nudge).with(2, tick),
     "a frame whose number has passed": next(nudge).with(3, number),
     "a frame of an older epoch": next(nudge).with(1, epoch - 1),
@@ -110,6 +119,9 @@ export async function refusals() {
     "a difference for a string": next(record(relic, DIFF, tick + 1 - snapshot[2], 0b1000000, 2)),
     "a spawn that lacks a public field": next(record({ id: 40, generation: 1 }, SPAWN, 1, 2, 0b1, 2)),
     "a spawn of a type that the schema lacks": next(record({ id: 40, generation: 1 }, SPAWN, 7, 1, 0)),
+    "a spawn whose id is past 32 bits": next(spawn({ id: 2 ** 32, generation: 1 })),
+    "a spawn whose generation is past 32 bits": next(spawn({ id: 40, generation: 2 ** 32 })),
+    "a snapshot of more than 1,000 ticks per second": atRate(1001),
     "a set that is longer than its fields": next(ofRelic(0b1, 2, 0)),
     "an edit past the end of its list": next(scores(1, 1, 2, 3 + 2, 14)),
     "a list that claims a trillion items": next(scores(0, 1e12)),
@@ -126,5 +138,5 @@ export async function refusals() {
     ending({ unchanged: true, resyncs: 1 }, ...mending)(["after a refusal, the snapshot applies", spoiled]),
   ];
   take.steps = beginning;
-  return take.vector("Frames that are late, repeated or damaged, and two that are not.", endings);
+  return take.vector("Frames that are late, repeated or damaged, and three that are not.", endings);
 }

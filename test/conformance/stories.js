@@ -87,6 +87,8 @@ async function motion() {
   await take.scene("and it is drawn on the parent", () => Object.assign(steady, { x: -18 }), {
     drawn: { [rider.id]: { x: -19.5 + 3, y: 3, z: 2 } },
   });
+  const alone = { despawned: [gone(steady, "hidden")], drawn: { [rider.id]: { x: -18 + 3, y: 3, z: 2 } } };
+  await take.scene("with its parent hidden, it is drawn by itself", () => (steady.mood = "shy"), alone, 8);
   return take.vector("The motion section with its predicted differences, interpolation, a teleport and an attachment.");
 }
 
@@ -120,6 +122,7 @@ async function answers() {
   const take = new Recording();
   const relic = take.sim.run((room) => room.spawn("relic", RELIC));
   await take.join();
+  take.sim.run((room) => Object.assign(relic, { keeper: room.first("hero") }));
   for (const command of ["earn", "refuse", "show"]) take.call(command);
   const whole = written(take.room.fields(relic));
   const results = [{ value: 1 }, { code: "too_poor" }, { value: whole }];
@@ -135,14 +138,15 @@ async function answers() {
     ],
   });
   take.call("earn");
-  take.setInput({ east: 0.5, jump: false });
+  const input = { east: 0.5, jump: false, aim: { type: "relic", id: relic.id, generation: relic.generation } };
+  take.setInput(input);
   take.link.cut();
   await take.scene("the link is cut before the event is acknowledged", () => {}, {
     status: "reconnecting",
     results: [],
   });
   take.link.restore();
-  const again = { commandsSent: [4], inputsSent: [{ east: 0.5, jump: false }] };
+  const again = { commandsSent: [4], inputsSent: [input] };
   const once = { ...again, results: [{ value: 2 }], events: [["earned", { total: 2 }]], spawned: [], despawned: [] };
   await take.scene("the call and the input go again, and the old event is not given again", () => {}, once, 20);
   take.call("sail");
@@ -151,7 +155,7 @@ async function answers() {
   const left = [gone(relic, "travelled"), gone(take.room.first("hero"), "destroyed")];
   await take.rooms.step(20);
   take.roomName = "hall isle/é";
-  take.expect("travel", { room: take.roomName, despawned: left });
+  take.expect("travel", { room: take.roomName, despawned: left, inputsSent: [{ ...input, aim: null }] });
   take.call("earn");
   const afresh = { results: [{ value: take.room.first("hero").gold + 1 }], commandsSent: [1] };
   await take.scene(
@@ -271,6 +275,10 @@ async function prediction() {
   await settled("it stops where the room does, and two presses took two steps", 0);
   take.sim.run((room) => room.first("hero").x++);
   await settled("a push that was not foreseen is one correction", 1);
+  take.sim.run((room) => room.attach(room.first("hero"), room.spawn("mote", { x: 4, mood: "shy" }), [1, 0, 0]));
+  await take.rooms.advance(500);
+  take.setInput({ east: 1, jump: false });
+  await settled("attached to a hidden parent, it cannot walk away", 1);
   return take.vector("Prediction over a round trip of 200 ms, with the game's move.");
 }
 

@@ -177,6 +177,19 @@ describe.skipIf(!hasToolchain())("the C# client", () => {
       expect(greetings).toEqual([{}, { forwarded: "join" }, { staleTicket: "t" }]);
     });
 
+    test("XR3: a reference from a room that was left names nothing in the next", async () => {
+      const refused = { inEvent: "stale_entity", inField: "stale_entity", inResult: "stale_entity" };
+      expect(await outcome("leftBehind")).toEqual({ ...refused, haveOneKey: true, areEqual: false });
+    });
+
+    test("all that await a join or a leave go on inside a poll, with or without a synchronization context", async () => {
+      expect(await outcome("awaiters")).toEqual({ withoutContext: 6, withContext: 6 });
+    });
+
+    test("CL3: a token source that leaves the room ends the join", async () => {
+      expect(await outcome("signedOut")).toEqual({ sockets: 0, requests: [] });
+    });
+
     test("it refuses a game's mistakes by name, before they reach the room", async () => {
       expect(await outcome("mistakes")).toEqual({
         beforePoll: "pending",

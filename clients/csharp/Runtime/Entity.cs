@@ -49,7 +49,7 @@ namespace Edgeroom
         {
             var place = State.Type.Places[field];
             if (State.Decoded[place] is T known) return known;
-            var value = codec.Read(State.PlainAt(place));
+            var value = codec.Read(State.PlainAt(place), State.Visit);
             State.Decoded[place] = value;
             return value;
         }
@@ -69,7 +69,10 @@ namespace Edgeroom
                     "invalid_value",
                     $"move has written {number} to {this}. Write a finite number.");
             }
-            State.SetNumber(State.Type.Places[field], number);
+            var place = State.Type.Places[field];
+            // What is attached goes with its parent, also when the player cannot see that (PR3).
+            if (State.Tags.Attachment != null && State.Type.Fields[place].Name is "x" or "y" or "z") return;
+            State.SetNumber(place, number);
         }
 
         /// <summary>For generated code: the same for an enum, or for a number that not everyone sees.</summary>

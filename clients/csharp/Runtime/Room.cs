@@ -181,7 +181,10 @@ namespace Edgeroom
         /// </summary>
         public Task Leave() => session.Leave();
 
-        /// <summary>Leaves without waiting for the room, and frees the socket. It needs no further poll.</summary>
+        /// <summary>
+        /// Leaves without waiting for the room, and frees the socket. Tasks that are waiting end only if it is polled
+        /// again.
+        /// </summary>
         public void Dispose() => session.Dispose();
 
         /// <summary>For generated code: runs a command exactly once.</summary>
@@ -189,14 +192,15 @@ namespace Edgeroom
             session.Call(command, args.Plain, result.Read);
 
         /// <summary>For generated code: runs a command that has no result.</summary>
-        protected Task Call(string command, FieldValues args) => session.Call(command, args.Plain, _ => true);
+        protected Task Call(string command, FieldValues args) =>
+            session.Call(command, args.Plain, (_, _) => true);
 
         /// <summary>For generated code: replaces the input.</summary>
         protected void SendInput(FieldValues input) => session.SetInput(input.Plain);
 
         /// <summary>For generated code: adds a handler of one of the game's events.</summary>
         protected void Subscribe<T>(string name, Codec<T> payload, Action<T> handler) =>
-            session.Events.Add(name, handler, plain => handler(payload.Read(plain)));
+            session.Events.Add(name, handler, (plain, visit) => handler(payload.Read(plain, visit)));
 
         /// <summary>For generated code: removes such a handler.</summary>
         protected void Unsubscribe(string name, Delegate handler) => session.Events.Remove(name, handler);

@@ -2,6 +2,7 @@
 using System;
 using System.Collections.Generic;
 using System.Linq;
+using System.Threading;
 using System.Threading.Tasks;
 using TrialGame;
 
@@ -28,6 +29,9 @@ namespace Edgeroom.Tests
             Cancelled = Cancelled(),
             Rate = Rate(),
             TurnedBack = TurnedBack(),
+            LeftBehind = LeftBehind(),
+            Awaiters = new { WithoutContext = Awaiters(null), WithContext = Awaiters(new EngineContext()) },
+            SignedOut = SignedOut(),
         };
 
         private Replay Joined(JoinOptions? options = null) => new Replay(runs["fields"], options).Join();
@@ -266,6 +270,74 @@ namespace Edgeroom.Tests
                 Paths = replay.Platform.Sockets.Select(socket => socket.Url.AbsolutePath),
                 Hellos = replay.Platform.Sent.Select(hello => Convert.ToBase64String(hello)),
             };
+        }
+
+        private object LeftBehind()
+        {
+            var replay = new Replay(runs["answers"]);
+            var (room, relics) = (replay.Room, new List<Relic>());
+            Task<ShowResult>? result = null;
+            Ref<Hero>? inEvent = null;
+            room.Spawned += entity => { if (entity is Relic relic) relics.Add(relic); };
+            foreach (var step in runs["answers"].Steps)
+            {
+                if (step.At("call") is "show") result = room.Commands.Show();
+                else replay.Take(step);
+            }
+            room.Events.Shown += shown => inEvent = shown.Keeper;
+            room.Poll();
+            var calls = new[] { inEvent, relics[0].Keeper, result?.Result.Keeper }.Select(room.Commands.Greet).ToList();
+            room.Poll();
+            Ref<Entity>? old = relics[0], fresh = room.Avatar;
+            return new
+            {
+                InEvent = Outcome(calls[0]),
+                InField = Outcome(calls[1]),
+                InResult = Outcome(calls[2]),
+                HaveOneKey = $"{old}" == $"{fresh}",
+                AreEqual = old == fresh,
+            };
+        }
+
+        // Gives how many of six awaits went on inside a poll.
+        private int Awaiters(SynchronizationContext? context)
+        {
+            SynchronizationContext.SetSynchronizationContext(context);
+            var replay = new Replay(runs["fields"]);
+            var (thread, resumed) = (Environment.CurrentManagedThreadId, 0);
+            async Task Await(Task task)
+            {
+                await task;
+                if (Environment.CurrentManagedThreadId == thread) resumed++;
+            }
+
+            for (var i = 0; i < 3; i++) _ = Await(replay.Room.Joined);
+            replay.Join();
+            for (var i = 0; i < 3; i++) _ = Await(replay.Room.Leave());
+            replay.Tell(SocketEvent.Closed(1000, "left"));
+            SynchronizationContext.SetSynchronizationContext(null);
+            return resumed;
+        }
+
+        private static object SignedOut()
+        {
+            var platform = new ScriptedPlatform();
+            platform.Answers.Enqueue("{\"room\":\"a\"}");
+            Room? room = null;
+            var options = new JoinOptions
+            {
+                Platform = platform,
+                TokenSource = _ => { room?.Leave(); return Task.FromResult("last"); },
+            };
+            (room = TrialRoom.Join("https://game.test/rooms/a", options)).Poll();
+            (room = TrialRoom.JoinOrCreate("https://game.test", options: options)).Poll();
+            return new { Sockets = platform.Sockets.Count, platform.Requests };
+        }
+
+        /// <summary>As an engine's does, it runs nothing that is posted to it until a later frame.</summary>
+        private sealed class EngineContext : SynchronizationContext
+        {
+            public override void Post(SendOrPostCallback callback, object? state) { }
         }
     }
 }

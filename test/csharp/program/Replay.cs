@@ -105,7 +105,11 @@ namespace Edgeroom.Tests
             if (step.At("call") is string command) Call(command);
             if (step.At("input") is Dictionary<string, object?> input)
             {
-                Room.SetInput(new TrialInput { East = Plain.Number(input["east"]), Jump = input["jump"] is true });
+                var aim = input.At("aim") is Dictionary<string, object?> key
+                    ? Room.All<Relic>().Single(relic => relic.Id == Plain.Count(key["id"]))
+                    : null;
+                Room.SetInput(
+                    new TrialInput { East = Plain.Number(input["east"]), Jump = input["jump"] is true, Aim = aim });
             }
         }
 

@@ -10,9 +10,12 @@ namespace Edgeroom
     [EditorBrowsable(EditorBrowsableState.Never)]
     public sealed class Codec<T>
     {
-        internal Codec(Func<object?, T> read, Func<T, object?> write) => (Read, Write) = (read, write);
+        internal Codec(Func<object?, Visit?, T> read, Func<T, object?> write) => (Read, Write) = (read, write);
 
-        internal Func<object?, T> Read { get; }
+        internal Codec(Func<object?, T> read, Func<T, object?> write) : this((plain, _) => read(plain), write) { }
+
+        /// <summary>The references that it reads belong to the visit that it is given.</summary>
+        internal Func<object?, Visit?, T> Read { get; }
 
         /// <summary>
         /// It passes on what does not fit, null included, for <see cref="ValueCheck"/> to refuse by name.
@@ -52,9 +55,9 @@ namespace Edgeroom
 
         /// <summary>For a reference to an entity of a type.</summary>
         public static Codec<Ref<T>?> Ref<T>(string type) where T : Entity => new(
-            plain =>
+            (plain, visit) =>
                 plain is Dictionary<string, object?> key
-                    ? new Ref<T>(Plain.Count(key.At("id")), Plain.Count(key.At("generation")), null)
+                    ? new Ref<T>(Plain.Count(key.At("id")), Plain.Count(key.At("generation")), visit)
                     : default(Ref<T>?),
             value =>
                 value is not { } key
@@ -63,17 +66,17 @@ namespace Edgeroom
 
         /// <summary>For a list.</summary>
         public static Codec<IReadOnlyList<T>> List<T>(Codec<T> of) => new(
-            plain => Plain.List(plain).Select(of.Read).ToArray(),
+            (plain, visit) => Array.ConvertAll(Plain.List(plain), item => of.Read(item, visit)),
             value => value?.Select(of.Write).ToArray());
 
         /// <summary>For a map.</summary>
         public static Codec<IReadOnlyDictionary<string, T>> Map<T>(Codec<T> of) => new(
-            plain =>
+            (plain, visit) =>
             {
                 var map = new Dictionary<string, T>();
                 foreach (var entry in Plain.List(plain).Select(entry => Plain.List(entry, 2)))
                 {
-                    map[Plain.Text(entry[0])] = of.Read(entry[1]);
+                    map[Plain.Text(entry[0])] = of.Read(entry[1], visit);
                 }
                 return map;
             },
@@ -81,17 +84,17 @@ namespace Edgeroom
 
         /// <summary>For a struct.</summary>
         public static Codec<T> Struct<T>(Func<FieldValues, T> read, Func<T, FieldValues> write) where T : class => new(
-            plain => read(new FieldValues(Plain.Object(plain))),
+            (plain, visit) => read(new FieldValues(Plain.Object(plain), visit)),
             value => value is null ? null : write(value).Plain);
 
         /// <summary>For a field that may be absent, of a reference type.</summary>
         public static Codec<T?> Optional<T>(Codec<T> of) where T : class => new(
-            plain => plain is null ? null : of.Read(plain),
+            (plain, visit) => plain is null ? null : of.Read(plain, visit),
             value => value is null ? null : of.Write(value));
 
         /// <summary>For a field that may be absent, of a value type.</summary>
         public static Codec<T?> Nullable<T>(Codec<T> of) where T : struct => new(
-            plain => plain is null ? default(T?) : of.Read(plain),
+            (plain, visit) => plain is null ? default(T?) : of.Read(plain, visit),
             value => value is { } present ? of.Write(present) : null);
     }
 }

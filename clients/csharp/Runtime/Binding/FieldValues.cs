@@ -8,10 +8,12 @@ namespace Edgeroom
     [EditorBrowsable(EditorBrowsableState.Never)]
     public sealed class FieldValues
     {
-        /// <summary>Starts with none.</summary>
-        public FieldValues() : this(new Dictionary<string, object?>()) { }
+        private readonly Visit? visit;
 
-        internal FieldValues(Dictionary<string, object?> plain) => Plain = plain;
+        /// <summary>Starts with none.</summary>
+        public FieldValues() : this(new Dictionary<string, object?>(), null) { }
+
+        internal FieldValues(Dictionary<string, object?> plain, Visit? visit) => (Plain, this.visit) = (plain, visit);
 
         internal Dictionary<string, object?> Plain { get; }
 
@@ -19,7 +21,7 @@ namespace Edgeroom
         /// A value that was stored under an earlier schema may lack a field, which is then <paramref name="fallback"/>.
         /// </summary>
         public T Get<T>(string name, Codec<T> codec, T fallback) =>
-            Plain.TryGetValue(name, out var value) ? codec.Read(value) : fallback;
+            Plain.TryGetValue(name, out var value) ? codec.Read(value, visit) : fallback;
 
         /// <summary>Sets a field, and returns this object.</summary>
         public FieldValues Set<T>(string name, Codec<T> codec, T value)

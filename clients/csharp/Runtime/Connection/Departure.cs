@@ -1,5 +1,4 @@
 #nullable enable
-using System.Threading.Tasks;
 
 namespace Edgeroom
 {
@@ -9,7 +8,6 @@ namespace Edgeroom
         private const double PatienceMs = 5000;
         private const double LeaveKind = 3;
 
-        private readonly TaskCompletionSource<bool> done = new();
         private readonly double deadlineMs;
         private ISocket? socket;
 
@@ -20,7 +18,7 @@ namespace Edgeroom
             socket?.Send(PackWriter.Pack(new object?[] { LeaveKind }));
         }
 
-        public Task Task => done.Task;
+        public SharedTask Done { get; } = new SharedTask();
 
         public void Poll(double nowMs)
         {
@@ -29,7 +27,7 @@ namespace Edgeroom
                 if (received.What == SocketEvent.Happening.Closed) StopWaiting();
             }
             if (nowMs >= deadlineMs) StopWaiting();
-            if (socket is null) done.TrySetResult(true);
+            if (socket is null) Done.Complete();
         }
 
         public void StopWaiting()

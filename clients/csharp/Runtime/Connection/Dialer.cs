@@ -22,6 +22,7 @@ namespace Edgeroom
         private Task<string>? credential;
         private double credentialByMs;
         private int failures;
+        private bool isClosed;
 
         // Null unless it is between two tries.
         private double? dialAtMs;
@@ -51,7 +52,8 @@ namespace Edgeroom
                 (dialAtMs, credentialByMs) = (null, nowMs + Link.ConnectMs);
                 credential = introduction.Credential(journey.Url.RoomName);
             }
-            if (credential != null) Open(credential, nowMs);
+            // The token source is the game's code, and may have left the room.
+            if (credential != null && !isClosed) Open(credential, nowMs);
         }
 
         /// <summary>Gives up the socket, and opens another in the next poll.</summary>
@@ -89,6 +91,13 @@ namespace Edgeroom
         }
 
         public void HangUp() => TakeOpenSocket()?.Dispose();
+
+        /// <summary>Hangs up for good.</summary>
+        public void Close()
+        {
+            isClosed = true;
+            HangUp();
+        }
 
         /// <summary>
         /// Stops dialling and listening. Gives the socket if it is open, and the caller then has to dispose of it.

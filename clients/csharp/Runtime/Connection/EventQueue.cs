@@ -14,8 +14,8 @@ namespace Edgeroom
         // gets it.
         private const double UnacknowledgedMs = 10_000;
 
-        private readonly List<(string Name, Delegate Handler, Action<object?> Call)> handlers = new();
-        private readonly List<(SentEvent Event, double AtMs)> waiting = new();
+        private readonly List<(string Name, Delegate Handler, Action<object?, Visit> Call)> handlers = new();
+        private readonly List<(SentEvent Event, Visit Visit, double AtMs)> waiting = new();
         private readonly HashSet<string> names;
         private readonly Announcer announcer;
         private readonly RoomStats stats;
@@ -26,8 +26,9 @@ namespace Edgeroom
             (names, this.announcer, this.stats) =
                 (new HashSet<string>(schema.Events.Select(shape => shape.Name)), announcer, stats);
 
-        public void Add(string name, Delegate handler, Action<object?> call)
+        public void Add(string name, Delegate? handler, Action<object?, Visit> call)
         {
+            if (handler is null) return;
             handlers.Add((name, handler, call));
             hasNewHandler = true;
         }
@@ -41,7 +42,7 @@ namespace Edgeroom
         /// <summary>The last event that the room may forget.</summary>
         public long Handled(double nowMs)
         {
-            foreach (var (sent, atMs) in waiting)
+            foreach (var (sent, _, atMs) in waiting)
             {
                 if (sent.Sequence > Math.Max(0, last - Limits.WaitingEvents) && nowMs - atMs < UnacknowledgedMs)
                 {
@@ -54,15 +55,15 @@ namespace Edgeroom
         /// <summary>
         /// A game may add its handlers only once it has joined, so until then many more events may wait.
         /// </summary>
-        public void Receive(SentEvent[] events, double nowMs, bool isJoining)
+        public void Receive(SentEvent[] events, Visit visit, double nowMs, bool isJoining)
         {
             foreach (var sent in events)
             {
                 if (sent.Sequence > 0 && sent.Sequence <= last) continue;
                 DeliverWaiting();
                 last = Math.Max(last, sent.Sequence);
-                if (!names.Contains(sent.Name) || Deliver(sent)) continue;
-                waiting.Add((sent, nowMs));
+                if (!names.Contains(sent.Name) || Deliver(sent, visit)) continue;
+                waiting.Add((sent, visit, nowMs));
                 if (waiting.Count > (isJoining ? Limits.JoiningEvents : Limits.WaitingEvents)) DropOne();
             }
         }
@@ -76,7 +77,7 @@ namespace Edgeroom
                 hasNewHandler = false;
                 for (var place = 0; place < waiting.Count && !hasNewHandler;)
                 {
-                    if (Deliver(waiting[place].Event)) waiting.RemoveAt(place);
+                    if (Deliver(waiting[place].Event, waiting[place].Visit)) waiting.RemoveAt(place);
                     else place++;
                 }
             }
@@ -89,17 +90,20 @@ namespace Edgeroom
         public void LeaveRoom()
         {
             last = 0;
-            for (var i = 0; i < waiting.Count; i++) waiting[i] = (waiting[i].Event, double.NegativeInfinity);
+            for (var i = 0; i < waiting.Count; i++)
+            {
+                waiting[i] = (waiting[i].Event, waiting[i].Visit, double.NegativeInfinity);
+            }
         }
 
-        private bool Deliver(SentEvent sent)
+        private bool Deliver(SentEvent sent, Visit visit)
         {
             var listening = handlers.FindAll(each => each.Name == sent.Name);
             foreach (var (_, _, call) in listening)
             {
                 try
                 {
-                    call(sent.Payload);
+                    call(sent.Payload, visit);
                 }
                 catch (Exception error)
                 {

@@ -48,7 +48,8 @@ namespace Edgeroom
             {
                 (credential, deadlineMs) = (introduction.Credential(""), nowMs + HttpAnswer.DeadlineMs);
             }
-            if (Await(nowMs) is not { } body) return null;
+            // The token source is the game's code, and may have left the room.
+            if (!IsAsking || Await(nowMs) is not { } body) return null;
             (IsAsking, credential, answer) = (false, null, null);
             matches++;
             return server.Matched(Plain.Text(HttpAnswer.Read(route, body, "room").At("room")));

@@ -16,7 +16,7 @@ namespace Edgeroom
         // After so long without a poll, the socket may have died unseen.
         private const double HitchMs = 2000;
 
-        private readonly TaskCompletionSource<bool> joined = new();
+        private readonly SharedTask joined = new SharedTask();
         private readonly PlaybackClock playback = new PlaybackClock();
         private readonly ClientPlatform platform;
         private readonly double startedAtMs;
@@ -74,7 +74,7 @@ namespace Edgeroom
         public string? GuestKey { get; }
         public RoomStatus Status { get; private set; }
         public double JoinProgress { get; private set; }
-        public Task Joined => joined.Task;
+        public Task Joined => joined.ForOneAwaiter();
         public double RoomMs => playback.RoomMs(NowMs, Stats.RoundTripMs);
 
         private double NowMs => platform.NowMs - startedAtMs;
@@ -98,14 +98,14 @@ namespace Edgeroom
             Announcer.ThrowUnheard();
         }
 
-        public Task<T> Call<T>(string name, Dictionary<string, object?> args, Func<object?, T> decode)
+        public Task<T> Call<T>(string name, Dictionary<string, object?> args, Func<object?, Visit, T> decode)
         {
-            var answer = new TaskCompletionSource<T>();
+            var (answer, visit) = (new TaskCompletionSource<T>(), Replica.Entities.Visit);
             void Resolve(object? plain)
             {
                 try
                 {
-                    answer.SetResult(decode(plain));
+                    answer.SetResult(decode(plain, visit));
                 }
                 catch (RoomException cause)
                 {
@@ -153,7 +153,7 @@ namespace Edgeroom
             sender.Flush(NowMs);
             departure ??= new Departure(dialer.TakeOpenSocket(), NowMs);
             Close(reason);
-            return departure.Task;
+            return departure.Done.ForOneAwaiter();
         }
 
         public void Dispose()
@@ -240,6 +240,7 @@ namespace Edgeroom
         private void Apply(Frame frame)
         {
             var (nowMs, wasStreaming, wasJoining) = (polledAtMs, Replica.IsStreaming, Status == RoomStatus.Joining);
+            if (frame.IsSnapshot && journey.Forwarded == "follow") inputs.DropReferences();
             presenter.Apply(frame, nowMs);
             calls.Settle(frame.Results, areEarly: frame.IsSnapshot && Replica.IsStreaming);
             if (frame.IsSnapshot) SnapshotBegan(nowMs);
@@ -250,7 +251,7 @@ namespace Edgeroom
                 JoinProgress = Math.Max(JoinProgress, come / (come + remaining));
             }
             Announcer.Flush();
-            Events.Receive(frame.Events, nowMs, wasJoining);
+            Events.Receive(frame.Events, Replica.Entities.Visit, nowMs, wasJoining);
             if (Status != RoomStatus.Closed) Signals.FrameApplied.Queue(true);
             Announcer.Flush();
             clockKeeper.FrameApplied(NowMs);
@@ -272,7 +273,7 @@ namespace Edgeroom
 
         private void SnapshotEnded()
         {
-            if (Status == RoomStatus.Joining) Announcer.Complete(() => joined.TrySetResult(true));
+            if (Status == RoomStatus.Joining) Announcer.Complete(() => joined.Complete());
             calls.ReleaseWithheld();
             if (owesTravelSignal) Signals.Travelled.Queue(Replica.Welcome?.Room ?? "");
             if (Status != RoomStatus.Connected) Signals.StatusChanged.Queue((RoomStatus.Connected, null));
@@ -314,9 +315,9 @@ namespace Edgeroom
             Status = RoomStatus.Closed;
             matchmaker?.Cancel();
             sender.Close();
-            dialer.HangUp();
+            dialer.Close();
             calls.Abandon(cause);
-            Announcer.Complete(() => joined.TrySetException(cause));
+            Announcer.Complete(() => joined.Complete(cause));
             if (cause.Code == "room_closed") Replica.Entities.DespawnAll(DespawnReason.RoomClosed);
             Signals.StatusChanged.Queue((RoomStatus.Closed, reason));
         }

@@ -24,6 +24,9 @@ namespace Edgeroom
         /// </summary>
         public const int WaitingEvents = 256, JoiningEvents = 16_384;
 
+        /// <summary>Tasks for one join or leave. Those who ask later share the last.</summary>
+        public const int Awaiters = 4096;
+
         /// <summary>A key of a map, in code points. Refused with <c>invalid_value</c>.</summary>
         public const int KeyLength = 512;
 
@@ -38,7 +41,7 @@ namespace Edgeroom
         public const int Materials = 65_536;
         public const int Coordinate = 1 << 20;
         public const int OverlayChunks = 1024;
-        public const int TickRate = 60;
+        public const int TickRate = 1000;
         public const long SafeInteger = (1L << 53) - 1;
     }
 }

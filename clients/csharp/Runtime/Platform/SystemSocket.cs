@@ -49,6 +49,8 @@ namespace Edgeroom
 
         private void Enqueue(byte[] bytes, WebSocketMessageType type)
         {
+            // Nothing takes them any more, and a game that has stopped polling may go on setting input.
+            if (abort.IsCancellationRequested) return;
             outgoing.Enqueue((bytes, type));
             outgoingCount.Release();
         }

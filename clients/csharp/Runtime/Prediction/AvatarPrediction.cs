@@ -99,7 +99,7 @@ namespace Edgeroom
             {
                 move(
                     draft,
-                    new FieldValues(inputs.At(step)),
+                    new FieldValues(inputs.At(step), draft.State.Visit),
                     new MoveContext(1 / welcome.TickRate, anchorTick + step - anchorStep, replica.World));
             }
             catch (Exception error)

@@ -80,6 +80,16 @@ namespace Edgeroom
             made = sent = spent = 0;
         }
 
+        /// <summary>In the next room their keys would mean other entities (XR3).</summary>
+        public void DropReferences()
+        {
+            for (var i = 0; i < changes.Count; i++)
+            {
+                var values = WithoutReferences(fields, changes[i].Values);
+                if (!Plain.Same(values, changes[i].Values)) changes[i] = (changes[i].Step, values);
+            }
+        }
+
         /// <summary>
         /// A step lasts a tick, so at another tick rate the same moment has <paramref name="ratio"/> times the number.
         /// </summary>
@@ -124,6 +134,22 @@ namespace Edgeroom
                 sent = press.Sequence;
             }
         }
+
+        private static Dictionary<string, object?> WithoutReferences(Spec[] specs, Dictionary<string, object?> values) =>
+            specs.ToDictionary(spec => spec.Name, spec => WithoutReferences(spec, values.At(spec.Name)));
+
+        private static object? WithoutReferences(Spec spec, object? value) => spec.Kind switch
+        {
+            _ when value is null => null,
+            Kind.Ref => null,
+            Kind.Optional => WithoutReferences(spec.Of, value),
+            Kind.Struct => WithoutReferences(spec.Fields, Plain.Object(value)),
+            Kind.List => Array.ConvertAll(Plain.List(value), item => WithoutReferences(spec.Of, item)),
+            Kind.Map => Array.ConvertAll<object?, object?>(
+                Plain.List(value),
+                entry => new[] { Plain.List(entry)[0], WithoutReferences(spec.Of, Plain.List(entry)[1]) }),
+            _ => value,
+        };
 
         private void Change(Dictionary<string, object?> values, long step, RoomLimits limits)
         {

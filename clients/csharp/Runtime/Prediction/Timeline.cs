@@ -9,7 +9,7 @@ namespace Edgeroom
     /// </summary>
     internal sealed class Timeline
     {
-        // More than any horizon.
+        // More than the horizon at any tick rate that a room can be given.
         private const int KeptSteps = 256;
 
         private readonly (long Step, double[]? Numbers)[] states = new (long, double[]?)[KeptSteps];

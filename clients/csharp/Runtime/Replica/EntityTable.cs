@@ -22,12 +22,12 @@ namespace Edgeroom
         private readonly Func<EntityState, Entity> createEntity;
         private readonly Overlays overlays;
         private readonly Signals signals;
-        private Visit visit = new Visit();
         private long birthsAndDeaths;
 
         public EntityTable(Func<EntityState, Entity> createEntity, Overlays overlays, Signals signals) =>
             (this.createEntity, this.overlays, this.signals) = (createEntity, overlays, signals);
 
+        public Visit Visit { get; private set; } = new Visit();
         public int ConfirmedCount => confirmed.Count;
         public List<EntityState> InOrder => order.All;
 
@@ -98,7 +98,7 @@ namespace Edgeroom
                 Despawn(old, isSuperseded ? DespawnReason.Destroyed : DespawnReason.Resync);
                 old = null;
             }
-            var entity = old ?? new EntityState(type, id, generation, visit);
+            var entity = old ?? new EntityState(type, id, generation, Visit);
             entity.Follow(type);
             if (type.OwnType >= 0) entity.Entity ??= createEntity(entity);
             if (confirmed.TryAdd(id, entity)) order.Add(entity);
@@ -130,8 +130,8 @@ namespace Edgeroom
         public void LeaveRoom()
         {
             DespawnAll(DespawnReason.Travelled);
-            visit.IsOver = true;
-            visit = new Visit();
+            Visit.IsOver = true;
+            Visit = new Visit();
         }
     }
 }

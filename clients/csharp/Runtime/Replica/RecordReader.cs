@@ -40,10 +40,8 @@ namespace Edgeroom
                     Generation = head >> 2,
                     FirstItem = batch.Items.Count,
                 };
-                if (id > uint.MaxValue || (frame.IsSnapshot && record.Kind != RecordKind.Spawn))
-                {
-                    throw Batch.OutOfStep("schema");
-                }
+                if (Math.Max(id, record.Generation) > uint.MaxValue) throw Plain.Damaged("A key is past 32 bits.");
+                if (frame.IsSnapshot && record.Kind != RecordKind.Spawn) throw Batch.OutOfStep("schema");
                 if (record.Kind == RecordKind.Spawn) ReadSpawn(ref record, types);
                 else ReadDelta(ref record, frame.Tick);
                 record.EndItem = batch.Items.Count;
