@@ -190,6 +190,16 @@ describe.skipIf(!hasToolchain())("the C# client", () => {
       expect(await outcome("signedOut")).toEqual({ sockets: 0, requests: [] });
     });
 
+    test("a list of entities never changes, so a loop over it may await", async () => {
+      expect(await outcome("keptList")).toEqual({ lengths: [0, 1, 2, 3, 4], changed: 0 });
+    });
+
+    test("it dials a room whose name .NET cannot normalize", async () => {
+      const [underMono] = await runProgram("Mono", "habits", VECTOR_FOLDER);
+      for (const paths of [await outcome("oddRoomName"), underMono.oddRoomName])
+        expect(paths).toEqual(["/rooms/%EF%BF%BE"]);
+    });
+
     test("it refuses a game's mistakes by name, before they reach the room", async () => {
       expect(await outcome("mistakes")).toEqual({
         beforePoll: "pending",

@@ -158,7 +158,7 @@ namespace Edgeroom
         /// </summary>
         public void Poll() => session.Poll();
 
-        /// <summary>The live entities of a class. The list is reused, so ask again after each poll.</summary>
+        /// <summary>The live entities of a class. The list never changes, so ask again after each poll.</summary>
         public IReadOnlyList<T> All<T>() where T : Entity => session.Replica.Entities.All<T>();
 
         /// <summary>

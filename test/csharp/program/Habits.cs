@@ -32,6 +32,8 @@ namespace Edgeroom.Tests
             LeftBehind = LeftBehind(),
             Awaiters = new { WithoutContext = Awaiters(null), WithContext = Awaiters(new EngineContext()) },
             SignedOut = SignedOut(),
+            KeptList = KeptList(),
+            OddRoomName = OddRoomName(),
         };
 
         private Replay Joined(JoinOptions? options = null) => new Replay(runs["fields"], options).Join();
@@ -332,6 +334,29 @@ namespace Edgeroom.Tests
             (room = TrialRoom.Join("https://game.test/rooms/a", options)).Poll();
             (room = TrialRoom.JoinOrCreate("https://game.test", options: options)).Poll();
             return new { Sockets = platform.Sockets.Count, platform.Requests };
+        }
+
+        private object KeptList()
+        {
+            var replay = new Replay(runs["lives"]);
+            var kept = new List<(IReadOnlyList<Mote> Given, Mote[] Copy)>();
+            foreach (var step in runs["lives"].Steps)
+            {
+                replay.Take(step);
+                kept.Add((replay.Room.All<Mote>(), replay.Room.All<Mote>().ToArray()));
+            }
+            return new
+            {
+                Lengths = kept.Select(each => each.Copy.Length).Distinct().OrderBy(length => length),
+                Changed = kept.Count(each => !each.Given.SequenceEqual(each.Copy)),
+            };
+        }
+
+        private static object OddRoomName()
+        {
+            var platform = new ScriptedPlatform();
+            TrialRoom.Join("https://game.test/rooms/%EF%BF%BE", new JoinOptions { Platform = platform }).Poll();
+            return platform.Sockets.Select(socket => socket.Url.AbsolutePath);
         }
 
         /// <summary>As an engine's does, it runs nothing that is posted to it until a later frame.</summary>

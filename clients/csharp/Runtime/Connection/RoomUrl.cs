@@ -24,7 +24,22 @@ namespace Edgeroom
         private RoomUrl(RoomUrl server, string path, string query) =>
             (isSecure, authority, this.path, this.query) = (server.isSecure, server.authority, path, query);
 
-        public string RoomName => Uri.UnescapeDataString(path.Substring(path.LastIndexOf('/') + 1)).Normalize();
+        public string RoomName
+        {
+            get
+            {
+                var name = Uri.UnescapeDataString(path.Substring(path.LastIndexOf('/') + 1));
+                try
+                {
+                    return name.Normalize();
+                }
+                catch (ArgumentException)
+                {
+                    // .NET refuses some code points. Whether the name is allowed is for the server to say.
+                    return name;
+                }
+            }
+        }
 
         public Uri Socket =>
             new Uri($"{(isSecure ? "wss" : "ws")}://{authority}{path}{(query == "" ? "" : "?")}{query}");

@@ -135,7 +135,9 @@ namespace Edgeroom
             }
         }
 
-        private static Dictionary<string, object?> WithoutReferences(Spec[] specs, Dictionary<string, object?> values) =>
+        private static Dictionary<string, object?> WithoutReferences(
+            Spec[] specs,
+            Dictionary<string, object?> values) =>
             specs.ToDictionary(spec => spec.Name, spec => WithoutReferences(spec, values.At(spec.Name)));
 
         private static object? WithoutReferences(Spec spec, object? value) => spec.Kind switch

@@ -19,6 +19,7 @@ namespace Edgeroom
         private readonly Dictionary<long, long> tombstones = new();
         private readonly EntityOrder order = new EntityOrder();
         private readonly Dictionary<Type, (object List, long AsOf)> byClass = new();
+        private readonly List<Entity> found = new();
         private readonly Func<EntityState, Entity> createEntity;
         private readonly Overlays overlays;
         private readonly Signals signals;
@@ -40,14 +41,20 @@ namespace Edgeroom
         public EntityState? Shown(long id, long generation) =>
             Shown(id) is { } entity && entity.Generation == generation ? entity : null;
 
+        /// <summary>A list never changes, so a loop over it may await. Other members get another list.</summary>
         public IReadOnlyList<T> All<T>() where T : Entity
         {
             var isKnown = byClass.TryGetValue(typeof(T), out var cached);
-            var list = isKnown ? (List<T>)cached.List : new List<T>();
+            var list = isKnown ? (T[])cached.List : Array.Empty<T>();
             if (isKnown && cached.AsOf == birthsAndDeaths) return list;
-            list.Clear();
-            foreach (var state in order.All) if (state.Entity is T entity) list.Add(entity);
-            foreach (var state in unconfirmed.Values) if (state.Entity is T entity) list.Add(entity);
+            foreach (var state in order.All) if (state.Entity is T entity) found.Add(entity);
+            foreach (var state in unconfirmed.Values) if (state.Entity is T entity) found.Add(entity);
+            if (!found.SequenceEqual(list))
+            {
+                list = new T[found.Count];
+                for (var i = 0; i < list.Length; i++) list[i] = (T)found[i];
+            }
+            found.Clear();
             byClass[typeof(T)] = (list, birthsAndDeaths);
             return list;
         }
