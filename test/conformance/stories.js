@@ -207,7 +207,8 @@ async function epochs() {
   const moved = { aura: t.float(), ...Object.fromEntries(Object.entries(mote).reverse()) };
   const later = defineGame({ ...definition, entities: { ghost: t.position(), mote: moved, ...others } });
   await take.sim.redeploy(defineRoom(later, ruleOptions));
-  await take.scene("a deploy has moved types and fields, and added some", (room) => room.spawn("ghost"), same, 5);
+  const haunt = (room) => room.spawn("ghost");
+  await take.scene("a deploy has moved types and fields, and added some", haunt, { ...same, changed: {} }, 5);
   for (let tick = 0; tick < 3; tick++) {
     await take.scene("a type that the client lacks counts in motion", (room) => warm(room) + room.first("ghost").x++);
   }

@@ -71,12 +71,23 @@ namespace Edgeroom
         /// <summary>What the generated class has made of a field, until it changes.</summary>
         public object?[] Decoded { get; private set; } = Array.Empty<object?>();
 
-        /// <summary>A snapshot after a deploy has its own types, in which fields may have changed or moved.</summary>
+        /// <summary>
+        /// A snapshot after a deploy has its own types, in which fields may have changed or moved. Values go along by
+        /// name, so that only those which the snapshot changes are announced.
+        /// </summary>
         public void Follow(WireType type)
         {
             if (type == Type) return;
+            var carried = Array.ConvertAll(
+                type.Fields,
+                field => Type.PlaceOf(field.Name) is >= 0 and var old ? PlainAt(old) : null);
             Type = type;
             Clear();
+            for (var place = 0; place < carried.Length; place++)
+            {
+                if (type.Fields[place].Scale is not { } scale) Values[place] = carried[place];
+                else if (carried[place] != null) Numbers[place] = scale.FromPlain(carried[place]);
+            }
         }
 
         public object? PlainAt(int place) =>
