@@ -1,5 +1,5 @@
 import { isValues, type Values } from "../base/data.ts";
-import { RoomError } from "../base/errors.ts";
+import { RoomError, show } from "../base/errors.ts";
 import {
   type Cause,
   type HistoryChange,
@@ -38,8 +38,17 @@ export async function history(room: AdminRoom, filter: HistoryFilter, limit: num
   if (next) lines.push(`There is more, from ${timeOf(next.atMs)} on. Raise --limit, or give --since.`);
   return {
     data: { entries, more: next !== undefined },
-    lines: lines.length > 0 ? lines : ["History has nothing that matches."],
+    lines: lines.length > 0 ? lines : ["History has nothing that matches.", ...(await hintsFor(room, filter))],
   };
+}
+
+/** A misspelt filter must not pass for proof that nothing happened. A type may be of an earlier deploy, so it is not refused. */
+async function hintsFor(room: AdminRoom, { type, playerId }: HistoryFilter): Promise<string[]> {
+  const hints = playerId === undefined ? [] : ["--player takes a player's id, exactly, and not a name."];
+  if (type === undefined) return hints;
+  const { entities } = await room.json<{ entities: { name: string }[] }>(await room.request("/rules"), "entities");
+  const types = entities.map(({ name }) => name);
+  return types.includes(type) ? hints : [`The game has no type ${show(type)}. It has ${types.join(", ")}.`, ...hints];
 }
 
 function linesOf({ atMs, cause, changes }: HistoryEntry): string[] {

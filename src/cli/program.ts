@@ -35,6 +35,13 @@ function wholeNumber(min: number, max: number): (text: string) => number {
   };
 }
 
+/** An id, or an id and a generation as `history` prints them. */
+function entityKey(text: string): { id: number; generation?: number } {
+  const [, id, generation] = text.match(/^(\d{1,10})(?::g(\d{1,10}))?$/) ?? [];
+  if (id === undefined) throw new InvalidArgumentError("Give an id such as 7, or a key such as 7:g1.");
+  return { id: Number(id), ...(generation && { generation: Number(generation) }) };
+}
+
 function hostName(text: string): string {
   if (isIP(text) || /^[a-z\d][a-z\d.-]*$/i.test(text)) return text;
   throw new InvalidArgumentError("Give an address without a port, such as 0.0.0.0 or ::1.");
@@ -172,14 +179,14 @@ adminCommand("backup", "save a whole room to a file, while it is played", (room,
 
 withSpan(
   adminCommand("history", "show what has changed in a room, and why, oldest first", (room, given) => {
-    const { player, type, id, generation, since, until, limit } = given.opts();
-    return history(room, { playerId: player, type, id, generation, sinceMs: since, untilMs: until }, limit);
+    const { player, type, id: key, generation, since, until, limit } = given.opts();
+    return history(room, { playerId: player, type, generation, ...key, sinceMs: since, untilMs: until }, limit);
   }),
 )
   .argument("<url>", URL_HELP)
   .option("--player <id>", "what this player did, and what happened to what the player owns")
   .option("--type <type>", "only entities of this type")
-  .option("--id <id>", "only the entities with this id", wholeNumber(0, 2 ** 32))
+  .option("--id <id>", "only the entities with this id, or the one with a key such as 7:g1", entityKey)
   .option("--generation <generation>", "only this life of that id", wholeNumber(0, 2 ** 32))
   .option("--limit <entries>", "the most entries to show", wholeNumber(1, 100_000), 1000);
 

@@ -52,6 +52,14 @@ test("edgeroom history prints readable lines, or JSON", async () => {
   expect(await refusal("history", url, "--since", "yesterday")).toMatch(/such as 90s/);
 });
 
+test("edgeroom history takes a key as it prints one, and doubts a filter that finds nothing", async () => {
+  const { run, json } = shell();
+  expect((await json("history", url, "--id", `${sword.id}:g1`)).entries).toHaveLength(3);
+  expect((await json("history", url, "--id", `${sword.id}:g2`)).entries).toEqual([]);
+  const { stdout } = await run("history", url, "--type", "swrod", "--player", "Bob");
+  expect(stdout).toMatch(/nothing that matches.\nThe game has no type "swrod". It has .*sword.*\n--player takes/);
+});
+
 test("HI2: edgeroom replay saves a file that plays", async () => {
   const { json, path } = shell();
   await json("replay", url, "span.replay");

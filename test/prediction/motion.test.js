@@ -264,6 +264,7 @@ test("motion may write only its entity's volatile fields, and move only those of
   expect(new Set(sim.errors.map(({ where, code }) => `${where} ${code}`))).toEqual(
     new Set(["motion.arrow read_only", "motion.pet read_only", "move read_only"]),
   );
+  expect(sim.errors.find(({ where }) => where === "motion.pet").message).toMatch(/^pet\.name cannot be written/);
 });
 
 test("DS2: what move reads of a hidden entity is not sent", async () => {

@@ -17,3 +17,15 @@ test("PR2: an avatar that has stopped is drawn still in a room with another tick
     expect(ann.pose(ann.avatar).x).toBeCloseTo(ann.avatar.x);
   }
 });
+
+test("arguments that refer to themselves are refused at once, also after a journey", async () => {
+  const commands = { dash: (room, player) => room.transfer(player, "island") };
+  const sims = testRooms(() => harbourRules({ commands }));
+  const ann = await arrive(sims.room("port"), "ann", { predict: {} });
+  await sims.settle(ann.call("dash"));
+  await sims.advance(1000);
+  expect(ann.name).toBe("island");
+  const knot = {};
+  for (let thread = 0; thread < 50; thread++) knot[thread] = knot;
+  await expect(ann.call("dash", knot)).rejects.toMatchObject({ code: "invalid_value" });
+});

@@ -301,3 +301,10 @@ describe("a client from another engine", () => {
     expect(sim.run((room) => room.player("ann").avatar.gold)).toBe(1);
   });
 });
+
+test("a client that predicts with a move which the rules lack is warned of", async () => {
+  const sim = coinRoom({ move: undefined });
+  await sim.join("ann", { move: undefined });
+  await sim.join("bob", { move() {} });
+  expect(sim.logs).toMatchObject([{ level: "warn", event: "no_move", playerId: "bob" }]);
+});

@@ -56,10 +56,17 @@ test("in a table too large to index at once, such a query is refused until the i
     const fill = (table, i) => table.set(`p${batch}${i}`, { kills: batch * 100 + i, name: "x".repeat(120_000) });
     await sim.commit((table) => times(100, (i) => fill(table, i)));
   }
-  await sim.reshape({ ...indexed, name });
+  const crowned = [];
+  const crown = ({ tables }) =>
+    void crowned.push(tables.profile.list({ by: "kills", descending: true, limit: 1 })[0][0]);
+  await sim.reshape({ ...indexed, name }, { actions: { crown: { args: {}, run: crown } } });
   expect(thrown(() => best(sim))).toBe("index_building");
+  sim.run((room) => room.schedule(0, "crown", {}));
   await sim.advance(3000);
   expect(best(sim)).toEqual(["p599", "p598", "p597"]);
+  expect(crowned, "the timer came too early").toEqual([]);
+  await sim.advance(20_000);
+  expect(crowned, "and was kept for later").toEqual(["p599"]);
 });
 
 test("DP2: an index that was taken away and put back has the writes made meanwhile", async () => {

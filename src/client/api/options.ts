@@ -11,7 +11,7 @@ const OPTIONS = ["name", "token", "guestKey", "args", "settings", "move", "motio
 /** Throws for a mistake in a call, before anything is asked of a server. */
 export function checkJoinOptions<G extends Game>(game: G, options: JoinOptions<G>): void {
   demandGame(game, "join");
-  demandKeys(trusted(options), OPTIONS, "The options of join");
+  demandKeys(trusted(options), OPTIONS, "join's third argument");
   for (const key of ["name", "guestKey"] as const) {
     if (typeof (options[key] ?? "") !== "string") throw invalidValue(key, "text", options[key]);
   }

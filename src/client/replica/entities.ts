@@ -279,10 +279,17 @@ export class ReplicaEntities {
   }
 
   /** Whether a value is, or holds, an entity of a room that was left. Its key may mean another one here (XR3). */
-  isLeftBehind(value: unknown, depth: number = CLIENT_LIMITS.fieldDepth): boolean {
-    if (this.roomsLeft === 0 || typeof value !== "object" || !value || ArrayBuffer.isView(value)) return false;
-    if ((this.roomOf.get(value) ?? Infinity) < this.roomsLeft) return true;
-    return depth >= 0 && partsOf(value).some((part) => this.isLeftBehind(part, depth - 1));
+  isLeftBehind(value: unknown): boolean {
+    if (this.roomsLeft === 0) return false;
+    const isOld = (part: unknown) => (this.roomOf.get(trusted(part)) ?? Infinity) < this.roomsLeft;
+    if (isRef(value)) return isOld(value);
+    // The value is not checked yet, and may have cycles. So it is searched a level at a time, with no part twice in one.
+    let level = [value];
+    for (let depth = 0; depth <= CLIENT_LIMITS.fieldDepth + 1 && level.length > 0; depth++) {
+      if (level.some(isOld)) return true;
+      level = [...new Set(level.flatMap(partsOf))];
+    }
+    return false;
   }
 
   despawnAll(reason: DespawnReason): void {

@@ -21,7 +21,7 @@ const OPTIONS = [
 ];
 
 export function configure(game: Game["$"], options: unknown): Config {
-  demandKeys(options, OPTIONS, "The rules");
+  demandKeys(options, OPTIONS, "defineRoom's second argument");
   const schema = publicSchema(game.schema);
   const wires = { "edgeroom.1": offerOf(withoutMaps(schema)), "edgeroom.2": offerOf(schema) };
   const types = schema.entities.map((type) => type.name);

@@ -166,9 +166,11 @@ export class Transaction<R extends Row = Row> {
   }
 
   /** Comes before every change that is neither to a field nor durable. Throws if nothing may be changed now. */
-  checkWritable(): void {
-    if (this.access !== "all")
-      throw new Fault(this.access === "gone" ? "stale_entity" : "read_only", REFUSALS[this.access]);
+  checkWritable(field?: string): void {
+    if (this.access !== "all") {
+      const problem = (field === undefined ? "" : `${field} cannot be written. `) + REFUSALS[this.access];
+      throw new Fault(this.access === "gone" ? "stale_entity" : "read_only", problem);
+    }
     this.onChange();
   }
 
@@ -202,7 +204,7 @@ export class Transaction<R extends Row = Row> {
 
   /** Comes before a write to a live entity. `field` is the path of the field, if it is one. */
   touch(entity: R, marks = this.durableMarks, field?: string): void {
-    if (marks & REFUSED) this.checkWritable();
+    if (marks & REFUSED) this.checkWritable(field);
     if (marks & GUARDED) this.guard?.beforeWrite(entity);
     if (marks & DURABLE) this.currentWitness?.beforeWrite(entity, marks);
     const { $table: table, $row: row } = entity;

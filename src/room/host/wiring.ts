@@ -168,7 +168,7 @@ export function wire({ config, platform, store, holds, post, endings }: Surround
   ]);
   const ringAlarm = (): void => pacer.ringAlarm();
   const courier = new Courier({
-    platform, clock, log, metadata, jobs, inbox, outbox, receipts, depth, kinds, ringAlarm,
+    config, platform, clock, log, metadata, jobs, inbox, outbox, receipts, depth, kinds, ringAlarm,
   });
   const mailbox = new Mailbox({ config, log, work, transaction, jobs, handlers, inbox, receipts, courier, kinds });
 

@@ -5,6 +5,7 @@ import { heapBytes } from "../../base/heap-bytes.ts";
 import { packBriefly } from "../../base/msgpack.ts";
 import { countShape } from "../../storage/shapes.ts";
 import { type DurablePart, drain, type PagedCollection, type StoredForm } from "../core/durable.ts";
+import { awaitedBy, INDEX_WAIT_MS } from "../core/misfits.ts";
 import type { StateBudget } from "../core/state-budget.ts";
 import type { Transaction } from "../core/transaction.ts";
 
@@ -93,6 +94,13 @@ export class DueQueue<Item extends Due, Stored> implements DurablePart<Patch<Sto
   setAside(id: number): void {
     this.overdue.delete(id);
     this.setAsideIds.add(id);
+  }
+
+  /** Brings back an item whose handler has failed, if all that it lacked is a deploy or a table's index (DP3). */
+  keepIfWaiting(id: number, item: Item, error: unknown, nowMs: number): void {
+    const awaited = awaitedBy(error);
+    if (awaited === "deploy") this.setAside(id);
+    if (awaited) this.set(id, { ...item, dueAtMs: nowMs + (awaited === "index" ? INDEX_WAIT_MS : 0) });
   }
 
   /** Comes before an item with these arguments is added. Throws if the room has no memory for it. */

@@ -85,22 +85,24 @@ export class Handlers {
     } catch (error) {
       if (!(error instanceof Fault)) throw this.refusal(where, error, playerId);
       this.needs.log.report(where, error, { playerId });
-      throw trusted || LIMIT_CODES.includes(error.code) ? error : failure(error.code);
+      throw trusted || LIMIT_CODES.includes(error.code) ? error : failure(error.code, { cause: error });
     }
   }
 
-  /** Runs a handler that has no caller to answer. */
-  runUnattended(where: string, handler: () => unknown, cause: Cause = { kind: "hook", name: where }): void {
-    this.runHook(where, () => this.runBecause(cause, handler));
+  /** Runs a handler that has no caller to answer. Gives what it threw, which has been logged. */
+  runUnattended(where: string, handler: () => unknown, cause: Cause = { kind: "hook", name: where }): unknown {
+    return this.runHook(where, () => this.runBecause(cause, handler));
   }
 
-  /** Runs code that is not rolled back: if it throws, that is logged and the room goes on. */
-  runHook(where: string, hook: () => unknown, playerId?: string): void {
+  /** Runs code that is not rolled back: if it throws, that is logged and given back, and the room goes on. */
+  runHook(where: string, hook: () => unknown, playerId?: string): unknown {
     const { transaction, log } = this.needs;
     try {
       transaction.refusePromise(transaction.because({ kind: "hook", name: where, playerId }, hook));
+      return undefined;
     } catch (error) {
       log.report(where, error, { playerId });
+      return error;
     }
   }
 
@@ -127,6 +129,6 @@ export class Handlers {
   }
 }
 
-function failure(code: string): RoomError {
-  return new RoomError(code, "The room's code failed. Its log has the cause.");
+function failure(code: string, options?: ErrorOptions): RoomError {
+  return new RoomError(code, "The room's code failed. Its log has the cause.", options);
 }

@@ -205,7 +205,10 @@ export class Tasks {
     if (refusal) {
       this.queue.set(serial, undefined);
     } else if (outcome.kind === "task_succeeded") {
-      this.finish(outcome.attempt, "done", () => this.needs.game.taskDone(name, outcome.result, args));
+      const task = this.queue.items.get(serial);
+      const error = this.finish(outcome.attempt, "done", () => this.needs.game.taskDone(name, outcome.result, args));
+      // Its result is not stored, so it runs again to give one, with the same id.
+      if (task) this.queue.keepIfWaiting(serial, { ...task, running: false }, error, this.needs.clock.nowMs);
     } else {
       this.fail(outcome.attempt, outcome.error);
     }
@@ -226,8 +229,9 @@ export class Tasks {
     this.finish(attempt, "failed", () => game.taskFailed(name, error, args));
   }
 
-  private finish({ serial, name, args }: TaskAttempt, outcome: "done" | "failed", handler: () => unknown): void {
+  /** Gives what the handler threw. */
+  private finish({ serial, name, args }: TaskAttempt, outcome: "done" | "failed", handler: () => unknown): unknown {
     this.queue.set(serial, undefined);
-    this.needs.handlers.runUnattended(`tasks.${name}.${outcome}`, handler, { kind: "task", name, args });
+    return this.needs.handlers.runUnattended(`tasks.${name}.${outcome}`, handler, { kind: "task", name, args });
   }
 }

@@ -124,13 +124,13 @@ export class Timers {
     const timer = this.toFire(id);
     this.submitted.delete(id);
     if (!timer) return;
-    const { config, handlers, storedArguments, game } = this.needs;
+    const { config, clock, handlers, storedArguments, game } = this.needs;
     const { action } = timer;
     const fitted = refusal ? "dropped" : storedArguments.fit("timer", action, timer, config.actions.get(action)?.args);
     if (fitted === "stranded") this.queue.setAside(id);
     else this.queue.set(id, undefined);
     if (typeof fitted === "string") return;
-    handlers.runUnattended(
+    const error = handlers.runUnattended(
       `actions.${action}`,
       () => {
         const args = this.argumentsUnlessStale(action, fitted);
@@ -138,6 +138,7 @@ export class Timers {
       },
       { kind: "timer", name: action, args: fitted },
     );
+    this.queue.keepIfWaiting(id, timer, error, clock.nowMs);
   }
 
   private argumentsUnlessStale(action: string, args: Values): Values | undefined {

@@ -90,9 +90,10 @@ export class Upgrade {
       const carried = carryGiven(table.fields, entity.fields, table.name);
       return { table, values: entities.initialValues(table, carried).with(-1, tags) };
     } catch (cause) {
-      throw new RoomError("migration_failed", `A stored ${storedType} could not be upgraded: ${messageOf(cause)}`, {
-        cause,
-      });
+      const names = byName(this.stored.entities, storedType)?.fields.map(({ name }) => name) ?? [];
+      const stored = `It was stored by version ${fromVersion}, with the fields ${names.join(", ")}.`;
+      const problem = `A stored ${storedType} could not be upgraded: ${messageOf(cause)} ${stored}`;
+      throw new RoomError("migration_failed", problem, { cause });
     }
   }
 }

@@ -67,6 +67,9 @@ interface Needs {
 
 type Connect = (seat: Seat) => Connection;
 
+const NO_MOVE =
+  "This client predicts with a move, but the rules have none, so its avatar will be drawn where it is not.";
+
 const expired = () => new RoomError("seat_expired", "The seat was not taken back within the grace period.");
 
 /** Answers hellos, starts grace periods and ends seats, with the hooks that go with each. */
@@ -88,6 +91,7 @@ export class Seating {
     const ahead = [...this.needs.config.motion.keys()].filter((type) => hello.ahead?.includes(type));
     const terms = { protocol: attachment.protocol, predicts: hello.predicts, ahead };
     const connect = (seat: Seat) => {
+      if (hello.predicts && !this.needs.config.move) log.write("warn", "no_move", { playerId, message: NO_MOVE });
       seats.markConnected(seat);
       seats.setProfile(seat, { ...seat.profile, follows: ROOM_CODECS[terms.protocol].travels });
       return connections.add(socket, seat, terms);

@@ -3,8 +3,8 @@ import { parseArgs } from "node:util";
 import { createServer } from "vite";
 import { unstable_startWorker } from "wrangler";
 
-/** Add any route of your own here. */
-const WORKER_ROUTES = "^/(rooms|match|admin|health)([/?]|$)";
+/** Put your own routes under /api, or add them here. */
+const WORKER_ROUTES = "^/(rooms|match|admin|health|api)([/?]|$)";
 
 const { values: options } = parseArgs({
   options: { ip: { type: "string", default: "localhost" }, port: { type: "string", default: "8787" } },

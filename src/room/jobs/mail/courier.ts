@@ -1,9 +1,10 @@
 import * as v from "valibot";
-import { messageOf, RoomError } from "../../../base/errors.ts";
+import { messageOf, RoomError, show } from "../../../base/errors.ts";
 import { LIMITS } from "../../../base/limits.ts";
 import type { MailStatus } from "../../../protocol/inspection.ts";
 import type { CallDepth } from "../../core/call-depth.ts";
 import type { Clock } from "../../core/clock.ts";
+import type { Config } from "../../core/config.ts";
 import type { Committed } from "../../core/durable.ts";
 import type { FairQueue } from "../../core/fair-queue.ts";
 import type { InboxSlot } from "../../core/inbox.ts";
@@ -41,6 +42,7 @@ export interface ReplyArrival {
 }
 
 interface Needs {
+  config: Pick<Config, "hooks">;
   platform: Pick<Platform, "name" | "post">;
   clock: Clock;
   log: RoomLog;
@@ -236,9 +238,18 @@ export class Courier {
       route.linedUp = 0;
       return;
     }
-    if (refusal) log.write("info", "mail_refused", { to: letter.to, kind: letter.kind, code: refusal.code });
+    if (refusal) this.logRefusal(letter, refusal);
     outbox.remove(letter);
     route.remove(letter);
+  }
+
+  /** A misspelt room or a missing handler is a fault in the game, unless the sender has a hook that expects it. */
+  private logRefusal({ to, kind }: SentLetter, { code, message: reason }: RoomError): void {
+    const { config, log } = this.needs;
+    const hook = kind === "transfer" ? "onTransferFailed" : "onUndelivered";
+    const isFault = kind !== "seat_ended" && ["not_found", "unknown_message"].includes(code) && !config.hooks[hook];
+    const message = `${show(to)} has refused a ${kind}, and the rules have no ${hook}. ${reason}`;
+    log.write(isFault ? "error" : "info", "mail_refused", { to, kind, code, ...(isFault && { message }) });
   }
 
   private fail(route: Route, problem: string, silent: boolean): void {

@@ -7,6 +7,7 @@ import { checkFields, checkOptionNames, checkSomeFields } from "../../../schema/
 import { readPacked, valuesShape } from "../../../storage/shapes.ts";
 import type { Config } from "../../core/config.ts";
 import type { RoomMetadata } from "../../core/metadata.ts";
+import { awaitedBy } from "../../core/misfits.ts";
 import type { Handle } from "../../world/handle.ts";
 import type { Handlers } from "../handlers.ts";
 import type { StoredArguments } from "../stored-arguments.ts";
@@ -68,12 +69,18 @@ export class Messages implements LetterKind {
     if (!args) throw new RoomError("dropped", "The receiver's migrateData has dropped this message.");
     if (!config.messages.has(name)) throw new RoomError("unknown_message", `That room takes no message ${show(name)}.`);
     const cause: Cause = { kind: "message", name };
-    handlers.runForCaller({ where: `messages.${name}`, cause }, () => {
-      const unloaded = cargo.unload(goods, from);
-      metadata.markUsed();
-      cause.args = unloaded.relink(fields, args);
-      return game.message(name, cause.args, { from, entities: unloaded.entities });
-    });
+    try {
+      handlers.runForCaller({ where: `messages.${name}`, cause }, () => {
+        const unloaded = cargo.unload(goods, from);
+        metadata.markUsed();
+        cause.args = unloaded.relink(fields, args);
+        return game.message(name, cause.args, { from, entities: unloaded.entities });
+      });
+    } catch (error) {
+      // A fault whose words are not for players comes as the cause of one without them.
+      if (!awaitedBy(error) && !(error instanceof RoomError && awaitedBy(error.cause))) throw error;
+      throw new Unreadable(`The message ${show(name)} needs a table that is not ready for these rules.`);
+    }
   }
 
   conclude({ to, body, ownVersion }: SentLetter, error: RoomError | undefined, withHooks: boolean): void {
