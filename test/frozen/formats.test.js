@@ -6,7 +6,7 @@ import { unpack } from "msgpackr";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { SECRET, startWorker, until } from "../workerd/harness.js";
 import { CUP, game, play } from "./game.js";
-import { dumpTables, joinAsAnn, newRoom, roomFromTables, tap, toBytes } from "./recording.js";
+import { dumpTables, joinAsAnn, newRoom, playBack, roomFromTables, tap, toBytes } from "./recording.js";
 
 const fixtures = new URL("../fixtures/", import.meta.url);
 const read = (name, file) => readFileSync(new URL(`${name}/${file}`, fixtures));
@@ -46,7 +46,7 @@ test.runIf(process.env.FREEZE)("the fixtures are recorded", async () => {
   expect(existsSync(folder)).toBe(false);
   const sim = newRoom();
   const network = sim.network("ann");
-  const exchange = tap(network);
+  const sockets = tap(network);
   await play(sim, await sim.settle(joinAsAnn(network)));
   const crashed = dumpTables(sim);
   await sim.hibernate();
@@ -59,13 +59,13 @@ test.runIf(process.env.FREEZE)("the fixtures are recorded", async () => {
   const backup = await (await server.adminFetch("played", "/backup")).bytes();
 
   mkdirSync(folder, { recursive: true });
-  const files = { "crashed-room.json": crashed, "parked-room.json": dumpTables(sim), "exchange.json": exchange };
+  const files = { "crashed-room.json": crashed, "parked-room.json": dumpTables(sim), "exchange.json": sockets[0] };
   for (const [name, value] of Object.entries(files)) writeFileSync(new URL(name, folder), `${JSON.stringify(value)}\n`);
   writeFileSync(new URL("room.backup", folder), backup);
 });
 
 describe.each(existsSync(fixtures) ? readdirSync(fixtures) : [])("the fixtures of %s", (name) => {
-  const { toRoom, toClient } = JSON.parse(read(name, "exchange.json"));
+  const { protocol = "edgeroom.1", toRoom, toClient } = JSON.parse(read(name, "exchange.json"));
 
   test.each(["parked-room.json", "crashed-room.json"])("ST5: %s opens whole", async (file) => {
     const sim = roomFromTables(JSON.parse(read(name, file)));
@@ -96,7 +96,7 @@ describe.each(existsSync(fixtures) ? readdirSync(fixtures) : [])("the fixtures o
     const frames = [];
     const ignore = () => {};
     const events = { open: ignore, close: ignore, message: (bytes) => frames.push(unpack(bytes)) };
-    const link = sim.network("ann").connect(["edgeroom.1"], events);
+    const link = sim.network("ann").connect([protocol], events);
     for (const [atMs, text] of toRoom) {
       const waitMs = atMs - sim.elapsedMs;
       await sim.advance(waitMs);
@@ -112,11 +112,7 @@ describe.each(existsSync(fixtures) ? readdirSync(fixtures) : [])("the fixtures o
   test("a client understands the recorded room", async () => {
     const sim = newRoom();
     const network = sim.network("ann");
-    network.connect = (_protocols, events) => {
-      network.setTimer(events.open, 0);
-      for (const [atMs, text] of toClient) network.setTimer(() => events.message(toBytes(text)), atMs);
-      return { send() {}, close() {} };
-    };
+    playBack(network, [{ atMs: 0, protocol, toClient }]);
     const ann = await sim.settle(joinAsAnn(network));
     expect(await play(sim, ann)).toEqual([10, "no"]);
     expectPlayed(ann);

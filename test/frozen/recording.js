@@ -29,11 +29,57 @@ export function roomFromTables(tables, itsRules = rules) {
   return sim;
 }
 
-/** Notes the time and the bytes of all that passes over a network. */
+/** The statements that make a room's database again, with every table and index. */
+export function dumpSql({ object: { sql } }) {
+  const parts = sql.exec("SELECT type, name, sql AS definition FROM sqlite_master WHERE sql IS NOT NULL");
+  return parts.flatMap(({ type, name, definition }) => {
+    if (type !== "table") return [definition];
+    const literals = sql.exec(`SELECT name FROM pragma_table_info(?)`, name).map((column) => `quote(${column.name})`);
+    const rows = sql.exec(`SELECT ${literals.join(" || ',' || ")} AS row FROM ${name}`);
+    return [definition, ...rows.map(({ row }) => `INSERT INTO ${name} VALUES (${row})`)];
+  });
+}
+
+/** Notes each socket of a network: how it was opened and closed, and the time and the bytes of its binary messages. */
 export function tap(network) {
-  const exchange = { toRoom: [], toClient: [] };
-  const note = (lane) => (bytes) => lane.push([network.now(), toText(bytes)]) && [{ bytes }];
-  network.tamperUp = note(exchange.toRoom);
-  network.tamperDown = note(exchange.toClient);
-  return exchange;
+  const sockets = [];
+  const connect = network.connect.bind(network);
+  network.connect = (protocols, events, room) => {
+    const socket = { atMs: network.now(), protocols, room, toRoom: [], toClient: [] };
+    sockets.push(socket);
+    const note = (lane, data) => typeof data !== "string" && lane.push([network.now(), toText(data)]);
+    const noting = {
+      open(protocol) {
+        socket.protocol = protocol;
+        events.open(protocol);
+      },
+      message(data) {
+        note(socket.toClient, data);
+        events.message(data);
+      },
+      close(code, reason) {
+        socket.closed = [network.now(), code, reason];
+        events.close(code, reason);
+      },
+    };
+    const link = connect(protocols, noting, room);
+    const send = (data) => {
+      note(socket.toRoom, data);
+      link.send(data);
+    };
+    return { ...link, send };
+  };
+  return sockets;
+}
+
+/** Gives a client the recorded sockets, one by one, in place of any room. */
+export function playBack(network, sockets) {
+  const at = (atMs, run) => network.setTimer(run, atMs - network.now());
+  network.connect = (_protocols, events) => {
+    const { atMs, protocol, toClient, closed } = sockets.shift();
+    at(atMs, () => events.open(protocol));
+    for (const [sentAtMs, text] of toClient) at(sentAtMs, () => events.message(toBytes(text)));
+    if (closed) at(closed[0], () => events.close(...closed.slice(1)));
+    return { send() {}, close() {} };
+  };
 }
