@@ -1,5 +1,5 @@
 // A deploy renames a table's field, and forgets to migrate it. What runs meanwhile has nobody to try again for it.
-import { defineGame, defineRoom, t } from "edgeroom";
+import { defineGame, defineRoom, RoomError, t } from "edgeroom";
 import { testRoom, testRooms } from "edgeroom/testing";
 import { expect, test } from "vitest";
 
@@ -18,6 +18,21 @@ function rulesWith(field, options) {
     ...options,
   });
 }
+
+const rename = ({ kind, fields }) => (kind === "row" ? { points: fields.kills } : fields);
+
+/** A town with a row that its rules cannot read. `mend` deploys the migration. */
+async function unmigratedTown(options) {
+  const rules = rulesWith("kills", options);
+  const rooms = testRooms(() => rules, { strict: false });
+  const town = rooms.room("town");
+  town.run((room) => room.tables.scores.set("ann", { kills: "first " }));
+  await rooms.step();
+  await town.redeploy(rulesWith("points", options));
+  return { rooms, town, mend: () => town.redeploy(rulesWith("points", { ...options, migrateData: rename })) };
+}
+
+const readRow = ({ tables }) => void tables.scores.get("ann");
 
 test.each([
   ["no migrateData", undefined],
@@ -46,12 +61,89 @@ test.each([
   await town.crash();
   await rooms.advance(1000);
 
-  const rename = ({ kind, fields }) => (kind === "row" ? { points: fields.kills } : fields);
   await town.redeploy(rulesWith("points", { migrateData: rename }));
   await rooms.advance(60_000);
   const { points } = town.run((room) => room.tables.scores.get("ann"));
   expect(points.trim().split(" ").sort()).toEqual(["first", "letter", "task", "timer"]);
   expect(town.run((room) => room.all("cup").length)).toBe(1);
+});
+
+test("DP3: timers that have waited for a deploy fire in the order of their times", async () => {
+  const fired = [];
+  const run = (room, { delayMs }) => {
+    readRow(room);
+    fired.push(delayMs);
+  };
+  const { rooms, town, mend } = await unmigratedTown({ actions: { later: { args: { delayMs: t.int() }, run } } });
+  town.run((room) => [3000, 2000, 1000].map((delayMs) => room.schedule(delayMs, "later", { delayMs })));
+  await rooms.advance(20_000);
+  await town.hibernate();
+  town.run(() => {});
+  await rooms.advance(20_000);
+  await mend();
+  town.run(() => {});
+  await rooms.advance(1000);
+  expect(fired).toEqual([1000, 2000, 3000]);
+});
+
+test("DP3, CM7: a task that has succeeded while it waited for a deploy still has all its attempts", async () => {
+  const ends = [];
+  let outages = 0;
+  const pay = {
+    args: {},
+    async run() {
+      if (outages-- > 0) throw new Error("The bank is down.");
+    },
+    done(room) {
+      readRow(room);
+      ends.push("done");
+    },
+    failed: () => void ends.push("failed"),
+  };
+  const { rooms, town, mend } = await unmigratedTown({ tasks: { pay } });
+  town.run((room) => room.startTask("pay", {}));
+  for (let wakes = 0; wakes < 5; wakes++) {
+    await rooms.advance(1000);
+    await town.hibernate();
+    town.run(() => {});
+  }
+  await rooms.advance(1000);
+  outages = 4;
+  await mend();
+  town.run(() => {});
+  await rooms.advance(60_000);
+  expect(ends).toEqual(["done"]);
+});
+
+test("DP3, HB1: a timer and a task that wait for a deploy let their room sleep", async () => {
+  let runs = 0;
+  const pay = { args: {}, run: async () => void runs++, done: readRow };
+  const { rooms, town } = await unmigratedTown({ tasks: { pay } });
+  town.run((room) => {
+    room.schedule(100, "later", {});
+    room.startTask("pay", {});
+  });
+  await rooms.advance(20_000);
+  const asleep = town.stats;
+  await rooms.advance(3600_000);
+  expect(town.stats).toEqual({ ...asleep, parked: true });
+  expect({ runs, errors: rooms.errors.length }).toEqual({ runs: 1, errors: 2 });
+});
+
+test("XR1, CM4: a handler's own refusal brings a message back, whatever it gives as the cause", async () => {
+  const refusals = [];
+  const score = (room) => {
+    try {
+      readRow(room);
+    } catch (cause) {
+      throw new RoomError("no_scores", "Scores are closed.", { cause });
+    }
+  };
+  const onUndelivered = (_room, { error }) => void refusals.push(error.code);
+  const { rooms } = await unmigratedTown({ messages: { score }, onUndelivered });
+  rooms.room("dungeon").run((room) => room.send("town", "score", {}));
+  await rooms.advance(5000);
+  expect({ refusals, errors: rooms.errors }).toEqual({ refusals: ["no_scores"], errors: [] });
 });
 
 test("DP3: a migration that fails says which fields the entity was stored with", async () => {

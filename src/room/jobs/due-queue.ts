@@ -99,8 +99,11 @@ export class DueQueue<Item extends Due, Stored> implements DurablePart<Patch<Sto
   /** Brings back an item whose handler has failed, if all that it lacked is a deploy or a table's index (DP3). */
   keepIfWaiting(id: number, item: Item, error: unknown, nowMs: number): void {
     const awaited = awaitedBy(error);
-    if (awaited === "deploy") this.setAside(id);
-    if (awaited) this.set(id, { ...item, dueAtMs: nowMs + (awaited === "index" ? INDEX_WAIT_MS : 0) });
+    if (awaited === "index") this.set(id, { ...item, dueAtMs: nowMs + INDEX_WAIT_MS });
+    if (awaited !== "deploy") return;
+    // It keeps its time, and with that its place among the others that wait.
+    this.setAside(id);
+    this.set(id, item);
   }
 
   /** Comes before an item with these arguments is added. Throws if the room has no memory for it. */

@@ -30,6 +30,8 @@ interface Call {
   trusted?: boolean;
   /** The cause that history records. The default is a hook named `where`. */
   cause?: Cause;
+  /** Sees a fault before it loses its words, and may throw something else in its place. */
+  onFault?(fault: Fault): void;
 }
 
 /** How the room calls a game's code, and what becomes of what that code throws. */
@@ -79,13 +81,15 @@ export class Handlers {
   }
 
   /** Runs a handler whose caller waits for it. It throws only what that caller may be told (CM4, CM8). */
-  runForCaller<T>({ where, playerId, trusted, cause }: Call, handler: (running: RunningHandler<Handle>) => T): T {
+  runForCaller<T>(call: Call, handler: (running: RunningHandler<Handle>) => T): T {
+    const { where, playerId, trusted, cause, onFault } = call;
     try {
       return this.runBecause(cause ?? { kind: "hook", name: where, playerId }, handler);
     } catch (error) {
       if (!(error instanceof Fault)) throw this.refusal(where, error, playerId);
       this.needs.log.report(where, error, { playerId });
-      throw trusted || LIMIT_CODES.includes(error.code) ? error : failure(error.code, { cause: error });
+      onFault?.(error);
+      throw trusted || LIMIT_CODES.includes(error.code) ? error : failure(error.code);
     }
   }
 
@@ -129,6 +133,6 @@ export class Handlers {
   }
 }
 
-function failure(code: string, options?: ErrorOptions): RoomError {
-  return new RoomError(code, "The room's code failed. Its log has the cause.", options);
+function failure(code: string): RoomError {
+  return new RoomError(code, "The room's code failed. Its log has the cause.");
 }

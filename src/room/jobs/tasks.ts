@@ -207,8 +207,10 @@ export class Tasks {
     } else if (outcome.kind === "task_succeeded") {
       const task = this.queue.items.get(serial);
       const error = this.finish(outcome.attempt, "done", () => this.needs.game.taskDone(name, outcome.result, args));
-      // Its result is not stored, so it runs again to give one, with the same id.
-      if (task) this.queue.keepIfWaiting(serial, { ...task, running: false }, error, this.needs.clock.nowMs);
+      // Its result is not stored, so it runs again to give one, with the same id. A success uses up no attempt.
+      const { nowMs } = this.needs.clock;
+      if (task)
+        this.queue.keepIfWaiting(serial, { ...task, attempts: 0, running: false, dueAtMs: nowMs }, error, nowMs);
     } else {
       this.fail(outcome.attempt, outcome.error);
     }

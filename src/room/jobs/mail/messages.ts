@@ -69,18 +69,16 @@ export class Messages implements LetterKind {
     if (!args) throw new RoomError("dropped", "The receiver's migrateData has dropped this message.");
     if (!config.messages.has(name)) throw new RoomError("unknown_message", `That room takes no message ${show(name)}.`);
     const cause: Cause = { kind: "message", name };
-    try {
-      handlers.runForCaller({ where: `messages.${name}`, cause }, () => {
-        const unloaded = cargo.unload(goods, from);
-        metadata.markUsed();
-        cause.args = unloaded.relink(fields, args);
-        return game.message(name, cause.args, { from, entities: unloaded.entities });
-      });
-    } catch (error) {
-      // A fault whose words are not for players comes as the cause of one without them.
-      if (!awaitedBy(error) && !(error instanceof RoomError && awaitedBy(error.cause))) throw error;
+    const onFault = (fault: Fault) => {
+      if (!awaitedBy(fault)) return;
       throw new Unreadable(`The message ${show(name)} needs a table that is not ready for these rules.`);
-    }
+    };
+    handlers.runForCaller({ where: `messages.${name}`, cause, onFault }, () => {
+      const unloaded = cargo.unload(goods, from);
+      metadata.markUsed();
+      cause.args = unloaded.relink(fields, args);
+      return game.message(name, cause.args, { from, entities: unloaded.entities });
+    });
   }
 
   conclude({ to, body, ownVersion }: SentLetter, error: RoomError | undefined, withHooks: boolean): void {
