@@ -20,7 +20,7 @@ import { seal, unseal } from "../../src/storage/rows.ts";
 import { Store } from "../../src/storage/store.ts";
 import { UploadParts } from "../../src/storage/upload-parts.ts";
 import { bareSocket, HELLO, outcome, seatedSocket } from "../room/coin-room.js";
-import { backupOf, coast, contentsOf, entities, game, predictionOf, restore } from "./coast.js";
+import { backupOf, coast, contentsOf, entities, game, joinAsOldPage, predictionOf, restore } from "./coast.js";
 import { fuzz, mutateBytes, mutateValue, named } from "./mutator.js";
 
 const containing = (...outcomes) => expect.arrayContaining(outcomes);
@@ -172,6 +172,32 @@ test.each(["batch", "reply"])("XR1: a mutated %s stops neither room", async (wha
     return result;
   });
   expect(outcomes).toEqual(what === "batch" ? containing("failed", "answered") : containing("answered"));
+});
+
+test.each(["inquiry", "answer"])("XR3: a mutated %s about a seat stops no room, and ends the hello", async (what) => {
+  const outcomes = await fuzz(15, async (random) => {
+    const { rooms, port, isle, crashes } = lenientCoast({ history: undefined });
+    const ann = await port.join("ann");
+    for (const to of ["isle", "reef"]) await rooms.settle(ann.call("sail", { to })).then(() => rooms.advance(500));
+    if (random(2)) await isle.hibernate();
+    const link = rooms.link("port", pickWith(random, ["isle", "reef"]));
+    const call = link.call.bind(link);
+    let isDamaged = false;
+    link.call = async (receiver, sent) => {
+      if (!sent.about || isDamaged) return call(receiver, sent);
+      isDamaged = true;
+      const answer = await call(receiver, what === "inquiry" ? mutateValue(sent, random) : sent);
+      return what === "answer" ? mutateValue(answer, random) : answer;
+    };
+    const code = await named(() => joinAsOldPage(port, "ann"));
+    expectNone(crashes);
+    expect(isDamaged).toBe(true);
+    expect(await rooms.settle(ann.call("earn")), "the seat that was asked about").toBe(1);
+    return code;
+  });
+  expect(outcomes).toContain("unsupported_protocol");
+  // An inquiry that is now about another player, or an answer that names an empty room, rightly finds no seat.
+  expect(["unsupported_protocol", "ok"]).toEqual(containing(...outcomes));
 });
 
 /** A room with something on every shelf and in every table, partly checkpointed and partly in its journal. */

@@ -1,9 +1,11 @@
 import { signToken } from "edgeroom/auth";
 import { joinOrCreate, listRooms } from "edgeroom/client";
 import { expect, test } from "vitest";
+import { fuzz, mutateValue } from "../crossings/mutator.js";
 import { game } from "./arena.js";
 import { useArena } from "./arena-server.js";
 import { ADMIN_KEY, SECRET, until } from "./harness.js";
+import { mutate } from "./mutations.js";
 
 const arena = useArena();
 const match = async (options, base = "") => arena.keep(await joinOrCreate(game, arena.server.url + base, options));
@@ -169,4 +171,53 @@ test("a room made by its URL is neither listed nor matched until it calls setLis
 
   await setListing("unlisted", true, { shown: "now" });
   await until(async () => (await names({ shown: "now" })).includes("unlisted"));
+});
+
+/** Texts that mean something to JSON, SQL, an object or a URL. */
+const ODD_TEXTS = [
+  "",
+  "\0",
+  "\ud800",
+  '","',
+  "'; --",
+  "%",
+  "$[0]",
+  "__proto__",
+  "\u{1f3b2}".repeat(64),
+  "x".repeat(3000),
+];
+
+/** A value as JSON, with one of its parts, one of its texts or a few of its bytes changed. */
+function mutatedJson(value, random) {
+  const text = JSON.stringify(value);
+  const way = random(4);
+  if (way === 0) return mutate(text, random).toString();
+  if (way === 1) return JSON.stringify(mutateValue(value, random) ?? null);
+  const texts = [...text.matchAll(/"(?:[^"\\]|\\.)*"/g)];
+  const { index, 0: old } = texts[random(texts.length)];
+  return text.slice(0, index) + JSON.stringify(ODD_TEXTS[random(ODD_TEXTS.length)]) + text.slice(index + old.length);
+}
+
+test("FL3: a mutated search or match is answered, or refused by name", async () => {
+  const { server } = arena;
+  const tags = { map: "dunes", mode: "odd" };
+  await server.admin("odd", "/create", { tags });
+  const cursor = [JSON.stringify(["map", "dunes"]), "a"];
+  const search = (query) => server.fetch(`/rooms?${new URLSearchParams(query)}`);
+  const requests = [
+    (random) => search({ tags: mutatedJson(tags, random) }),
+    (random) => search({ cursor: mutatedJson(cursor, random), ...(random(2) && { tags: JSON.stringify(tags) }) }),
+    (random, seed) => {
+      const body = mutatedJson({ guestKey: `key ${seed}`, tags, settings: { level: 2 } }, random);
+      return server.fetch("/match", { method: "POST", body });
+    },
+  ];
+  const outcomes = await fuzz(90, async (random, seed) => {
+    const response = await requests[seed % 3](random, seed);
+    const { error } = await response.json();
+    expect(response.status, error?.message).toBeLessThan(500);
+    return error?.code ?? "ok";
+  });
+  expect(outcomes).toEqual(expect.arrayContaining(["ok", "invalid_value"]));
+  expect(await names(tags)).toContain("odd");
 });
