@@ -49,7 +49,7 @@ test("DT3: a query that comes before its index is built gets the right answer", 
   expect(best(sim)).toEqual(["p5999", "p5998", "late"]);
 });
 
-test("in a table too large to index at once, such a query is refused until the index is built", async () => {
+test("DP3: in a table too large to index at once, such a query is refused, and a timer waits for the index", async () => {
   const name = t.string({ max: 200_000 });
   const sim = ledgerRoom({ ...plain, name });
   for (let batch = 0; batch < 6; batch++) {
