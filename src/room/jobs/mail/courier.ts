@@ -14,6 +14,7 @@ import type { Platform } from "../../core/platform.ts";
 import {
   type Batch,
   freeJob,
+  kindOf,
   type LetterKinds,
   lineOf,
   MAIL_CLAIMANT,
@@ -231,7 +232,7 @@ export class Courier {
       return;
     }
     try {
-      kinds.get(letter.kind)?.conclude(letter, refusal, withHooks);
+      kindOf(kinds, letter).conclude(letter, refusal, withHooks);
     } catch (error) {
       if (!(error instanceof Unreadable)) throw error;
       log.report("mail", error, { to: letter.to });

@@ -74,6 +74,13 @@ export interface LetterKind {
 
 export type LetterKinds = ReadonlyMap<string, LetterKind>;
 
+/** A later release may add kinds. Such a letter waits for that release at either end, since it may hold goods. */
+export function kindOf(kinds: LetterKinds, letter: Letter): LetterKind {
+  const kind = kinds.get(letter.kind);
+  if (!kind) throw new Unreadable("The letter is from a later Edgeroom.");
+  return kind;
+}
+
 /** The jobs about one other room keep their order. */
 export function lineOf(room: string): string {
   return `mail ${room}`;

@@ -12,6 +12,7 @@ import type { Courier } from "./courier.ts";
 import {
   type Batch,
   freeJob,
+  kindOf,
   type Letter,
   type LetterKinds,
   lineOf,
@@ -129,10 +130,9 @@ export class Mailbox {
 
   private kindOf(letter: Letter) {
     const { config, kinds } = this.needs;
-    const kind = kinds.get(letter.kind);
     const problem = awaitedUpgrade(letter, config);
-    if (!kind || problem) throw new Unreadable(problem ?? "The letter is from a later Edgeroom.");
-    return kind;
+    if (problem) throw new Unreadable(problem);
+    return kindOf(kinds, letter);
   }
 
   /** The batches that have been gone through since the last call. */
