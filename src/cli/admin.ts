@@ -2,21 +2,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isValues, trusted } from "../base/data.ts";
 import { RoomError } from "../base/errors.ts";
 import type { MailStatus } from "../protocol/inspection.ts";
+import type { Box } from "../voxel/types.ts";
 import { notEdgeroom, requestFailed, withWayOut } from "./advice.ts";
 import { parseRoomUrl } from "./room-url.ts";
 import { readSecret, type Secret } from "./secrets.ts";
-import { counted, type Report, table } from "./terminal.ts";
-
-export type Cell = [number, number, number];
-
-/** Inclusive cells. */
-export interface CellRange {
-  min: Cell;
-  max: Cell;
-}
 
 interface Status {
-  bounds: CellRange | null;
+  bounds: Box | null;
+  chunks: number;
   /** A Worker of the first release has none. */
   mail?: MailStatus;
   [field: string]: unknown;
@@ -70,18 +63,23 @@ export class AdminRoom {
     return retrying(() => this.sendOnce(route));
   }
 
-  /** An answer's JSON, once it has shown one field that the route is known to give. */
+  /** An answer's JSON. One that lacks `field` is from some other server, and is refused. */
   async json<T>(response: Response, field: keyof T & string): Promise<T> {
     const answer: unknown = await response.json().catch(() => undefined);
     if (isValues(answer) && field in answer) return trusted(answer);
     throw notEdgeroom(this.base, response);
   }
 
-  async status(): Promise<Status> {
-    return this.json<Status>(await this.request(""), "epoch");
+  /** A `request` whose answer is `json`. */
+  async requestJson<T>(route: string, field: keyof T & string, init?: RequestInit): Promise<T> {
+    return this.json<T>(await this.request(route, init), field);
   }
 
-  async bounds(): Promise<CellRange> {
+  status(): Promise<Status> {
+    return this.requestJson<Status>("", "epoch");
+  }
+
+  async bounds(): Promise<Box> {
     const { bounds } = await this.status();
     if (!bounds) throw new RoomError("no_world", "The room has no world: give its rules one.");
     return bounds;
@@ -89,8 +87,7 @@ export class AdminRoom {
 
   /** Makes the room unless it exists, and says whether it did. */
   async create(): Promise<boolean> {
-    const response = await this.request("/create", { method: "POST" });
-    return (await this.json<{ created: boolean }>(response, "created")).created;
+    return (await this.requestJson<{ created: boolean }>("/create", "created", { method: "POST" })).created;
   }
 }
 
@@ -104,26 +101,4 @@ async function retrying(send: () => Promise<Response>): Promise<Response> {
       await sleep(RETRY_DELAYS_MS[attempt]);
     }
   }
-}
-
-export function showBox({ min, max }: CellRange): string {
-  return `${min} to ${max}`;
-}
-
-/** Names and reasons are quoted, since they can hold what a player wrote. */
-function mailRows({ letters, bytes, waiting }: MailStatus): [string, string][] {
-  const routes = waiting.map(({ to, letters, waitedMs, problem }): [string, string] => {
-    const why = problem === undefined ? "no answer yet" : JSON.stringify(problem);
-    return ["", `${counted(letters, "letter")} to ${JSON.stringify(to)}, for ${Math.floor(waitedMs / 1000)} s: ${why}`];
-  });
-  return [["mail", `${counted(letters, "letter")}, ${counted(bytes, "byte")}`], ...routes];
-}
-
-export async function status(room: AdminRoom): Promise<Report> {
-  const data = await room.status();
-  const { mail, ...rest } = data;
-  const shown = { ...rest, bounds: data.bounds ? showBox(data.bounds) : "no world" };
-  const text = (value: unknown) => (typeof value === "object" ? JSON.stringify(value) : value);
-  const rows = Object.entries(shown).map(([field, value]): [string, unknown] => [field, text(value)]);
-  return { data, lines: table([...rows, ...(mail ? mailRows(mail) : [])]) };
 }

@@ -88,7 +88,7 @@ function sendWhole(room: AdminRoom, path: string, bar: Progress): Promise<Respon
 /** The id is the same for the same file, so a second run goes on where the first one stopped. */
 async function sendInParts(room: AdminRoom, path: string, total: number, id: string, bar: Progress): Promise<Response> {
   const arrived = async (query = "", init?: RequestInit) =>
-    (await room.json<{ bytes: number }>(await room.request(`/uploads/${id}${query}`, init), "bytes")).bytes;
+    (await room.requestJson<{ bytes: number }>(`/uploads/${id}${query}`, "bytes", init)).bytes;
   let done = 0;
   try {
     done = await arrived();
@@ -101,7 +101,7 @@ async function sendInParts(room: AdminRoom, path: string, total: number, id: str
     // A Worker of the first release has no such route.
     if (error.code === "not_found") return sendWhole(room, path, bar);
     if (done === 0) throw error;
-    throw new RoomError(error.code, `${error.message} ${done} of ${total} bytes are in: run it again to go on.`);
+    throw advised(error, `${done} of ${total} bytes are in: run it again to go on.`);
   }
   bar.update(total);
   return replaceRoom(room, `?upload=${id}`);

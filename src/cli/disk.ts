@@ -1,6 +1,7 @@
-import { createReadStream, readFileSync, rmSync, statSync } from "node:fs";
+import { createReadStream, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { type FileHandle, open, rename, stat } from "node:fs/promises";
 import { constants } from "node:os";
+import { join, sep } from "node:path";
 import { getSystemErrorMessage } from "node:util";
 import { isValues } from "../base/data.ts";
 import { messageOf, RoomError } from "../base/errors.ts";
@@ -14,6 +15,14 @@ function fileError(verb: string, path: string, error: unknown): RoomError {
 /** A folder does not count: Python's virtual environments are often called `.env`. */
 export function isFile(path: string): boolean {
   return statSync(path, { throwIfNoEntry: false })?.isDirectory() === false;
+}
+
+/** The paths of the files under a folder, with forward slashes. */
+export function filesUnder(folder: string): string[] {
+  return readdirSync(folder, { recursive: true, encoding: "utf8" })
+    .filter((path) => statSync(join(folder, path)).isFile())
+    .map((path) => path.replaceAll(sep, "/"))
+    .sort();
 }
 
 export function readBytes(path: string): Buffer {

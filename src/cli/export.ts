@@ -1,16 +1,18 @@
 import { RoomError } from "../base/errors.ts";
 import { writeVox } from "../formats/index.ts";
 import { decodeChunkBatch, NEXT_PAGE_HEADER, TRANSFER_CELLS } from "../protocol/chunk-transfer.ts";
-import type { Material } from "../voxel/types.ts";
-import { type AdminRoom, type Cell, type CellRange, showBox } from "./admin.ts";
+import { volume } from "../voxel/boxes.ts";
+import type { Box, Material, Point } from "../voxel/types.ts";
+import type { AdminRoom } from "./admin.ts";
 import { requestFailed } from "./advice.ts";
 import { replaceFile } from "./disk.ts";
-import { counted, type Report, withProgress } from "./terminal.ts";
+import { counted, type Report, showBox, withProgress } from "./terminal.ts";
 
+type Options = Partial<Box> & { all?: boolean };
 type Visitor = (x: number, y: number, z: number, material: Material) => void;
 
 /** Pages stay run-length encoded, and are decoded for each pass, since a world's cells may not fit in memory. */
-function visitPages(pages: Uint8Array[], origin: Cell, visit: Visitor): void {
+function visitPages(pages: Uint8Array[], origin: Point, visit: Visitor): void {
   for (const page of pages) {
     const { materials, chunks } = decodeChunkBatch(page);
     for (const { at, cells } of chunks) {
@@ -22,7 +24,7 @@ function visitPages(pages: Uint8Array[], origin: Cell, visit: Visitor): void {
   }
 }
 
-function download(room: AdminRoom, box: CellRange | undefined, mostChunks: number): Promise<Uint8Array[]> {
+function download(room: AdminRoom, box: Box | undefined, mostChunks: number): Promise<Uint8Array[]> {
   return withProgress("chunks", async (bar) => {
     const query = new URLSearchParams(box && { min: box.min.join(), max: box.max.join() });
     const pages: Uint8Array[] = [];
@@ -42,9 +44,9 @@ function download(room: AdminRoom, box: CellRange | undefined, mostChunks: numbe
   });
 }
 
-function survey(pages: Uint8Array[]): CellRange & { count: number; materials: Material[] } {
-  const min: Cell = [Infinity, Infinity, Infinity];
-  const max: Cell = [-Infinity, -Infinity, -Infinity];
+function survey(pages: Uint8Array[]): Box & { count: number; materials: Material[] } {
+  const min: [number, number, number] = [Infinity, Infinity, Infinity];
+  const max: [number, number, number] = [-Infinity, -Infinity, -Infinity];
   const widen = (axis: number, cell: number) => {
     if (cell < min[axis]) min[axis] = cell;
     if (cell > max[axis]) max[axis] = cell;
@@ -62,11 +64,8 @@ function survey(pages: Uint8Array[]): CellRange & { count: number; materials: Ma
 }
 
 /** The box that the options ask for, or none for the stored chunks, and the most chunks that it can give. */
-async function chooseBox(
-  room: AdminRoom,
-  options: Partial<CellRange> & { all?: boolean },
-): Promise<[CellRange | undefined, number]> {
-  if (!options.all && !options.min && !options.max) return [undefined, Number((await room.status()).chunks)];
+async function chooseBox(room: AdminRoom, options: Options): Promise<[Box | undefined, number]> {
+  if (!options.all && !options.min && !options.max) return [undefined, (await room.status()).chunks];
   const world = await room.bounds();
   const box = { min: options.min ?? world.min, max: options.max ?? world.max };
   if (box.min.some((cell, axis) => cell > box.max[axis])) {
@@ -75,14 +74,10 @@ async function chooseBox(
       `The box ${showBox(box)} is empty: --min must not be above --max on any axis.`,
     );
   }
-  return [box, box.min.reduce((chunks, cell, axis) => chunks * ((box.max[axis] >> 4) - (cell >> 4) + 1), 1)];
+  return [box, volume(box, 4)];
 }
 
-export async function exportWorld(
-  room: AdminRoom,
-  path: string,
-  options: Partial<CellRange> & { all?: boolean },
-): Promise<Report> {
+export async function exportWorld(room: AdminRoom, path: string, options: Options): Promise<Report> {
   if (/\.(schem|schematic|litematic)$/i.test(path)) {
     throw new RoomError("invalid_value", "export writes MagicaVoxel files: give the file a .vox name.");
   }
@@ -96,7 +91,7 @@ export async function exportWorld(
         : "No stored chunk has a cell: --all exports generated ones too.";
       throw new RoomError("empty_file", cause);
     }
-    const size: Cell = [max[0] - min[0] + 1, max[1] - min[1] + 1, max[2] - min[2] + 1];
+    const size: Point = [max[0] - min[0] + 1, max[1] - min[1] + 1, max[2] - min[2] + 1];
     const bytes = writeVox({ size, count, materials, forEach: (visit) => visitPages(pages, min, visit) });
     await file.writeFile(bytes);
     const lines = [`Exported ${counted(count, "cell")} of ${room.name}, from ${showBox({ min, max })}, to ${path}.`];

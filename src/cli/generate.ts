@@ -11,7 +11,7 @@ import { counted, type Report } from "./terminal.ts";
 
 const USUAL_MODULES = ["src/game.ts", "game.ts"];
 
-export interface GenerateOptions {
+interface GenerateOptions {
   csharp?: boolean;
   out?: string;
   namespace?: string;

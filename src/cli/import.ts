@@ -1,20 +1,22 @@
-import { messageOf, RoomError } from "../base/errors.ts";
+import { RoomError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { IMPORT_SIZE, isVox, tooLarge } from "../formats/file.ts";
 import { readSchem, readVox } from "../formats/index.ts";
 import { foreign, formatBySignature, isSchem, SIGNATURE_BYTES } from "../formats/other-formats.ts";
 import { encodeChunkBatch, TRANSFER_CELLS, type TransferChunk, transferIndex } from "../protocol/chunk-transfer.ts";
-import type { Model } from "../voxel/types.ts";
-import { type AdminRoom, type Cell, type CellRange, showBox } from "./admin.ts";
+import { volume } from "../voxel/boxes.ts";
+import type { Box, Model, Point } from "../voxel/types.ts";
+import type { AdminRoom } from "./admin.ts";
+import { advised } from "./advice.ts";
 import { fileSize, readBytes, readRange } from "./disk.ts";
-import { counted, type Report, withProgress } from "./terminal.ts";
+import { counted, type Report, showBox, withProgress } from "./terminal.ts";
 
 /** A batch is applied within one tick of a room that may be in play, so it stays well under what the route allows. */
 const BATCH_CHUNKS = 32;
 const IMPORTED = "a MagicaVoxel .vox or a Sponge .schem";
 const AIR = { name: "air", solid: false, fluid: false, hazard: false, opaque: false, color: "#000000" };
 
-const perAxis = (value: (axis: number) => number): Cell => [value(0), value(1), value(2)];
+const perAxis = (value: (axis: number) => number): Point => [value(0), value(1), value(2)];
 
 async function readModel(path: string): Promise<Model> {
   if ((await fileSize(path)) > LIMITS.importBytes) {
@@ -28,7 +30,7 @@ async function readModel(path: string): Promise<Model> {
   throw foreign(bytes, IMPORTED);
 }
 
-function checkFit(size: Model["size"], box: CellRange, world: CellRange): void {
+function checkFit(size: Model["size"], box: Box, world: Box): void {
   const room = perAxis((axis) => world.max[axis] - world.min[axis] + 1);
   const nearest = perAxis((axis) =>
     Math.max(world.min[axis], Math.min(box.min[axis], world.max[axis] - size[axis] + 1)),
@@ -42,7 +44,7 @@ function checkFit(size: Model["size"], box: CellRange, world: CellRange): void {
 }
 
 /** The chunks that the model has cells in, by their coordinates. */
-function cutIntoChunks(model: Model, at: Cell): Map<string, TransferChunk> {
+function cutIntoChunks(model: Model, at: Point): Map<string, TransferChunk> {
   const values = new Map(model.materials.map((material, index) => [material, index + 1]));
   const chunks = new Map<string, TransferChunk>();
   let last: TransferChunk | undefined;
@@ -51,7 +53,7 @@ function cutIntoChunks(model: Model, at: Cell): Map<string, TransferChunk> {
     const y = at[1] + dy;
     const z = at[2] + dz;
     if (last?.at[0] !== x >> 4 || last.at[1] !== y >> 4 || last.at[2] !== z >> 4) {
-      const chunkAt: Cell = [x >> 4, y >> 4, z >> 4];
+      const chunkAt: TransferChunk["at"] = [x >> 4, y >> 4, z >> 4];
       if (chunks.size * TRANSFER_CELLS > LIMITS.importCells)
         throw tooLarge(`it touches over ${chunks.size - 1} chunks`);
       last = chunks.get(chunkAt.join()) ?? { at: chunkAt, cells: new Uint16Array(TRANSFER_CELLS) };
@@ -63,11 +65,11 @@ function cutIntoChunks(model: Model, at: Cell): Map<string, TransferChunk> {
 }
 
 /** Every chunk of the box, with `air` wherever the box has no cell. They are made one at a time, as they are sent. */
-function* withAir(chunks: Map<string, TransferChunk>, { min, max }: CellRange, air: number): Generator<TransferChunk> {
+function* withAir(chunks: Map<string, TransferChunk>, { min, max }: Box, air: number): Generator<TransferChunk> {
   for (let y = min[1] >> 4; y <= max[1] >> 4; y++) {
     for (let z = min[2] >> 4; z <= max[2] >> 4; z++) {
       for (let x = min[0] >> 4; x <= max[0] >> 4; x++) {
-        const at: Cell = [x, y, z];
+        const at: TransferChunk["at"] = [x, y, z];
         const inside = (axis: number, offset: number) => {
           const cell = at[axis] * 16 + (offset & 15);
           return cell >= min[axis] && cell <= max[axis];
@@ -91,21 +93,21 @@ async function upload(room: AdminRoom, model: Model, chunks: Iterable<TransferCh
     for (const chunk of chunks) {
       if (batch.push(chunk) < Math.min(BATCH_CHUNKS, total - done)) continue;
       const body = encodeChunkBatch({ materials, chunks: batch });
-      await room.json<{ cells: number }>(await room.request("/chunks", { method: "POST", body }), "cells");
+      await room.requestJson<{ cells: number }>("/chunks", "cells", { method: "POST", body });
       done += batch.length;
       bar.update(done);
       batch = [];
     }
   }).catch((error) => {
     if (done === 0 || !(error instanceof RoomError)) throw error;
-    throw new RoomError(error.code, `${messageOf(error)} ${done} of ${total} chunks are in: run it again to finish.`);
+    throw advised(error, `${done} of ${total} chunks are in: run it again to finish.`);
   });
 }
 
 export async function importModel(
   path: string,
   room: AdminRoom,
-  options: { at: Cell; replace?: boolean },
+  options: { at: Point; replace?: boolean },
 ): Promise<Report> {
   const model = await readModel(path);
   if (model.materials.length >= LIMITS.transferMaterials) throw tooLarge(`it has ${model.materials.length} materials`);
@@ -114,8 +116,7 @@ export async function importModel(
   checkFit(model.size, box, await room.bounds());
 
   const occupied = cutIntoChunks(model, options.at);
-  const spans = perAxis((axis) => (box.max[axis] >> 4) - (box.min[axis] >> 4) + 1);
-  const chunks = options.replace ? spans[0] * spans[1] * spans[2] : occupied.size;
+  const chunks = options.replace ? volume(box, 4) : occupied.size;
   await upload(
     room,
     model,

@@ -1,9 +1,9 @@
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { join, sep } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
 import { RoomError } from "../base/errors.ts";
-import { isFile } from "./disk.ts";
+import { filesUnder, isFile } from "./disk.ts";
 
 /** This file is two folders down, in `dist` as in `src`. */
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
@@ -12,14 +12,6 @@ const BLOCK = 512;
 export const manifest: { version: string; files: string[] } = JSON.parse(
   readFileSync(join(ROOT, "package.json"), "utf8"),
 );
-
-/** The paths of the files under a folder, with forward slashes. */
-export function filesUnder(folder: string): string[] {
-  return readdirSync(folder, { recursive: true, encoding: "utf8" })
-    .filter((path) => statSync(join(folder, path)).isFile())
-    .map((path) => path.replaceAll(sep, "/"))
-    .sort();
-}
 
 /** One file of a ustar archive. Its time is left at zero, so that the same package always packs to the same bytes. */
 function tarEntry(path: string, content: Buffer): Buffer {

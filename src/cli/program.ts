@@ -1,9 +1,8 @@
-import { isIP } from "node:net";
-import { Command, InvalidArgumentError, Option } from "commander";
+import { Command, Option } from "commander";
 import { signToken } from "../auth/index.ts";
-import { isValues, type Values } from "../base/data.ts";
 import { LIMITS } from "../base/limits.ts";
-import { AdminRoom, type Cell, status } from "./admin.ts";
+import { AdminRoom } from "./admin.ts";
+import { cell, entityKey, hostName, jsonObject, time, wholeNumber } from "./arguments.ts";
 import { backup, restore } from "./backup.ts";
 import { exportWorld } from "./export.ts";
 import { generate } from "./generate.ts";
@@ -14,66 +13,12 @@ import { manifest } from "./own-package.ts";
 import { reset } from "./reset.ts";
 import { roomNameIn } from "./room-url.ts";
 import { readSecret } from "./secrets.ts";
+import { status } from "./status.ts";
 import { oneLine, print, type Report } from "./terminal.ts";
 
 const URL_HELP = "the room, such as http://localhost:8787/rooms/lobby";
 const AUDIENCE_HELP = "the audience that the Worker's createApp was given";
 const SOURCES = "from the environment, or else from .dev.vars or .env as wrangler reads them";
-
-function cell(text: string): Cell {
-  if (!/^\s*-?\d+(\s*,\s*-?\d+){2}\s*$/.test(text)) {
-    throw new InvalidArgumentError("Give three whole numbers, such as 0,-4,16.");
-  }
-  const [x, y, z] = text.split(",").map(Number);
-  return [x, y, z];
-}
-
-function wholeNumber(min: number, max: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
-    throw new InvalidArgumentError(`Give a whole number from ${min} to ${max}.`);
-  };
-}
-
-/** An id, or an id and a generation as `history` prints them. */
-function entityKey(text: string): { id: number; generation?: number } {
-  const [, id, generation] = text.match(/^(\d{1,10})(?::g(\d{1,10}))?$/) ?? [];
-  if (id === undefined) throw new InvalidArgumentError("Give an id such as 7, or a key such as 7:g1.");
-  return { id: Number(id), ...(generation && { generation: Number(generation) }) };
-}
-
-function hostName(text: string): string {
-  if (isIP(text) || /^[a-z\d][a-z\d.-]*$/i.test(text)) return text;
-  throw new InvalidArgumentError("Give an address without a port, such as 0.0.0.0 or ::1.");
-}
-
-const UNITS_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-
-/** In Unix milliseconds. */
-function time(text: string): number {
-  const [, amount, unit] = text.match(/^(\d+(?:\.\d+)?)([smhd])$/) ?? [];
-  if (unit) return Math.max(0, Math.round(Date.now() - Number(amount) * UNITS_MS[unit]));
-  const ms = /^\d{12,15}$/.test(text) ? Number(text) : /^\d{4}-\d\d-\d\d/.test(text) ? Date.parse(text) : Number.NaN;
-  if (ms >= 0) return ms;
-  throw new InvalidArgumentError(
-    "Give how long ago, such as 90s, 15m, 2h or 1d; a date, such as 2026-03-01T18:00Z; or Unix milliseconds.",
-  );
-}
-
-function withSpan(added: Command): Command {
-  return added
-    .option("--since <time>", "from this time: how long ago, such as 2h, or a date", time)
-    .option("--until <time>", "up to this time", time);
-}
-
-function jsonObject(text: string): Values {
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-  } catch {}
-  if (isValues(value)) return value;
-  throw new InvalidArgumentError('Give a JSON object, such as {"team":"red"}.');
-}
 
 export const program = new Command("edgeroom")
   .description("Start a game on Edgeroom, and operate its rooms.")
@@ -83,6 +28,12 @@ export const program = new Command("edgeroom")
 function command(name: string, description: string, run: (command: Command) => Report | Promise<Report>): Command {
   const added = program.command(name).description(description).option("--json", "print the result as JSON");
   return added.action(async () => print(await run(added), added.opts().json));
+}
+
+function withSpan(added: Command): Command {
+  return added
+    .option("--since <time>", "from this time: how long ago, such as 2h, or a date", time)
+    .option("--until <time>", "up to this time", time);
 }
 
 function envOption(): Option {

@@ -7,7 +7,7 @@ const BACK_UP_FIRST = "To keep a copy, run `edgeroom backup` first.";
 
 async function storedInstance(room: AdminRoom): Promise<string> {
   try {
-    return (await room.json<{ instance: string }>(await room.request("/instance"), "instance")).instance;
+    return (await room.requestJson<{ instance: string }>("/instance", "instance")).instance;
   } catch (error) {
     if (!(error instanceof RoomError && error.code === "not_found")) throw error;
     // A Worker of the first release answers an unknown route with the same code as an unknown room.
@@ -32,8 +32,8 @@ export async function reset(room: AdminRoom, { yes }: { yes?: boolean }): Promis
   if (!yes) await confirm(room);
   try {
     // Naming the instance makes the request safe to repeat: it cannot delete a room that a player has made since.
-    const response = await room.request("/reset", { method: "POST", body: JSON.stringify({ instance }) });
-    await room.json<{ deleted: boolean }>(response, "deleted");
+    const body = JSON.stringify({ instance });
+    await room.requestJson<{ deleted: boolean }>("/reset", "deleted", { method: "POST", body });
   } catch (error) {
     // The room was there a moment ago, so an attempt whose answer was lost has deleted it.
     if (!(error instanceof RoomError && error.code === "not_found")) throw error;

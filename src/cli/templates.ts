@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { RoomError, show } from "../base/errors.ts";
-import { filesUnder } from "./own-package.ts";
+import { filesUnder } from "./disk.ts";
 
 const TEMPLATES = ["plain", "react"];
 

@@ -1,6 +1,7 @@
 import { createInterface } from "node:readline";
 import progress from "cli-progress";
 import { messageOf, RoomError } from "../base/errors.ts";
+import type { Box } from "../voxel/types.ts";
 
 /** What a command found: for `--json`, and as lines for people. */
 export interface Report {
@@ -51,6 +52,10 @@ export function table(rows: [string, unknown][]): string[] {
 
 export function counted(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function showBox({ min, max }: Box): string {
+  return `${min} to ${max}`;
 }
 
 /** Runs `work` with a bar on standard error, which is drawn only on a terminal and is gone afterwards. */

@@ -5,7 +5,7 @@ import { request } from "node:http";
 import { fileURLToPath } from "node:url";
 import { join, joinOrCreate, listRooms } from "edgeroom/client";
 import { expect, onTestFinished, test } from "vitest";
-import { filesUnder } from "../../src/cli/own-package.ts";
+import { filesUnder } from "../../src/cli/disk.ts";
 import { ADMIN_KEY, until } from "../workerd/harness.js";
 import { shell } from "./run.js";
 import { game } from "./served/game.js";

@@ -8,7 +8,7 @@ export const RUNTIME = "global::Edgeroom";
 export const COLLECTIONS = "global::System.Collections.Generic";
 
 /** A field as C# has it. */
-export interface FieldType {
+interface FieldType {
   name: string;
   /** The expression of its `Codec`. */
   codec: string;

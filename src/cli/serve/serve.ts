@@ -10,7 +10,7 @@ import { claimStateFolder } from "./state-folder.ts";
 import { type Address, startWorkerd } from "./workerd.ts";
 import { workerdConfig } from "./workerd-config.ts";
 
-export interface ServeOptions extends Address {
+interface ServeOptions extends Address {
   state?: string;
   env?: string;
 }
