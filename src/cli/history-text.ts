@@ -50,7 +50,9 @@ function fieldsText(before: Values, after: Values): string {
 }
 
 function valueText(value: unknown): string {
-  if (isValues(value) && "$at" in value) return `${valueText(value.$insert)} at ${value.$at}`;
+  // A game's map can have these keys too, but its values are all of one type.
+  const isSplice = isValues(value) && typeof value.$at === "number" && Array.isArray(value.$insert);
+  if (isSplice) return `${valueText(value.$insert)} at ${value.$at}`;
   const text = JSON.stringify(value);
   return text.length > SHOWN_LENGTH ? `${text.slice(0, SHOWN_LENGTH).toWellFormed()}...` : text;
 }
