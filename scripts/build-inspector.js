@@ -37,4 +37,4 @@ export const INSPECTOR_POLICY: string = ${JSON.stringify(policy)};
 /** The name under which vitest runs a global setup. */
 export const setup = buildInspector;
 
-if (process.argv[1] === fileURLToPath(import.meta.url)) await buildInspector();
+if (import.meta.main) await buildInspector();

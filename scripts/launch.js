@@ -5,6 +5,7 @@ import { createHash } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { installFromConda } from "./conda.js";
 
 const root = join(dirname(fileURLToPath(import.meta.url)), "..");
 const windows = process.platform === "win32";
@@ -19,15 +20,10 @@ function findNode() {
   if (major > 22 || (major === 22 && minor >= 19)) return process.execPath;
   const prefix = join(root, ".node");
   const node = windows ? join(prefix, "node.exe") : join(prefix, "bin", "node");
-  for (const tool of ["micromamba", "mamba", "conda"]) {
-    if (existsSync(node)) break;
-    if (spawnSync(tool, ["--version"]).status !== 0) continue;
-    console.error(`Node ${process.versions.node} is too old for wrangler: installing Node 24 into .node with ${tool}.`);
-    const create = ["create", "-y", "-q", "-p", prefix, "--override-channels", "-c", "conda-forge", "nodejs=24"];
-    spawnSync(tool, create, { stdio: ["ignore", 2, 2] });
-  }
-  if (!existsSync(node))
+  const notice = `Node ${process.versions.node} is too old for wrangler: installing Node 24 into .node`;
+  if (!installFromConda({ prefix, packages: ["nodejs=24"], isInstalled: () => existsSync(node), notice })) {
     stop(`Edgeroom needs Node 22.19 or later and this is ${process.versions.node}: install Node 24.`);
+  }
   return node;
 }
 

@@ -1,14 +1,12 @@
 // Runs the simulator over a range of seeds, and prints those that fail.
-import { Command, InvalidArgumentError } from "commander";
+
+import { Command } from "commander";
+import { wholeNumber } from "../src/cli/arguments.ts";
 import { counted, withProgress } from "../src/cli/terminal.ts";
 import { simulateRooms } from "../test/simulator/rooms/story.js";
 import { simulate } from "../test/simulator/story.js";
 
-function whole(text) {
-  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError("It must be a whole number from 1 to 999999999.");
-  return Number(text);
-}
-
+const whole = wholeNumber(1, 999_999_999);
 const program = new Command("npm run simulate --")
   .description("Plays a room under seeded faults, and checks it against a model.")
   .argument("[seeds]", "how many seeds to run", whole, 1000)

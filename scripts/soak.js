@@ -1,7 +1,9 @@
 // Plays bots against real workerd on loopback while killing it, and then audits every acknowledged command.
 // The kills fill the first 60% of the run. The rest is one process, which lives long enough for a leak to show.
+
 import { setTimeout as sleep } from "node:timers/promises";
-import { InvalidArgumentError, program } from "commander";
+import { program } from "commander";
+import { wholeNumber } from "../src/cli/arguments.ts";
 import { startWorker, until } from "../test/workerd/harness.js";
 import { MOST_BOTS } from "./soak/market/game.js";
 import { market } from "./soak/market/scenario.js";
@@ -10,11 +12,6 @@ import { towns } from "./soak/towns/scenario.js";
 
 const KILLING_SHARE = 0.6;
 const COLLECTIONS = 8;
-
-const wholeNumber = (least, most) => (text) => {
-  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-  throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
-};
 
 const options = program
   .name("npm run soak --")

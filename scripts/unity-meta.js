@@ -22,7 +22,7 @@ export function metaFiles() {
   return Object.fromEntries(assets.map((path) => [`${path}.meta`, metaOf(path)]));
 }
 
-if (process.argv[1] === fileURLToPath(import.meta.url)) {
+if (import.meta.main) {
   for (const path of packagePaths()) if (path.endsWith(".meta")) rmSync(join(PACKAGE, path));
   for (const [path, text] of Object.entries(metaFiles())) writeFileSync(join(PACKAGE, path), text);
 }

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
-export const STEP_MS = 300_000;
+const STEP_MS = 300_000;
 const running = new Set();
 let hasStopped = false;
 

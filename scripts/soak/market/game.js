@@ -24,7 +24,7 @@ export const game = defineGame({
 });
 
 /** A cell of a bot's own plot, which it builds over again and again. */
-export function cellOf(number, serial) {
+function cellOf(number, serial) {
   const index = serial % PLOT_CELLS;
   return [(number % 16) * 16 + (index % 8), 0, (number >> 4) * 16 + (index >> 3)];
 }
