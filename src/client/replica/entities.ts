@@ -1,4 +1,3 @@
-import { CLIENT_LIMITS } from "../../base/client-limits.ts";
 import { trusted } from "../../base/data.ts";
 import {
   type EntityRecord,
@@ -10,10 +9,11 @@ import { LATE, RESET, SET, SPAWN, WHOLE } from "../../protocol/wire-1/records.ts
 import { keepUnchanged } from "../../schema/edits.ts";
 import type { Ref } from "../../schema/spec.ts";
 import { type EntityTags, TAGS } from "../../schema/tags.ts";
-import { isRef, sameValue } from "../../schema/values.ts";
+import { sameValue } from "../../schema/values.ts";
 import { type EntityObject, ReplicaEntity, type WireType } from "./entity.ts";
 import { EntityOrder } from "./entity-order.ts";
 import { MotionHistory } from "./motion-history.ts";
+import { Origins } from "./origins.ts";
 import type { Announcer, DespawnReason } from "./signals.ts";
 import type { ReplicaWorld } from "./world.ts";
 
@@ -38,11 +38,9 @@ export class ReplicaEntities {
   private readonly unconfirmed = new Map<number, ReplicaEntity>();
   /** The last destroyed generation of each slot, since the last snapshot. */
   private readonly tombstones = new Map<number, number>();
-  /** How many rooms have been left, and for each object or reference that may outlast its room, how many had been then. */
-  private roomsLeft = 0;
-  private readonly roomOf = new WeakMap<object, number>();
   /** By id, the objects of guesses that the room has given keys to, until their spawns come (PR1). */
   private readonly expected = new Map<number, EntityObject>();
+  private readonly origins = new Origins();
   private readonly history = new MotionHistory();
   private readonly announcer: Announcer<EntityObject>;
   private readonly needs: Needs;
@@ -136,7 +134,7 @@ export class ReplicaEntities {
   /** The spawn of this object's key is to keep the object. */
   expect(object: EntityObject): void {
     this.expected.set(object.id, object);
-    this.roomOf.set(object, this.roomsLeft);
+    this.origins.note(object);
   }
 
   private takeExpected({ name }: WireType, { id, generation }: EntityRecord): EntityObject | undefined {
@@ -262,44 +260,27 @@ export class ReplicaEntities {
     this.unconfirmed.delete(entity.id);
     entity.type.objects.delete(entity.object);
     entity.object.alive = false;
-    this.roomOf.set(entity.object, this.roomsLeft);
+    this.origins.note(entity.object);
     if (entity.tags?.overlay) this.placeOverlay(entity);
     if (entity.type.known) this.announcer.queue("despawn", entity.object, reason);
   }
 
-  /** The references in a value are to count as left behind once this room is. */
   tieToRoom(value: unknown): void {
-    if (isRef(value) && !this.roomOf.has(value)) this.roomOf.set(value, this.roomsLeft);
-    for (const part of partsOf(value)) this.tieToRoom(part);
+    this.origins.noteAllIn(value);
   }
 
   leaveRoom(): void {
     this.despawnAll("travelled");
-    this.roomsLeft++;
+    this.origins.leaveRoom();
   }
 
-  /** Whether a value is, or holds, an entity of a room that was left. Its key may mean another one here (XR3). */
   isLeftBehind(value: unknown): boolean {
-    if (this.roomsLeft === 0) return false;
-    const isOld = (part: unknown) => (this.roomOf.get(trusted(part)) ?? Infinity) < this.roomsLeft;
-    if (isRef(value)) return isOld(value);
-    // The value is not checked yet, and may have cycles. So it is searched a level at a time, with no part twice in one.
-    let level = [value];
-    for (let depth = 0; depth <= CLIENT_LIMITS.fieldDepth + 1 && level.length > 0; depth++) {
-      if (level.some(isOld)) return true;
-      level = [...new Set(level.flatMap(partsOf))];
-    }
-    return false;
+    return this.origins.isLeftBehind(value);
   }
 
   despawnAll(reason: DespawnReason): void {
     for (const entity of [...this.byId.values(), ...this.unconfirmed.values()]) this.despawn(entity, reason);
   }
-}
-
-function partsOf(value: unknown): unknown[] {
-  if (typeof value !== "object" || !value || ArrayBuffer.isView(value) || isRef(value)) return [];
-  return value instanceof Map ? [...value.values()] : Object.values(value);
 }
 
 /** A store by a computed name is several times slower, so the fields that change in most ticks are spelled out. */

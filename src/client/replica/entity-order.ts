@@ -1,7 +1,10 @@
+import { lastAtMost } from "../../base/arrays.ts";
 import type { ReplicaEntity } from "./entity.ts";
 
 /** After this many changes with nobody asking, as in a snapshot, sorting afresh is cheaper than keeping up. */
 const MOST_EDITS = 1024;
+
+const idOf = (entity: ReplicaEntity) => entity.id;
 
 /** A replica's entities in order of id, which is how a motion section counts them. */
 export class EntityOrder {
@@ -28,15 +31,10 @@ export class EntityOrder {
     if (++this.edits > MOST_EDITS) this.forget();
     const { sorted } = this;
     if (!sorted) return;
-    let low = 0;
-    for (let high = sorted.length; low < high; ) {
-      const middle = (low + high) >> 1;
-      if (sorted[middle].id < id) low = middle + 1;
-      else high = middle;
-    }
+    const place = lastAtMost(sorted, id - 1, idOf) + 1;
     const entity = this.byId.get(id);
-    const replaced = low < sorted.length && sorted[low].id === id ? 1 : 0;
-    if (entity) sorted.splice(low, replaced, entity);
-    else sorted.splice(low, replaced);
+    const replaced = place < sorted.length && sorted[place].id === id ? 1 : 0;
+    if (entity) sorted.splice(place, replaced, entity);
+    else sorted.splice(place, replaced);
   }
 }

@@ -32,14 +32,12 @@ export interface WireType {
 export function wireTypes(room: Schema, own: Schema, tags: NamedSpec, earlier: readonly WireType[]): WireType[] {
   return room.entities.map(({ name, fields }) => {
     const mine = byName(own.entities, name);
-    const wireField = (spec: NamedSpec) => ({
+    const wireField = (spec: NamedSpec) => {
+      const ownField = byName(mine?.fields ?? [], spec.name);
       // Taking the name from the client's own schema gives the engine a string that it has already interned.
-      name: byName(mine?.fields ?? [], spec.name)?.name ?? spec.name,
-      spec,
-      scale: scaleOf(spec),
-      editable: isEditable(spec),
-      known: byName(mine?.fields ?? [], spec.name) !== undefined,
-    });
+      const name = ownField?.name ?? spec.name;
+      return { name, spec, scale: scaleOf(spec), editable: isEditable(spec), known: ownField !== undefined };
+    };
     const objects = byName(earlier, name)?.objects ?? new Set();
     const movingFields = fields.flatMap((spec, place) => (moves(spec, scaleOf(spec)) ? place : []));
     return { name, known: mine !== undefined, fields: [...fields, tags].map(wireField), movingFields, objects };
