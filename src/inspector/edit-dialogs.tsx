@@ -103,6 +103,7 @@ export function DeleteRowDialog({ api, record, row, onDone, onDismiss }: Props &
   );
 }
 
+/** Sends an edit with the values that are expected. After a refusal as `changed`, `choice` offers to send it without. */
 function useGuard(api: Api, label: string) {
   const [overwrites, setOverwrites] = useState<boolean>();
   const send = async (route: string, body: Values, expected: Values | null) => {

@@ -1,10 +1,12 @@
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import type { InspectedPlayer, InspectedRules } from "../protocol/inspection.ts";
 import type { Api } from "./api.ts";
 import { HistorySearch } from "./history-search.tsx";
 import { Panel, Problem, SearchBox } from "./parts.tsx";
-import { useSettledText } from "./scan.tsx";
 import type { Subject } from "./subject.tsx";
+
+/** A search starts only when its text has been left alone for this long. */
+const TYPING_MS = 250;
 
 interface Props {
   api: Api;
@@ -49,4 +51,14 @@ export function HistoryView({ api, history, error, players, onOpen }: Props) {
       )}
     </Panel>
   );
+}
+
+/** The text, once the operator has stopped typing it. */
+function useSettledText(typed: string): string {
+  const [settled, setSettled] = useState(typed);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(typed), TYPING_MS);
+    return () => clearTimeout(timer);
+  }, [typed]);
+  return settled;
 }

@@ -1,16 +1,8 @@
 import type { MailStatus } from "../protocol/inspection.ts";
 import { DataTable } from "./data-table.tsx";
-import { Panel, roomHash } from "./parts.tsx";
-import { textOfKey, textOfWait } from "./value-text.ts";
-
-/** A game can put a player's words into a room's name. */
-export function LinkToRoom({ name }: { name: string }) {
-  return (
-    <a class="value" href={roomHash(name)}>
-      {textOfKey(name)}
-    </a>
-  );
-}
+import { Panel } from "./parts.tsx";
+import { LinkToRoom } from "./room-link.tsx";
+import { textOfWait } from "./value-text.ts";
 
 export function MailView({ mail }: { mail: MailStatus }) {
   const rows = mail.waiting.map(({ to, letters, bytes, waitedMs, problem }) => ({

@@ -5,6 +5,7 @@ import { useEffect, useMemo, useState } from "preact/hooks";
 import { Api } from "./api.ts";
 import { Notices } from "./notices.tsx";
 import { RoomView } from "./room.tsx";
+import { roomInHash } from "./room-link.tsx";
 import { RoomList } from "./room-list.tsx";
 import { SignIn } from "./sign-in.tsx";
 
@@ -24,7 +25,7 @@ function Inspector() {
   };
   const api = useMemo(() => (key === null ? undefined : new Api(key, () => keep(null, "refused"))), [key]);
   if (!api) return <SignIn refused={refused} onKey={keep} />;
-  const room = new URLSearchParams(hash.slice(1)).get("room");
+  const room = roomInHash(hash);
   return (
     <Notices key={room}>
       <header class="top">

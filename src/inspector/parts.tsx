@@ -61,11 +61,26 @@ export function SearchBox(props: { label: string; hint: string; typed: string; o
   );
 }
 
+/** `choices` has the milliseconds of each, by its label. */
+export function DurationSelect(props: {
+  label: string;
+  choices: Record<string, number>;
+  ms: number;
+  onChoose(ms: number): void;
+}) {
+  const { label, choices, ms, onChoose } = props;
+  return (
+    <select aria-label={label} value={ms} onChange={(event) => onChoose(Number(event.currentTarget.value))}>
+      {Object.entries(choices).map(([text, value]) => (
+        <option key={value} value={value}>
+          {text}
+        </option>
+      ))}
+    </select>
+  );
+}
+
 /** Isolated, so that a name cannot turn the words after it around. */
 export function PlayerName({ player }: { player: Pick<InspectedPlayer, "id" | "name"> }) {
   return <bdi>{player.name.trim() ? player.name : player.id}</bdi>;
-}
-
-export function roomHash(name: string): string {
-  return `#${new URLSearchParams({ room: name })}`;
 }

@@ -3,10 +3,10 @@ import { type InspectedPlayer, keyText } from "../protocol/inspection.ts";
 import type { Api } from "./api.ts";
 import { useAvatar } from "./avatar.ts";
 import { DataTable } from "./data-table.tsx";
-import { LinkToRoom } from "./mail.tsx";
 import { useAnnounce } from "./notices.tsx";
 import { OrderDialog } from "./order-dialog.tsx";
 import { Panel, PlayerName } from "./parts.tsx";
+import { LinkToRoom } from "./room-link.tsx";
 import type { Subject } from "./subject.tsx";
 import { FieldList } from "./value.tsx";
 

@@ -2,8 +2,9 @@ import type { RoomPage } from "../protocol/listing.ts";
 import { type Api, withQuery } from "./api.ts";
 import { DataTable } from "./data-table.tsx";
 import { usePages } from "./pages.tsx";
-import { OneField, Panel, roomHash } from "./parts.tsx";
+import { OneField, Panel } from "./parts.tsx";
 import { usePoll } from "./poll.ts";
+import { roomHash } from "./room-link.tsx";
 
 export function RoomList({ api }: { api: Api }) {
   const pages = usePages();

@@ -4,9 +4,6 @@ import { useEffect, useState } from "preact/hooks";
 import { type Api, failureOf } from "./api.ts";
 import { Problem } from "./parts.tsx";
 
-/** A search starts only when its text has been left alone for this long. */
-const TYPING_MS = 250;
-
 interface Progress<Item> {
   items: Item[];
   /** Where to go on. It is empty at the start, and undefined at the end. */
@@ -51,14 +48,4 @@ export function useScan<Page extends { cursor?: string }, Item>(
     </nav>
   );
   return { items, isDone: cursor === undefined, footer };
-}
-
-/** The text, once the operator has stopped typing it. */
-export function useSettledText(typed: string): string {
-  const [settled, setSettled] = useState(typed);
-  useEffect(() => {
-    const timer = setTimeout(() => setSettled(typed), TYPING_MS);
-    return () => clearTimeout(timer);
-  }, [typed]);
-  return settled;
 }

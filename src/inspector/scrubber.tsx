@@ -1,6 +1,8 @@
 // The map's past. One replay of a span is fetched, and from then on the slider asks nothing of the room.
+
 import { useEffect, useState } from "preact/hooks";
 import { type Api, failureOf, withQuery } from "./api.ts";
+import { DurationSelect } from "./parts.tsx";
 import { PastRoom } from "./past-room.ts";
 import { textOfTime } from "./value-text.ts";
 
@@ -105,17 +107,12 @@ export function Scrubber(props: { rewind: Rewind; past: Playhead; nowMs: number;
         >
           Later
         </button>
-        <select
-          aria-label="Length of the replay"
-          value={lengthMs}
-          onChange={(event) => onRewind(rewindAround(atMs, nowMs, Number(event.currentTarget.value)))}
-        >
-          {Object.entries(LENGTHS).map(([label, ms]) => (
-            <option key={ms} value={ms}>
-              {label}
-            </option>
-          ))}
-        </select>
+        <DurationSelect
+          label="Length of the replay"
+          choices={LENGTHS}
+          ms={lengthMs}
+          onChoose={(ms) => onRewind(rewindAround(atMs, nowMs, ms))}
+        />
       </nav>
     </div>
   );

@@ -3,7 +3,7 @@
 import { useState } from "preact/hooks";
 import { isValues, type Values } from "../base/data.ts";
 import type { Cause, CellsChange, HistoryChange, HistoryEntry, RowChange } from "../protocol/history.ts";
-import { LinkToRoom } from "./mail.tsx";
+import { LinkToRoom } from "./room-link.tsx";
 import { entitySubject, type Subject, SubjectLink } from "./subject.tsx";
 import { FieldList, FieldValue } from "./value.tsx";
 import { textOfCount, textOfKey, textOfTime } from "./value-text.ts";

@@ -2,7 +2,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import type { HistoryPage } from "../protocol/history.ts";
 import type { InspectedPlayer } from "../protocol/inspection.ts";
 import { type Api, withQuery } from "./api.ts";
-import { Panel } from "./parts.tsx";
+import { DurationSelect, Panel } from "./parts.tsx";
 import { useScan } from "./scan.tsx";
 import { type Subject, SubjectName } from "./subject.tsx";
 import { TimelineEntry } from "./timeline-entry.tsx";
@@ -42,13 +42,7 @@ export function TimelineView(props: Props) {
   }, [subject]);
   const tools = (
     <nav>
-      <select aria-label="Period" value={reachMs} onChange={(event) => setReachMs(Number(event.currentTarget.value))}>
-        {Object.entries(REACHES).map(([label, ms]) => (
-          <option key={ms} value={ms}>
-            {label}
-          </option>
-        ))}
-      </select>
+      <DurationSelect label="Period" choices={REACHES} ms={reachMs} onChoose={setReachMs} />
       <button type="button" onClick={() => setRefreshes(refreshes + 1)}>
         Refresh
       </button>
