@@ -6,8 +6,8 @@ import { checkReach } from "./checks.ts";
 import { HERO } from "./game.ts";
 import { floatsAt } from "./hull.ts";
 import { halt } from "./knockback.ts";
-import type { Boat, Hero, Sandbox } from "./memory.ts";
 import { cellUnder, distance, type Position, pointOf, REACH } from "./space.ts";
+import type { Boat, Hero, Sandbox } from "./types.ts";
 import { LAKE, MOORING, WATER_LEVEL } from "./village.ts";
 
 /** Side by side, so that both see ahead. They are low because a hero sits on them. */

@@ -3,8 +3,8 @@ import { RoomError } from "edgeroom";
 import type { Box } from "edgeroom/voxel";
 import { checkReach, checkVacant } from "./checks.ts";
 import { BAG_KINDS, type BlockName } from "./game.ts";
-import type { Door, Hero, Sandbox, SharedSandbox } from "./memory.ts";
 import { intrudes, type Position, pointOf, REACH } from "./space.ts";
+import type { Door, Hero, Sandbox, SharedSandbox } from "./types.ts";
 import { BOUNDS, DOORWAY } from "./village.ts";
 
 const LONGEST_MAP_KEY = 512;

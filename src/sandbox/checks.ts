@@ -2,8 +2,8 @@
 import { RoomError } from "edgeroom";
 import type { Box } from "edgeroom/voxel";
 import { hullCells } from "./hull.ts";
-import type { Guest, Hero, Sandbox, SharedSandbox } from "./memory.ts";
-import { boxOf, distance, eyeOf, intrudes, type Position, sharesCell } from "./space.ts";
+import { bodiesNear, boxOf, distance, eyeOf, intrudes, type Position, sharesCell } from "./space.ts";
+import type { Guest, Hero, Sandbox, SharedSandbox } from "./types.ts";
 
 /** Each action may be done `burst` times at once, and then once in every `everyMs`. */
 const RATES = {
@@ -45,8 +45,7 @@ export function checkReach(hero: Hero, target: Position, reach: number): void {
 
 /** Refuses to put something solid where a hero, a creature or the boat is. */
 export function checkVacant(room: SharedSandbox, cells: Box): void {
-  const bodies = [...room.near(cells.min, 5, "hero"), ...room.near(cells.min, 5, "creature")];
-  if (bodies.some((body) => intrudes(boxOf(body, body), cells))) {
+  if (bodiesNear(room, cells.min, 5).some((body) => intrudes(boxOf(body, body), cells))) {
     throw new RoomError("occupied", "Someone is in the way.");
   }
   if (room.all("boat").some((boat) => sharesCell(hullCells(boat), cells))) {

@@ -2,8 +2,9 @@
 
 import type { Point } from "edgeroom/voxel";
 import { walkOrReel } from "./knockback.ts";
-import type { Creature, Errand, Sandbox } from "./memory.ts";
+import type { Errand } from "./memory.ts";
 import { cellUnder, distance, type Position } from "./space.ts";
+import type { Creature, Sandbox } from "./types.ts";
 import { LAKE, WATER_LEVEL } from "./village.ts";
 
 /** Creatures rest this long after the last player moved. Otherwise they would keep the room from hibernating. */

@@ -1,10 +1,11 @@
 // Gold and blocks across the portal. A village's row keeps what a traveller set out with, and only what was found on the
 // island is added to it: by the hero who walks back, or else by a message when the seat there ends. A hero does exactly
 // one of the two, and sums can be taken in any order, so a message may come as late as it likes.
-import type { Hero, Sandbox } from "./memory.ts";
-import { publishLeaders, saveProfile } from "./profiles.ts";
 
-export interface Finds {
+import { publishLeaders, saveProfile } from "./profiles.ts";
+import type { Hero, Sandbox } from "./types.ts";
+
+interface Finds {
   playerId: string;
   name: string;
   gold: number;

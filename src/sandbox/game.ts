@@ -69,7 +69,7 @@ export const game = defineGame({
       // The blocks that it has dug, by material.
       bag: t.map(t.int(), { visibleTo: "owner" }),
       // Where it last set out for the island from, and with what.
-      village: t.string({ max: 128, visibleTo: "server" }),
+      village: t.string({ max: ROOM_NAME_BYTES, visibleTo: "server" }),
       broughtGold: t.int({ visibleTo: "server" }),
       broughtBag: t.map(t.int(), { visibleTo: "server" }),
     },

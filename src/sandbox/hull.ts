@@ -1,6 +1,6 @@
 // Where the boat floats and how it handles, in the room and on its driver's page.
 import type { Box, ReadonlyWorld } from "edgeroom/voxel";
-import type { Boat } from "./memory.ts";
+import type { Boat } from "./types.ts";
 import { WATER_LEVEL } from "./village.ts";
 
 /** From above it takes up a square, whichever way it points, so it can always turn. */

@@ -1,7 +1,7 @@
 // The world behind the portal: a volcano and spires of glass, in a sea of lava. It is the same in every room.
 import type { Point } from "edgeroom/voxel";
-import { ramp } from "./terrain.ts";
-import { BOUNDS, type Canvas, SPAWN_POINT } from "./village.ts";
+import { knollAt, ramp } from "./terrain.ts";
+import { BOUNDS, type Canvas } from "./village.ts";
 
 const SEA_LEVEL = -2;
 const MIDDLE = { x: -25, z: -24, radius: 30 };
@@ -33,8 +33,7 @@ function layColumn(chunk: Canvas, x: number, z: number): void {
   const from = (place: { x: number; z: number }) => Math.hypot(x - place.x, z - place.z);
   const wave = Math.sin(x / 2.7) + Math.cos(z / 3.3);
   const cone = VOLCANO.height * Math.min(1, (VOLCANO.radius - from(VOLCANO)) / (VOLCANO.radius - VOLCANO.crater - 1));
-  const knoll = 3 * ramp(from(SPAWN_POINT), 9, 1);
-  const plain = -1 + knoll - 4 * ramp(from(MIDDLE) + wave, MIDDLE.radius - 3, MIDDLE.radius + 3);
+  const plain = -1 + knollAt(x, z) - 4 * ramp(from(MIDDLE) + wave, MIDDLE.radius - 3, MIDDLE.radius + 3);
   const inCrater = from(VOLCANO) < VOLCANO.crater;
   const height = inCrater ? VOLCANO.height - 2 : Math.round(Math.max(plain, cone - 1));
   const inStream = cone > 1 && z > VOLCANO.z && Math.abs(x - VOLCANO.x - 2 * Math.sin(z / 4)) < 1.2;

@@ -1,8 +1,5 @@
 // The room's scratch state. Hibernation wipes it, so it holds only what can start again from nothing.
-import type { Entity, Player, Room } from "edgeroom";
 import type { Point, World } from "edgeroom/voxel";
-import type { SandboxGame } from "./game.ts";
-import type { tables } from "./tables.ts";
 
 /** What a creature is in the middle of. */
 export interface Errand {
@@ -25,14 +22,3 @@ export function createMemory() {
     inPortal: new Set<string>(),
   };
 }
-
-export type Sandbox = Room<SandboxGame, ReturnType<typeof createMemory>, unknown, unknown, typeof tables>;
-/** The part of the room that a page has too, when it predicts a command. */
-export type SharedSandbox = Pick<Sandbox, "world" | "all" | "near" | "spawn">;
-export type Guest = Player<SandboxGame>;
-export type Hero = Entity<SandboxGame, "hero">;
-export type Creature = Entity<SandboxGame, "creature">;
-export type Portal = Entity<SandboxGame, "portal">;
-export type Door = Entity<SandboxGame, "door">;
-export type Boat = Entity<SandboxGame, "boat">;
-export type Snowball = Entity<SandboxGame, "snowball">;

@@ -1,12 +1,14 @@
 // The portal between a village and its island. Any name can be a village's, so a room is an island not by its name but
 // by its `village` setting, which the first transfer creates it with.
+
 import { RoomError } from "edgeroom";
 import { leaveSeat } from "./boat.ts";
+import { wordsFor } from "./error-words.ts";
 import { addFinds, findsOf, packForTrip, restoreFromProfile } from "./finds.ts";
-import type { Guest, Hero, Portal, Sandbox } from "./memory.ts";
 import { saveProfile } from "./profiles.ts";
 import { boxOf, overlaps, PORTAL_SIZE } from "./space.ts";
 import { respawn, topOfColumn } from "./spawning.ts";
+import type { Guest, Hero, Portal, Sandbox } from "./types.ts";
 import { PORTAL_COLUMN } from "./village.ts";
 
 const REFUSALS: Record<string, string> = {
@@ -28,8 +30,8 @@ export function ensurePortal(room: Sandbox): void {
   if (!room.first("portal")) room.spawn("portal", topOfColumn(room, PORTAL_COLUMN.x, PORTAL_COLUMN.z));
 }
 
-function tellRefusal(room: Sandbox, player: Guest, { code }: RoomError): void {
-  room.emit("news", { text: Object.hasOwn(REFUSALS, code) ? REFUSALS[code] : OTHER_REFUSAL }, { to: player });
+function tellRefusal(room: Sandbox, player: Guest, error: RoomError): void {
+  room.emit("news", { text: wordsFor(error, REFUSALS) ?? OTHER_REFUSAL }, { to: player });
 }
 
 function depart(room: Sandbox, player: Guest, hero: Hero, portal: Portal): void {

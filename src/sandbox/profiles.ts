@@ -2,7 +2,7 @@
 // A seated player's hero is stored with the room, so the row needs writing only when the leaderboard could change and
 // when the seat ends. Digging writes no row.
 import { LEADERS } from "./game.ts";
-import type { Guest, Sandbox } from "./memory.ts";
+import type { Guest, Sandbox } from "./types.ts";
 
 export function publishLeaders(room: Sandbox): void {
   const richest = room.tables.profile.list({ by: "gold", descending: true, limit: LEADERS });

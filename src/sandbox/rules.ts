@@ -7,26 +7,24 @@ import { moveCreatures, spawnCreatures } from "./creatures.ts";
 import { addFinds, findsOf, sendFinds } from "./finds.ts";
 import { findsFields, GRACE_MS, game, NAME_LENGTH } from "./game.ts";
 import { generateIsland, ISLAND_COINS } from "./island.ts";
-import { createMemory, type Guest, type Sandbox } from "./memory.ts";
+import { createMemory } from "./memory.ts";
 import { motion, move } from "./movement.ts";
+import { announce } from "./news.ts";
 import { arrive, ensurePortal, isIsland, runPortal, turnBack } from "./portal.ts";
 import { shared } from "./predicted.ts";
 import { ensureLeaderboard, saveProfile } from "./profiles.ts";
 import { judgeSnowballs, limitSnowballs } from "./snowball-hits.ts";
 import { VIEW_RADIUS } from "./space.ts";
-import { respawn, spawnPoint } from "./spawning.ts";
+import { rescueFromLava, respawn, spawnPoint } from "./spawning.ts";
 import { tables } from "./tables.ts";
 import { shoot } from "./tag.ts";
 import { generateVillage } from "./terrain.ts";
 import { nameOrGuest, visibleLine } from "./text.ts";
+import type { Guest, Sandbox } from "./types.ts";
 import { BOUNDS, COINS } from "./village.ts";
 
 export const COIN_RETURN_MS = 20_000;
 export const FINDS_RETRY_MS = 60_000;
-
-function announce(room: Sandbox, text: string): void {
-  room.emit("news", { text }, { volatile: true });
-}
 
 function setAway(room: Sandbox, { avatar }: Guest, away: boolean): void {
   if (!avatar) return;
@@ -106,11 +104,7 @@ export const rules = defineRoom(game, {
     judgeSnowballs(room);
     keepAfloat(room);
     runPortal(room);
-    for (const hero of room.all("hero")) {
-      if (!room.world.get(Math.floor(hero.x), Math.floor(hero.y + 0.1), Math.floor(hero.z))?.hazard) continue;
-      respawn(room, hero);
-      announce(room, `${hero.name} fell in the lava`);
-    }
+    rescueFromLava(room);
   },
 
   commands: {

@@ -2,9 +2,9 @@
 // judged where it is, against the targets where the thrower sees them.
 import { leaveSeat } from "./boat.ts";
 import { knockBack } from "./knockback.ts";
-import type { Creature, Hero, Sandbox, Snowball } from "./memory.ts";
 import { alongFlight, firstStruck, isSpared } from "./snowball.ts";
-import { boxOf, pointOf } from "./space.ts";
+import { bodiesNear, boxOf, pointOf } from "./space.ts";
+import type { Creature, Hero, Sandbox, Snowball } from "./types.ts";
 
 export const MAX_SNOWBALLS = 48;
 
@@ -19,8 +19,7 @@ export function limitSnowballs(room: Sandbox): void {
 
 function targetOf(room: Sandbox, ball: Snowball): Hero | Creature | undefined {
   const thrower = ball.ownerId === null ? undefined : room.player(ball.ownerId);
-  const at = pointOf(ball);
-  const bodies = [...room.near(at, SEARCH_RADIUS, "hero"), ...room.near(at, SEARCH_RADIUS, "creature")];
+  const bodies = bodiesNear(room, pointOf(ball), SEARCH_RADIUS);
   return firstStruck(alongFlight(ball, -ball.stride), ball, bodies, (body) => {
     if (isSpared(body, thrower?.avatar)) return undefined;
     const seenAt = thrower ? room.rewind(thrower, body) : body;

@@ -1,8 +1,8 @@
 // A snowball's throw and flight, which the room and the page both run. Only the room judges what it hits.
 import { RoomError } from "edgeroom";
 import { type Box, type Point, type ReadonlyWorld, rayBox } from "edgeroom/voxel";
-import type { Hero, SharedSandbox, Snowball } from "./memory.ts";
-import { along, cellUnder, distance, eyeOf, type Position, pointOf } from "./space.ts";
+import { along, cellUnder, directionBetween, distance, eyeOf, type Position, pointOf } from "./space.ts";
+import type { Hero, SharedSandbox, Snowball } from "./types.ts";
 
 export const SNOWBALL = { radius: 0.14, speed: 24, gravity: 12, lifeTicks: 80 };
 
@@ -62,7 +62,7 @@ export function firstStruck<B>(
 ): B | undefined {
   let range = distance(from, to);
   if (range === 0) return undefined;
-  const direction: Point = [(to.x - from.x) / range, (to.y - from.y) / range, (to.z - from.z) / range];
+  const direction = directionBetween(from, to);
   let struck: B | undefined;
   for (const body of bodies) {
     const box = boxFor(body);

@@ -1,10 +1,12 @@
 // Sizes and reaches, shared so that the page offers only what the room will accept.
+
 import type { Box, Point } from "edgeroom/voxel";
 import { HERO } from "./game.ts";
+import type { Creature, Hero, SharedSandbox } from "./types.ts";
 
 export type Position = { readonly x: number; readonly y: number; readonly z: number };
 
-export const EYE_HEIGHT = 1.62;
+const EYE_HEIGHT = 1.62;
 export const VIEW_RADIUS = 96;
 
 /** How far from a hero's eye each thing can be done, in cells. */
@@ -29,6 +31,16 @@ export const distance = (a: Position, b: Position): number => Math.hypot(a.x - b
 
 export function along([x, y, z]: Point, [dx, dy, dz]: Point, length: number): Position {
   return { x: x + dx * length, y: y + dy * length, z: z + dz * length };
+}
+
+/** A vector of length 1, for two points that differ. */
+export function directionBetween(from: Position, to: Position): Point {
+  const length = distance(from, to);
+  return [(to.x - from.x) / length, (to.y - from.y) / length, (to.z - from.z) / length];
+}
+
+export function bodiesNear(room: SharedSandbox, centre: Point, radius: number): (Hero | Creature)[] {
+  return [...room.near(centre, radius, "hero"), ...room.near(centre, radius, "creature")];
 }
 
 /** The box of a hero or creature whose feet are at `feet`. */

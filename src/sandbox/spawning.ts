@@ -1,9 +1,11 @@
 // Where heroes and the portal are put down.
+
 import { leaveSeat } from "./boat.ts";
 import { HERO } from "./game.ts";
 import { halt } from "./knockback.ts";
-import type { Hero, Sandbox } from "./memory.ts";
+import { announce } from "./news.ts";
 import { type Position, pointOf } from "./space.ts";
+import type { Hero, Sandbox } from "./types.ts";
 import { BOUNDS, SPAWN_POINT } from "./village.ts";
 
 /** The middle of a column of cells, on top of whatever has been built there. */
@@ -24,4 +26,12 @@ export function respawn(room: Sandbox, hero: Hero): void {
   leaveSeat(room, hero);
   room.teleport(hero, pointOf(spawnPoint(room)));
   halt(hero);
+}
+
+export function rescueFromLava(room: Sandbox): void {
+  for (const hero of room.all("hero")) {
+    if (!room.world.get(Math.floor(hero.x), Math.floor(hero.y + 0.1), Math.floor(hero.z))?.hazard) continue;
+    respawn(room, hero);
+    announce(room, `${hero.name} fell in the lava`);
+  }
 }

@@ -25,6 +25,9 @@ export function ramp(value: number, from: number, to: number): number {
 
 const from = (place: { x: number; z: number }, x: number, z: number) => Math.hypot(x - place.x, z - place.z);
 
+/** The height of the knoll that players start on. The island has the same one. */
+export const knollAt = (x: number, z: number): number => 3 * ramp(from(SPAWN_POINT, x, z), 9, 1);
+
 /** The distance from the plain, the quarter of the world that is kept flat and bare for models imported at 0,0,0. */
 const fromPlain = (x: number, z: number) => Math.hypot(Math.min(x, 0), Math.min(z, 0));
 
@@ -40,8 +43,7 @@ function heightAt(noise: NoiseFunction2D, x: number, z: number): number {
   const ridges = 1 - Math.abs(noise(x / 75 + 40, z / 75));
   const peaks = (5 + 20 * ridges * ridges) * ramp(from(CENTRE, x, z), 36, 68);
   const wild = ramp(from(CENTRE, x, z), 21, 38) * ramp(shore, 1, 10) * ramp(fromPlain(x, z), 0, 36);
-  const knoll = 3 * ramp(from(SPAWN_POINT, x, z), 9, 1);
-  return Math.min(SUMMIT, Math.round(-1 + knoll + (rolling + peaks) * wild));
+  return Math.min(SUMMIT, Math.round(-1 + knollAt(x, z) + (rolling + peaks) * wild));
 }
 
 function surfaceAt(noise: NoiseFunction2D, x: number, z: number, height: number): BlockName {

@@ -1,8 +1,8 @@
 // Keeps a figure on the stage for each entity that the room discloses, and a name tag over each other player.
 import { type Camera, CircleGeometry, Group, MathUtils, Mesh, MeshBasicMaterial, Vector3 } from "three";
 import { distance, type Position, pointOf } from "../space.ts";
-import { type DrawableRoom, isSeen, type Seen } from "./connection.ts";
-import { create } from "./dom.ts";
+import { create, setText } from "./dom.ts";
+import { type DrawableRoom, isSeen, type Seen } from "./drawable.ts";
 import { colorOf, type Figure, figureOf } from "./figures.ts";
 
 interface Actor {
@@ -91,6 +91,6 @@ export class Cast {
 function placeTag(tag: HTMLElement, text: string, feet: Position, camera: Camera): void {
   onScreen.set(feet.x, feet.y + TAG_HEIGHT, feet.z).project(camera);
   tag.hidden = Math.abs(onScreen.z) > 1 || distance(feet, camera.position) > TAG_RANGE;
-  if (tag.textContent !== text) tag.textContent = text;
+  setText(tag, text);
   tag.style.translate = `${((1 + onScreen.x) / 2) * innerWidth}px ${((1 - onScreen.y) / 2) * innerHeight}px`;
 }

@@ -1,7 +1,8 @@
 // Joining the room that the address names, and telling the player how the connection stands.
+
 import { RoomError } from "edgeroom";
-import { type ClientEntity, type ClientRoom, join } from "edgeroom/client";
-import type { Replay } from "edgeroom/replay";
+import { type ClientRoom, join } from "edgeroom/client";
+import { wordsFor } from "../error-words.ts";
 import { game, type SandboxGame } from "../game.ts";
 import { motion, move } from "../movement.ts";
 import { shared } from "../predicted.ts";
@@ -11,14 +12,6 @@ import { DelayedSocket } from "./latency.ts";
 import { savedName } from "./name.ts";
 
 export type JoinedRoom = ClientRoom<SandboxGame>;
-export type SandboxReplay = Replay<SandboxGame>;
-/** What drawing needs, which a replay has too. Only a room that is being played has a `playerId`. */
-export type DrawableRoom = Pick<JoinedRoom, "all" | "get" | "pose" | "world" | "on"> & { readonly playerId?: string };
-/** An entity that has a figure. Snowballs have a place in the world too, and are drawn by snowballs.ts. */
-export type Seen = Exclude<ClientEntity<SandboxGame>, { type: "leaderboard" | "island" | "snowball" }>;
-
-export const isSeen = (entity: ClientEntity<SandboxGame>): entity is Seen =>
-  "x" in entity && entity.type !== "snowball";
 
 const ENDINGS: Record<string, [title: string, advice: string]> = {
   room_full: ["This room is full", "Wait for a seat, or start a room of your own."],
@@ -42,7 +35,7 @@ export function showEnding(title: string, advice: string): void {
 }
 
 function showRefusal(error: unknown): void {
-  const known = error instanceof RoomError && Object.hasOwn(ENDINGS, error.code) ? ENDINGS[error.code] : undefined;
+  const known = wordsFor(error, ENDINGS);
   showEnding(...(known ?? ["You are not in this room", error instanceof Error ? error.message : ""]));
 }
 

@@ -155,7 +155,7 @@ export class Controls {
     });
     document.addEventListener("pointerlockchange", () => {
       document.body.classList.toggle("aiming", document.pointerLockElement !== null);
-      // The browser keeps to itself the Escape that frees the mouse.
+      // The Escape that frees the mouse sends no keydown.
       if (!document.pointerLockElement) leaveField();
     });
   }

@@ -16,6 +16,11 @@ export function create(tag: string, className: string, text = "", tint?: string)
   return element;
 }
 
+/** For text that is set again and again. Writing the same again would cost a layout, and a screen reader may repeat it. */
+export function setText(element: HTMLElement, text: string): void {
+  if (element.textContent !== text) element.textContent = text;
+}
+
 /** Gives the keys back to the game, if a box or a slider has them. */
 export function leaveField(): void {
   if (document.activeElement instanceof HTMLInputElement) document.activeElement.blur();

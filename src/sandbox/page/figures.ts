@@ -13,7 +13,7 @@ import {
 } from "three";
 import { materials } from "../game.ts";
 import { PORTAL_SIZE } from "../space.ts";
-import type { Seen } from "./connection.ts";
+import type { Seen } from "./drawable.ts";
 
 export interface Figure {
   readonly parts: Object3D[];

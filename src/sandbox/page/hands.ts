@@ -1,13 +1,13 @@
 // What the player does to the world: aiming, building, digging, shooting, throwing and taking coins.
 
 import { RoomError } from "edgeroom";
-import type { Point } from "edgeroom/voxel";
-import { rayBox } from "edgeroom/voxel";
+import { type Point, rayBox } from "edgeroom/voxel";
 import { BoxGeometry, type Camera, EdgesGeometry, LineBasicMaterial, LineSegments, Vector3 } from "three";
 import { along, boxOf, distance, pointOf, positionOf, REACH } from "../space.ts";
-import { checkOnline, explain, type JoinedRoom, type Seen } from "./connection.ts";
+import { checkOnline, explain, type JoinedRoom } from "./connection.ts";
 import type { Controls } from "./controls.ts";
 import { find, toast } from "./dom.ts";
+import type { Seen } from "./drawable.ts";
 import type { MaterialBar } from "./material-bar.ts";
 import type { Shots } from "./shots.ts";
 
@@ -67,7 +67,7 @@ export class Hands {
   }
 
   #use(tool: Tool): void {
-    // The client would keep these commands for the reconnect or the portal's answer, and by then the player has forgotten them.
+    // While offline or in the portal, the client would hold the command and run it much later, as a surprise.
     if (this.#room.status !== "connected" || !this.#room.avatar) return;
     this.#usedAt[tool] = performance.now();
     if (tool === "shoot") this.#shoot();

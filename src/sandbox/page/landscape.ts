@@ -3,7 +3,7 @@
 import type { Point } from "edgeroom/voxel";
 import { Group, Mesh, type PerspectiveCamera, Vector3 } from "three";
 import { distance, type Position } from "../space.ts";
-import type { DrawableRoom } from "./connection.ts";
+import type { DrawableRoom } from "./drawable.ts";
 import { type Look, lookOf } from "./looks.ts";
 import { CHUNK, meshChunk } from "./mesher.ts";
 import { createSurfaces } from "./surfaces.ts";

@@ -25,7 +25,7 @@ const cells = new Int32Array(PADDED ** 3);
 /** One slice's faces: the material id times 256, plus two bits of occlusion for each corner. Zero is no face. */
 const faces = new Int32Array(CHUNK * CHUNK);
 
-export type Neighbours = (dx: number, dy: number, dz: number) => Uint16Array | undefined;
+type Neighbours = (dx: number, dy: number, dz: number) => Uint16Array | undefined;
 type QuadsFor = (layer: DrawLayer) => Quads;
 
 function gather(neighbours: Neighbours): void {

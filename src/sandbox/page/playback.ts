@@ -1,7 +1,7 @@
 // A replay's clock, and the controls for it: play and pause, the speed, the slider and the time.
 
-import type { SandboxReplay } from "./connection.ts";
-import { find } from "./dom.ts";
+import { find, setText } from "./dom.ts";
+import type { SandboxReplay } from "./drawable.ts";
 
 const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
@@ -15,10 +15,6 @@ function clock(ms: number): string {
   const [hours, minutes, seconds] = [ms / 3_600_000, (ms / 60_000) % 60, (ms / 1000) % 60].map(Math.floor);
   const parts = hours > 0 ? [hours, minutes, seconds] : [minutes, seconds];
   return parts.map((part, place) => String(part).padStart(place > 0 ? 2 : 1, "0")).join(":");
-}
-
-function write(element: HTMLElement, text: string): void {
-  if (element.textContent !== text) element.textContent = text;
 }
 
 export class Playback {
@@ -81,8 +77,8 @@ export class Playback {
     const time = `${clock(now - startMs)} / ${clock(endMs - startMs)}`;
     this.#slider.valueAsNumber = now - startMs;
     this.#slider.ariaValueText = time;
-    write(this.#button, this.#isPlaying ? "Pause" : "Play");
-    write(find("replay-time"), time);
-    write(find("replay-date"), DATE.format(now));
+    setText(this.#button, this.#isPlaying ? "Pause" : "Play");
+    setText(find("replay-time"), time);
+    setText(find("replay-date"), DATE.format(now));
   }
 }

@@ -3,7 +3,7 @@ import type { Camera } from "three";
 import { distance, REACH } from "../space.ts";
 import { explain, type JoinedRoom } from "./connection.ts";
 import type { Controls } from "./controls.ts";
-import { find, toast } from "./dom.ts";
+import { find, setText, toast } from "./dom.ts";
 
 interface Offer {
   readonly text: string;
@@ -26,7 +26,7 @@ export class Prompt {
   update(): void {
     const offer = this.#offer();
     this.#button.hidden = !offer;
-    if (offer && this.#text.textContent !== offer.text) this.#text.textContent = offer.text;
+    if (offer) setText(this.#text, offer.text);
     this.#showRole();
   }
 

@@ -2,7 +2,7 @@ import type { Point } from "edgeroom/voxel";
 import { BufferGeometry, type Color, Float32BufferAttribute } from "three";
 
 /** A rectangle that faces along an axis. */
-export interface Quad {
+interface Quad {
   axis: number;
   /** 1 when it faces up the axis, and -1 when it faces down it. */
   sign: number;

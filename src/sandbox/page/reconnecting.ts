@@ -5,7 +5,7 @@
 // room that was down itself has kept it.
 import { GRACE_MS } from "../game.ts";
 import type { JoinedRoom } from "./connection.ts";
-import { find } from "./dom.ts";
+import { find, setText } from "./dom.ts";
 
 const CHECK_MS = 500;
 const KEPT = "Reconnecting… Your seat is being kept.";
@@ -21,8 +21,7 @@ export function setUpReconnecting(room: JoinedRoom): void {
     // The bytes came after the check before, which is as much as is known of a tab that has slept since.
     if (room.status === "connected" && now.bytesIn > checked.bytesIn) heardAtMs = checked.atMs;
     checked = now;
-    const text = now.atMs + CHECK_MS - heardAtMs < GRACE_MS ? KEPT : IN_DOUBT;
-    if (banner.textContent !== text) banner.textContent = text;
+    setText(banner, now.atMs + CHECK_MS - heardAtMs < GRACE_MS ? KEPT : IN_DOUBT);
     banner.hidden = room.status !== "reconnecting";
   };
   setInterval(check, CHECK_MS);

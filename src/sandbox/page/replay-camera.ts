@@ -2,9 +2,9 @@
 import { type Camera, MathUtils, Vector3 } from "three";
 import { eyeOf, type Position, pointOf, positionOf } from "../space.ts";
 import { BOUNDS, SPAWN_POINT } from "../village.ts";
-import type { SandboxReplay } from "./connection.ts";
 import type { Controls } from "./controls.ts";
 import { find } from "./dom.ts";
+import type { SandboxReplay } from "./drawable.ts";
 
 /** Above and behind the place where players arrive. */
 const LOOKOUT = { x: SPAWN_POINT.x + 0.5, y: 13, z: SPAWN_POINT.z + 11 };

@@ -1,5 +1,7 @@
 // Opening a replay's file, chosen or dropped, and saying in plain words why one cannot be played.
+
 import { RoomError } from "edgeroom";
+import { wordsFor } from "../error-words.ts";
 import type { Controls } from "./controls.ts";
 import { find } from "./dom.ts";
 import type { ReplayViewer } from "./replay-viewer.ts";
@@ -17,7 +19,7 @@ const PROBLEMS: Record<string, string> = {
 const UNREADABLE = "It could not be loaded. Check that the file is still there and that you are online.";
 
 function showProblem(file: File, error: unknown): void {
-  const known = error instanceof RoomError && Object.hasOwn(PROBLEMS, error.code) ? PROBLEMS[error.code] : undefined;
+  const known = wordsFor(error, PROBLEMS);
   if (!known) console.error(error);
   find("problem-file").textContent = file.name;
   find("problem-text").textContent = known ?? UNREADABLE;

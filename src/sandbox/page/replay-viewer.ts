@@ -1,9 +1,9 @@
 // Shows a replay in place of the game. The player keeps their seat meanwhile, and their hero stands still.
 import { openReplay } from "edgeroom/replay";
 import { game } from "../game.ts";
-import type { SandboxReplay } from "./connection.ts";
 import type { Controls } from "./controls.ts";
 import { find } from "./dom.ts";
+import type { SandboxReplay } from "./drawable.ts";
 import { Playback } from "./playback.ts";
 import { ReplayCamera } from "./replay-camera.ts";
 import { Scenery } from "./scenery.ts";

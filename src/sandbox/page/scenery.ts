@@ -2,7 +2,7 @@
 import { Group } from "three";
 import { cellUnder } from "../space.ts";
 import { Cast } from "./cast.ts";
-import type { DrawableRoom } from "./connection.ts";
+import type { DrawableRoom } from "./drawable.ts";
 import { Landscape } from "./landscape.ts";
 import { Shots } from "./shots.ts";
 import { DAYLIGHT } from "./sky.ts";

@@ -5,7 +5,7 @@ import { Group, IcosahedronGeometry, Mesh, MeshLambertMaterial } from "three";
 import type { SandboxGame } from "../game.ts";
 import { firstStruck, isSpared, SNOWBALL } from "../snowball.ts";
 import { boxOf, distance, type Position } from "../space.ts";
-import type { DrawableRoom } from "./connection.ts";
+import type { DrawableRoom } from "./drawable.ts";
 import type { Shots } from "./shots.ts";
 
 type Ball = ClientEntity<SandboxGame, "snowball">;
@@ -30,7 +30,7 @@ export class Snowballs {
   }
 
   update(eye: Position): void {
-    // A replay has the room's word on time, and may go back to before a burst.
+    // A replay does not guess at hits: it has no lag to hide, and may go back to before a burst.
     const guesses = this.#room.playerId !== undefined;
     for (const [ball, mesh] of this.#meshes) {
       const pose = this.#room.pose(ball);

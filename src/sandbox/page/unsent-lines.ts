@@ -1,6 +1,8 @@
 // The player's chat lines, from when they are typed until the room has said them. One that does not get there stays, with
-// the reason, until the player sends it again or discards it. The tab keeps them through a reload, which joining again is.
+// the reason, until the player sends it again or discards it. The tab stores them, because joining again reloads the page.
+
 import { RoomError } from "edgeroom";
+import { wordsFor } from "../error-words.ts";
 import type { JoinedRoom } from "./connection.ts";
 import { recall, remember } from "./remembered.ts";
 
@@ -29,7 +31,7 @@ export interface UnsentLine {
 
 function noteOf(error: unknown): string {
   if (!(error instanceof RoomError)) throw error;
-  return Object.hasOwn(REFUSALS, error.code) ? REFUSALS[error.code] : `Not sent. ${error.message}`;
+  return wordsFor(error, REFUSALS) ?? `Not sent. ${error.message}`;
 }
 
 /** Why a line has failed, should the seat or the page end now. */
