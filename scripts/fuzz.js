@@ -9,7 +9,10 @@ if (!Number.isInteger(mutations) || mutations < 1) {
 
 const passes = [
   { runs: mutations, args: ["test/room/fuzz", "test/formats/fuzz", "test/crossings/fuzz"] },
-  { runs: mutations, args: ["test/workerd/backup", "test/workerd/admin", "--testNamePattern=mutat"] },
+  {
+    runs: mutations,
+    args: ["test/workerd/backup", "test/workerd/admin", "test/workerd/directory", "--testNamePattern=mutat"],
+  },
   // Each of these runs is a whole story, with many damaged frames.
   { runs: Math.ceil(mutations / 100), args: ["test/replication/convergence"] },
   {
