@@ -130,6 +130,51 @@ test("DP3, HB1: a timer and a task that wait for a deploy let their room sleep",
   expect({ runs, errors: rooms.errors.length }).toEqual({ runs: 1, errors: 2 });
 });
 
+test("DP3, XR2: a refund in onUndelivered waits for the deploy, with the goods still in the mail", async () => {
+  const refunds = [];
+  const onUndelivered = (room, { entities }) => {
+    readRow(room);
+    refunds.push(entities.length);
+  };
+  const { rooms, town, mend } = await unmigratedTown({ onUndelivered, history: {} });
+  const cups = () => town.run((room) => room.all("cup").length);
+  town.run((room) => room.send("dungeon", "cheer", {}, { carry: [room.spawn("cup")] }));
+  await rooms.advance(20_000);
+  await town.crash();
+  await rooms.advance(20_000);
+  expect({ refunds, cups: cups() }).toEqual({ refunds: [], cups: 0 });
+  await mend();
+  await rooms.advance(120_000);
+  expect({ refunds, cups: cups() }).toEqual({ refunds: [1], cups: 1 });
+});
+
+test.each([
+  ["its last attempt", new Error("The bank is down."), 5],
+  ["a final error", new RoomError("declined", "No.", { final: true }), 1],
+])("DP3, CM7: a refund in a task's failed, after %s, waits for the deploy", async (_why, error, attempts) => {
+  const refunds = [];
+  let runs = 0;
+  const pay = {
+    args: {},
+    async run() {
+      runs++;
+      throw error;
+    },
+    failed(room, { message }) {
+      readRow(room);
+      refunds.push(message);
+    },
+  };
+  const { rooms, town, mend } = await unmigratedTown({ tasks: { pay } });
+  town.run((room) => room.startTask("pay", {}));
+  await rooms.advance(3600_000);
+  expect({ refunds, runs }).toEqual({ refunds: [], runs: attempts });
+  await mend();
+  town.run(() => {});
+  await rooms.advance(60_000);
+  expect({ refunds, runs }).toEqual({ refunds: [error.message], runs: attempts + 1 });
+});
+
 test("XR1, CM4: a handler's own refusal brings a message back, whatever it gives as the cause", async () => {
   const refusals = [];
   const score = (room) => {

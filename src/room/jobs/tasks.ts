@@ -205,12 +205,7 @@ export class Tasks {
     if (refusal) {
       this.queue.set(serial, undefined);
     } else if (outcome.kind === "task_succeeded") {
-      const task = this.queue.items.get(serial);
-      const error = this.finish(outcome.attempt, "done", () => this.needs.game.taskDone(name, outcome.result, args));
-      // Its result is not stored, so it runs again to give one, with the same id. A success uses up no attempt.
-      const { nowMs } = this.needs.clock;
-      if (task)
-        this.queue.keepIfWaiting(serial, { ...task, attempts: 0, running: false, dueAtMs: nowMs }, error, nowMs);
+      this.finish(outcome.attempt, "done", () => this.needs.game.taskDone(name, outcome.result, args));
     } else {
       this.fail(outcome.attempt, outcome.error);
     }
@@ -231,9 +226,14 @@ export class Tasks {
     this.finish(attempt, "failed", () => game.taskFailed(name, error, args));
   }
 
-  /** Gives what the handler threw. */
-  private finish({ serial, name, args }: TaskAttempt, outcome: "done" | "failed", handler: () => unknown): unknown {
+  private finish({ serial, name, args }: TaskAttempt, outcome: "done" | "failed", handler: () => unknown): void {
+    const { clock, handlers } = this.needs;
+    const task = this.queue.items.get(serial);
     this.queue.set(serial, undefined);
-    return this.needs.handlers.runUnattended(`tasks.${name}.${outcome}`, handler, { kind: "task", name, args });
+    const error = handlers.runUnattended(`tasks.${name}.${outcome}`, handler, { kind: "task", name, args });
+    if (!task) return;
+    // The outcome is not stored, so a task that waits runs again to give one. A success gives it all its attempts back.
+    const attempts = outcome === "done" ? 0 : task.attempts;
+    this.queue.keepIfWaiting(serial, { ...task, attempts, running: false, dueAtMs: clock.nowMs }, error, clock.nowMs);
   }
 }

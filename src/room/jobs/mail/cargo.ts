@@ -122,7 +122,7 @@ export class Cargo {
   }
 
   /** Destroys the entities here, once their letter is in the outbox. */
-  takeAway({ handles }: Consignment, to: string): void {
+  takeAway({ handles }: Pick<Consignment, "handles">, to: string): void {
     for (const handle of handles) {
       this.entities.destroy(handle);
       this.transaction.witness?.noteMail(handle, { to });

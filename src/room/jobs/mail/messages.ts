@@ -88,7 +88,11 @@ export class Messages implements LetterKind {
     const unloaded = cargo.takeBack(goods, to);
     if (!args || !withHooks) return;
     const about = { to, name, args: unloaded.relink(fields, args), error, entities: unloaded.entities };
-    handlers.runUnattended("onUndelivered", () => game.onUndelivered(about));
+    const failure = handlers.runUnattended("onUndelivered", () => game.onUndelivered(about));
+    if (!awaitedBy(failure)) return;
+    // The hook may be a refund. So the letter stays as it was, and its entities leave again before anyone has seen them.
+    cargo.takeAway({ handles: unloaded.entities }, to);
+    throw new Unreadable("onUndelivered needs a table that is not ready for these rules.");
   }
 
   /** `args` is undefined if `migrateData` has dropped the message. */
