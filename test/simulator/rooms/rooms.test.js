@@ -10,6 +10,7 @@ const OUTCOMES = [
   ...["lost", "late", "repeated", "twinned"].flatMap((fate) => [`${fate} batch`, `${fate} reply`]),
   ...[...REFUSALS, "too_many_entities"].map((code) => `refused ${code}`),
   ...["failed commit", "hibernation", "created again", "awaited a field", "awaited a version", "job_refused"],
+  ...["message awaited an index", "refund awaited an index"],
   ...["carried reference", "deepest call", "followed", "forwarded join", "inquiry", "call travelled", "page kicked"],
   ...[
     "edgeroom.1",

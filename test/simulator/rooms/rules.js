@@ -195,7 +195,9 @@ export function defineRules({ game, ...deploy }, options, site) {
       if (avatar) post(room, VAULT, [avatar]);
     }),
     onUndelivered: at("onUndelivered", (room, { to, args, error, entities }) => {
-      note(room, "takeBack", { code: error.code, ...unpack(room, args, entities) });
+      const contents = unpack(room, args, entities);
+      site.readIndex();
+      note(room, "takeBack", { code: error.code, ...contents });
       if (to === VAULT && error.code === "internal") post(room, VAULT, entities);
       emptyIfClosing(room);
     }),
@@ -207,6 +209,7 @@ export function defineRules({ game, ...deploy }, options, site) {
     messages: {
       parcel: at("message", (room, args, { from, entities }) => {
         const contents = unpack(room, args, entities);
+        site.readIndex();
         spoilIfAsked(args);
         note(room, "receive", { from, ...contents });
         if (args.hops > 0) post(room, from, entities, { ...args, hops: args.hops - 1 });

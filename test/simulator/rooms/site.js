@@ -1,5 +1,6 @@
 // One room's object: its rules, its faults, its log, and the passing of its deeds to the books as they are committed.
 import assert from "node:assert/strict";
+import { Fault } from "../../../src/base/errors.ts";
 import { readSummary } from "../../../src/room/persistence/parking.ts";
 import { Store } from "../../../src/storage/store.ts";
 import { FaultInjector } from "../fault-injector.js";
@@ -17,6 +18,8 @@ const AWAITS_DEPLOY = /^The letter is for version|^A carried \w+ does not fit th
 
 export class Site {
   deploy = 0;
+  /** Until then its handlers of mail fail, as they do when they read an index that is being built. */
+  indexReadyAtMs = 0;
   /** The deeds of the turn in hand that no commit has stored yet. */
   #deeds = [];
   #run;
@@ -54,6 +57,10 @@ export class Site {
 
   note(deed) {
     this.#deeds.push(deed);
+  }
+
+  readIndex() {
+    if (this.#run.clock.now() < this.indexReadyAtMs) throw new Fault("index_building", INJECTED);
   }
 
   created() {
@@ -109,6 +116,8 @@ export class Site {
       books.blaming.add(this.name);
     } else if (AWAITS_DEPLOY.test(message) && this.deploy < this.#run.newestDeploy) {
       reached.add(message.includes("polish") ? "awaited a field" : "awaited a version");
+    } else if (message?.includes("needs a table") && this.#run.clock.now() < this.indexReadyAtMs) {
+      reached.add(message.startsWith("onUndelivered") ? "refund awaited an index" : "message awaited an index");
     } else if (entry.where === "actions.order" && message.endsWith("given to transfer is ending.")) {
       reached.add("banished too late");
     } else if (entry.code !== "too_many_entities" || this.name !== "cave") {

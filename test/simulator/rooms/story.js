@@ -142,6 +142,7 @@ const ROOM_FAULTS = {
   hibernate: (site) => site.hibernate(),
   redeploy: (site, { dice }) => site.mayBeStopped && site.redeploy(dice.int(1, DEPLOYS.length - 1)),
   repeatAlarm: ({ faults }) => faults.ringAlarm(),
+  buildIndex: (site, run) => Object.assign(site, { indexReadyAtMs: run.clock.now() + outageMs(run) }),
 };
 
 export const FAULTS = Object.keys({ ...PAGE_FAULTS, ...ROAD_FAULTS, ...ROOM_FAULTS });
