@@ -55,6 +55,12 @@ async function reachIsland() {
   return trip;
 }
 
+/** The village can still ask whether a player has left the island, which it has to know before it seats them again. */
+function loseLetters(link) {
+  link.tamper = (_what, { about }) => (about ? [0] : []);
+  return () => Object.assign(link, { tamper: undefined });
+}
+
 const BOTH = { gold: 12, brick: 1, slate: 1 };
 
 describe("the portal", () => {
@@ -193,14 +199,13 @@ describe("gold and blocks are neither lost nor doubled", () => {
 
   test.each(["in the village", "in the portal"])("when the finds come late, to a player who is %s", async (where) => {
     const { rooms, islandName, ann, enter, stepIn, gather } = await reachIsland();
-    const link = rooms.link("lobby", islandName());
-    link.cut();
+    const mend = loseLetters(rooms.link("lobby", islandName()));
     await rooms.settle(ann.leave());
     const back = await enter();
     expect(goodsOf(back)).toEqual({ gold: 5, brick: 1 });
     await gather(back, 100, "brick");
     if (where === "in the portal") await stepIn(back);
-    link.restore();
+    mend();
     await rooms.advance(20_000);
     if (where === "in the portal") await stepIn(back);
     expect(back.name).toBe("lobby");
@@ -210,14 +215,13 @@ describe("gold and blocks are neither lost nor doubled", () => {
   test("when the finds come to a player in the portal, who is then turned back", async () => {
     const { rooms, island, islandName, ann, enter, stepIn } = await reachIsland();
     await stepIn(await enter("bob"));
-    const link = rooms.link("lobby", islandName());
-    link.cut();
+    const mend = loseLetters(rooms.link("lobby", islandName()));
     await rooms.settle(ann.leave());
     await island.redeploy(rulesWith({ maxPlayers: 1 }));
     const back = await enter();
     await stepIn(back);
     await rooms.advance(10_000);
-    link.restore();
+    mend();
     // A room that starts posts its letters at once, so the finds come before the village tries the transfer again.
     await island.crash();
     island.run(() => {});
@@ -228,13 +232,13 @@ describe("gold and blocks are neither lost nor doubled", () => {
 
   test("when late finds meet a full bag", async () => {
     const { rooms, islandName, ann, enter, withHero } = await reachIsland();
-    rooms.link("lobby", islandName()).cut();
+    const mend = loseLetters(rooms.link("lobby", islandName()));
     await rooms.settle(ann.leave());
     const back = await enter();
     withHero(back, (_room, { bag }) => {
       while (bag.size < BAG_KINDS) bag.set(`imported ${bag.size}`, 1);
     });
-    rooms.link("lobby", islandName()).restore();
+    mend();
     await rooms.advance(20_000);
     expect(goodsOf(back)).toMatchObject(BOTH);
   });
