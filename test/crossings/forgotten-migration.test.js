@@ -149,6 +149,33 @@ test("DP3, XR2: a refund in onUndelivered waits for the deploy, with the goods s
 });
 
 test.each([
+  [0, "dungeon"],
+  [5000, "dungeon"],
+  [0, "town"],
+])("XR3: a transfer %i ms behind a refund that waits still ends, in the %s", async (gapMs, end) => {
+  const refunds = [];
+  const { rooms, town, mend } = await unmigratedTown({
+    onArrive() {
+      if (end === "town") throw new RoomError("no_entry");
+    },
+    onUndelivered(room, { name }) {
+      readRow(room);
+      refunds.push(name);
+    },
+  });
+  const ann = await town.join("ann");
+  const travellers = () => town.run((room) => room.players.filter(({ travellingTo }) => travellingTo).length);
+  town.run((room) => room.send("dungeon", "cheer", {}));
+  await rooms.advance(gapMs);
+  town.run((room) => room.transfer("ann", "dungeon"));
+  await rooms.advance(600_000);
+  expect([ann.name, ann.status, travellers(), refunds]).toEqual([end, "connected", 0, []]);
+  await mend();
+  await rooms.advance(1000_000);
+  expect([ann.name, ann.status, refunds]).toEqual([end, "connected", ["cheer"]]);
+});
+
+test.each([
   ["its last attempt", new Error("The bank is down."), 5],
   ["a final error", new RoomError("declined", "No.", { final: true }), 1],
 ])("DP3, CM7: a refund in a task's failed, after %s, waits for the deploy", async (_why, error, attempts) => {

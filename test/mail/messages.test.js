@@ -425,7 +425,7 @@ describe("deploys", () => {
     await town.redeploy(realmRules(story));
     rooms.link("town", "nowhere").restore();
     await rooms.advance(30_000);
-    expect(mailOf(town).waiting[0].problem).toMatch(/cannot read/);
+    expect(mailOf(town).waiting[0].problem).toMatch(/cannot take a letter back/);
     await town.redeploy(realmRules(story, {}, wider));
     await rooms.advance(30_000);
     expect(town.run((room) => room.first("sword").gems)).toBe(2);

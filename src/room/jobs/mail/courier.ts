@@ -198,7 +198,7 @@ export class Courier {
     const settle = () => {
       if (route.call !== call) return;
       const unreadable = receipt && route.first?.instance === receipt.instance && route.first.number <= receipt.last;
-      const obstacle = unreadable ? "These rules cannot read the letter that has come back." : problem;
+      const obstacle = unreadable ? "These rules cannot take a letter back yet. The log says why." : problem;
       if (obstacle === undefined || !route.first) route.succeed(clock.nowMs);
       else this.fail(route, obstacle, !receipt);
     };
@@ -227,7 +227,10 @@ export class Courier {
 
   private conclude(route: Route, letter: SentLetter, refusal: RoomError | undefined, withHooks: boolean): void {
     const { log, outbox, kinds } = this.needs;
-    if (route.first !== letter) {
+    // A letter that these rules cannot take back holds up the later ones. But a player whom the other room has seated
+    // has to be told now, before that seat runs out.
+    const isInTurn = route.first === letter || (letter.kind === "transfer" && route.letters.has(letter));
+    if (!isInTurn) {
       route.linedUp = 0;
       return;
     }

@@ -18,7 +18,7 @@ export class Route {
   call: object | undefined;
   /** Why the last batch did not get through. */
   problem: string | undefined;
-  /** The letter that was answered last. */
+  /** The latest letter that has been concluded. */
   concluded: SentLetter | undefined;
   /** The last letter whose answer has been lined up as a job. */
   linedUp = 0;
@@ -54,9 +54,10 @@ export class Route {
   }
 
   remove(letter: SentLetter): void {
+    const { concluded } = this;
+    if (letter === this.first) this.stuckSinceMs = this.problem = undefined;
+    if (concluded?.instance !== letter.instance || concluded.number < letter.number) this.concluded = letter;
     this.waiting.delete(letter);
-    this.concluded = letter;
-    this.stuckSinceMs = this.problem = undefined;
   }
 
   /** The next batch's letters, which are of one instance. */
