@@ -3,12 +3,14 @@ import { spawnSync } from "node:child_process";
 
 const mutations = Number(process.argv[2] ?? 5000);
 if (!Number.isInteger(mutations) || mutations < 1) {
-  console.error("Give the number of mutations for each decoder, as in `npm run fuzz -- 20000`.");
+  console.error("Give the number of mutations, as in `npm run fuzz -- 20000`.");
   process.exit(2);
 }
 
 const passes = [
-  { runs: mutations, args: ["test/room/fuzz", "test/formats/fuzz", "test/crossings/fuzz"] },
+  { runs: mutations, args: ["test/room/fuzz", "test/formats/fuzz"] },
+  // This file has two dozen decoders, and most of its runs build two rooms first.
+  { runs: Math.ceil(mutations / 10), args: ["test/crossings/fuzz"] },
   {
     runs: mutations,
     args: ["test/workerd/backup", "test/workerd/admin", "test/workerd/directory", "--testNamePattern=mutat"],

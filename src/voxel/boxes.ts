@@ -41,13 +41,22 @@ export function volume({ min, max }: Box, shift = 0): number {
   return min.reduce((product, low, axis) => product * ((max[axis] >> shift) - (low >> shift) + 1), 1);
 }
 
-/** A frozen copy of a world's bounds. Throws `invalid_definition` when they are not a box of whole cells. */
-export function checkBounds(bounds: Box): Box {
+function isCellBox(box: Box): boolean {
   const isCell = (point: Point) =>
     Array.isArray(point) &&
     point.length === 3 &&
     point.every((value) => Number.isInteger(value) && Math.abs(value) <= CLIENT_LIMITS.coordinate);
-  if (!(isCell(bounds?.min) && isCell(bounds.max) && bounds.min.every((low, axis) => low <= bounds.max[axis]))) {
+  return isCell(box?.min) && isCell(box.max) && box.min.every((low, axis) => low <= box.max[axis]);
+}
+
+/** For an overlay that comes from storage or a wire. Placing it visits each of its chunks, so a damaged box could take hours. */
+export function isPlaceable({ boxes }: { boxes: readonly Box[] }): boolean {
+  return boxes.every(isCellBox) && boxes.reduce((sum, box) => sum + volume(box, 4), 0) <= CLIENT_LIMITS.overlayChunks;
+}
+
+/** A frozen copy of a world's bounds. Throws `invalid_definition` when they are not a box of whole cells. */
+export function checkBounds(bounds: Box): Box {
+  if (!isCellBox(bounds)) {
     throw new Fault(
       "invalid_definition",
       `A world's bounds must be { min: [x, y, z], max: [x, y, z] } in whole cells within ±${CLIENT_LIMITS.coordinate}, with min at most max`,

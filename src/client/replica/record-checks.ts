@@ -17,7 +17,7 @@ import {
 } from "../../protocol/wire-1/record-reader.ts";
 import { SET, SPAWN } from "../../protocol/wire-1/records.ts";
 import type { EntityTags } from "../../schema/tags.ts";
-import { checkBounds, volume } from "../../voxel/boxes.ts";
+import { isPlaceable } from "../../voxel/boxes.ts";
 import type { ReplicaEntities, Spawn } from "./entities.ts";
 import type { ReplicaEntity, WireType } from "./entity.ts";
 
@@ -178,10 +178,8 @@ function checkDelta(delta: EntityRecord, entity: ReplicaEntity, inItsFrame: bool
 
 function checkValues(record: EntityRecord, { fields }: WireType, entity?: ReplicaEntity): FieldValues {
   const values = readFieldValues(record, fields, entity?.collections);
-  const boxes = trusted<EntityTags | undefined>(values.get(fields.length - 1))?.overlay?.boxes;
-  // Placing an overlay visits each of its chunks, so a damaged box could take hours.
-  const chunks = boxes?.reduce((sum, box) => sum + volume(checkBounds(box), 4), 0) ?? 0;
-  if (chunks > CLIENT_LIMITS.overlayChunks) throw outOfStep("schema");
+  const overlay = trusted<EntityTags | undefined>(values.get(fields.length - 1))?.overlay;
+  if (overlay && !isPlaceable(overlay)) throw outOfStep("schema");
   return values;
 }
 

@@ -5,6 +5,7 @@ import { heapBytes } from "../../base/heap-bytes.ts";
 import { IntList } from "../../base/int-list.ts";
 import { type EntityTags, NO_TAGS } from "../../schema/tags.ts";
 import { checkKeys, invalidValue, sameValue } from "../../schema/values.ts";
+import { isPlaceable } from "../../voxel/boxes.ts";
 import type { Point } from "../../voxel/types.ts";
 import type { Clock } from "../core/clock.ts";
 import type { Config } from "../core/config.ts";
@@ -307,6 +308,8 @@ export class Entities {
     for (let row = 0; row < table.rowCount; row++) {
       const handle = table.tags[row] && this.slots.handlesOf(table).at(row);
       if (!handle) continue;
+      const overlay = handle.$tags?.overlay;
+      if (overlay && !isPlaceable(overlay)) throw new Fault("corrupt", "A stored overlay has an impossible box.");
       this.reindex(handle, undefined, handle.$tags);
       overlays.measure(handle);
     }

@@ -10,6 +10,7 @@ import { byName, holdsKind, type NamedSpec, type Ref } from "../../../schema/spe
 import { type EntityTags, TAGS } from "../../../schema/tags.ts";
 import { invalidValue, replaceRefs, sameValue } from "../../../schema/values.ts";
 import { valuesShape } from "../../../storage/shapes.ts";
+import { isPlaceable } from "../../../voxel/boxes.ts";
 import type { Config, StoredEntity } from "../../core/config.ts";
 import type { Transaction } from "../../core/transaction.ts";
 import type { Entities } from "../../world/entities.ts";
@@ -170,6 +171,7 @@ export class Cargo {
     const checked = trusted<EntityTags | undefined>(carryValue(TAGS, tags, "tags"));
     if (checked?.attachment && checked.attachment.offset.length !== 3)
       throw new Error("Its attachment has an offset that is not [x, y, z].");
+    if (checked?.overlay && !isPlaceable(checked.overlay)) throw new Error("Its overlay has an impossible box.");
     return { table, values: carryGiven(table.fields, fields, type), tags: checked };
   }
 
