@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { joinThrough } from "../../src/client/api/room.ts";
 import { decodeFrame } from "../../src/protocol/wire-1/frames.ts";
+import { decodeWire2Frame } from "../../src/protocol/wire-2/frames.ts";
 import { decodeWire2Message } from "../../src/protocol/wire-2/messages.ts";
 import { wholeFrames } from "../../src/testing/whole-frames.ts";
 import { auditCommands, auditPublic } from "./audit.js";
@@ -107,7 +108,8 @@ export class Page {
     const [follow, despawn] = [presenter.follow.bind(presenter), entities.despawn.bind(entities)];
     this.#session = session;
     presenter.follow = (frame, tickRate) => {
-      const bare = this.#guesses > 0 ? entities.types.flatMap(({ objects }) => [...objects]) : [];
+      // An eager page may make its first guess in one of this frame's callbacks.
+      const bare = this.#guesses > 0 || this.eagerness > 0 ? entities.types.flatMap(({ objects }) => [...objects]) : [];
       for (const object of bare) history.check(() => this.#saw(object));
       follow(frame, tickRate);
     };
@@ -154,7 +156,9 @@ export class Page {
     if (!dice.chance(this.mangling)) return [{ bytes }];
     this.#mangled = true;
     const late = { bytes, laterMs: dice.pick([60, 150, 400, 1500, 7000]) };
-    const echo = { bytes: (dice.chance(0.5) ? this.#frames[0] : dice.pick(this.#frames)) ?? bytes };
+    const earlier = (dice.chance(0.5) ? this.#frames[0] : dice.pick(this.#frames)) ?? bytes;
+    // An offer is part of one socket's handshake, and no packet about the room: an old one would only cost a reconnect.
+    const echo = { bytes: decodeWire2Frame(earlier).kind === "schema" ? bytes : earlier };
     return dice.pick([[], [late], [{ bytes }, late], [{ bytes }, echo], [{ bytes }, echo]]);
   }
 

@@ -46,11 +46,12 @@ export function defineRules(game, drawn, { history, step, kill, watch, sleep }) 
   function perform(room, asked, target) {
     const operation = { x: 0, z: 0, ...asked, serial: history.nextSerial(), target: target?.born, atMs: room.now };
     operation.bulk = cargoBytes * (operation.serial % 3);
-    operation.viewedFrom = operation.ticket && operation.actor && viewpointOf(room, operation.actor);
     const ledger = room.first("ledger") ?? room.spawn("ledger");
     const after = ledger.last;
     ledger.last = operation.serial;
     operations[operation.kind]?.(room, operation, target);
+    // Afterwards, since it may have destroyed what its caller was following.
+    operation.viewedFrom = operation.ticket && operation.actor && viewpointOf(room, operation.actor);
     if (operation.spoil === "refuse") throw new RoomError("spoiled");
     if (operation.spoil === "kill") kill();
     if (operation.spoil === "throw") throw new Error(INJECTED);

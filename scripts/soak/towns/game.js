@@ -78,6 +78,8 @@ const rules = defineRoom(game, {
   onArrive(room, player) {
     if (room.owned(player.id, "trader").length !== 1) throw new Error(`Bot ${player.args.number} has two avatars.`);
   },
+  // Some journeys are to nowhere on purpose. With this hook, the room does not log them as mistakes.
+  onTransferFailed() {},
   onUndelivered(room, { args, entities }) {
     room.first("stall").returned++;
     unwrap(room, args.purse, entities);
