@@ -12,6 +12,8 @@ import { checkProject, TEMPLATES } from "./check-package/project.js";
 const { values: options } = parseArgs({ options: { git: { type: "boolean" }, screenshots: { type: "string" } } });
 const root = fileURLToPath(new URL("..", import.meta.url)).replace(/\/$/, "");
 const scratch = mkdtempSync(join(tmpdir(), "edgeroom-package-"));
+/** `init` is the first thing that a user runs, so it has to work on the Node that ran npm, even one too old for a project. */
+const machineNode = process.env.npm_node_execpath ?? process.execPath;
 let browser;
 
 async function pack() {
@@ -31,7 +33,7 @@ async function initProjects(source) {
     const folder = join(scratch, `my ${template} game`);
     const flags = template === "plain" ? [] : ["--template", template];
     mkdirSync(folder);
-    await run(folder, join(installer, "node_modules/.bin/edgeroom"), "init", ".", ...flags);
+    await run(folder, machineNode, join(installer, "node_modules/.bin/edgeroom"), "init", ".", ...flags);
     return { template, folder };
   });
   return Promise.all(projects).finally(() => rmSync(installer, { recursive: true }));

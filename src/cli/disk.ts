@@ -2,13 +2,13 @@ import { createReadStream, readdirSync, readFileSync, rmSync, statSync } from "n
 import { type FileHandle, open, rename, stat } from "node:fs/promises";
 import { constants } from "node:os";
 import { join, sep } from "node:path";
-import { getSystemErrorMessage } from "node:util";
+import { getSystemErrorMap } from "node:util";
 import { isValues } from "../base/data.ts";
 import { messageOf, RoomError } from "../base/errors.ts";
 
 function fileError(verb: string, path: string, error: unknown): RoomError {
   const errno = isValues(error) ? error.errno : undefined;
-  const reason = typeof errno === "number" ? getSystemErrorMessage(errno) : messageOf(error);
+  const reason = (typeof errno === "number" && getSystemErrorMap().get(errno)?.[1]) || messageOf(error);
   return new RoomError("file_error", `Cannot ${verb} ${path}: ${reason}.`);
 }
 
