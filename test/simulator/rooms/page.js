@@ -18,6 +18,8 @@ export class Page {
   ended = false;
   /** Whether another page of the player may have taken the seat. */
   contested = false;
+  /** The room in which a second tab may have been seated just before its join failed. */
+  mayHoldSeatIn;
   /** Calls that have no answer, and the tickets of those that were refused. */
   waiting = 0;
   #refused = [];
@@ -71,6 +73,7 @@ export class Page {
   #failedToJoin({ code }) {
     this.#run.trace?.(this.label, "could not join:", code);
     this.ended = true;
+    if (code === "unreachable" && this.contested) this.mayHoldSeatIn = this.url;
     assert(JOIN_REFUSALS.includes(code), `${this.label} could not join: ${code}`);
   }
 
@@ -124,7 +127,12 @@ export class Page {
     if (!SEAT_ENDS.includes(code)) return false;
     if (code === "kicked") return books.kicked.has(this.playerId);
     if (this.contested || books.doubled.has(this.playerId)) return true;
-    if (code === "replaced") return false;
+    if (code === "replaced") {
+      // A client that follows a transfer does not displace a tab that has got there first.
+      const { isUnderway, room } = this.#session.journey;
+      const isRival = (other) => other.playerId === this.playerId && other.mayHoldSeatIn === room;
+      return isUnderway && this.#run.pages.some(isRival);
+    }
     const journey = books.journeys.get(this.#hero);
     return !journey || journey.ended || books.isClosingOn(this.#hero);
   }
