@@ -54,6 +54,4 @@ export const CLIENT_LIMITS = {
   keyLength: 512,
   /** The attachments between an entity and its root. `attach` throws `too_large`. */
   attachmentDepth: 16,
-  /** Edits of one field in one record. A connection that has missed more is sent the whole value. */
-  chainedEdits: 32,
 } as const;

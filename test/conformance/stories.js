@@ -59,7 +59,7 @@ async function edits() {
     await take.rooms.step();
   }
   take.link.restore();
-  await take.scene("a chain of edits that a stalled link missed", () => {}, {}, 10);
+  await take.scene("several changes that a stalled link missed, which come as the whole value", () => {}, {}, 10);
   return take.vector("Lists, maps, structs and optionals that change by edits.");
 }
 

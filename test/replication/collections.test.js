@@ -148,6 +148,39 @@ describe("changes by item", () => {
     expect(Buffer.concat(frames).includes("old secret")).toBe(false);
   });
 
+  /** Ann owns the pack, and is sent nothing while `meanwhile` runs. Gives the frames that she gets afterwards. */
+  async function whileAnnIsBehind(meanwhile) {
+    const sim = packRoom();
+    const ann = await sim.join("ann");
+    await sim.change((pack, room) => room.setOwner(pack, "ann"));
+    await sim.advance(1000);
+    sim.link(ann).stall();
+    await sim.change((pack) => pack.gold++);
+    await sim.advance(2500);
+    const frames = [];
+    sim.link(ann).onFrame((bytes) => frames.push(Buffer.from(bytes)));
+    for (const change of meanwhile) await sim.change(change);
+    sim.link(ann).restore();
+    await sim.advance(1000);
+    expect(ann.first("pack")).toMatchObject(sim.fields());
+    return Buffer.concat(frames);
+  }
+
+  test("DS2, RP7: a client that is behind is not sent what another owner kept in a map meanwhile", async () => {
+    const sent = await whileAnnIsBehind([
+      (pack, room) => room.setOwner(pack, "bob"),
+      (pack) => pack.stash.set("a", "secret"),
+      (pack) => pack.stash.set("a", "wiped"),
+      (pack, room) => room.setOwner(pack, "ann"),
+    ]);
+    expect(["secret", "wiped"].map((word) => sent.includes(word))).toEqual([false, true]);
+  });
+
+  test("DT2: one change that a client has missed still costs that item", async () => {
+    const sent = await whileAnnIsBehind([(pack) => pack.bag.set("item7", itemOf(7, 2)), (pack) => pack.gold++]);
+    expect(sent.length).toBeLessThan(200);
+  });
+
   test("a client of edgeroom.1 gets lists whole, and no map", async () => {
     const sim = packRoom();
     await sim.step();

@@ -1,6 +1,5 @@
 // Reads the section that records.ts lays out.
 import { ByteReader } from "../../base/bytes.ts";
-import { CLIENT_LIMITS } from "../../base/client-limits.ts";
 import { readNumber, readValue } from "../../schema/codec.ts";
 import { applyEdit } from "../../schema/edits.ts";
 import type { Scale } from "../../schema/scale.ts";
@@ -143,12 +142,9 @@ export function readFieldValues(
   for (let index = masks.next(reader); index >= 0; index = masks.next(reader)) {
     const { spec, scale, editable } = fields[index] ?? reader.fail("A record has a field that its type lacks");
     const edits = editable && flags & EDITS ? reader.varint() : 0;
-    if (edits > CLIENT_LIMITS.chainedEdits) reader.fail("A field has too many edits");
-    let value = held?.get(index);
-    for (let left = edits; left > 0; left--) value = applyEdit(reader, spec, value, "rounded");
-    if (scale) value = readNumber(reader, scale, "rounded");
-    else if (edits === 0) value = readValue(reader, spec, "rounded");
-    values.set(index, value);
+    if (edits > 1) reader.fail("A field has more than one edit");
+    if (edits === 1) values.set(index, applyEdit(reader, spec, held?.get(index), "rounded"));
+    else values.set(index, scale ? readNumber(reader, scale, "rounded") : readValue(reader, spec, "rounded"));
   }
   if (reader.remaining > 0) reader.fail("A record is longer than its fields");
   return values;

@@ -20,7 +20,7 @@ import type { NamedSpec, Schema, Spec } from "../../schema/spec.ts";
 import { UNSEEN_PARENT } from "../../schema/tags.ts";
 import { EVERYONE } from "../world/columns.ts";
 import { LIVE, type ReadonlySlots } from "../world/slots.ts";
-import { editsSince } from "./edit-log.ts";
+import { editSince } from "./edit-log.ts";
 import type { EntitySection, FrameEncoder, FramePlan } from "./frame-encoder.ts";
 import type { MotionEncoder } from "./motion-encoder.ts";
 import type { PublishedTable, PublishedValues } from "./published.ts";
@@ -215,7 +215,7 @@ export class RecordEncoder implements FrameEncoder {
       if (column.scale) writeNumber(bytes, column.scale, column.rounded[row], "rounded");
       else if (audience > PARENT_HIDDEN && column.source === table.tagsColumn)
         writeValue(bytes, field.spec, { ...table.tags[row], attachment: UNSEEN_PARENT }, "rounded");
-      else if (!this.writeEdits(column, row, since)) writeValue(bytes, field.spec, column.values[row], "rounded");
+      else if (!this.writeEdit(column, row, since)) writeValue(bytes, field.spec, column.values[row], "rounded");
     }
     bytes.endSized(start);
     if (!fresh || known) return;
@@ -225,11 +225,11 @@ export class RecordEncoder implements FrameEncoder {
   }
 
   /** Returns false if the value has to follow instead. */
-  private writeEdits({ edits, changedAt }: PublishedValues, row: number, since: number): boolean {
+  private writeEdit({ edits, changedAt }: PublishedValues, row: number, since: number): boolean {
     if (!edits || since === 0 || !this.layout.hasEdits) return false;
-    const missed = editsSince(edits.get(row), since, changedAt[row]);
-    this.bytes.varint(missed.length);
-    for (const { bytes } of missed) this.bytes.raw(bytes);
-    return missed.length > 0;
+    const edit = editSince(edits, row, since, changedAt[row]);
+    this.bytes.varint(edit ? 1 : 0);
+    if (edit) this.bytes.raw(edit);
+    return edit !== undefined;
   }
 }

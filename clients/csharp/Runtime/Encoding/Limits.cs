@@ -36,7 +36,6 @@ namespace Edgeroom
         // No room sends more than the rest, so a frame that does is refused as damaged.
         public const int Nesting = 64;
         public const int FieldsPerType = 64;
-        public const int ChainedEdits = 32;
         public const int ChunksPerFrame = 65_536;
         public const int Materials = 65_536;
         public const int Coordinate = 1 << 20;

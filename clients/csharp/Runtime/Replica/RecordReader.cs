@@ -119,9 +119,8 @@ namespace Edgeroom
         {
             var edits = body.Varint();
             if (edits == 0) return ValueReader.Whole(body, spec);
-            if (edits > Limits.ChainedEdits) throw Plain.Damaged("A field has too many edits.");
-            for (; edits > 0; edits--) value = ValueReader.Edited(body, spec, value);
-            return value;
+            if (edits > 1) throw Plain.Damaged("A field has more than one edit.");
+            return ValueReader.Edited(body, spec, value);
         }
 
         /// <summary>Goes through the fields of a body, whose mask bytes lie between its items.</summary>
