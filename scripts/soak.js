@@ -16,12 +16,14 @@ const COLLECTIONS = 8;
 const options = program
   .name("npm run soak --")
   .description("Kills a local workerd amid bots, and checks that no acknowledged command is lost or doubled.")
-  .option("--seconds <count>", "how long the bots play", wholeNumber(20, 86_400), 600)
+  .option("--seconds <count>", "how long the bots play (default: 600, or 1200 between rooms)", wholeNumber(20, 86_400))
   .option("--bots <count>", "how many there are", wholeNumber(1, MOST_BOTS), 100)
   .option("--kills <count>", "how often workerd gets SIGKILL", wholeNumber(0, 10_000), 24)
   .option("--rooms <count>", "with more than one, the bots travel and trade between them", wholeNumber(1, 64), 1)
   .parse()
   .opts();
+// The towns' tombstones stand for a graceMs of ten minutes. Until the first ones lapse, their growth would read as a leak.
+options.seconds ??= options.rooms > 1 ? 1200 : 600;
 const scenario = options.rooms > 1 ? towns(options.rooms) : market;
 const lastLifeSeconds = Math.round(options.seconds * (options.kills > 0 ? 1 - KILLING_SHARE : 1));
 
