@@ -72,3 +72,6 @@ export const countOf = (sim, type) => sim.run((room) => room.all(type).length);
 export const mailOf = (sim) => sim.object.lifecycle.inspect().status().mail;
 export const tablesOf = ({ object }) =>
   object.sql.exec("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name").map(({ name }) => name);
+
+/** As a link's `tamper`, it lets only questions about where a player is get through. */
+export const losesLetters = (_what, { about }) => (about ? [0] : []);

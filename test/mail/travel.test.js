@@ -2,7 +2,7 @@ import { defineGame, RoomError, t } from "edgeroom";
 import { describe, expect, test } from "vitest";
 import { joinThrough } from "../../src/client/api/room.ts";
 import { endings, heard, outcome, thrown } from "../room/coin-room.js";
-import { countOf, mailOf, move, parts, realm, realmRules, tablesOf } from "./realm.js";
+import { countOf, losesLetters, mailOf, move, parts, realm, realmRules, tablesOf } from "./realm.js";
 
 const transfer = (sim, to, options) => sim.run((room) => room.transfer("ann", to, options));
 const seated = (sim) => sim.run((room) => room.players.map(({ id }) => id));
@@ -211,9 +211,6 @@ describe("a transfer that fails", () => {
 });
 
 describe("a client that is not there to be told", () => {
-  /** Only questions about where a player is get through. */
-  const losesLetters = (_what, { about }) => (about ? [0] : []);
-
   test.each([[["cave"]], [["cave", "tower"]], [["cave", "town"]], [["cave", "town", "tower"]]])(
     "XR3: one that was offline through %j catches up, with the results that it missed",
     async (stops) => {

@@ -5,6 +5,7 @@ import { ISLAND_COINS } from "../../src/sandbox/island.ts";
 import { move } from "../../src/sandbox/movement.ts";
 import { FINDS_RETRY_MS, rules } from "../../src/sandbox/rules.ts";
 import { PORTAL_COLUMN, SPAWN_POINT } from "../../src/sandbox/village.ts";
+import { losesLetters } from "../mail/realm.js";
 import { leadersOf, rulesWith } from "./play.js";
 
 const goodsOf = ({ avatar }) => ({ gold: avatar.gold, ...Object.fromEntries(avatar.bag) });
@@ -56,8 +57,8 @@ async function reachIsland() {
 }
 
 /** The village can still ask whether a player has left the island, which it has to know before it seats them again. */
-function loseLetters(link) {
-  link.tamper = (_what, { about }) => (about ? [0] : []);
+function holdUpMail(link) {
+  link.tamper = losesLetters;
   return () => Object.assign(link, { tamper: undefined });
 }
 
@@ -199,7 +200,7 @@ describe("gold and blocks are neither lost nor doubled", () => {
 
   test.each(["in the village", "in the portal"])("when the finds come late, to a player who is %s", async (where) => {
     const { rooms, islandName, ann, enter, stepIn, gather } = await reachIsland();
-    const mend = loseLetters(rooms.link("lobby", islandName()));
+    const mend = holdUpMail(rooms.link("lobby", islandName()));
     await rooms.settle(ann.leave());
     const back = await enter();
     expect(goodsOf(back)).toEqual({ gold: 5, brick: 1 });
@@ -215,7 +216,7 @@ describe("gold and blocks are neither lost nor doubled", () => {
   test("when the finds come to a player in the portal, who is then turned back", async () => {
     const { rooms, island, islandName, ann, enter, stepIn } = await reachIsland();
     await stepIn(await enter("bob"));
-    const mend = loseLetters(rooms.link("lobby", islandName()));
+    const mend = holdUpMail(rooms.link("lobby", islandName()));
     await rooms.settle(ann.leave());
     await island.redeploy(rulesWith({ maxPlayers: 1 }));
     const back = await enter();
@@ -232,7 +233,7 @@ describe("gold and blocks are neither lost nor doubled", () => {
 
   test("when late finds meet a full bag", async () => {
     const { rooms, islandName, ann, enter, withHero } = await reachIsland();
-    const mend = loseLetters(rooms.link("lobby", islandName()));
+    const mend = holdUpMail(rooms.link("lobby", islandName()));
     await rooms.settle(ann.leave());
     const back = await enter();
     withHero(back, (_room, { bag }) => {
