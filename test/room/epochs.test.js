@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { encodeMessage } from "../../src/protocol/wire-1/messages.ts";
-import { Store } from "../../src/storage/store.ts";
+import { decodeConnections, encodeConnections } from "../../src/room/persistence/format-1/parked.ts";
+import { CONNECTIONS, Store } from "../../src/storage/store.ts";
 import { bareSocket, coinRoom, dump, endings, failNext, outcome, seatedSocket } from "./coin-room.js";
 
 const storedEpoch = (sim) => new Store(sim.object.sql).boot.epoch;
@@ -125,6 +126,24 @@ test("EP5: the command that wakes a room runs once, with no snapshot, however ma
   expect(ann.epoch).toBe(1);
   expect(await sim.call(ann, "earn")).toBe(1);
   expect([ann.epoch, ann.stats.snapshots, ann.avatar.gold]).toEqual([5, 1, 1]);
+});
+
+test.each([
+  ["a tombstone", (coin) => coin.id],
+  ["a slot that was never used", () => 5000],
+])("EP5: a parked view that names %s is replaced by a snapshot", async (_, idOf) => {
+  const sim = coinRoom();
+  const ann = await sim.join("ann");
+  const coin = sim.run((room) => room.spawn("coin", { value: 7 }));
+  await sim.step(2);
+  sim.run((room) => room.destroy(coin));
+  await sim.hibernate();
+  const { meta } = new Store(sim.object.sql);
+  const [parked] = decodeConnections(meta.require(CONNECTIONS).bytes);
+  const view = [...parked.view, { id: idOf(coin), baseline: 1, audience: 1 }];
+  meta.write(CONNECTIONS, encodeConnections([{ ...parked, view }]));
+  expect(await sim.call(ann, "earn")).toBe(1);
+  expect([ann.stats.snapshots, ann.avatar.gold, ann.all("coin")]).toEqual([2, 1, []]);
 });
 
 test("EP6: a command is checked for its epoch, then its sequence, then its schema, then its references", async () => {

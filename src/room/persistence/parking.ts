@@ -9,7 +9,7 @@ import type { Config } from "../core/config.ts";
 import type { Connection } from "../players/connection.ts";
 import type { Replicator } from "../replication/replicator.ts";
 import type { Viewer } from "../replication/viewer.ts";
-import type { ReadonlySlots } from "../world/slots.ts";
+import { LIVE, type ReadonlySlots } from "../world/slots.ts";
 import { encodeConnections, encodeSummary } from "./format-1/parked.ts";
 import type { Persister } from "./persister.ts";
 import { readerOf } from "./readers.ts";
@@ -67,7 +67,7 @@ export class Parking {
     const fitting = (blob ? readerOf(blob).connections(blob.bytes) : []).filter(({ view }) => {
       // Every entry is decoded now, while a refusal still leaves storage as it was.
       let fits = true;
-      for (const { id } of view) fits &&= slots.at(id) !== undefined;
+      for (const { id } of view) fits &&= slots.contents[id] >= LIVE;
       return fits;
     });
     return new Map(fitting.map((parked) => [parked.connectionEpoch, parked]));
