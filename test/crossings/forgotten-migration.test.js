@@ -175,6 +175,28 @@ test.each([
   expect([ann.name, ann.status, refunds]).toEqual([end, "connected", ["cheer"]]);
 });
 
+test("DP3, XR2: a refund that a transfer has passed is tried again while its room stays awake", async () => {
+  const refunds = [];
+  const { rooms, town } = await unmigratedTown({
+    onTick() {},
+    onUndelivered(room, { name }) {
+      readRow(room);
+      refunds.push(name);
+    },
+  });
+  const ann = await town.join("ann");
+  await town.join("bob");
+  town.run((room) => {
+    room.send("dungeon", "cheer", {}, { carry: [room.spawn("cup")] });
+    room.transfer("ann", "dungeon");
+  });
+  await rooms.advance(3000);
+  expect([ann.name, refunds]).toEqual(["dungeon", []]);
+  town.run((room) => room.tables.scores.delete("ann"));
+  await rooms.advance(3000);
+  expect([refunds, town.run((room) => room.all("cup").length)]).toEqual([["cheer"], 1]);
+});
+
 test.each([
   ["its last attempt", new Error("The bank is down."), 5],
   ["a final error", new RoomError("declined", "No.", { final: true }), 1],

@@ -210,9 +210,9 @@ export class Courier {
     const errors = new Map(refusals.map(([number, code, message]) => [number, new RoomError(code, message)]));
     for (const letter of route?.letters ?? []) {
       if (!route || letter.instance !== instance || letter.number > last) break;
-      if (letter.number <= route.linedUp) continue;
+      if (route.linedUp.has(letter)) continue;
       const refusal = errors.get(letter.number);
-      route.linedUp = letter.number;
+      route.linedUp.add(letter);
       this.needs.jobs.submit(lineOf(to), {
         spender: {
           claimant: MAIL_CLAIMANT,
@@ -227,19 +227,15 @@ export class Courier {
 
   private conclude(route: Route, letter: SentLetter, refusal: RoomError | undefined, withHooks: boolean): void {
     const { log, outbox, kinds } = this.needs;
+    route.linedUp.delete(letter);
     // A letter that these rules cannot take back holds up the later ones. But a player whom the other room has seated
     // has to be told now, before that seat runs out.
-    const isInTurn = route.first === letter || (letter.kind === "transfer" && route.letters.has(letter));
-    if (!isInTurn) {
-      route.linedUp = 0;
-      return;
-    }
+    if (route.first !== letter && letter.kind !== "transfer") return;
     try {
       kindOf(kinds, letter).conclude(letter, refusal, withHooks);
     } catch (error) {
       if (!(error instanceof Unreadable)) throw error;
       log.report("mail", error, { to: letter.to });
-      route.linedUp = 0;
       return;
     }
     if (refusal) this.logRefusal(letter, refusal);

@@ -20,8 +20,8 @@ export class Route {
   problem: string | undefined;
   /** The latest letter that has been concluded. */
   concluded: SentLetter | undefined;
-  /** The last letter whose answer has been lined up as a job. */
-  linedUp = 0;
+  /** The letters whose answers are lined up as jobs that have yet to run. */
+  readonly linedUp = new Set<SentLetter>();
   private readonly waiting = new Set<SentLetter>();
   private stuckSinceMs: number | undefined;
   /** The letters in a batch. It is 1 after silence, so that one which stops the receiver is found alone, and doubles. */
