@@ -4,7 +4,7 @@ import { joinThrough } from "../../src/client/api/room.ts";
 import { decodeWire2Message, encodeWire2Message } from "../../src/protocol/wire-2/messages.ts";
 import { microtasks } from "../../src/testing/virtual-platform.ts";
 import { endings, outcome } from "../room/coin-room.js";
-import { game, realm } from "./realm.js";
+import { countOf, game, mailOf, realm } from "./realm.js";
 
 test("XR3: a client that reconnects in the very tick in which its player leaves and comes back keeps the seat", async () => {
   const { rooms, town } = realm({}, { cave: { onArrive: (room, player) => room.transfer(player, "town") } });
@@ -56,6 +56,20 @@ test("FL6: a letter that kills each room that it creates is refused in the end",
   rooms.link("town", "cave").restore();
   await rooms.advance(1_800_000);
   expect(story).toEqual(["town undelivered 1 internal"]);
+});
+
+test.each([
+  ["onUndelivered", "town", (room, carry) => room.send("nowhere", "note", {}, { carry })],
+  ["onTransferFailed", "town", (room, carry) => room.transfer("ann", "nowhere", { carry })],
+  ["onLeave", "cave", (room, carry) => room.transfer("ann", "cave", { carry })],
+])("FL6, XR2: an answer whose %s keeps killing the sender is taken without it", async (hook, end, send) => {
+  const { rooms, town, logs } = realm({}, { town: { [hook]: () => void town.object.crash() } });
+  const ann = await town.join("ann");
+  town.run((room) => send(room, [room.spawn("sword")]));
+  await rooms.advance(120_000);
+  expect(logs.filter(({ event }) => event === "job_refused")).toHaveLength(1);
+  expect([ann.status, ann.name, mailOf(town).letters]).toEqual(["connected", end, 0]);
+  expect(countOf(rooms.room(end), "sword")).toBe(1);
 });
 
 /** A join of the town by a client that says, of a forward that is true, that it leads nowhere. */

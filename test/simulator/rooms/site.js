@@ -139,7 +139,7 @@ export class Site {
   }
 
   redeploy(deploy) {
-    if (deploy <= this.deploy) return;
+    if (deploy <= this.deploy || !(this.mayBeStopped || this.boot.parked)) return;
     this.trace?.("gets deploy", deploy);
     this.faults.stops++;
     this.object.evict();
