@@ -142,7 +142,16 @@ export class Page {
     }
     if (notes?.remaining > 0) faults.reached.add("streamed snapshot");
     // A connection that is being closed gets its last frame whatever the budget.
-    if (kind === "snapshot" && history.state.seats[this.playerId]?.connected) budget.snapshotBegan(bytes.length);
+    if (kind === "snapshot" && this.#holdsSeat()) budget.snapshotBegan(bytes.length);
+  }
+
+  /** Its player may have left and joined again on another socket, all in this tick. */
+  #holdsSeat() {
+    const { history, object } = this.#run;
+    const own = this.link.socket.readAttachment();
+    const isLater = (other) => other?.playerId === this.playerId && other.connectionEpoch > own?.connectionEpoch;
+    const isSuperseded = [...object.sockets].some((socket) => isLater(socket.readAttachment()));
+    return history.state.seats[this.playerId]?.connected && !isSuperseded;
   }
 
   #carryDown(honest) {
