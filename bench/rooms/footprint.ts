@@ -54,10 +54,14 @@ export async function memory({ quick }: Options): Promise<Row[]> {
   ];
 }
 
+/** A room that was collected while the next is measured would be taken off that one's figure. */
+const measuredRooms: Side[] = [];
+
 /** Plays until as many tombstones expire as are made. */
 async function retaining(workload: Workload, seconds: number): Promise<Row[]> {
   const before = memoryInUse().bufferBytes;
   const side = await EdgeroomSide.start(workload, { graceMs: 1000 * seconds });
+  measuredRooms.push(side);
   const [{ bytes }] = play([side], 1, Math.ceil((1000 * seconds) / TICK_MS / ROUND_TICKS));
   const [{ stored }] = side.object.sql.exec("SELECT sum(length(data)) AS stored FROM room_pages");
   const held = memoryInUse().bufferBytes - before;
